@@ -1,0 +1,87 @@
+"""The Rust engine. Structured values cross as JSON text; every call releases the GIL.
+
+Calls raise nucmon.errors.InputError, RunError or ResponseError.
+"""
+
+from typing import Literal, final
+
+Field = int | float | str | bytes
+
+@final
+class Engine:
+    def __new__(cls, path: str, config: str, *, create: bool, seed: int) -> Engine:
+        """Open the database in a folder, recover it if need be, and start the nuclei.
+
+        `config` is the `Config` of engine/src/config.rs.
+        """
+    def configure(self, config: str) -> None: ...
+    def facts(self) -> str:
+        """{"device": 3390, "warehouses": 16 or null, "direct_io": true}"""
+    def now(self) -> float: ...
+    def sample(self) -> str:
+        """{"t": seconds, "tables": {name: [row, ...]}}, as nucmon.metrics.tables declares."""
+    def events(self) -> str:
+        """[{"t", "id", "level", "text", "nucleus"}, ...] since the last call."""
+    def inspect(self, table: Literal["threads", "users", "holds"], most: int) -> str:
+        """More rows than a sample holds. For `threads`, every thread with totals since the start."""
+    def flush(self) -> None: ...
+    def switch_plog(self) -> None: ...
+    def synchronise(self) -> None:
+        """SYNCC. Like `flush`, it returns at once and reports its end as an event."""
+    def stop_user(self, user: int) -> None: ...
+    def start_nucleus(self, nucleus: int) -> None: ...
+    def end(self, how: Literal["adaend", "halt", "cancel"], nucleus: int | None = None) -> None:
+        """Begin to end one nucleus, or all. The engine ends with its last nucleus."""
+    def finished(self) -> bool:
+        """Whether it has ended or done `command_limit` commands. Raises RunError if it failed."""
+    def close(self) -> None:
+        """HALT unless it has ended, wait for that, and free the folder. Raises if it failed."""
+    def define_file(self, definition: str) -> None:
+        """{"name", "fields": [{"name", "kind": "int"|"float"|"str"|"bytes", "index"}]}
+
+        `index` is "none", "descriptor" or "unique".
+        """
+    def files(self) -> str:
+        """The definitions. Files and fields are numbered by position, from 0."""
+    def user(
+        self, kind: Literal["access", "update", "exclusive"], exclusive_files: list[int]
+    ) -> User:
+        """OP"""
+
+@final
+class User:
+    @property
+    def number(self) -> int: ...
+    def read(self, file: int, isn: int, hold: bool) -> list[Field]:
+        """L1 or L4"""
+    def browse(
+        self, file: int, field: int, start: Field | None, after_isn: int, end: Field | None, hold: bool
+    ) -> tuple[int, list[Field]] | None:
+        """L3 or L6: the first record past (`start`, `after_isn`) whose value is at most `end`."""
+    def values(
+        self, file: int, field: int, start: Field | None, skip_start: bool, end: Field | None
+    ) -> tuple[Field, int] | None:
+        """L9: the first value from `start` on, or after it, and how many records have it."""
+    def find(self, file: int, field: int, value: Field) -> list[int]:
+        """S1"""
+    def insert(self, file: int, values: list[Field]) -> int:
+        """N1"""
+    def update(self, file: int, isn: int, values: list[tuple[int, Field]], hold: bool) -> None:
+        """A1. Without `hold`, a record that the user does not hold gets response 144."""
+    def delete(self, file: int, isn: int) -> None:
+        """E1, which takes the hold itself."""
+    def release(self, file: int, isn: int) -> None:
+        """RI. A record that the transaction changed stays held."""
+    def commit(self) -> None: ...
+    def backout(self) -> None: ...
+    def close(self) -> None:
+        """Back out what is open, then CL."""
+
+def describe(path: str) -> str | None:
+    """{"device", "warehouses"} of the database in a folder; None if it is empty or absent."""
+
+def verify(path: str) -> str:
+    """{"blocks", "records", "index_entries", "recovery_pending": bool, "problems": [text, ...]}
+
+    It changes nothing: a pending autorestart is done in memory.
+    """

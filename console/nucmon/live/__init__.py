@@ -1,0 +1,1 @@
+"""A run in progress: sampling a source, changing it, and sharing it with consoles."""

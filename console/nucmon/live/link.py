@@ -1,0 +1,37 @@
+"""What a console needs of a live run, whether it is in this process or behind a socket."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from nucmon.source import Operation
+from nucmon.timeline import Timeline
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The outcome of a command line. Its lines are on the timeline as events too."""
+
+    ok: bool
+    lines: Sequence[str]
+
+
+class Link(Protocol):
+    """A console's hold on a live run. Any thread may call it."""
+
+    @property
+    def timeline(self) -> Timeline: ...
+
+    @property
+    def operations(self) -> Sequence[Operation]:
+        """The source's operations, and those that every run has, such as UNDO and MARK."""
+
+    @property
+    def read_only(self) -> bool: ...
+
+    @property
+    def ended(self) -> str | None:
+        """Why the run is over or out of reach; None while it goes on."""
+
+    def execute(self, line: str) -> Answer:
+        """Carry out `NAME=VALUE ... [NUCLEUS=n]` or an operation. Never asks, never raises."""

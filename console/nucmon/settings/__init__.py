@@ -1,0 +1,1 @@
+"""Settings: their declarations, their values, and the ADARUN decks that hold them."""

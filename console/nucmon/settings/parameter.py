@@ -1,0 +1,37 @@
+"""The declaration of a setting, from which come its validation, form, completion and help."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+Value = int | float | str | None
+"""Sizes are bytes, durations seconds, choices their declared spelling. None is not set."""
+
+
+class Unit(StrEnum):
+    """How a setting's value is typed and shown."""
+
+    BYTES = "bytes"
+    COUNT = "count"
+    BLOCKS = "blocks"
+    TICKS = "ticks"  # of 1.048576 s, as Adabas counts its time limits
+    SECONDS = "seconds"
+    PERCENT = "percent"
+    CHOICE = "choice"
+    TEXT = "text"
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """One setting of a source."""
+
+    name: str
+    unit: Unit
+    help: str
+    group: str = ""
+    default: Value = None
+    minimum: float | None = None
+    maximum: float | None = None
+    choices: tuple[str, ...] = ()
+    live: bool = True  # can be changed while the source runs
+    per_nucleus: bool = False  # can differ from one nucleus to the next
+    restart: bool | None = None  # real Adabas needs one to change it; None if it is not Adabas's

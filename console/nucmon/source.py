@@ -1,0 +1,121 @@
+"""What nucmon watches: the protocol that the embedded engine and every plugin implement."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+from nucmon.metrics.schema import Sample, Table
+from nucmon.settings.parameter import Parameter, Value
+
+Level = Literal["info", "warning", "error"]
+EventKind = Literal["message", "command", "reply", "change", "alert", "reset", "mark"]
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """An operator command, for parsing, completion and help."""
+
+    name: str
+    help: str
+    usage: str = ""  # what follows the name, such as "=USER" or " [NUCLEUS]"
+    changes: bool = False  # refused on a read-only console
+    confirm: str = ""  # the question that a console asks first, if the command destroys something
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """Everything about a source that stays the same during a run. Recordings keep it whole."""
+
+    name: str
+    title: str
+    modelled: bool
+    tables: tuple[Table, ...]
+    parameters: tuple[Parameter, ...]
+    operations: tuple[Operation, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A line on the console. An `alert` and its `reset` carry the alert's name as their id."""
+
+    t: float
+    id: str
+    level: Level
+    text: str
+    kind: EventKind = "message"
+    nucleus: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A setting's new value, for the whole source or for one nucleus."""
+
+    t: float
+    author: str
+    name: str
+    old: Value
+    new: Value
+    nucleus: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What the run options ask of a source."""
+
+    argument: str = ""  # what follows the colon in --source NAME:ARGUMENT
+    deck: Path | None = None
+    settings: Sequence[tuple[str, str]] = ()  # names and values as typed; later wins
+    database: Path | None = None
+    seed: int = 0
+    commands: int | None = None  # finish after this many
+
+
+@dataclass(frozen=True, slots=True)
+class Applied:
+    """What an accepted change did: each setting's old and new value, and any warnings."""
+
+    values: Mapping[str, tuple[Value, Value]]
+    warnings: Sequence[str] = field(default=())
+
+
+class Source(Protocol):
+    """A running system. One thread calls it at a time.
+
+    A refusal raises InputError and changes nothing. Once the system has failed, `finished` raises
+    RunError; `events` and `close` still work.
+    """
+
+    @property
+    def description(self) -> Description: ...
+
+    def settings(self, nucleus: int | None = None) -> Mapping[str, Value]:
+        """Every setting in force, under its declared name."""
+
+    def now(self) -> float:
+        """Seconds since the source started, on the clock of its samples and events."""
+
+    def sample(self) -> Sample:
+        """The counters as they stand."""
+
+    def events(self) -> Sequence[Event]:
+        """The messages since the last call."""
+
+    def check(self, steps: Sequence[tuple[Mapping[str, Value], int | None]]) -> None:
+        """Refuse now what `change` would refuse if it were called with each step in turn."""
+
+    def change(self, values: Mapping[str, Value], nucleus: int | None = None) -> Applied:
+        """Apply all of these parsed values, or none."""
+
+    def operate(self, name: str, argument: str) -> Sequence[str]:
+        """Carry out a declared operation and return the lines of its answer, without delay."""
+
+    def finished(self) -> bool:
+        """Whether the source has ended, or has done the commands asked of it. Cheap to poll."""
+
+    def close(self) -> None:
+        """End cleanly. Safe to call twice."""
+
+
+Opener = Callable[[Request], Source]
+"""What an entry point in the `nucmon.sources` group names."""

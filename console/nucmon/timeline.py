@@ -1,0 +1,48 @@
+"""The history of a run, as screens and reports read it: live, attached or from a recording."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol
+
+from nucmon.metrics.schema import Sample
+from nucmon.settings.parameter import Value
+from nucmon.source import Change, Description, Event
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """What a run was started with."""
+
+    name: str
+    started: datetime  # with its time zone
+    interval_s: float
+    seed: int
+    description: Description
+    settings: Mapping[str, Value]
+
+
+class Timeline(Protocol):
+    """Samples numbered from 0, the first taken as the run starts. Any thread may call it."""
+
+    @property
+    def run(self) -> Run: ...
+
+    def __len__(self) -> int:
+        """Samples so far."""
+
+    def sample(self, index: int) -> Sample: ...
+
+    def index_at(self, t: float) -> int:
+        """The last sample taken at or before `t`, or the first there is."""
+
+    def totals(self, first: int, last: int, most: int) -> Sequence[Sample]:
+        """At most `most` evenly spaced samples from `first` to `last`, both included.
+
+        They need hold only `system` and `response_times`, which is all that figures are made of.
+        """
+
+    def events(self, start: int = 0) -> Sequence[Event]:
+        """Events in order, from the `start`-th on."""
+
+    def changes(self) -> Sequence[Change]: ...

@@ -1,0 +1,1 @@
+"""Sample scenarios, and the recordings made from them."""
