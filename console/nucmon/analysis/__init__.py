@@ -1,0 +1,1 @@
+"""What a run amounts to: its summary, the effect of a change, reports and comparisons."""

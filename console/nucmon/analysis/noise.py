@@ -1,0 +1,106 @@
+"""Whether two measurements of a figure differ by more than they vary."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import NormalDist, fmean
+from typing import Literal
+
+from nucmon.analysis.span import Span
+from nucmon.metrics.figures import FIGURES, figures
+
+EQUAL_PCT = 3.0
+"""A difference of this much or less counts as none, however steady the runs."""
+
+_STEPS = 60
+_FEWEST_STEPS = 2
+
+Verdict = Literal["better", "worse", "higher", "lower", "equal", "within noise", "unknown"]
+"""`higher` and `lower` are for figures with no better direction."""
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """One figure, before and after."""
+
+    name: str
+    before: float | None
+    after: float | None
+    change_pct: float | None  # of `before`; None if that is 0 or unknown
+    noise_pct: float | None  # the change that chance explains, at 95% confidence
+    verdict: Verdict
+
+    @property
+    def real(self) -> bool:
+        return self.verdict in ("better", "worse", "higher", "lower")
+
+
+def differences(
+    before: Span, after: Span, names: Iterable[str], equal_pct: float = EQUAL_PCT
+) -> list[Difference]:
+    """How the named figures moved from one span to another."""
+    spans = (before, after)
+    old, new = (figures(span.interval()) for span in spans)
+    steps = [[values for _, values in span.series(_STEPS)] for span in spans]
+    found = []
+    for name in names:
+        series = [[value for step in each if (value := step[name]) is not None] for each in steps]
+        found.append(judge(name, old[name], new[name], noise(*series), equal_pct))
+    return found
+
+
+def judge(
+    name: str, before: float | None, after: float | None, chance: float | None, equal_pct: float
+) -> Difference:
+    """The verdict on two values, given the difference that chance explains, if that is known."""
+    if before is None or after is None:
+        return Difference(name, before, after, None, None, "unknown")
+    moved, better = after - before, FIGURES[name].better
+    verdict: Verdict
+    if abs(moved) <= abs(before) * equal_pct / 100:
+        verdict = "equal"
+    elif chance is not None and abs(moved) <= chance:
+        verdict = "within noise"
+    else:
+        verdict = "higher" if moved > 0 else "lower"
+        if better:
+            verdict = "better" if verdict == better else "worse"
+    change_pct = 100 * moved / before if before else None if moved else 0.0
+    noise_pct = 100 * chance / before if before and chance is not None else None
+    return Difference(name, before, after, change_pct, noise_pct, verdict)
+
+
+def noise(first: Sequence[float], second: Sequence[float]) -> float | None:
+    """Half the 95% confidence interval of the difference between two means (Welch)."""
+    if min(len(first), len(second)) < _FEWEST_STEPS:
+        return None
+    errors = [_squared_error(series) for series in (first, second)]
+    if not any(errors):
+        return 0.0
+    spread = sum(e * e / (len(s) - 1) for e, s in zip(errors, (first, second), strict=True))
+    return _student_975(sum(errors) ** 2 / spread) * math.sqrt(sum(errors))
+
+
+def _squared_error(series: Sequence[float]) -> float:
+    """The variance of the mean. Neighbours that move together count as fewer measurements."""
+    mean, count = fmean(series), len(series)
+    offsets = [value - mean for value in series]
+    squares = sum(offset * offset for offset in offsets)
+    if not squares:
+        return 0.0
+    alike = max(sum(a * b for a, b in pairwise(offsets)) / squares, 0.0)
+    independent = max(count * (1 - alike) / (1 + alike), _FEWEST_STEPS)
+    return squares / (count - 1) / independent
+
+
+def _student_975(freedom: float) -> float:
+    """Student's t at 97.5%, by Fisher's expansion: 11% low at one degree, 1% at two."""
+    z = NormalDist().inv_cdf(0.975)
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return z + sum(term / freedom**power for power, term in enumerate(terms, 1))

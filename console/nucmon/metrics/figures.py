@@ -1,0 +1,237 @@
+"""The figures: each declared once, and all worked out by one pure function of an interval."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from nucmon.metrics.interval import Interval
+from nucmon.metrics.schema import Row
+from nucmon.text import format_amount
+
+Figures = dict[str, float | None]
+"""Figure name to value. None is unknown, which is not 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """A number that people, alerts and expectations go by."""
+
+    name: str
+    label: str
+    unit: str
+    help: str
+    better: Literal["higher", "lower"] | None = None
+
+    @property
+    def grows(self) -> bool:
+        """Whether it is an amount, which a longer interval has more of."""
+        return self.unit in ("count", "seconds")
+
+    def format(self, value: float | None) -> str:
+        return format_amount(value, self.unit)
+
+
+def _rate(name: str, label: str, text: str, better: Literal["higher", "lower"] | None) -> Figure:
+    return Figure(name, label, "per second", text, better)
+
+
+def _percent(name: str, label: str, text: str, better: Literal["higher", "lower"] | None) -> Figure:
+    return Figure(name, label, "percent", text, better)
+
+
+def _share(name: str, label: str, doing: str) -> Figure:
+    return _percent(name, label, f"Share of the commands' time spent {doing}", None)
+
+
+def _response(name: str, label: str, text: str) -> Figure:
+    return Figure(name, label, "microseconds", text, "lower")
+
+
+_DECLARED = (
+    Figure("elapsed_s", "Elapsed", "seconds", "Length of the interval"),
+    Figure("commands", "Commands", "count", "User commands completed"),
+    Figure("transactions", "Transactions", "count", "Transactions ended by ET"),
+    Figure("flushes", "Flushes", "count", "Buffer flushes completed"),
+    Figure(
+        "structure_full",
+        "Structure full",
+        "count",
+        "Writes that waited because nothing in the shared cache could be reclaimed",
+        "lower",
+    ),
+    Figure("backouts", "Backouts", "count", "Transactions backed out, by BT or by the nucleus"),
+    Figure("deadlocks", "Deadlocks", "count", "Holds refused because they would deadlock", "lower"),
+    _rate("etr", "ETR", "External throughput rate: commands per elapsed second", "higher"),
+    Figure(
+        "itr",
+        "ITR",
+        "per CPU second",
+        "Internal throughput rate: commands per processor second of all nuclei",
+        "higher",
+    ),
+    _rate("transactions_per_s", "Transactions/s", "Transactions ended by ET", "higher"),
+    _response("response_mean_us", "Response mean", "Mean response time, from queueing to reply"),
+    _response("response_p50_us", "Response p50", "Median response time"),
+    _response("response_p99_us", "Response p99", "The time that 99 commands in 100 stayed under"),
+    Figure(
+        "buffer_efficiency",
+        "Buffer efficiency",
+        "ratio",
+        "Logical reads per physical ASSO and DATA read. With no physical read, one is assumed",
+        "higher",
+    ),
+    _percent("hit_rate_pct", "Hit rate", "Logical reads that needed no disk read", "higher"),
+    _rate("reads_per_s", "Reads/s", "ASSO and DATA blocks read from disk", None),
+    _rate("writes_per_s", "Writes/s", "ASSO and DATA blocks written by flushes", None),
+    _rate("blocks_changed_per_s", "Changed/s", "Blocks that became due for a flush", None),
+    _rate("flushes_per_s", "Flushes/s", "Buffer flushes completed", None),
+    _percent("flush_busy_pct", "Flush busy", "Time during which a flush was running", None),
+    _percent(
+        "cache_fill_pct",
+        "Cache fill",
+        "Changed blocks not yet flushed, against the room for them, at the interval's end",
+        None,
+    ),
+    _percent("cache_hit_pct", "Cache hits", "Pool misses that the shared cache answered", None),
+    _rate("structure_full_per_s", "Structure full/s", "Structure-full events", "lower"),
+    _rate("invalidations_per_s", "Invalidations/s", "Blocks dropped from a nucleus's pool", None),
+    _percent("hold_contention_pct", "Hold contention", "Hold requests that had to wait", None),
+    _rate("backouts_per_s", "Backouts/s", "Transactions backed out", None),
+    _percent("cpu_busy_pct", "CPU", "Processor time against what the processors offer", None),
+    _percent("overhead_pct", "Overhead", "Processor time that was not command work", "lower"),
+    _share("on_cpu_pct", "On CPU", "working"),
+    _share("wait_queued_pct", "Queued", "in the command queue"),
+    _share("wait_read_pct", "Read wait", "waiting for a block from disk"),
+    _share("wait_hold_pct", "Hold wait", "waiting for a record that another user held"),
+    _share("wait_log_pct", "Log wait", "waiting for WORK and PLOG"),
+    _share("wait_full_pct", "Structure-full wait", "waiting for room in the shared cache"),
+    _share("wait_flush_pct", "Flush wait", "waiting for a buffer flush"),
+    Figure("active_commands", "Active commands", "mean", "Commands queued or running at a time"),
+    _percent("nucleus_busy_pct", "Busiest nucleus", "Its processor time, of one processor", None),
+    _percent("disk_busy_pct", "Busiest disk", "Its time with a request in progress", None),
+    _percent("queue_fill_pct", "Fullest queue", "Use of NC, NU or NH at the interval's end", None),
+)
+
+FIGURES: Mapping[str, Figure] = {figure.name: figure for figure in _DECLARED}
+
+TIME_SHARES: Mapping[str, str] = {
+    "on_cpu_pct": "cpu_work_us",
+    "wait_queued_pct": "wait_queued_us",
+    "wait_read_pct": "wait_read_us",
+    "wait_hold_pct": "wait_hold_us",
+    "wait_log_pct": "wait_log_us",
+    "wait_full_pct": "wait_full_us",
+    "wait_flush_pct": "wait_flush_us",
+}
+"""Where commands spend their time: figures that add up to 100, and the counter behind each."""
+
+_QUEUES = ("NC", "NU", "NH")
+
+
+def figures(interval: Interval) -> Figures:
+    """Every figure of FIGURES, in its order.
+
+    The last three read `nuclei`, `disks` and `pools`; all others only `system` and
+    `response_times`.
+    """
+    system, rate = interval.system, interval.rate
+    count = system.get
+    elapsed_us = interval.seconds * 1e6
+    commands, logical, physical = count("commands"), count("logical_reads"), count("physical_reads")
+    # A cause that the source does not measure is left out; one that ran backwards spoils the sum.
+    measured = [name for name, value in _system_after(interval).items() if value is not None]
+    causes = [name for name in measured if _is_cpu(name)]
+    cpu_us = _total(system, causes)
+    overhead_us = _total(system, [name for name in causes if name != "cpu_work_us"])
+    waits = [name for name in TIME_SHARES.values() if name in measured]
+    spent_us = _total(system, waits) if len(waits) > 1 else None
+    histogram = interval.rows("response_times")
+    missed_pct = percent(physical, logical)
+    return {
+        "elapsed_s": interval.seconds,
+        "commands": commands,
+        "transactions": count("transactions"),
+        "flushes": count("flushes"),
+        "structure_full": count("structure_full"),
+        "backouts": count("backouts"),
+        "deadlocks": count("deadlocks"),
+        "etr": rate(commands),
+        "itr": ratio(commands, ratio(cpu_us, 1e6)),
+        "transactions_per_s": rate(count("transactions")),
+        "response_mean_us": ratio(count("response_us"), commands),
+        "response_p50_us": percentile_us(histogram, 50),
+        "response_p99_us": percentile_us(histogram, 99),
+        "buffer_efficiency": None if physical is None else ratio(logical or None, max(physical, 1)),
+        "hit_rate_pct": None if missed_pct is None else max(100 - missed_pct, 0.0),
+        "reads_per_s": rate(physical),
+        "writes_per_s": rate(count("blocks_flushed")),
+        "blocks_changed_per_s": rate(count("blocks_changed")),
+        "flushes_per_s": rate(count("flushes")),
+        "flush_busy_pct": percent(count("flush_us"), elapsed_us),
+        "cache_fill_pct": percent(count("changed_bytes"), count("changed_limit_bytes")),
+        "cache_hit_pct": percent(count("cache_hits"), count("cache_reads")),
+        "structure_full_per_s": rate(count("structure_full")),
+        "invalidations_per_s": rate(count("invalidations")),
+        "hold_contention_pct": percent(count("hold_waits"), count("holds")),
+        "backouts_per_s": rate(count("backouts")),
+        "cpu_busy_pct": percent(cpu_us, elapsed_us * (count("processors") or 0)),
+        "overhead_pct": percent(overhead_us, cpu_us),
+        **{name: percent(count(counter), spent_us) for name, counter in TIME_SHARES.items()},
+        "active_commands": ratio(count("response_us"), elapsed_us),
+        "nucleus_busy_pct": _highest(
+            percent(cpu_time_us(row), elapsed_us) for row in interval.rows("nuclei")
+        ),
+        "disk_busy_pct": _highest(
+            percent(row.get("busy_us"), elapsed_us) for row in interval.rows("disks")
+        ),
+        "queue_fill_pct": _highest(
+            percent(row.get("used"), row.get("size"))
+            for row in interval.rows("pools")
+            if row.get("name") in _QUEUES
+        ),
+    }
+
+
+def ratio(amount: float | None, whole: float | None) -> float | None:
+    """One over the other; unknown if either is, or if there is nothing to divide by."""
+    return None if amount is None or whole is None or whole <= 0 else amount / whole
+
+
+def percent(amount: float | None, whole: float | None) -> float | None:
+    share = ratio(amount, whole)
+    return None if share is None else 100 * share
+
+
+def cpu_time_us(row: Row) -> int | None:
+    """Work and every cause of overhead in a row of `system` or `nuclei`."""
+    return _total(row, [name for name in row if _is_cpu(name) and row[name] is not None])
+
+
+def percentile_us(histogram: Sequence[Row], rank_pct: float) -> float | None:
+    """A percentile of an interval's `response_times`, interpolated within its bucket."""
+    if any(row.get("commands") is None for row in histogram):
+        return None
+    buckets = sorted((r["from_ns"], r["below_ns"], r["commands"]) for r in histogram)
+    left = sum(commands for _, _, commands in buckets) * rank_pct / 100
+    for from_ns, below_ns, commands in buckets:
+        if commands and left <= commands:
+            return float(from_ns + (below_ns - from_ns) * left / commands) / 1000
+        left -= commands
+    return None
+
+
+def _system_after(interval: Interval) -> Row:
+    return next(iter(interval.after.tables.get("system", ())), {})
+
+
+def _is_cpu(name: str) -> bool:
+    return name.startswith("cpu_") and name.endswith("_us")
+
+
+def _total(row: Row, names: Sequence[str]) -> int | None:
+    amounts = [row[name] for name in names if row.get(name) is not None]
+    return sum(amounts) if names and len(amounts) == len(names) else None
+
+
+def _highest(values: Iterable[float | None]) -> float | None:
+    return max((value for value in values if value is not None), default=None)

@@ -1,0 +1,1 @@
+"""Runs on disk: the DuckDB format, its writer and its reader."""
