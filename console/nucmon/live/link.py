@@ -33,5 +33,9 @@ class Link(Protocol):
     def ended(self) -> str | None:
         """Why the run is over or out of reach; None while it goes on."""
 
+    @property
+    def failed(self) -> bool:
+        """Whether it ended because the source failed."""
+
     def execute(self, line: str) -> Answer:
         """Carry out `NAME=VALUE ... [NUCLEUS=n]` or an operation. Never asks, never raises."""

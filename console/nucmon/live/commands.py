@@ -1,0 +1,77 @@
+"""Turns a command line into what it asks for, without carrying it out."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from nucmon.errors import InputError
+from nucmon.settings.assignments import parse_assignments
+from nucmon.settings.parameter import Parameter, Value
+from nucmon.source import Description, Operation
+from nucmon.tomlfile import unknown
+
+MAX_LINE_LENGTH = 2000
+
+UNDO = Operation("UNDO", "Take back the last change of settings", changes=True)
+MARK = Operation("MARK", "Put a note on the timeline", usage=" [TEXT]", changes=True)
+
+_NAME = re.compile(r"([^\s=]*)\s*(.*)", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    """`NAME=VALUE ... [NUCLEUS=n]`"""
+
+    values: Mapping[str, Value]
+    nucleus: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """An operation and what follows its name."""
+
+    operation: Operation
+    argument: str
+
+
+@dataclass(frozen=True, slots=True)
+class Inquiry:
+    """A setting's name alone, which asks for its value."""
+
+    parameter: Parameter
+
+
+Command = Assignment | Call | Inquiry
+
+
+def operations_of(description: Description) -> Sequence[Operation]:
+    return (*description.operations, UNDO, MARK)
+
+
+def changes_something(command: Command) -> bool:
+    return command.operation.changes if isinstance(command, Call) else type(command) is Assignment
+
+
+def parse_command(description: Description, line: str) -> Command:
+    if len(line) > MAX_LINE_LENGTH:
+        raise InputError(f"a command can have {MAX_LINE_LENGTH} characters at most")
+    match = _NAME.fullmatch(line.strip())
+    assert match, "the pattern takes any text"
+    name, rest = match.groups()
+    if not name:
+        raise InputError("give a command such as DSTAT, or a change such as LBP=64M")
+    operations = {operation.name: operation for operation in operations_of(description)}
+    if operation := operations.get(name.upper()):
+        argument = rest.removeprefix("=").strip()
+        if argument and not operation.usage:
+            raise InputError(f"{operation.name} takes nothing after its name")
+        return Call(operation, argument)
+    if "=" in rest:
+        return Assignment(*parse_assignments(description.parameters, line.strip()))
+    parameters = {parameter.name.upper(): parameter for parameter in description.parameters}
+    if parameter := parameters.get(name.upper()):
+        if rest:
+            raise InputError(f"to change {parameter.name}, write {parameter.name}={rest}")
+        return Inquiry(parameter)
+    known = [*operations, *(parameter.name for parameter in description.parameters)]
+    raise unknown("command", name, known, f"Use NAME=VALUE, or one of: {', '.join(operations)}.")

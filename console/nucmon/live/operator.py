@@ -1,0 +1,144 @@
+"""The one path of every change and command: parse, validate, apply, record, answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from nucmon.errors import InputError, NucmonError
+from nucmon.live.commands import (
+    MARK,
+    MAX_LINE_LENGTH,
+    UNDO,
+    Assignment,
+    Call,
+    Command,
+    Inquiry,
+    changes_something,
+    parse_command,
+)
+from nucmon.live.link import Answer
+from nucmon.recording.recorder import Recorder
+from nucmon.settings.parameter import Value
+from nucmon.settings.values import format_value
+from nucmon.source import Change, Event, Source
+from nucmon.text import clean
+
+ACCEPTED, REFUSED = "OPR001", "OPR002"
+_REPLY, _REFUSAL, _CHANGE, _WARNING, _MARK = "OPR003", "OPR004", "OPR005", "OPR006", "OPR007"
+
+
+class Operator:
+    """Acts on a source and keeps the record of it. One thread calls it at a time."""
+
+    def __init__(self, source: Source, recorder: Recorder) -> None:
+        self._source = source
+        self._recorder = recorder
+        self._parameters = {each.name: each for each in source.description.parameters}
+        self._undo: list[Sequence[Assignment]] = []
+        self._logged_t = 0.0
+
+    def log(self, event: Event) -> None:
+        """Record an event. Readers search by time, so time never runs backwards in the log."""
+        self._logged_t = max(self._logged_t, event.t)
+        self._recorder.log(replace(event, t=self._logged_t))
+
+    def collect_messages(self) -> None:
+        for event in self._source.events():
+            self.log(event)
+
+    def execute(self, line: str, author: str, *, read_only: bool = False) -> Answer:
+        self.collect_messages()
+        t = self._source.now()
+        line = clean(line.replace("\t", " ").strip()[: MAX_LINE_LENGTH + 1])
+        try:
+            command = parse_command(self._source.description, line)
+            if read_only and changes_something(command):
+                raise InputError("this console is read-only. Attach without --read-only to change")
+            ok, replies = True, self._carry_out(command, author, t)
+        except NucmonError as error:
+            ok = False
+            replies = [
+                Event(t, _REFUSAL, "error", text, "reply") for text in str(error).split("\n")
+            ]
+        self.log(Event(t, ACCEPTED if ok else REFUSED, "info", f"{author}: {line}", "command"))
+        return Answer(ok, self._answer(replies))
+
+    def change(self, assignment: Assignment, author: str) -> Sequence[str]:
+        """Apply values that are already parsed. A refusal is raised."""
+        self.collect_messages()
+        return self._answer(self._carry_out(assignment, author, self._source.now()))
+
+    def _answer(self, replies: Sequence[Event]) -> list[str]:
+        for reply in replies:
+            self.log(reply)
+        return [reply.text for reply in replies]
+
+    def _carry_out(self, command: Command, author: str, t: float) -> list[Event]:
+        match command:
+            case Assignment():
+                return self._assign(command, author, t)
+            case Inquiry(parameter):
+                value = self._show(parameter.name, self._source.settings().get(parameter.name))
+                lines: Sequence[str] = [f"{parameter.name} is {value}. {parameter.help}"]
+            case Call(operation, _) if operation is UNDO:
+                return self._take_back(author, t)
+            case Call(operation, text) if operation is MARK:
+                return [Event(t, _MARK, "info", text or "Mark", "mark")]
+            case Call(operation, argument):
+                lines = self._source.operate(operation.name, argument)
+        return [Event(t, _REPLY, "info", text, "reply") for text in lines]
+
+    def _assign(self, assignment: Assignment, author: str, t: float) -> list[Event]:
+        overrides = self._overrides(assignment)
+        old, replies = self._apply(assignment, author, t, resets=bool(overrides))
+        if old:
+            self._undo.append([Assignment(old, assignment.nucleus), *overrides])
+        return replies
+
+    def _take_back(self, author: str, t: float) -> list[Event]:
+        if not self._undo:
+            raise InputError("there is no change to undo")
+        steps = self._undo[-1]
+        self._source.check([(step.values, step.nucleus) for step in steps])
+        self._undo.pop()
+        return [reply for step in steps for reply in self._apply(step, author, t)[1]]
+
+    def _overrides(self, assignment: Assignment) -> list[Assignment]:
+        """The nuclei's own values that a change for the whole cluster is about to replace."""
+        names = [name for name in assignment.values if self._parameters[name].per_nucleus]
+        if assignment.nucleus is not None or not names:
+            return []
+        common = self._source.settings()
+        overrides = []
+        for nucleus in range(1, int(common.get("nuclei") or 0) + 1):
+            own = self._source.settings(nucleus)
+            if values := {name: own[name] for name in names if own[name] != common[name]}:
+                overrides.append(Assignment(values, nucleus))
+        return overrides
+
+    def _apply(
+        self, assignment: Assignment, author: str, t: float, *, resets: bool = False
+    ) -> tuple[Mapping[str, Value], list[Event]]:
+        """Returns the old values of what changed, and the answer.
+
+        With `resets`, a value that stays the same for the cluster still changes some nucleus.
+        """
+        nucleus = assignment.nucleus
+        applied = self._source.change(assignment.values, nucleus)
+        where = "" if nucleus is None else f" on nucleus {nucleus}"
+        replaced, replies = {}, []
+        for name, (old, new) in applied.values.items():
+            was, now = self._show(name, old), self._show(name, new)
+            if old == new and not resets:
+                replies.append(Event(t, _REPLY, "info", f"{name} is already {now}{where}", "reply"))
+                continue
+            replaced[name] = old
+            self._recorder.record_change(Change(t, author, name, old, new, nucleus))
+            text = f"{name} changed from {was} to {now}{where}"
+            if old == new:
+                text = f"{name} is {now} on every nucleus"
+            replies.append(Event(t, _CHANGE, "info", text, "change", nucleus))
+        replies += [Event(t, _WARNING, "warning", text, "reply") for text in applied.warnings]
+        return replaced, replies
+
+    def _show(self, name: str, value: Value) -> str:
+        return "not set" if value is None else format_value(self._parameters[name], value)

@@ -1,0 +1,209 @@
+"""A live run in this process: samples a source on a thread of its own, and records it."""
+
+import heapq
+import itertools
+import math
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from nucmon.errors import InputError, NucmonError, RunError
+from nucmon.live.commands import Assignment, operations_of
+from nucmon.live.link import Answer
+from nucmon.live.operator import Operator
+from nucmon.metrics.interval import Interval
+from nucmon.metrics.schema import Sample
+from nucmon.recording.recorder import Recorder
+from nucmon.settings.parameter import Value
+from nucmon.source import Event, Operation, Source
+from nucmon.timeline import Run
+
+_ENDED = "OPR010"
+_STOPPED = "The run was stopped"
+
+
+class Session:
+    """The `Link` to a source in this process. It owns the source and the recording.
+
+    Schedule work with `at` and `watch`, then `start` it. Both kinds of work run on the session's
+    thread and go by the source's clock, so they are as repeatable as the source is.
+    """
+
+    read_only = False
+
+    def __init__(
+        self,
+        source: Source,
+        path: Path,
+        *,
+        name: str,
+        interval_s: float = 1.0,
+        seed: int = 0,
+        overwrite: bool = False,
+        poll_s: float = 0.1,
+    ) -> None:
+        """`poll_s` is how soon the source's messages, and its end, are noticed."""
+        started = datetime.now().astimezone()
+        run = Run(name, started, interval_s, seed, source.description, dict(source.settings()))
+        self.path = path
+        self.timeline = Recorder(path, run, overwrite=overwrite)
+        self.operations: Sequence[Operation] = operations_of(source.description)
+        self.ended: str | None = None
+        self.failed = False
+        self._source = source
+        self._poll_s = poll_s
+        self._operator = Operator(source, self.timeline)
+        self._lock = threading.RLock()  # a source takes one caller at a time
+        self._agenda: list[tuple[float, int, Callable[[], object]]] = []
+        self._order = itertools.count()
+        self._watchers: list[Callable[[Interval], object]] = []
+        self._latest: Sample | None = None
+        self._end_t = math.inf
+        self._failure: NucmonError | None = None
+        self._stop = threading.Event()
+        self._stop_reason = _STOPPED
+        self._over = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="nucmon session", daemon=True)
+
+    def at(self, t: float, action: Callable[[], object]) -> None:
+        """Act at source time `t`: after any sample due then, and in the order asked."""
+        with self._lock:
+            heapq.heappush(self._agenda, (round(t, 6), next(self._order), action))
+
+    def end_at(self, t: float, reason: str) -> None:
+        """Stop at source time `t`, after the actions that are already due then."""
+        self._end_t = round(t, 6)
+        self.at(t, lambda: self.stop(reason))
+
+    def watch(self, watcher: Callable[[Interval], object]) -> None:
+        """Be shown each interval as soon as it is recorded."""
+        with self._lock:
+            self._watchers.append(watcher)
+
+    def start(self) -> None:
+        """Take the first sample, and go on in the background."""
+        self.take_sample()
+        self._thread.start()
+
+    def take_sample(self) -> None:
+        """Record the counters now, besides the sample that each interval brings."""
+        with self._lock:
+            self._operator.collect_messages()
+            before, self._latest = self._latest, self._source.sample()
+            self.timeline.add(self._latest)
+            if before is not None:
+                interval = Interval(self._source.description.tables, before, self._latest)
+                for watcher in self._watchers:
+                    watcher(interval)
+
+    def settings(self) -> Mapping[str, Value]:
+        with self._lock:
+            return self._source.settings()
+
+    def log(self, event: Event) -> None:
+        with self._lock:
+            self._operator.log(event)
+
+    def execute(self, line: str, author: str = "console", *, read_only: bool = False) -> Answer:
+        with self._lock:
+            if self.ended:
+                return Answer(False, [f"{self.ended}, so it takes no more commands"])
+            return self._operator.execute(line, author, read_only=read_only)
+
+    def change(
+        self, values: Mapping[str, Value], nucleus: int | None = None, author: str = "api"
+    ) -> Sequence[str]:
+        """Like `execute`, for values that are already parsed. A refusal is raised."""
+        with self._lock:
+            if self.ended:
+                raise InputError(f"{self.ended}, so it takes no more changes")
+            return self._operator.change(Assignment(values, nucleus), author)
+
+    def stop(self, reason: str = _STOPPED) -> None:
+        """Ask the run to end. The timeline stays readable until `close`."""
+        self._stop_reason = reason
+        self._stop.set()
+
+    def wait(self, timeout_s: float | None = None) -> bool:
+        """Whether the run is over, after waiting this long for it."""
+        return self._over.wait(timeout_s)
+
+    def close(self) -> None:
+        """End the run and close the source and the recording. Raises, once, if the run failed."""
+        self._stop.set()
+        if self._thread.ident is None:
+            self._source.close()
+        else:
+            self._thread.join()
+        self.timeline.close()
+        failure, self._failure = self._failure, None
+        if failure:
+            raise failure
+
+    def _run(self) -> None:
+        with self._keeping_failure():
+            self._follow()
+        try:
+            with self._lock:
+                self._wind_up()
+        finally:
+            self._over.set()
+
+    def _follow(self) -> None:
+        """Sample and act on time until the run is over."""
+        sample_t = self._next_sample_t()
+        while not self._stop.is_set():
+            with self._lock:
+                if self._source.finished():
+                    self.stop("The run has ended")
+                    return
+                self._operator.collect_messages()
+                action_t = self._agenda[0][0] if self._agenda else math.inf
+                due_t = min(sample_t, action_t)
+                remaining_s = due_t - self._source.now()
+                if remaining_s <= 0 and due_t == sample_t:
+                    self.take_sample()
+                    sample_t = self._next_sample_t()
+                elif remaining_s <= 0:
+                    heapq.heappop(self._agenda)[2]()
+            self._let_time_pass(remaining_s)
+
+    def _let_time_pass(self, most_s: float) -> None:
+        """The one place that assumes that the source's clock runs by itself, in real time."""
+        self._stop.wait(min(most_s, self._poll_s))
+
+    def _next_sample_t(self) -> float:
+        """The next multiple of the interval. After a stall, missed samples are not made up."""
+        interval_s = self.timeline.run.interval_s
+        return round((math.floor(self._sampled_t / interval_s + 0.5) + 1) * interval_s, 6)
+
+    @property
+    def _sampled_t(self) -> float:
+        return self._latest.t if self._latest else 0.0
+
+    def _wind_up(self) -> None:
+        with self._keeping_failure():
+            if self._sampled_t < min(self._end_t, self._source.now()):
+                self.take_sample()
+        with self._keeping_failure():
+            self._source.close()
+        with self._keeping_failure():
+            self._operator.collect_messages()
+        reason = f"The run failed: {self._failure}" if self._failure else self._stop_reason
+        with self._keeping_failure():
+            self.log(Event(self._sampled_t, _ENDED, "error" if self._failure else "info", reason))
+        self.failed = self._failure is not None
+        self.ended = reason
+
+    @contextmanager
+    def _keeping_failure(self) -> Iterator[None]:
+        """Keep the first failure, which is the cause of the rest, for `close` to raise."""
+        try:
+            yield
+        except Exception as error:
+            if self._failure is None:
+                known = isinstance(error, NucmonError)
+                self._failure = RunError(str(error) if known else f"internal error: {error!r}")
+                self._failure.__cause__ = error

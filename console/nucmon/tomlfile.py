@@ -1,0 +1,178 @@
+"""Reads the TOML files that people write, and says on which line a mistake is."""
+
+import codecs
+import math
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nucmon.errors import InputError
+from nucmon.settings.values import parse_duration
+
+MAX_BYTES = 1 << 20
+
+_T = TypeVar("_T")
+_Keys = tuple[str | int, ...]
+_KINDS = {str: "text in quotes", bool: "true or false", int: "a whole number", dict: "a table"}
+_HEADER = re.compile(r"\s*(\[\[?)([^\]]+)\]")
+_ASSIGNMENT = re.compile(r"\s*([^=#]+)=")
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put a place in front of any refusal raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def unknown(what: str, name: str, known: Iterable[str], otherwise: str = "") -> InputError:
+    """The refusal of a name, with the nearest known one, or else advice or the whole list."""
+    names = {each.lower(): each for each in known}
+    if near := get_close_matches(name.lower(), names, n=1):
+        advice = f"Did you mean {names[near[0]]}?"
+    else:
+        advice = otherwise or f"Use one of: {', '.join(names.values())}."
+    return InputError(f"unknown {what} '{name}'. {advice}")
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """One table of a file. Whatever it refuses, it refuses with the file and the line."""
+
+    values: Mapping[str, Any]
+    _path: Path
+    _lines: Mapping[_Keys, int]
+    _keys: _Keys = ()
+
+    def place(self, key: str = "") -> str:
+        keys = (*self._keys, key)
+        while keys and keys not in self._lines:
+            keys = keys[:-1]
+        return f"{self._path}:{self._lines[keys]}" if keys else str(self._path)
+
+    def refuse(self, key: str, message: str) -> InputError:
+        return InputError(f"{self.place(key)}: {message}")
+
+    def allow(self, *keys: str) -> None:
+        """Refuse any other key, which would otherwise do nothing without a word."""
+        for key in self.values:
+            if key not in keys:
+                raise self.refuse(key, str(unknown("key", key, keys)))
+
+    def get(self, key: str, kind: type[_T]) -> _T | None:
+        value = self.values.get(key)
+        if value is None or type(value) is kind:
+            return value
+        raise self.refuse(key, f"{key} must be {_KINDS[kind]}")
+
+    def need(self, key: str, kind: type[_T]) -> _T:
+        if (value := self.get(key, kind)) is None:
+            raise self.refuse(key, f"{key} is missing")
+        return value
+
+    def number(self, key: str) -> float | None:
+        value = self.values.get(key)
+        if value is None or (type(value) in (int, float) and math.isfinite(value)):
+            return value
+        raise self.refuse(key, f"{key} must be a number, without quotes")
+
+    def seconds(self, key: str) -> float | None:
+        """A duration such as "90s", or a bare number of seconds."""
+        if key not in self.values:
+            return None
+        with located(f"{self.place(key)}: {key}"):
+            return parse_duration(str(self.values[key]))
+
+    def section(self, key: str) -> "Section":
+        """A `[key]` table, empty if there is none."""
+        return Section(self.get(key, dict) or {}, self._path, self._lines, (*self._keys, key))
+
+    def sections(self, key: str) -> list["Section"]:
+        """Each `[[key]]` table."""
+        tables = self.values.get(key, [])
+        if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+            raise self.refuse(key, f"write each {key} under its own [[{key}]] heading")
+        return [
+            Section(table, self._path, self._lines, (*self._keys, key, index))
+            for index, table in enumerate(tables)
+        ]
+
+    def leaves(self) -> Iterator[tuple[str, Any, str]]:
+        """Each value's dotted name, the value and its place, however the tables are nested."""
+        for key, value in self.values.items():
+            if isinstance(value, dict):
+                for name, leaf, place in self.section(key).leaves():
+                    yield f"{key}.{name}", leaf, place
+            else:
+                yield key, value, self.place(key)
+
+
+def read_toml(path: Path, what: str, version: int) -> Section:
+    """The top table of a file whose `version`, if it gives one, is at most this."""
+    text = _read_text(path, what)
+    try:
+        top = Section(tomllib.loads(text), path, _lines(text))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a valid TOML {what}: {error}") from None
+    found = top.get("version", int)
+    if found is not None and not 1 <= found <= version:
+        raise top.refuse(
+            "version",
+            f"this {what} is of version {found}, and this nucmon reads version {version}. "
+            "Upgrade nucmon, or correct the number.",
+        )
+    return top
+
+
+def _read_text(path: Path, what: str) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read the {what} {path}: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} is over 1 MB, which is too large for a {what}")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encodings: tuple[str, ...] = ("utf-16",)
+    elif b"\0" in data[:2]:
+        encodings = ("utf-16-le" if data[0] else "utf-16-be",)
+    else:
+        encodings = ("utf-8-sig", "cp1252")
+    for encoding in encodings:
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" not in text:
+            return re.sub(r"\r\n?", "\n", text).rstrip("\x1a\n")
+    raise InputError(f"{path} is not a text file, so it cannot be a {what}")
+
+
+def _lines(text: str) -> dict[_Keys, int]:
+    """The line of each heading and key, which tomllib does not keep."""
+    lines: dict[_Keys, int] = {}
+    table: _Keys = ()
+    repeats: Counter[_Keys] = Counter()
+    for number, line in enumerate(text.split("\n"), 1):
+        if header := _HEADER.match(line):
+            table = _split(header[2])
+            lines.setdefault(table, number)
+            if header[1] == "[[":
+                repeats[table] += 1
+                table = (*table, repeats[table] - 1)
+                lines[table] = number
+        elif assignment := _ASSIGNMENT.match(line):
+            lines.setdefault((*table, *_split(assignment[1])), number)
+    return lines
+
+
+def _split(dotted: str) -> _Keys:
+    return tuple(part.strip("\"'") for part in re.findall(r"\"[^\"]*\"|'[^']*'|[\w-]+", dotted))
