@@ -35,3 +35,11 @@ class Parameter:
     live: bool = True  # can be changed while the source runs
     per_nucleus: bool = False  # can differ from one nucleus to the next
     restart: bool | None = None  # real Adabas needs one to change it; None if it is not Adabas's
+    ignored: bool = False  # real, so accepted and kept, but the source does not act on it
+    abbreviation: str = ""  # a short form that holds even where other names begin the same way
+    adabas_maximum: int | None = None  # Adabas 7.4.4's limit: more is a warning, not a refusal
+
+    @property
+    def adarun(self) -> bool:
+        """Whether it is a parameter of real Adabas, which belongs in a deck."""
+        return self.restart is not None

@@ -1,0 +1,90 @@
+"""Every setting of the embedded engine: nucmon's own, and ADARUN's."""
+
+from nucmon.settings.adarun import ACTED_ON, IGNORED
+from nucmon.settings.parameter import Parameter, Unit
+
+MAX_NUCLEI = 32
+
+_NUCLEI = Parameter(
+    "nuclei",
+    Unit.COUNT,
+    "Nuclei that serve the database. Unless given, 2 in a cluster and otherwise 1.",
+    "Cluster",
+    default=1,
+    minimum=1,
+    maximum=MAX_NUCLEI,
+)
+
+WORKLOAD = (
+    Parameter(
+        "workload",
+        Unit.CHOICE,
+        "The mix of order-entry transactions that the built-in users run.",
+        "Workload",
+        default="update",
+        choices=("update", "read-only", "update-heavy"),
+    ),
+    Parameter(
+        "workload.users",
+        Unit.COUNT,
+        "Built-in users, spread over the nuclei.",
+        "Workload",
+        default=200,
+        minimum=0,
+        maximum=100_000,
+    ),
+    Parameter(
+        "workload.think",
+        Unit.SECONDS,
+        "A user's mean pause between transactions. 0 is flat out.",
+        "Workload",
+        default=0.7,
+        minimum=0,
+        maximum=3600,
+    ),
+    Parameter(
+        "workload.hot_pct",
+        Unit.PERCENT,
+        "Transactions that go to the first warehouse on top of its fair share, and so meet in "
+        "the hold queue.",
+        "Workload",
+        default=0.0,
+        minimum=0,
+        maximum=100,
+    ),
+    Parameter(
+        "workload.warehouses",
+        Unit.COUNT,
+        "The size of a new database, at about 0.6 MB a warehouse.",
+        "Workload",
+        default=16,
+        minimum=1,
+        maximum=10_000,
+        live=False,
+    ),
+)
+
+MACHINE = Parameter(
+    "machine",
+    Unit.CHOICE,
+    "What the nuclei run on. `host` is this computer, where every figure is measured.",
+    "Machine",
+    default="host",
+    choices=("host",),
+    live=False,
+)
+
+_CLUSTER_ENDS = max(n for n, parameter in enumerate(ACTED_ON) if parameter.group == "Cluster") + 1
+
+PARAMETERS = {
+    parameter.name: parameter
+    for parameter in (
+        *ACTED_ON[:_CLUSTER_ENDS],
+        _NUCLEI,
+        *ACTED_ON[_CLUSTER_ENDS:],
+        *WORKLOAD,
+        MACHINE,
+        *IGNORED,
+    )
+}
+"""By name, in the order that forms and displays show them."""

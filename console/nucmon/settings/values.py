@@ -1,0 +1,213 @@
+"""A setting's value as people type it, and back again."""
+
+import re
+from decimal import Decimal
+
+from nucmon.errors import InputError
+from nucmon.settings.parameter import Parameter, Unit, Value
+
+TICK_S = 1.048576
+CARD_COLUMNS = 72
+
+_FACTORS = {"T": 1 << 40, "G": 1 << 30, "M": 1 << 20, "K": 1 << 10}
+_UNITS_S = {
+    "d": Decimal(86400),
+    "h": Decimal(3600),
+    "min": Decimal(60),
+    "ms": Decimal("0.001"),
+    "us": Decimal("0.000001"),
+    "m": Decimal(60),
+    "sec": Decimal(1),
+    "s": Decimal(1),
+}
+_SYNONYMS = (("YES", "ON", "TRUE"), ("NO", "OFF", "FALSE"))
+
+_WHOLE = r"[1-9][0-9]{0,2}(?:[,_][0-9]{3}){1,6}|[0-9]{1,20}"
+_DECIMAL = r"[0-9]{1,20}(?:\.[0-9]{0,400})?|\.[0-9]{1,400}"
+_SCALED = re.compile(rf"({_WHOLE})\s*B?|({_WHOLE}|{_DECIMAL})\s*([KMGT])(?:I?B)?", re.IGNORECASE)
+_SPAN = re.compile(rf"({_DECIMAL})\s*({'|'.join(_UNITS_S)})\s*")
+_CLOCK = re.compile(r"(?:([0-9]{1,6}):)?([0-9]{1,6}):([0-5][0-9](?:\.[0-9]{1,9})?)")
+
+
+def parse_size(text: str) -> int:
+    """Bytes from `80000`, `64M` or `1.5 GiB`. The suffixes are powers of 1024."""
+    size = _scaled(text.strip())
+    if size is None:
+        raise InputError(f"{quoted(text)} is not a size; write it like 80000, 500K, 64M or 2G")
+    return size
+
+
+def parse_duration(text: str) -> float:
+    """Seconds from `700ms`, `10s`, `1h30m`, `1:30` or a bare number of seconds."""
+    seconds = _duration(text.strip())
+    if seconds is None:
+        raise InputError(f"{quoted(text)} is not a duration; write it like 700ms, 10s, 5m or 1h30m")
+    return seconds
+
+
+def parse_value(parameter: Parameter, text: str) -> Value:
+    """The value that `text` gives a parameter. Nothing at all unsets one that has no default."""
+    text = text.strip()
+    if not text and parameter.default is None:
+        return None
+    value = _read(parameter, text) if text else None
+    if value is None:
+        problem = f"{quoted(text)} is no {_KINDS[parameter.unit]}" if text else "it needs a value"
+    elif isinstance(value, str) or _within_range(parameter, value):
+        return value
+    else:
+        problem = f"{text} is out of range"
+    raise InputError(f"{parameter.name}: {problem}; it takes {describe_range(parameter)}")
+
+
+def format_value(parameter: Parameter, value: Value) -> str:
+    """The shortest usual spelling that parses back to the same value."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    match parameter.unit:
+        case Unit.BYTES:
+            return exact_size(int(value))
+        case Unit.SECONDS:
+            return _exact_duration(value)
+        case _:
+            return _plain(Decimal(str(value)))
+
+
+def describe_range(parameter: Parameter) -> str:
+    """What a parameter accepts, such as `3 to 250` or `YES or NO`."""
+    if parameter.unit is Unit.CHOICE:
+        return listed(parameter.choices, "or")
+    if parameter.unit is Unit.TEXT:
+        return f"up to {_room_on_card(parameter)} characters" if parameter.adarun else "any text"
+    low = format_value(parameter, parameter.minimum or 0)
+    unit = _RANGE_UNITS.get(parameter.unit, "")
+    if parameter.maximum is None:
+        return f"{low}{unit} or more"
+    return f"{low} to {format_value(parameter, parameter.maximum)}{unit}"
+
+
+def exact_size(size_bytes: int) -> str:
+    """A size with the largest suffix that loses nothing."""
+    for suffix, factor in _FACTORS.items():
+        if size_bytes and size_bytes % factor == 0:
+            return f"{size_bytes // factor}{suffix}"
+    return str(size_bytes)
+
+
+def quoted(text: str) -> str:
+    """Someone's text for a message: short, in quotes, with control characters spelt out."""
+    return repr(text if len(text) <= 40 else f"{text[:37]}...")
+
+
+def listed(words: tuple[str, ...] | list[str], conjunction: str = "and") -> str:
+    """`A, B and C`"""
+    return f" {conjunction} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+_KINDS = {
+    Unit.BYTES: "size",
+    Unit.COUNT: "whole number",
+    Unit.BLOCKS: "whole number",
+    Unit.TICKS: "whole number",
+    Unit.SECONDS: "duration",
+    Unit.PERCENT: "percentage",
+    Unit.CHOICE: "choice",
+    Unit.TEXT: "text that fits on a card",
+}
+_RANGE_UNITS = {
+    Unit.BYTES: " bytes",
+    Unit.BLOCKS: " blocks",
+    Unit.TICKS: f" ticks of {TICK_S} s",
+    Unit.PERCENT: " percent",
+}
+
+
+def _read(parameter: Parameter, text: str) -> Value:
+    """None if the text is not of the parameter's kind."""
+    if parameter.unit is Unit.CHOICE:
+        return _choice(parameter.choices, text)
+    if parameter.unit is Unit.TEXT:
+        return _card_text(parameter, text) if parameter.adarun else text
+    number = _number(parameter, text.removeprefix("-"))
+    return -number if number and text.startswith("-") else number
+
+
+def _number(parameter: Parameter, text: str) -> int | float | None:
+    match parameter.unit:
+        case Unit.SECONDS:
+            return _duration(text)
+        case Unit.PERCENT:
+            share = text.removesuffix("%").rstrip()
+            return float(share) if re.fullmatch(_DECIMAL, share) else None
+        case Unit.BYTES:
+            return _scaled(text)
+        case Unit.COUNT | Unit.BLOCKS if parameter.adarun:
+            return _scaled(text)
+        case _:
+            # No suffixes: TT=5M would read as minutes, and 10k users as 10,000.
+            return int(text.replace(",", "")) if re.fullmatch(_WHOLE, text) else None
+
+
+def _within_range(parameter: Parameter, number: float) -> bool:
+    above = parameter.maximum is not None and number > parameter.maximum
+    return number >= (parameter.minimum or 0) and not above
+
+
+def _scaled(text: str) -> int | None:
+    if not text.isascii() or not (match := _SCALED.fullmatch(text)):
+        return None
+    whole, number, suffix = match.groups()
+    digits = Decimal((whole or number).replace(",", ""))
+    return int(digits * _FACTORS[suffix.upper()] if suffix else digits)
+
+
+def _duration(text: str) -> float | None:
+    text = text.lower()
+    if re.fullmatch(_DECIMAL, text):
+        return float(text)
+    if clock := _CLOCK.fullmatch(text):
+        hours, minutes, seconds = clock.groups()
+        return float(int(hours or 0) * 3600 + int(minutes) * 60 + Decimal(seconds))
+    total, at = Decimal(0), 0
+    while span := _SPAN.match(text, at):
+        total += Decimal(span[1]) * _UNITS_S[span[2]]
+        at = span.end()
+    return float(total) if text and at == len(text) else None
+
+
+def _choice(choices: tuple[str, ...], text: str) -> str | None:
+    spellings = {choice.upper().replace("_", "-"): choice for choice in choices}
+    typed = text.upper().replace("_", "-")
+    meanings = next((group for group in _SYNONYMS if typed in group), ())
+    for word in (typed, *meanings):
+        if word in spellings:
+            return spellings[word]
+    begun = [choice for word, choice in spellings.items() if word.startswith(typed)]
+    return begun[0] if len(begun) == 1 and typed[0].isalpha() else None
+
+
+def _card_text(parameter: Parameter, text: str) -> str | None:
+    """Blanks separate the values of a parameter that is given on several cards."""
+    words = text.upper().split()
+    fits = all(len(word) <= _room_on_card(parameter) for word in words)
+    return " ".join(words) if fits and text.isascii() and text.isprintable() else None
+
+
+def _room_on_card(parameter: Parameter) -> int:
+    return CARD_COLUMNS - len(f"ADARUN {parameter.name}=")
+
+
+def _exact_duration(seconds: float) -> str:
+    exact = Decimal(str(seconds))
+    if not exact:
+        return "0"
+    if exact < 1:
+        return f"{_plain(exact * 1000)}ms"
+    for unit in ("h", "m"):
+        if seconds % float(_UNITS_S[unit]) == 0:
+            return f"{_plain(exact / _UNITS_S[unit])}{unit}"
+    return f"{_plain(exact)}s"
+
+
+def _plain(number: Decimal) -> str:
+    return f"{number.normalize():f}"
