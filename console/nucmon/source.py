@@ -59,6 +59,22 @@ class Change:
     nucleus: int | None = None
 
 
+class Preview(Protocol):
+    """What a source can tell even before it starts."""
+
+    @property
+    def description(self) -> Description: ...
+
+    def settings(self, nucleus: int | None = None) -> Mapping[str, Value]:
+        """Every setting in force, under its declared name."""
+
+    def check(self, steps: Sequence[tuple[Mapping[str, Value], int | None]]) -> None:
+        """Refuse now what `change` would refuse if it were called with each step in turn."""
+
+    def check_operation(self, name: str, argument: str) -> None:
+        """Refuse an argument that this declared operation could never take."""
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     """What the run options ask of a source."""
@@ -69,6 +85,8 @@ class Request:
     database: Path | None = None
     seed: int = 0
     commands: int | None = None  # finish after this many
+    # To be called before the source creates or starts anything. It may refuse the run.
+    vet: Callable[[Preview], None] = lambda preview: None
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,18 +97,12 @@ class Applied:
     warnings: Sequence[str] = field(default=())
 
 
-class Source(Protocol):
+class Source(Preview, Protocol):
     """A running system. One thread calls it at a time.
 
     A refusal raises InputError and changes nothing. Once the system has failed, `finished` raises
     RunError; `events` and `close` still work.
     """
-
-    @property
-    def description(self) -> Description: ...
-
-    def settings(self, nucleus: int | None = None) -> Mapping[str, Value]:
-        """Every setting in force, under its declared name."""
 
     def now(self) -> float:
         """Seconds since the source started, on the clock of its samples and events."""
@@ -100,9 +112,6 @@ class Source(Protocol):
 
     def events(self) -> Sequence[Event]:
         """The messages since the last call."""
-
-    def check(self, steps: Sequence[tuple[Mapping[str, Value], int | None]]) -> None:
-        """Refuse now what `change` would refuse if it were called with each step in turn."""
 
     def change(self, values: Mapping[str, Value], nucleus: int | None = None) -> Applied:
         """Apply all of these parsed values, or none."""
