@@ -82,6 +82,7 @@ class Request:
     argument: str = ""  # what follows the colon in --source NAME:ARGUMENT
     deck: Path | None = None
     settings: Sequence[tuple[str, str]] = ()  # names and values as typed; later wins
+    places: Sequence[str] = ()  # where each of `settings` was written, if known, for messages
     database: Path | None = None
     seed: int = 0
     commands: int | None = None  # finish after this many

@@ -5,14 +5,13 @@ import math
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
 from nucmon.errors import InputError
+from nucmon.mistakes import located, unknown
 from nucmon.settings.values import parse_duration
 
 MAX_BYTES = 1 << 20
@@ -22,25 +21,6 @@ _Keys = tuple[str | int, ...]
 _KINDS = {str: "text in quotes", bool: "true or false", int: "a whole number", dict: "a table"}
 _HEADER = re.compile(r"\s*(\[\[?)([^\]]+)\]")
 _ASSIGNMENT = re.compile(r"\s*([^=#]+)=")
-
-
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put a place in front of any refusal raised inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-
-
-def unknown(what: str, name: str, known: Iterable[str], otherwise: str = "") -> InputError:
-    """The refusal of a name, with the nearest known one, or else advice or the whole list."""
-    names = {each.lower(): each for each in known}
-    if near := get_close_matches(name.lower(), names, n=1):
-        advice = f"Did you mean {names[near[0]]}?"
-    else:
-        advice = otherwise or f"Use one of: {', '.join(names.values())}."
-    return InputError(f"unknown {what} '{name}'. {advice}")
 
 
 @dataclass(frozen=True, slots=True)

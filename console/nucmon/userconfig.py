@@ -8,8 +8,9 @@ from pathlib import Path
 import platformdirs
 
 from nucmon.errors import InputError
+from nucmon.mistakes import located
 from nucmon.settings.values import parse_size
-from nucmon.tomlfile import Section, located, read_toml
+from nucmon.tomlfile import Section, read_toml
 
 VERSION = 1
 

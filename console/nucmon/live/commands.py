@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from nucmon.errors import InputError
+from nucmon.mistakes import unknown
 from nucmon.settings.assignments import parse_assignments
 from nucmon.settings.parameter import Parameter, Value
 from nucmon.source import Description, Operation
-from nucmon.tomlfile import unknown
 
 MAX_LINE_LENGTH = 2000
 
@@ -73,5 +73,8 @@ def parse_command(description: Description, line: str) -> Command:
         if rest:
             raise InputError(f"to change {parameter.name}, write {parameter.name}={rest}")
         return Inquiry(parameter)
-    known = [*operations, *(parameter.name for parameter in description.parameters)]
+    known = [
+        *operations,
+        *(parameter.name for parameter in parameters.values() if not parameter.ignored),
+    ]
     raise unknown("command", name, known, f"Use NAME=VALUE, or one of: {', '.join(operations)}.")

@@ -27,8 +27,8 @@ _STOPPED = "The run was stopped"
 class Session:
     """The `Link` to a source in this process. It owns the source and the recording.
 
-    Schedule work with `at` and `watch`, then `start` it. Both kinds of work run on the session's
-    thread and go by the source's clock, so they are as repeatable as the source is.
+    Schedule work with `at`, `watch` and `at_end`, then `start` it. That work runs on the session's
+    thread and goes by the source's clock, so it is as repeatable as the source is.
     """
 
     read_only = False
@@ -59,6 +59,7 @@ class Session:
         self._agenda: list[tuple[float, int, Callable[[], object]]] = []
         self._order = itertools.count()
         self._watchers: list[Callable[[Interval], object]] = []
+        self._closers: list[Callable[[float], object]] = []
         self._latest: Sample | None = None
         self._end_t = math.inf
         self._failure: NucmonError | None = None
@@ -81,6 +82,10 @@ class Session:
         """Be shown each interval as soon as it is recorded."""
         with self._lock:
             self._watchers.append(watcher)
+
+    def at_end(self, closer: Callable[[float], object]) -> None:
+        """Be told the time of the last sample, unless the run fails."""
+        self._closers.append(closer)
 
     def start(self) -> None:
         """Take the first sample, and go on in the background."""
@@ -185,12 +190,16 @@ class Session:
 
     def _wind_up(self) -> None:
         with self._keeping_failure():
+            self._watchers.clear()  # the last interval may be a sliver, and it is too late to act
             if self._sampled_t < min(self._end_t, self._source.now()):
                 self.take_sample()
         with self._keeping_failure():
             self._source.close()
         with self._keeping_failure():
             self._operator.collect_messages()
+        with self._keeping_failure():
+            for closer in () if self._failure else self._closers:
+                closer(self._sampled_t)
         reason = f"The run failed: {self._failure}" if self._failure else self._stop_reason
         with self._keeping_failure():
             self.log(Event(self._sampled_t, _ENDED, "error" if self._failure else "info", reason))
