@@ -1,6 +1,5 @@
 """Reads the TOML files that people write, and says on which line a mistake is."""
 
-import codecs
 import math
 import re
 import tomllib
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 
 from nucmon.errors import InputError
 from nucmon.mistakes import located, unknown
+from nucmon.settings.decoding import read_lines
 from nucmon.settings.values import parse_duration
 
 MAX_BYTES = 1 << 20
@@ -97,7 +97,7 @@ class Section:
 
 def read_toml(path: Path, what: str, version: int) -> Section:
     """The top table of a file whose `version`, if it gives one, is at most this."""
-    text = _read_text(path, what)
+    text = "\n".join(read_lines(path, what, MAX_BYTES))
     try:
         top = Section(tomllib.loads(text), path, _lines(text))
     except (ValueError, RecursionError) as error:
@@ -110,30 +110,6 @@ def read_toml(path: Path, what: str, version: int) -> Section:
             "Upgrade nucmon, or correct the number.",
         )
     return top
-
-
-def _read_text(path: Path, what: str) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read the {what} {path}: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path} is over 1 MB, which is too large for a {what}")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings: tuple[str, ...] = ("utf-16",)
-    elif b"\0" in data[:2]:
-        encodings = ("utf-16-le" if data[0] else "utf-16-be",)
-    else:
-        encodings = ("utf-8-sig", "cp1252")
-    for encoding in encodings:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return re.sub(r"\r\n?", "\n", text).rstrip("\x1a\n")
-    raise InputError(f"{path} is not a text file, so it cannot be a {what}")
 
 
 def _lines(text: str) -> dict[_Keys, int]:

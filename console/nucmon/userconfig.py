@@ -13,6 +13,7 @@ from nucmon.settings.values import parse_size
 from nucmon.tomlfile import Section, read_toml
 
 VERSION = 1
+RECORDINGS_MAX_BYTES = 1 << 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +23,7 @@ class Config:
     path: Path | None = None
     theme: str | None = None
     keys: Mapping[str, str] = field(default_factory=dict)  # binding id to "key,key"
-    recordings_max_bytes: int = 1 << 30
+    recordings_max_bytes: int = RECORDINGS_MAX_BYTES
     alerts: Section | None = None  # nucmon.live.alerts knows what an alert is
 
 
@@ -56,6 +57,6 @@ def _keys(section: Section) -> dict[str, str]:
 def _size_cap(section: Section) -> int:
     section.allow("max_size")
     if "max_size" not in section.values:
-        return Config().recordings_max_bytes
+        return RECORDINGS_MAX_BYTES
     with located(f"{section.place('max_size')}: max_size"):
         return parse_size(str(section.values["max_size"]))

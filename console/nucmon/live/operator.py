@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from nucmon.errors import InputError, NucmonError
+from nucmon.live import message_ids as ids
 from nucmon.live.commands import (
     MARK,
     MAX_LINE_LENGTH,
@@ -21,9 +22,6 @@ from nucmon.settings.parameter import Value
 from nucmon.settings.values import format_value
 from nucmon.source import Change, Event, Source
 from nucmon.text import clean
-
-ACCEPTED, REFUSED = "OPR001", "OPR002"
-_REPLY, _REFUSAL, _CHANGE, _WARNING, _MARK = "OPR003", "OPR004", "OPR005", "OPR006", "OPR007"
 
 
 class Operator:
@@ -57,9 +55,11 @@ class Operator:
         except NucmonError as error:
             ok = False
             replies = [
-                Event(t, _REFUSAL, "error", text, "reply") for text in str(error).split("\n")
+                Event(t, ids.REFUSAL, "error", text, "reply") for text in str(error).split("\n")
             ]
-        self.log(Event(t, ACCEPTED if ok else REFUSED, "info", f"{author}: {line}", "command"))
+        self.log(
+            Event(t, ids.ACCEPTED if ok else ids.REFUSED, "info", f"{author}: {line}", "command")
+        )
         return Answer(ok, self._answer(replies))
 
     def change(self, assignment: Assignment, author: str) -> Sequence[str]:
@@ -82,10 +82,10 @@ class Operator:
             case Call(operation, _) if operation is UNDO:
                 return self._take_back(author, t)
             case Call(operation, text) if operation is MARK:
-                return [Event(t, _MARK, "info", text or "Mark", "mark")]
+                return [Event(t, ids.MARKED, "info", text or "Mark", "mark")]
             case Call(operation, argument):
                 lines = self._source.operate(operation.name, argument)
-        return [Event(t, _REPLY, "info", text, "reply") for text in lines]
+        return [Event(t, ids.REPLY, "info", text, "reply") for text in lines]
 
     def _assign(self, assignment: Assignment, author: str, t: float) -> list[Event]:
         overrides = self._overrides(assignment)
@@ -129,15 +129,17 @@ class Operator:
         for name, (old, new) in applied.values.items():
             was, now = self._show(name, old), self._show(name, new)
             if old == new and not resets:
-                replies.append(Event(t, _REPLY, "info", f"{name} is already {now}{where}", "reply"))
+                replies.append(
+                    Event(t, ids.REPLY, "info", f"{name} is already {now}{where}", "reply")
+                )
                 continue
             replaced[name] = old
             self._recorder.record_change(Change(t, author, name, old, new, nucleus))
             text = f"{name} changed from {was} to {now}{where}"
             if old == new:
                 text = f"{name} is {now} on every nucleus"
-            replies.append(Event(t, _CHANGE, "info", text, "change", nucleus))
-        replies += [Event(t, _WARNING, "warning", text, "reply") for text in applied.warnings]
+            replies.append(Event(t, ids.CHANGED, "info", text, "change", nucleus))
+        replies += [Event(t, ids.WARNING, "warning", text, "reply") for text in applied.warnings]
         return replaced, replies
 
     def _show(self, name: str, value: Value) -> str:

@@ -12,15 +12,16 @@ from pathlib import Path
 from nucmon.errors import InputError, NucmonError, RunError
 from nucmon.live.commands import Assignment, operations_of
 from nucmon.live.link import Answer
+from nucmon.live.message_ids import ENDED
 from nucmon.live.operator import Operator
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
-from nucmon.recording.recorder import Recorder
+from nucmon.recording.folder import start_recording
 from nucmon.settings.parameter import Value
 from nucmon.source import Event, Operation, Source
 from nucmon.timeline import Run
+from nucmon.userconfig import RECORDINGS_MAX_BYTES
 
-_ENDED = "OPR010"
 _STOPPED = "The run was stopped"
 
 
@@ -36,19 +37,22 @@ class Session:
     def __init__(
         self,
         source: Source,
-        path: Path,
+        path: Path | None,
         *,
         name: str,
         interval_s: float = 1.0,
         seed: int = 0,
         overwrite: bool = False,
+        max_bytes: int = RECORDINGS_MAX_BYTES,
         poll_s: float = 0.1,
     ) -> None:
-        """`poll_s` is how soon the source's messages, and its end, are noticed."""
+        """Without a path the recording is an automatic one, and those are held to `max_bytes`.
+
+        `poll_s` is how soon the source's messages, and its end, are noticed.
+        """
         started = datetime.now().astimezone()
         run = Run(name, started, interval_s, seed, source.description, dict(source.settings()))
-        self.path = path
-        self.timeline = Recorder(path, run, overwrite=overwrite)
+        self.timeline = start_recording(run, path, max_bytes, overwrite)
         self.operations: Sequence[Operation] = operations_of(source.description)
         self.ended: str | None = None
         self.failed = False
@@ -87,25 +91,15 @@ class Session:
         """Be told the time of the last sample, unless the run fails."""
         self._closers.append(closer)
 
-    def start(self) -> None:
-        """Take the first sample, and go on in the background."""
-        self.take_sample()
+    def start(self, early_s: float | None = None) -> None:
+        """Take the first sample, and go on in the background.
+
+        `early_s` asks for a second sample so soon after, to give a first screen its figures.
+        """
+        self._take_sample()
+        if early_s and self._sampled_t + 1.5 * early_s <= self._next_sample_t():
+            self.at(self._sampled_t + early_s, self._take_sample)
         self._thread.start()
-
-    def take_sample(self) -> None:
-        """Record the counters now, besides the sample that each interval brings."""
-        with self._lock:
-            self._operator.collect_messages()
-            before, self._latest = self._latest, self._source.sample()
-            self.timeline.add(self._latest)
-            if before is not None:
-                interval = Interval(self._source.description.tables, before, self._latest)
-                for watcher in self._watchers:
-                    watcher(interval)
-
-    def settings(self) -> Mapping[str, Value]:
-        with self._lock:
-            return self._source.settings()
 
     def log(self, event: Event) -> None:
         with self._lock:
@@ -169,11 +163,21 @@ class Session:
                 due_t = min(sample_t, action_t)
                 remaining_s = due_t - self._source.now()
                 if remaining_s <= 0 and due_t == sample_t:
-                    self.take_sample()
+                    self._take_sample()
                     sample_t = self._next_sample_t()
                 elif remaining_s <= 0:
                     heapq.heappop(self._agenda)[2]()
             self._let_time_pass(remaining_s)
+
+    def _take_sample(self) -> None:
+        with self._lock:
+            self._operator.collect_messages()
+            before, self._latest = self._latest, self._source.sample()
+            self.timeline.add(self._latest)
+            if before is not None:
+                interval = Interval(self._source.description.tables, before, self._latest)
+                for watcher in self._watchers:
+                    watcher(interval)
 
     def _let_time_pass(self, most_s: float) -> None:
         """The one place that assumes that the source's clock runs by itself, in real time."""
@@ -192,7 +196,7 @@ class Session:
         with self._keeping_failure():
             self._watchers.clear()  # the last interval may be a sliver, and it is too late to act
             if self._sampled_t < min(self._end_t, self._source.now()):
-                self.take_sample()
+                self._take_sample()
         with self._keeping_failure():
             self._source.close()
         with self._keeping_failure():
@@ -202,7 +206,7 @@ class Session:
                 closer(self._sampled_t)
         reason = f"The run failed: {self._failure}" if self._failure else self._stop_reason
         with self._keeping_failure():
-            self.log(Event(self._sampled_t, _ENDED, "error" if self._failure else "info", reason))
+            self.log(Event(self._sampled_t, ENDED, "error" if self._failure else "info", reason))
         self.failed = self._failure is not None
         self.ended = reason
 

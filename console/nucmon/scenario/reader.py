@@ -1,10 +1,13 @@
 """Reads a scenario's TOML file."""
 
+import os
+import re
 from collections.abc import Callable
+from importlib.resources import files
 from pathlib import Path
 
 from nucmon.errors import InputError
-from nucmon.mistakes import located
+from nucmon.mistakes import located, unknown
 from nucmon.scenario.model import (
     MAX_COMMANDS,
     MAX_SEED,
@@ -19,6 +22,21 @@ from nucmon.scenario.model import (
 from nucmon.tomlfile import Section, read_toml
 
 _KEYS = ("version", "description", "source", "deck", "seed", "interval", "duration", "commands")
+
+
+def find_scenario(reference: str) -> Path:
+    """A file's path or, if there is no such file, the scenario of the sample run of that name."""
+    folder = Path(str(files("nucmon_sample_runs")))
+    samples = {path.stem: path for path in sorted(folder.glob("*.toml"))}
+    if os.path.exists(reference) and not os.path.isdir(reference):  # noqa: PTH110, PTH112
+        return Path(reference)
+    if reference in samples:
+        return samples[reference]
+    if re.fullmatch(r"[\w-]+", reference):
+        raise unknown(
+            "scenario", reference, samples, f"Give a file, or one of: {', '.join(samples)}"
+        )
+    return Path(reference)  # reading it will say what is wrong
 
 
 def read_scenario(path: Path) -> Scenario:

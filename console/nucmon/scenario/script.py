@@ -10,6 +10,7 @@ from nucmon.live.alerts import Streak
 from nucmon.live.commands import MARK, UNDO, Assignment, Call, parse_command
 from nucmon.live.expression import Expression, parse_expression
 from nucmon.live.measures import Measures, vocabulary
+from nucmon.live.message_ids import HELD, NOT_DONE, NOT_HELD
 from nucmon.live.session import Session
 from nucmon.metrics.interval import Interval
 from nucmon.mistakes import located
@@ -18,7 +19,6 @@ from nucmon.source import Event, Preview
 from nucmon.text import format_duration
 
 _AUTHOR = "scenario"
-_MET, _MISSED, _UNPLAYED = "OPR011", "OPR012", "OPR013"
 
 _Changes = list[tuple[Assignment, str]]  # each with its place
 
@@ -31,11 +31,13 @@ class Verdict:
     held: bool
     values: str
 
-    def __str__(self) -> str:
+    @property
+    def message(self) -> str:
         wanted = self.expectation
         start = "" if wanted.start_s is None else f" from {format_duration(wanted.start_s)}"
         end = "" if wanted.end_s is None else f" to {format_duration(wanted.end_s)}"
-        return f"{wanted.that}{start}{end}" + (f" ({self.values})" if self.values else "")
+        values = f" ({self.values})" if self.values else ""
+        return f"Expectation {'held' if self.held else 'failed'}: {wanted.that}{start}{end}{values}"
 
 
 class Script:
@@ -95,16 +97,16 @@ class Script:
     def _judge(self, session: Session, t: float) -> None:
         for step in (*self._timed, *(step for step, *_ in self._waiting)):
             why = f"'{step.when}' did not come about" if step.when else "the run ended first"
-            session.log(Event(t, _UNPLAYED, "warning", f"Not done: {'; '.join(step.lines)}: {why}"))
+            session.log(Event(t, NOT_DONE, "warning", f"Not done: {'; '.join(step.lines)}: {why}"))
         for expectation, expression in self._expected:
             measures = Measures.between(session.timeline, expectation.start_s, expectation.end_s)
             held = expression.evaluate(measures) is True
             verdict = Verdict(expectation, held, measures.describe(expression.references))
             self.verdicts.append(verdict)
             if held:
-                session.log(Event(t, _MET, "info", f"Expectation held: {verdict}"))
+                session.log(Event(t, HELD, "info", verdict.message))
             else:
-                session.log(Event(t, _MISSED, "error", f"Expectation failed: {verdict}"))
+                session.log(Event(t, NOT_HELD, "error", verdict.message))
 
     def _condition(self, text: str, place: str) -> Expression:
         with located(place):
@@ -134,13 +136,13 @@ class Script:
     def _changes(self, steps: Iterable[Step]) -> _Changes:
         """Check each command by itself, and keep the changes that no UNDO takes back."""
         changes: _Changes = []
-        for step, line in ((step, line) for step in steps for line in step.lines):
-            with located(step.place):
+        for place, line in [(step.place, line) for step in steps for line in step.lines]:
+            with located(place):
                 command = parse_command(self._preview.description, line)
                 if isinstance(command, Call) and command.operation not in (MARK, UNDO):
                     self._preview.check_operation(command.operation.name, command.argument)
             if isinstance(command, Assignment):
-                changes.append((command, step.place))
+                changes.append((command, place))
             elif command == Call(UNDO, ""):
                 self._check_changes(changes, [])
                 del changes[-1:]

@@ -1,0 +1,5 @@
+"""`python -m nucmon`"""
+
+from nucmon.cli import main
+
+main()

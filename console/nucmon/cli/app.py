@@ -1,0 +1,58 @@
+"""The commands of `nucmon`, and the one place where an error becomes a message."""
+
+import io
+import os
+import sys
+from contextlib import suppress
+
+import typer
+
+from nucmon.cli.attach import attach
+from nucmon.cli.check import check
+from nucmon.cli.compare import compare
+from nucmon.cli.console import console
+from nucmon.cli.export import export
+from nucmon.cli.listing import listing
+from nucmon.cli.replay import replay
+from nucmon.cli.report import report
+from nucmon.cli.run import run
+from nucmon.cli.scenario import scenario
+from nucmon.cli.send import send
+from nucmon.cli.sql import sql
+from nucmon.cli.verify import verify
+from nucmon.errors import NucmonError, RunError
+from nucmon.text import clean
+
+# Plain help, because drawing it with Rich would double the time that --help takes.
+app = typer.Typer(
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...]")(console)
+for command in (run, attach, send, replay, report, compare, sql, export, scenario, check, verify):
+    app.command()(command)
+app.command("list")(listing)
+
+
+def main() -> None:
+    """Exits 0 when done, 1 if a check failed, 2 on bad input and 3 if the run itself failed."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="nucmon")
+    except Exception as error:
+        if os.environ.get("NUCMON_DEBUG"):
+            raise
+        failure = _explained(error)
+        with suppress(OSError):
+            print("nucmon:", "\n".join(map(clean, str(failure).split("\n"))), file=sys.stderr)
+        sys.exit(failure.exit_status)
+
+
+def _explained(error: Exception) -> NucmonError:
+    if isinstance(error, NucmonError):
+        return error
+    if isinstance(error, OSError) and error.strerror:
+        return RunError(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
+    return RunError(f"internal error: {error!r}. Set NUCMON_DEBUG=1 to see where it happened.")

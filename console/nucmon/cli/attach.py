@@ -1,0 +1,42 @@
+"""`nucmon attach`: the live console on a run in another process."""
+
+from typing import Annotated
+
+import typer
+
+from nucmon.cli.screen import need_terminal, quitting_on
+from nucmon.cli.signals import Signals
+from nucmon.errors import RunError
+
+
+def attach(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="The run, if more than one is going.")
+    ] = None,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Refuse every command that changes something.")
+    ] = False,
+) -> None:
+    """Open the console on a running nucmon.
+
+    It shows the run's history too. Quitting leaves the run going.
+
+    \b
+    Example:
+      nucmon run --name night &
+      nucmon attach night --read-only
+    """
+    from nucmon.live.client import RemoteLink
+    from nucmon.live.registry import find_run
+
+    live = find_run(name)
+    need_terminal("To give a command without one, use `nucmon send`, as in: nucmon send DSTAT")
+    signals = Signals()
+    with RemoteLink(live, read_only=read_only) as link:
+        from nucmon.ui.launch import show_live
+
+        link.follow()
+        with quitting_on(signals):
+            show_live(link)
+        if link.failed:
+            raise RunError(link.ended)

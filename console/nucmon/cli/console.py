@@ -1,0 +1,89 @@
+"""`nucmon` alone: the live console on a run of its own."""
+
+import shlex
+import sys
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from nucmon.cli import options
+from nucmon.cli.screen import need_terminal, quitting_on
+from nucmon.cli.signals import Signals
+from nucmon.errors import InputError
+from nucmon.text import clean
+
+_EARLY_SAMPLE_S = 0.15
+
+
+def console(
+    context: typer.Context,
+    deck: options.Deck = None,
+    settings: options.Settings = None,
+    database: options.Database = None,
+    record: options.Record = None,
+    overwrite: options.Overwrite = False,
+    name: options.Name = None,
+    seed: options.Seed = None,
+    interval: options.SampleInterval = None,
+    source: options.SourceName = None,
+    scenario: Annotated[
+        str | None,
+        typer.Option(metavar="SCENARIO", help="Play a scenario's TOML file, or a sample's."),
+    ] = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Watch and tune a database engine of the Adabas kind.
+
+    With no command, nucmon starts an engine under a light load and opens the live console on it.
+    Every run is recorded.
+
+    \b
+    Examples:
+      nucmon                                   the live console; F1 explains each screen
+      nucmon --deck nucleus.jcl --set NT=40    the same, on your own ADARUN cards
+      nucmon replay structure-full             a recorded incident, and its cure
+      nucmon run --duration 30s --expect 'etr > 1000' --json
+
+    Exit status: 0 done, 1 an expectation or check failed, 2 bad input, 3 the run itself failed.
+    """
+    if version:
+        from importlib import metadata
+
+        print("nucmon", metadata.version("nucmon"))
+        raise typer.Exit
+    if command := context.invoked_subcommand:
+        if seed is not None or any(context.params.values()):
+            raise InputError(f"options go after the command: nucmon {command} --help lists them")
+        return
+    signals = Signals()
+    script = options.scenario_from(scenario, deck, settings, seed, interval, source)
+    plan = options.Plan(script, name, database, record, overwrite)
+    need_terminal("For a run without one, use `nucmon run`, as in: nucmon run --duration 30s")
+    if not _show(plan, signals):
+        raise typer.Exit(1)
+
+
+def _show(plan: options.Plan, signals: Signals) -> bool:
+    """Returns whether the scenario, if there is one, went as it expects."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from nucmon.cli.start import started
+
+    with ExitStack() as stack:
+        # Loading the database and making the recording release the GIL, so Textual is imported
+        # in their shadow. Leaving the pool waits for the start, whatever the import does.
+        with ThreadPoolExecutor(1) as pool:
+            starting = pool.submit(stack.enter_context, started(plan, early_s=_EARLY_SAMPLE_S))
+            from nucmon.ui.launch import show_live
+        run = starting.result()
+        with quitting_on(signals):
+            if not signals.received:
+                show_live(run.session)
+    lines = [
+        *run.script.refusals,
+        *(verdict.message for verdict in run.script.verdicts),
+        f"Replay this run with: nucmon replay {shlex.quote(str(run.session.timeline.path))}",
+    ]
+    print(*map(clean, lines), sep="\n", file=sys.stderr)
+    return run.script.passed

@@ -1,0 +1,150 @@
+"""Follows a run without a screen: progress and messages to stderr, results to stdout."""
+
+import json
+import sys
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.text import Text
+
+from nucmon.analysis.report_text import summary_lines
+from nucmon.analysis.summary import summary
+from nucmon.cli.options import Plan
+from nucmon.cli.signals import Signals, discard
+from nucmon.cli.start import started
+from nucmon.live.message_ids import ENDED
+from nucmon.live.session import Session
+from nucmon.metrics.figures import figures
+from nucmon.metrics.interval import Interval
+from nucmon.scenario.model import Scenario
+from nucmon.scenario.script import Script
+from nucmon.source import Event
+from nucmon.text import clean, format_clock, format_number
+
+_REFRESH_S = 0.1
+_STYLES = {"info": "", "warning": "yellow", "error": "red"}
+
+
+def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, quiet: bool) -> bool:
+    """Returns whether every expectation held and every scripted command was accepted."""
+    with started(plan) as run:
+        session = run.session
+        with _Follower(session, plan.scenario, stream=stream, quiet=quiet) as follower:
+            while not session.wait(_REFRESH_S):
+                if signals.received:
+                    session.stop(f"The run was stopped by {signals.received}")
+                follower.catch_up()
+            follower.catch_up()
+        result = _result(session, run.script)
+    if as_json:
+        _print(json.dumps(result, indent=None if stream else 2))
+    elif not stream:
+        _print("\n".join(summary_lines(result)))
+    for refusal in run.script.refusals:
+        print(f"nucmon: {clean(refusal)}", file=sys.stderr)
+    return run.script.passed
+
+
+def _result(session: Session, script: Script) -> dict[str, Any]:
+    expectations = [
+        {
+            "that": verdict.expectation.that,
+            "start_s": verdict.expectation.start_s,
+            "end_s": verdict.expectation.end_s,
+            "held": verdict.held,
+            "values": verdict.values,
+        }
+        for verdict in script.verdicts
+    ]
+    recording = str(session.timeline.path.absolute())
+    return {**summary(session.timeline), "recording": recording, "expectations": expectations}
+
+
+def _print(text: str) -> bool:
+    """Returns False once nobody reads stdout, as after `| head`."""
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        discard(1)
+        return False
+    return True
+
+
+class _Stderr(Console):
+    def on_broken_pipe(self) -> None:
+        """A run goes on when nobody reads its messages."""
+        discard(2)
+
+
+class _Follower:
+    """Reads the timeline on the main thread, so a slow pipe or terminal never delays a sample."""
+
+    def __init__(self, session: Session, scenario: Scenario, *, stream: bool, quiet: bool) -> None:
+        self._session = session
+        self._scenario = scenario
+        self._stream = stream
+        self._quiet = quiet
+        self._events_shown = 0
+        self._samples_shown = 1
+        self._stderr = _Stderr(stderr=True, soft_wrap=True)
+        self._progress = Progress(
+            TextColumn("{task.description}"),
+            BarColumn(),
+            TaskProgressColumn(),
+            console=self._stderr,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=sys.stdout.isatty(),
+            disable=quiet or not self._stderr.is_terminal,
+        )
+        self._task = self._progress.add_task("", total=scenario.duration_s or scenario.commands)
+
+    def __enter__(self) -> "_Follower":
+        timeline = self._session.timeline
+        if not self._quiet:
+            self._say(f"Run {timeline.run.name} is recording to {timeline.path}")
+            if self._scenario.description:
+                self._say(self._scenario.description)
+        self._progress.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if not self._progress.disable:
+            self._progress.stop()
+
+    def catch_up(self) -> None:
+        timeline = self._session.timeline
+        for event in timeline.events(self._events_shown):
+            self._events_shown += 1
+            if self._shows(event):
+                line = f"{format_clock(event.t)} {event.id} {event.text}"
+                self._say(line, _STYLES[event.level])
+        newest = len(timeline) - 1
+        wanted = range(self._samples_shown, newest + 1)
+        self._samples_shown = newest + 1
+        for index in wanted if self._stream else wanted[-1:]:
+            before, after = timeline.sample(index - 1), timeline.sample(index)
+            self._show(Interval(timeline.run.description.tables, before, after))
+
+    def _shows(self, event: Event) -> bool:
+        if event.id == ENDED and event.level == "error":
+            return False  # a failure is the command's last word
+        return event.level == "error" or not self._quiet
+
+    def _show(self, interval: Interval) -> None:
+        t, now = interval.after.t, figures(interval)
+        modelled = self._session.timeline.run.description.modelled
+        if self._stream and not _print(json.dumps({"t": t, "modelled": modelled, **now})):
+            self._session.stop("The run was stopped, as its output is no longer read")
+        totals = next(iter(interval.after.tables.get("system", ())), {})
+        self._progress.update(
+            self._task,
+            completed=totals.get("commands") if self._scenario.commands else t,
+            description=f"{format_clock(t)}  ETR {format_number(now['etr']):>9}"
+            + (" (modelled)" if modelled else ""),
+            refresh=True,
+        )
+
+    def _say(self, text: str, style: str = "") -> None:
+        self._stderr.print(Text(clean(text), style))

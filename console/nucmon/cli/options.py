@@ -1,0 +1,100 @@
+"""The options that `nucmon` and `nucmon run` share, and the plan of a run that they add up to."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nucmon.errors import InputError
+from nucmon.mistakes import located
+from nucmon.scenario.model import MAX_SEED, Scenario, Setting, parse_interval
+from nucmon.settings.values import quoted
+
+_MAX_NAME_LENGTH = 64
+
+Deck = Annotated[
+    Path | None,
+    typer.Option("--deck", metavar="FILE", help="Start from these ADARUN cards, bare or in JCL."),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Change a setting. Repeat it; later wins."),
+]
+Database = Annotated[
+    Path | None,
+    typer.Option("--db", metavar="DIR", help="Keep the database here, not in a temporary folder."),
+]
+Record = Annotated[
+    Path | None,
+    typer.Option("--record", metavar="FILE", help="Record here, not in your data folder."),
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let --record replace a recording.")]
+Name = Annotated[
+    str | None, typer.Option("--name", metavar="NAME", help="For attach, send and list.")
+]
+Seed = Annotated[
+    int | None,
+    typer.Option("--seed", metavar="N", help="Seed of the built-in users.  [default: 0]"),
+]
+SampleInterval = Annotated[
+    str | None,
+    typer.Option("--interval", metavar="TIME", help="Time between samples.  [default: 1s]"),
+]
+SourceName = Annotated[
+    str | None,
+    typer.Option("--source", metavar="NAME[:ARGUMENT]", help="What to watch.  [default: engine]"),
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """What to run, and where to keep it."""
+
+    scenario: Scenario
+    name: str | None
+    database: Path | None
+    record: Path | None
+    overwrite: bool
+
+    def __post_init__(self) -> None:
+        name = self.name
+        if name is not None and not (
+            0 < len(name.strip()) <= _MAX_NAME_LENGTH and name.isprintable()
+        ):
+            raise InputError(f"--name: give 1 to {_MAX_NAME_LENGTH} printable characters")
+        if self.overwrite and self.record is None:
+            raise InputError("--overwrite goes with --record FILE")
+
+
+def scenario_from(
+    reference: str | None,
+    deck: Path | None,
+    settings: list[str] | None,
+    seed: int | None,
+    interval: str | None,
+    source: str | None,
+) -> Scenario:
+    """A scenario file, a sample's scenario or an empty one, with the options laid over it."""
+    from nucmon.scenario.reader import find_scenario, read_scenario
+
+    scenario = Scenario() if reference is None else read_scenario(find_scenario(reference))
+    if seed is not None and not 0 <= seed <= MAX_SEED:
+        raise InputError(f"--seed: {seed} is out of range; it takes 0 to {MAX_SEED}")
+    with located("--interval"):
+        interval_s = scenario.interval_s if interval is None else parse_interval(interval)
+    return replace(
+        scenario,
+        source=source or scenario.source,
+        deck=deck or scenario.deck,
+        settings=[*scenario.settings, *map(_setting, settings or ())],
+        seed=scenario.seed if seed is None else seed,
+        interval_s=interval_s,
+    )
+
+
+def _setting(text: str) -> Setting:
+    name, sign, value = text.partition("=")
+    if not sign or not name.strip():
+        raise InputError(f"--set: write NAME=VALUE, such as LBP=64M, not {quoted(text)}")
+    return Setting(name.strip(), value, "--set")

@@ -1,0 +1,35 @@
+"""`nucmon replay`: a recorded run on the console's screens."""
+
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from nucmon.cli.screen import need_terminal, quitting_on
+from nucmon.cli.signals import Signals
+
+
+def replay(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A recording, or a sample's name.")],
+    overlay: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Draw a second run on the same charts.")
+    ] = None,
+) -> None:
+    """Play a recorded run on the console.
+
+    \b
+    Examples:
+      nucmon replay structure-full
+      nucmon replay after.duckdb --overlay before.duckdb
+    """
+    from nucmon.runs import open_run
+
+    with ExitStack() as stack:
+        timeline = stack.enter_context(open_run(run))
+        other = None if overlay is None else stack.enter_context(open_run(overlay))
+        need_terminal("To read a run without one, use `nucmon report` or `nucmon sql`.")
+
+        from nucmon.ui.launch import show_replay
+
+        with quitting_on(Signals()):
+            show_replay(timeline, other)

@@ -1,0 +1,103 @@
+"""`nucmon run`: a run without a screen, for scripts and CI."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from nucmon.cli import options
+from nucmon.errors import InputError
+from nucmon.mistakes import located
+from nucmon.scenario.model import MAX_COMMANDS, Expectation, Scenario, Step, parse_run_length
+from nucmon.settings.values import parse_duration, quoted
+
+
+def run(
+    scenario: Annotated[
+        str | None,
+        typer.Argument(metavar="[SCENARIO]", help="A scenario's TOML file, or a sample's name."),
+    ] = None,
+    deck: options.Deck = None,
+    settings: options.Settings = None,
+    database: options.Database = None,
+    record: options.Record = None,
+    overwrite: options.Overwrite = False,
+    name: options.Name = None,
+    seed: options.Seed = None,
+    interval: options.SampleInterval = None,
+    source: options.SourceName = None,
+    duration: Annotated[
+        str | None, typer.Option(metavar="TIME", help="End after this long, such as 30s or 5m.")
+    ] = None,
+    commands: Annotated[
+        int | None, typer.Option(metavar="N", help="End after exactly this many user commands.")
+    ] = None,
+    at: Annotated[
+        list[str] | None,
+        typer.Option(metavar="'TIME COMMAND'", help="Give a command on the way. Repeat it."),
+    ] = None,
+    expect: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CONDITION", help="Exit 1 unless this holds at the end. Repeat it."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+    stream: Annotated[
+        bool, typer.Option("--stream", help="Print a line of JSON for each interval.")
+    ] = False,
+    quiet: Annotated[
+        bool, typer.Option("--quiet", "-q", help="Show no progress, and only errors.")
+    ] = False,
+) -> None:
+    """Run without a screen, and print a summary.
+
+    With neither --duration nor --commands, it goes on until Ctrl-C, SIGTERM or ADAEND.
+
+    \b
+    Examples:
+      nucmon run --duration 30s --set workload.think=0 --json
+      nucmon run --duration 20s --at '10s LBP=64M' --expect 'etr[12s..] > etr[..10s]'
+      nucmon run structure-full
+      nucmon run --name night --db ./db &     # then: nucmon attach night
+    """
+    from nucmon.cli.signals import Signals
+
+    signals = Signals()
+    script = options.scenario_from(scenario, deck, settings, seed, interval, source)
+    script = replace(
+        _limited(script, duration, commands),
+        steps=[*script.steps, *map(_step, at or ())],
+        expectations=[
+            *script.expectations,
+            *(Expectation(e, place="--expect") for e in expect or ()),
+        ],
+    )
+    plan = options.Plan(script, name, database, record, overwrite)
+
+    from nucmon.cli.headless import run_headless
+
+    if not run_headless(plan, signals, as_json=as_json, stream=stream, quiet=quiet):
+        raise typer.Exit(1)
+
+
+def _limited(scenario: Scenario, duration: str | None, commands: int | None) -> Scenario:
+    if duration is not None and commands is not None:
+        raise InputError("give either --duration or --commands, not both")
+    if duration is not None:
+        with located("--duration"):
+            return replace(scenario, duration_s=parse_run_length(duration), commands=None)
+    if commands is not None:
+        if not 1 <= commands <= MAX_COMMANDS:
+            raise InputError(
+                f"--commands: {commands} is out of range; it takes 1 to {MAX_COMMANDS}"
+            )
+        return replace(scenario, duration_s=None, commands=commands)
+    return scenario
+
+
+def _step(text: str) -> Step:
+    place = f"--at {quoted(text)}"
+    with located(place):
+        words = text.split(maxsplit=1)
+        if len(words) < 2:
+            raise InputError("give a time and then a command, in quotes: --at '10s LBP=64M'")
+        return Step([words[1]], parse_duration(words[0]), place=place, when_place=place)

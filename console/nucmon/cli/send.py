@@ -1,0 +1,38 @@
+"""`nucmon send`: one command for a run in another process."""
+
+from typing import Annotated
+
+import typer
+
+from nucmon.errors import InputError
+from nucmon.text import clean
+
+
+def send(
+    command: Annotated[
+        list[str], typer.Argument(metavar="COMMAND", help="What you would type on the console.")
+    ],
+    to: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The run, if more than one is going.")
+    ] = None,
+) -> None:
+    """Give one command to a running nucmon.
+
+    It prints the answer, and exits 2 if the command is refused. Unlike the console, it does not
+    ask before a destructive command.
+
+    \b
+    Examples:
+      nucmon send LFIOP=8M
+      nucmon send --to night DSTAT
+      nucmon send MARK batch window opens
+    """
+    from nucmon.live.connection import Connection
+    from nucmon.live.registry import find_run
+
+    with Connection(find_run(to)) as connection:
+        answer = connection.execute(" ".join(command), "send")
+    if not answer.ok:
+        raise InputError("\n".join(answer.lines))
+    for line in answer.lines:
+        print(clean(line))

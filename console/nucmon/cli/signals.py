@@ -1,0 +1,43 @@
+"""Ctrl-C, SIGTERM and a dropped terminal, all taken as a request to end in good order."""
+
+import os
+import signal
+from collections.abc import Callable
+from types import FrameType
+
+
+class Signals:
+    """Notes the request, from now until the process ends. Ctrl-C a second time ends it at once."""
+
+    def __init__(self) -> None:
+        self.received: str | None = None
+        self.on_request: Callable[[], object] = lambda: None
+        signal.signal(signal.SIGINT, self._handle)
+        signal.signal(signal.SIGTERM, self._handle)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+            signal.signal(signal.SIGHUP, self._handle)
+
+    def _handle(self, number: int, frame: FrameType | None) -> None:
+        if number == signal.SIGHUP:
+            _silence_lost_terminal()
+        if number == signal.SIGINT:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+        if self.received is None:
+            self.received = "Ctrl-C" if number == signal.SIGINT else signal.Signals(number).name
+            self.on_request()
+
+
+def _silence_lost_terminal() -> None:
+    """Writing to a terminal that is gone fails, and ending in good order does write."""
+    for descriptor in (1, 2):
+        try:
+            os.write(descriptor, b"")
+        except OSError:
+            discard(descriptor)
+
+
+def discard(descriptor: int) -> None:
+    """Send whatever is still written to a descriptor nowhere."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, descriptor)
+    os.close(nowhere)

@@ -1,0 +1,99 @@
+"""Starts a live run from its plan, and ends it in good order."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from nucmon.cli.options import Plan
+from nucmon.live.alerts import Alerts, Rule, load_rules
+from nucmon.live.registry import Claim
+from nucmon.live.server import Server
+from nucmon.live.session import Session
+from nucmon.plugins import load_plugin
+from nucmon.recording.folder import check_target
+from nucmon.scenario.script import Script
+from nucmon.source import Opener, Preview, Request, Source
+from nucmon.text import clean
+from nucmon.userconfig import Config, load_config
+
+_POLL_S = 0.1
+_COUNTED_POLL_S = 0.002  # a run of so many commands is timed by when its end is noticed
+
+
+@dataclass(frozen=True, slots=True)
+class Started:
+    session: Session
+    script: Script
+
+
+@contextmanager
+def started(plan: Plan, *, early_s: float | None = None) -> Iterator[Started]:
+    """Whatever can be refused is refused before anything is made. Leaving raises if the run failed.
+
+    `early_s` asks for an extra sample so long after the first, to give a screen figures.
+    """
+    scenario, config = plan.scenario, load_config()
+    if plan.record:
+        check_target(plan.record, plan.overwrite)
+    with ExitStack() as stack:
+        claim = Claim(plan.name or _default_name(plan), exact=plan.name is not None)
+        stack.callback(claim.close)
+        source, rules, script = _open(plan, config)
+        with ExitStack() as unowned:
+            unowned.callback(source.close)
+            session = Session(
+                source,
+                plan.record,
+                name=claim.name,
+                interval_s=scenario.interval_s,
+                seed=scenario.seed,
+                overwrite=plan.overwrite,
+                max_bytes=config.recordings_max_bytes,
+                poll_s=_POLL_S if scenario.commands is None else _COUNTED_POLL_S,
+            )
+            unowned.pop_all()
+        stack.callback(session.close)
+        session.watch(Alerts(rules, session.timeline, session.log))
+        script.play(session)
+        session.start(early_s)
+        stack.callback(Server(session, claim).close)
+        try:
+            yield Started(session, script)
+        finally:
+            session.stop()
+            session.wait()
+
+
+def _open(plan: Plan, config: Config) -> tuple[Source, list[Rule], Script]:
+    scenario = plan.scenario
+    vetted: list[tuple[list[Rule], Script]] = []
+
+    def vet(preview: Preview) -> None:
+        rules = load_rules(preview.description, config.alerts)
+        vetted.append((rules, Script(scenario, preview, [rule.name for rule in rules])))
+
+    name, _, argument = scenario.source.partition(":")
+    opener: Opener = load_plugin("nucmon.sources", name)
+    source = opener(
+        Request(
+            argument=argument,
+            deck=scenario.deck,
+            settings=[(setting.name, setting.value) for setting in scenario.settings],
+            places=[setting.place for setting in scenario.settings],
+            database=plan.database,
+            seed=scenario.seed,
+            commands=scenario.commands,
+            vet=vet,
+        )
+    )
+    with ExitStack() as refused:
+        refused.callback(source.close)
+        if not vetted:  # a source that only watches has nothing to hold back, and need not call it
+            vet(source)
+        refused.pop_all()
+    return source, *vetted[0]
+
+
+def _default_name(plan: Plan) -> str:
+    file = plan.record or plan.scenario.deck
+    return clean(plan.scenario.name or (file.stem if file else "run"))

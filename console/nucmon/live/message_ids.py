@@ -1,0 +1,13 @@
+"""The ids of the console messages that a live run itself writes."""
+
+ACCEPTED = "OPR001"  # a command, as "AUTHOR: LINE"
+REFUSED = "OPR002"  # the same, for one that was refused
+REPLY = "OPR003"
+REFUSAL = "OPR004"
+CHANGED = "OPR005"
+WARNING = "OPR006"
+MARKED = "OPR007"
+ENDED = "OPR010"  # always the last message
+HELD = "OPR011"
+NOT_HELD = "OPR012"
+NOT_DONE = "OPR013"

@@ -1,0 +1,20 @@
+"""What crosses a run's socket: a line of JSON for each request, and one for each reply."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from nucmon.metrics.schema import Sample
+
+VERSION = 1
+MAX_REQUEST_BYTES = 1 << 20
+PAGE = 5000
+"""The most events in a reply, so that no request keeps the writer busy for long."""
+
+
+def encode(message: Mapping[str, Any]) -> bytes:
+    return json.dumps(message, separators=(",", ":"), default=dict).encode() + b"\n"
+
+
+def sample_to_json(sample: Sample) -> dict[str, Any]:
+    return {"t": sample.t, "tables": sample.tables}
