@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
+from nucmon.settings.adabas_rules import LWP_BYTES_A_THREAD
 from nucmon.settings.adarun import ADARUN
 from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import CARD_COLUMNS, format_value
-
-LWP_BYTES_A_THREAD = 25_000
 
 _REMARK_COLUMN = 32
 _EXAMPLE_NUCID = 1001

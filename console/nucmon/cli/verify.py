@@ -1,0 +1,35 @@
+"""`nucmon verify`: whether a database is sound."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def verify(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The database, as given to --db.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print counts and problems.")] = False,
+) -> None:
+    """Check a database's checksums, indexes and invariants. Exits 1 if one fails."""
+    from nucmon import _engine
+    from nucmon.text import clean
+
+    result = json.loads(_engine.verify(str(folder)))
+    problems = result["problems"]
+    if as_json:
+        print(json.dumps({"ok": not problems, **result}, indent=2))
+    else:
+        for problem in problems:
+            print(clean(problem))
+        if result["recovery_pending"]:
+            print("An autorestart is pending. This is the database as its next start will find it.")
+        verdict = (
+            f"{len(problems)} problem{'s' * (len(problems) > 1)}" if problems else "no problems"
+        )
+        print(
+            f"{clean(str(folder))}: {verdict} in {result['blocks']:,} blocks, "
+            f"{result['records']:,} records and {result['index_entries']:,} index entries"
+        )
+    if problems:
+        raise typer.Exit(1)

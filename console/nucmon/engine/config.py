@@ -1,0 +1,66 @@
+"""Translates settings into the engine's `Config`, which engine/src/config.rs declares."""
+
+import json
+from typing import Any
+
+from nucmon.settings.in_force import Settings
+from nucmon.settings.rules import MOST_FMXIO_A_VOLUME, Values
+from nucmon.settings.values import TICK_S
+
+
+def engine_config(settings: Settings, command_limit: int | None = None) -> str:
+    """The JSON text that the engine starts with, or takes as a live change."""
+    values = settings.values
+    return json.dumps(
+        {
+            "device": int(values["DEVICE"]),
+            "nuclei": [_nucleus(settings.of(number)) for number in settings.nuclei],
+            "cluster": None if values["CLUSTER"] == "NO" else _cluster(values),
+            "flush": _flush(values),
+            "read_only": values["READONLY"] == "YES",
+            "workload": _workload(values) if "workload" in values else None,
+            "command_limit": command_limit,
+        }
+    )
+
+
+def _nucleus(values: Values) -> dict[str, Any]:
+    counts = ("NT", "NC", "NU", "NH", "NISNHQ", "NWORK1BUFFERS", "NPLOGBUFFERS")
+    limits = ("TT", "TNAA", "TNAE", "TNAX")
+    return {
+        "lbp_bytes": values["LBP"],
+        **{name.lower(): values[name] for name in counts},
+        **{f"{name.lower()}_ms": round(values[name] * TICK_S * 1000) for name in limits},
+        "lp_blocks": values["LP"],
+        "nplog": 2 if values["DUALPLS"] else values["NPLOG"],
+        "plog_blocks": values["DUALPLS"] or values["PLOGSIZE"] or 0,
+    }
+
+
+def _cluster(values: Values) -> dict[str, Any]:
+    return {
+        "cache_bytes": values["CLUCACHESIZE"],
+        "lock_bytes": values["CLULOCKSIZE"],
+        "keep_unchanged": values["CLUSTER"] == "LOCAL" and values["CLUCACHEUNCHANGED"] == "YES",
+        "dirratio": values["DIRRATIO"],
+        "elementratio": values["ELEMENTRATIO"],
+    }
+
+
+def _flush(values: Values) -> dict[str, Any]:
+    by_volume = values["ASYTVS"] == "YES"
+    return {
+        "lfiop_bytes": values["LFIOP"],
+        "fmxio": min(values["FMXIO"], MOST_FMXIO_A_VOLUME) if by_volume else values["FMXIO"],
+        "asytvs": by_volume,
+    }
+
+
+def _workload(values: Values) -> dict[str, Any]:
+    return {
+        "mix": values["workload"],
+        "users": values["workload.users"],
+        "think_us": round(values["workload.think"] * 1e6),
+        "hot_pct": values["workload.hot_pct"],
+        "warehouses": values["workload.warehouses"],
+    }

@@ -1,0 +1,184 @@
+"""The operator commands: each declared once, with its argument and what it does."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+from nucmon.engine import displays
+from nucmon.engine.view import View
+from nucmon.errors import InputError
+from nucmon.settings.assignments import nearest_name, parse_nucleus
+from nucmon.settings.catalog import MAX_NUCLEI
+from nucmon.settings.values import quoted
+from nucmon.source import Operation
+
+
+@dataclass(frozen=True, slots=True)
+class _Argument:
+    usage: str
+    parse: Callable[[str], Any]
+    required: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _Command:
+    name: str
+    help: str
+    act: Callable[..., list[str]]  # takes a View, and the argument if the command has one
+    argument: _Argument | None = None
+    changes: bool = False
+    confirm: str = ""
+
+
+def parse_operation(name: str, argument: str) -> Callable[[View], list[str]]:
+    """What to do for a command. Refuses an argument that could never be right."""
+    command = _COMMANDS.get(name.upper())
+    if command is None:
+        nearest = nearest_name(name, _COMMANDS)
+        hint = f"perhaps {nearest}" if nearest else f"there are {', '.join(_COMMANDS)}"
+        raise InputError(f"{quoted(name)} is no operator command; {hint}")
+    text = argument.strip().lstrip("=,").strip()
+    if command.argument is None:
+        if text:
+            raise InputError(f"{command.name} takes nothing after its name")
+        return command.act
+    if command.argument.required and not text:
+        raise InputError(f"{command.name} needs more: {command.name}{command.argument.usage}")
+    value = command.argument.parse(text) if text else None
+    return lambda view: command.act(view, value)
+
+
+def _nucleus(text: str) -> int:
+    number = parse_nucleus(re.sub(r"(?i)^NUCLEUS\s*=?\s*", "", text))
+    if number > MAX_NUCLEI:
+        raise InputError(f"there is no nucleus {number}; a cluster has 1 to {MAX_NUCLEI}")
+    return number
+
+
+def _user(text: str) -> int:
+    match = re.fullmatch(r"(?i)(?:USER\s*=?\s*)?([0-9]{1,9})", text)
+    if not match:
+        raise InputError(f"{quoted(text)} is no user number; DUQ lists them")
+    return int(match[1])
+
+
+def _states(view: View) -> dict[int, str]:
+    return {row["nucleus"]: row["state"] for row in view.rows("nuclei")}
+
+
+def _flush(view: View) -> list[str]:
+    view.engine.flush()
+    return ["Buffer flush requested"]
+
+
+def _switch_plog(view: View) -> list[str]:
+    settings = map(view.settings.of, view.settings.nuclei)
+    if not any(own["NPLOG"] or own["DUALPLS"] for own in settings):
+        raise InputError("there is no protection log to switch; set NPLOG and PLOGSIZE")
+    view.engine.switch_plog()
+    return ["Switch to the next protection log requested"]
+
+
+def _synchronise(view: View) -> list[str]:
+    view.engine.synchronise()
+    return ["New transactions wait until the open ones have ended and a flush is done"]
+
+
+def _stop_user(view: View, user: int) -> list[str]:
+    view.engine.stop_user(user)
+    return [f"User {user} is stopped, and its open transaction backed out"]
+
+
+def _start(view: View, nucleus: int) -> list[str]:
+    if nucleus not in view.settings.nuclei:
+        raise InputError(f"there is no nucleus {nucleus} to start again; add it: nuclei={nucleus}")
+    if (state := _states(view).get(nucleus)) in ("active", "ending"):
+        raise InputError(f"nucleus {nucleus} is {state}; START is for one that has ended")
+    view.engine.start_nucleus(nucleus)
+    return [f"Nucleus {nucleus} is starting"]
+
+
+def _end(
+    how: Literal["adaend", "halt", "cancel"], doing: str, view: View, nucleus: int | None
+) -> list[str]:
+    view.settings.of(nucleus)
+    if nucleus and (state := _states(view).get(nucleus)) in ("ended", "cancelled"):
+        raise InputError(f"nucleus {nucleus} is already {state}; START {nucleus} starts it again")
+    view.engine.end(how, nucleus)
+    return [f"{f'Nucleus {nucleus}' if nucleus else 'Every nucleus'} {doing}"]
+
+
+_ANY_NUCLEUS = _Argument(" [NUCLEUS]", _nucleus)
+
+_COMMANDS = {
+    command.name: command
+    for command in (
+        _Command("DSTAT", "Display statistics since the start", displays.statistics),
+        _Command("DPARM", "Display the settings in force", displays.parameters, _ANY_NUCLEUS),
+        _Command("DRES", "Display each pool's size, use and peak", displays.pools, _ANY_NUCLEUS),
+        _Command("DTH", "Display each thread's state and work", displays.threads, _ANY_NUCLEUS),
+        _Command("DCQ", "Display the commands that are waiting", displays.command_queue),
+        _Command("DUQ", "Display the users nearest to a time limit", displays.user_queue),
+        _Command("DHQ", "Display the held records with the most waiters", displays.hold_queue),
+        _Command("DNC", "Count the commands in the command queue", displays.count_commands),
+        _Command("DNH", "Count the records in hold", displays.count_holds),
+        _Command("DNU", "Count the users", displays.count_users),
+        _Command(
+            "DFILUSE",
+            "Display the commands run against each file, or against one by name or number",
+            displays.file_use,
+            _Argument("[=FILE]", str),
+        ),
+        _Command("FLUSH", "Write all changed blocks to ASSO and DATA", _flush, changes=True),
+        _Command("FEOFPL", "Switch to the next protection log", _switch_plog, changes=True),
+        _Command(
+            "SYNCC", "Bring all users to a commit point and flush", _synchronise, changes=True
+        ),
+        _Command(
+            "STOPU",
+            "Stop a user and back out its open transaction",
+            _stop_user,
+            _Argument("=USER", _user, required=True),
+            changes=True,
+            confirm="Stop this user and back out its open transaction?",
+        ),
+        _Command(
+            "ADAEND",
+            "End one nucleus, or all, once open transactions have ended",
+            partial(_end, "adaend", "ends once its open transactions have ended"),
+            _ANY_NUCLEUS,
+            changes=True,
+            confirm="End after the open transactions? The run ends with its last nucleus.",
+        ),
+        _Command(
+            "HALT",
+            "Back out open transactions and end one nucleus, or all",
+            partial(_end, "halt", "backs out its open transactions and ends"),
+            _ANY_NUCLEUS,
+            changes=True,
+            confirm="Back out the open transactions and end? The run ends with its last nucleus.",
+        ),
+        _Command(
+            "CANCEL",
+            "Abort one nucleus, or all, leaving recovery to its peers or to an autorestart",
+            partial(_end, "cancel", "is cancelled"),
+            _ANY_NUCLEUS,
+            changes=True,
+            confirm="Abort at once, losing open transactions? The run ends with its last nucleus.",
+        ),
+        _Command(
+            "START",
+            "Start a nucleus again that has ended or was cancelled",
+            _start,
+            _Argument(" NUCLEUS", _nucleus, required=True),
+            changes=True,
+        ),
+    )
+}
+
+OPERATIONS = tuple(
+    Operation(c.name, c.help, c.argument.usage if c.argument else "", c.changes, c.confirm)
+    for c in _COMMANDS.values()
+)

@@ -1,0 +1,130 @@
+"""Works out what the engine starts with: a deck, the settings over it, and the database's own."""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from nucmon import _engine
+from nucmon.engine.machines import MACHINES, Machine
+from nucmon.engine.scratch import scratch_home
+from nucmon.errors import InputError
+from nucmon.mistakes import located
+from nucmon.settings.assignments import find_parameter
+from nucmon.settings.catalog import MACHINE, PARAMETERS, WORKLOAD
+from nucmon.settings.deck import Deck, read_deck
+from nucmon.settings.finding import Finding
+from nucmon.settings.in_force import Settings, notes_on
+from nucmon.settings.memory import memory_limit_bytes, refuse_beyond_memory
+from nucmon.settings.parameter import Value
+from nucmon.settings.review import not_acted_on
+from nucmon.settings.values import parse_value
+from nucmon.source import Request
+from nucmon.text import format_size
+
+NO_BUILT_IN_USERS = "the built-in users do not run on a database that a program has made or opened"
+
+_WAREHOUSE_BYTES = 600_000
+_WORKLOAD_NAMES = frozenset(parameter.name for parameter in WORKLOAD)
+
+
+@dataclass(frozen=True, slots=True)
+class Startup:
+    """Settings that the engine can run, and what to tell the operator about them."""
+
+    machine: Machine
+    settings: Settings
+    findings: list[Finding]
+
+
+def plan_startup(request: Request, *, built_in_users: bool = True) -> Startup:
+    """Raises InputError with everything that is wrong. Creates and changes nothing."""
+    typed = parse_settings(request.settings, request.places)
+    machine = MACHINES[str(typed.get(MACHINE.name, MACHINE.default))]
+    deck = read_deck(request.deck) if request.deck else Deck()
+    explicit = {**deck.values, **typed}
+    given = explicit if request.deck else {**machine.built_in_deck().values, **typed}
+
+    stored = _stored(request.database, explicit)
+    findings = [f for f in deck.findings if f.name not in typed]
+    if built_in_users and stored and "workload.warehouses" not in stored:
+        built_in_users = False
+        findings.append(Finding("info", "workload", NO_BUILT_IN_USERS))
+        if request.commands is not None:
+            raise InputError(f"--commands would never be reached: {NO_BUILT_IN_USERS}")
+    settings = Settings.starting_with({**given, **stored})
+    if not built_in_users:
+        settings = _without_workload(settings, typed)
+
+    unreadable = {f.name for f in findings if f.level == "error"}
+    for finding in (*settings.findings(about=explicit), *notes_on(given, settings)):
+        if unreadable.isdisjoint(finding.names):
+            from_deck = typed.keys().isdisjoint(finding.names)
+            findings.append(deck.locate(finding) if from_deck else finding)
+    findings = list(_placed(findings, request.deck))
+    if errors := [finding.message for finding in findings if finding.level == "error"]:
+        raise InputError("\n".join(errors))
+
+    refuse_beyond_memory(settings, memory_limit_bytes())
+    if built_in_users and not stored:
+        _refuse_beyond_disk(settings.values["workload.warehouses"], request.database)
+    return Startup(machine, settings, [*findings, *not_acted_on(explicit)])
+
+
+def parse_settings(
+    pairs: Sequence[tuple[str, str]], places: Sequence[str] = ()
+) -> dict[str, Value]:
+    """Names and values as typed, under their declared names. The later of two wins."""
+    values = {}
+    for number, (name, text) in enumerate(pairs):
+        with located(places[number]) if places else nullcontext():
+            parameter = find_parameter(PARAMETERS.values(), name)
+            values[parameter.name] = parse_value(parameter, text)
+    return values
+
+
+def _stored(folder: Path | None, explicit: dict[str, Value]) -> dict[str, Any]:
+    """The settings that an existing database decides."""
+    described = _engine.describe(str(folder)) if folder else None
+    if described is None:
+        return {}
+    facts = json.loads(described)
+    stored = {"DEVICE": str(facts["device"])}
+    if facts["warehouses"] is not None:
+        stored["workload.warehouses"] = facts["warehouses"]
+    for name, value in stored.items():
+        if explicit.get(name, value) != value:
+            raise InputError(
+                f"{name}={explicit[name]}, but the database in {folder} was made with "
+                f"{name}={value}; set that, or use a new folder"
+            )
+    return stored
+
+
+def _without_workload(settings: Settings, typed: Iterable[str]) -> Settings:
+    for name in typed:
+        if name in _WORKLOAD_NAMES:
+            raise InputError(f"{name} does not apply: {NO_BUILT_IN_USERS}")
+    return Settings({n: value for n, value in settings.values.items() if n not in _WORKLOAD_NAMES})
+
+
+def _placed(findings: list[Finding], deck: Path | None) -> Iterator[Finding]:
+    for finding in sorted(findings, key=lambda finding: finding.line or 0):
+        yield replace(finding, message=f"{deck}, {finding}") if finding.line else finding
+
+
+def _refuse_beyond_disk(warehouses: int, folder: Path | None) -> None:
+    folder = (folder or scratch_home()).absolute()
+    try:
+        nearest = next(each for each in (folder, *folder.parents) if each.exists())
+        free_bytes = shutil.disk_usage(nearest).free
+    except OSError:
+        return  # making the folder will fail too, and say why
+    if (needed_bytes := warehouses * _WAREHOUSE_BYTES) > free_bytes:
+        raise InputError(
+            f"workload.warehouses={warehouses} needs {format_size(needed_bytes)} of disk, and "
+            f"{nearest} has {format_size(free_bytes)} free; lower it, or choose another --db"
+        )

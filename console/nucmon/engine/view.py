@@ -1,0 +1,33 @@
+"""What an operator command sees of the engine."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from nucmon._engine import Engine
+from nucmon.metrics.schema import Row, Sample
+from nucmon.settings.in_force import Settings
+
+
+@dataclass(frozen=True)
+class View:
+    """One look at the engine. It leaves the amounts since the last sample for the recorder."""
+
+    engine: Engine
+    settings: Settings
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample(**json.loads(self.engine.peek()))
+
+    def rows(self, table: str) -> Sequence[Row]:
+        return self.sample.tables.get(table, ())
+
+    def inspect(self, table: Literal["threads", "users", "holds"], most: int) -> Sequence[Row]:
+        rows: list[Row] = json.loads(self.engine.inspect(table, most))
+        return rows
+
+    def file_names(self) -> list[str]:
+        return [file["name"] for file in json.loads(self.engine.files())]

@@ -1,0 +1,24 @@
+"""Something worth saying about a setting."""
+
+from dataclasses import dataclass
+
+from nucmon.source import Level
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """An error stops a start or a change; a warning or an info does not."""
+
+    level: Level
+    name: str
+    message: str
+    line: int | None = None  # in the deck, from 1
+    related: tuple[str, ...] = ()  # the other settings that it follows from
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every setting that could bring it about."""
+        return (self.name, *self.related)
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.message}" if self.line else self.message

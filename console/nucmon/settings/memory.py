@@ -1,0 +1,69 @@
+"""Refuses settings that this machine has no memory for, before anything is allocated."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+from nucmon.errors import InputError
+from nucmon.settings.adarun import BLOCK_BYTES, M
+from nucmon.settings.in_force import Settings
+from nucmon.text import format_size
+
+_PROGRAM_BYTES = 150 * M
+_USER_BYTES = 2048
+
+
+def refuse_beyond_memory(settings: Settings, limit_bytes: int) -> None:
+    """Raise InputError, naming the largest part, unless the pools fit when full."""
+    parts = _parts(settings)
+    needed_bytes = _PROGRAM_BYTES + sum(parts.values())
+    if needed_bytes > limit_bytes:
+        largest = max(parts, key=parts.__getitem__)
+        raise InputError(
+            f"these settings need {format_size(needed_bytes)} of memory, and this machine allows "
+            f"{format_size(limit_bytes)}; lower {largest}, which takes "
+            f"{format_size(parts[largest])} with nuclei={len(settings.nuclei)}"
+        )
+
+
+def memory_limit_bytes(root: Path = Path("/")) -> int:
+    """The machine's memory, or the least that a control group around this process allows."""
+    return min([psutil.virtual_memory().total, *_control_group_limits(root)])
+
+
+def _parts(settings: Settings) -> dict[str, int]:
+    values = settings.values
+    nuclei = [settings.of(number) for number in settings.nuclei]
+    *_, log_block_bytes = BLOCK_BYTES[values["DEVICE"]]
+    parts = {"LBP": sum(own["LBP"] for own in nuclei)}
+    for name in ("NWORK1BUFFERS", "NPLOGBUFFERS"):
+        parts[name] = sum(own[name] for own in nuclei) * log_block_bytes
+    if values["CLUSTER"] != "NO":
+        parts.update({name: values[name] for name in ("CLUCACHESIZE", "CLULOCKSIZE")})
+    # A flush phase copies changed blocks, and there are never more of those than fit elsewhere.
+    parts["LFIOP"] = min(values["LFIOP"], parts.get("CLUCACHESIZE", parts["LBP"]))
+    parts["workload.users"] = values.get("workload.users", 0) * _USER_BYTES
+    return parts
+
+
+def _control_group_limits(root: Path) -> Iterator[int]:
+    for line in _text(root / "proc/self/cgroup").splitlines():
+        _, controllers, group = line.split(":", 2)
+        if not controllers:
+            mount, file = "sys/fs/cgroup", "memory.max"
+        elif "memory" in controllers.split(","):
+            mount, file = "sys/fs/cgroup/memory", "memory.limit_in_bytes"
+        else:
+            continue
+        own = Path(group.lstrip("/"))
+        for folder in (own, *own.parents):
+            if (limit := _text(root / mount / folder / file).strip()).isdigit():
+                yield int(limit)
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError:
+        return ""
