@@ -46,3 +46,13 @@ class Timeline(Protocol):
         """Events in order, from the `start`-th on."""
 
     def changes(self) -> Sequence[Change]: ...
+
+
+def evenly_spaced(first: int, last: int, most: int) -> Sequence[int]:
+    """The indexes that `Timeline.totals` returns."""
+    first = max(first, 0)
+    if last - first < most:
+        return range(first, last + 1)
+    if most < 2:
+        return [last] * max(most, 0)
+    return [first + round(step * (last - first) / (most - 1)) for step in range(most)]

@@ -1,0 +1,162 @@
+"""Connections to a recording. None of them can reach another file or load an extension."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from nucmon.errors import InputError
+from nucmon.recording import files
+from nucmon.recording.header import run_from_json, run_to_json
+from nucmon.recording.schema import FIGURE_TYPES, FORMAT, TABLES, column_list, quote_text
+from nucmon.text import clean
+from nucmon.timeline import Run
+
+Connection = duckdb.DuckDBPyConnection
+
+_TIMELINE_MEMORY = "48MB"  # DuckDB keeps every block that it has read, up to this
+_QUERY_MEMORY = "2GB"
+
+# Smaller blocks lose bit-packing. A checkpoint rewrites each table's last row group.
+_LAYOUT = "BLOCK_SIZE 65536, ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v1.2.0'"
+
+
+@dataclass(frozen=True, slots=True)
+class Database:
+    """A connection with a file attached as `recording`, and that file's row of `run`."""
+
+    connection: Connection
+    path: Path
+    run: Run
+    chunk_samples: int
+    automatic: bool
+    closed: bool = False
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> Database:
+    """A new recording, whole on disk. Raises duckdb.Error."""
+    connection = _connect(path, _LAYOUT)
+    try:
+        connection.begin()
+        for name, types in TABLES.items():
+            columns = column_list({**types, **FIGURE_TYPES} if name == "intervals" else types)
+            columns = columns.replace('"header" VARCHAR', "header VARCHAR USING COMPRESSION zstd")
+            connection.execute(f"CREATE TABLE recording.{name} {columns}")
+        facts = [clean(run.name), clean(run.description.name), run.description.modelled]
+        state = [run.started.isoformat(), automatic, False, chunk_samples]
+        connection.execute(
+            "INSERT INTO recording.run VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [FORMAT, *facts, *state, json.dumps(run_to_json(run))],
+        )
+        connection.commit()
+        connection.execute("CHECKPOINT recording")
+    except duckdb.Error:
+        connection.close()
+        raise
+    return Database(connection, path, run, chunk_samples, automatic)
+
+
+def open_for_reading(path: Path) -> Database:
+    """A recording from anywhere, or an InputError that says what is wrong with it."""
+    files.check_source(path)
+    with reading(path):
+        try:
+            connection = _connect(path, "READ_ONLY")
+        except duckdb.Error as error:
+            if "version" not in str(error).replace(str(path.resolve()), ""):
+                raise
+            raise _newer(path, "in a storage version that this DuckDB cannot read") from None
+        try:
+            return _recognise(connection, path)
+        except BaseException:
+            connection.close()
+            raise
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Report what the file's content made go wrong as damage to the file."""
+    try:
+        yield
+    except (duckdb.Error, ValueError, TypeError, RecursionError, OverflowError) as error:
+        raise InputError(f"{clean(str(path))} is damaged: {cause(error)}") from None
+
+
+@contextmanager
+def room_for_queries(connection: Connection) -> Iterator[None]:
+    """A user's query may sort or join a whole run, which the timeline never does."""
+    connection.execute(f"SET memory_limit = '{_QUERY_MEMORY}'")
+    try:
+        yield
+    finally:
+        connection.execute(f"SET memory_limit = '{_TIMELINE_MEMORY}'")
+
+
+def columns_of(connection: Connection, table: str) -> Mapping[str, str]:
+    """The stored columns of a real table. A view or a computed column could run anything."""
+    found = connection.execute(
+        "SELECT column_name, data_type FROM duckdb_columns() JOIN duckdb_tables() USING "
+        "(database_name, schema_name, table_name) WHERE database_name = 'recording' "
+        "AND schema_name = 'main' AND table_name = ? AND NOT contains(sql, 'GENERATED')",
+        [table],
+    )
+    return dict(found.fetchall())
+
+
+def cause(error: BaseException) -> str:
+    """The first line of an error, fit to be shown."""
+    return clean(str(error).partition("\n")[0][:400])
+
+
+def _connect(path: Path, options: str) -> Connection:
+    file = path.resolve()
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": "",
+            "threads": 1,
+            "memory_limit": _TIMELINE_MEMORY,
+        }
+    )
+    try:
+        allowed = [str(each) for each in (file, *files.companions(file))]
+        connection.execute("SET allowed_paths = ?", [allowed])
+        connection.execute("SET enable_external_access = false")  # which cannot be undone
+        connection.execute(f"ATTACH {quote_text(str(file))} AS recording (TYPE duckdb, {options})")
+    except duckdb.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def _recognise(connection: Connection, path: Path) -> Database:
+    if columns_of(connection, "run").get("nucmon_format") != "INTEGER":
+        raise InputError(
+            f"{clean(str(path))} is not a nucmon recording: it is some other DuckDB database"
+        )
+    [(version,)] = connection.execute("SELECT max(nucmon_format) FROM recording.run").fetchall()
+    if version is not None and version > FORMAT:
+        raise _newer(path, f"in format {version}, and this nucmon reads up to format {FORMAT}")
+    for name, types in TABLES.items():
+        if not types.items() <= columns_of(connection, name).items():
+            raise ValueError(f"its table {name} is missing or altered")
+    rows = connection.execute(
+        "SELECT header, chunk_samples, automatic, closed FROM recording.run LIMIT 2"
+    ).fetchall()
+    if len(rows) != 1 or None in rows[0] or rows[0][1] < 1:
+        raise ValueError("its table run is incomplete")
+    header, chunk_samples, automatic, closed = rows[0]
+    run = run_from_json(json.loads(header))
+    return Database(connection, path, run, chunk_samples, automatic, closed)
+
+
+def _newer(path: Path, how: str) -> InputError:
+    return InputError(f"{clean(str(path))} is from a newer version: it is {how}. Upgrade nucmon.")

@@ -1,0 +1,108 @@
+"""A recording as files on disk: what they are, who holds them, and how they are removed."""
+
+import fcntl
+import stat
+import struct
+from pathlib import Path
+
+from nucmon.errors import InputError
+from nucmon.text import clean
+
+_HEADER_BYTES = 4096
+_MAGIC = slice(8, 12)
+_DATABASE_HEADER = struct.Struct("<8xQ16xQQ")  # iteration, blocks, block size
+
+WRITING: set[Path] = set()
+"""What this process is recording to. Merely opening one and closing it would drop its lock."""
+
+
+class BeingWrittenError(InputError):
+    """The file is locked, so it can be read only through the process that writes it."""
+
+
+def companions(path: Path) -> list[Path]:
+    """DuckDB's write-ahead logs, which hold the newest samples until a checkpoint."""
+    return [Path(f"{path}.wal{suffix}") for suffix in ("", ".checkpoint", ".recovery")]
+
+
+def size_on_disk(path: Path) -> int:
+    return sum(_size(each) for each in (path, *companions(path)))
+
+
+def remove(path: Path) -> None:
+    for each in (*companions(path), path):
+        each.unlink(missing_ok=True)
+
+
+def being_written(path: Path) -> bool:
+    if path.resolve() in WRITING:
+        return True
+    try:
+        with path.open("rb") as file:
+            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    except OSError:
+        pass
+    return False
+
+
+def check_target(path: Path, overwrite: bool = False) -> None:
+    """Refuse a place where a recording could not be made, or would destroy something unasked."""
+    shown = clean(str(path))
+    try:
+        if not path.parent.is_dir():
+            raise InputError(f"cannot record to {shown}: its folder does not exist")
+        if path.exists() and not path.is_file():
+            raise InputError(f"cannot record to {shown}: it is not a plain file")
+        if path.exists() and being_written(path):
+            raise InputError(f"cannot record to {shown}: another run is writing it")
+        if path.exists() and not overwrite:
+            raise InputError(f"{shown} exists already. Choose another name, or add --overwrite.")
+    except OSError as error:
+        raise InputError(f"cannot record to {shown}: {error.strerror}") from None
+
+
+def check_source(path: Path) -> None:
+    """Refuse what is not a whole DuckDB file, and say what it is instead."""
+    shown = clean(str(path))
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{shown} is not a nucmon recording: it is not a plain file")
+        if being_written(path):
+            raise BeingWrittenError(
+                f"{shown} is locked by a program that is writing it, and that is not one of your "
+                "live runs. Try again when it has ended."
+            )
+        with path.open("rb") as file:
+            start = file.read(3 * _HEADER_BYTES)
+    except OSError as error:
+        raise InputError(f"cannot read {shown}: {error.strerror}") from None
+    if not start:
+        raise InputError(f"{shown} is empty. If it was a recording, it is truncated.")
+    if start[_MAGIC] != b"DUCK":
+        raise InputError(f"{shown} is not a nucmon recording: it is not a DuckDB file")
+    expected = _promised_size(start)
+    if status.st_size < expected:
+        raise InputError(
+            f"{shown} is truncated: it has {status.st_size:,} bytes and needs at least "
+            f"{expected:,}. Copy it again."
+        )
+
+
+def _promised_size(start: bytes) -> int:
+    """DuckDB keeps two headers after the first, and the one written last counts the blocks."""
+    if len(start) < 3 * _HEADER_BYTES:
+        return 3 * _HEADER_BYTES
+    _, blocks, block_bytes = max(
+        _DATABASE_HEADER.unpack_from(start, number * _HEADER_BYTES) for number in (1, 2)
+    )
+    return int(3 * _HEADER_BYTES + blocks * block_bytes)
+
+
+def _size(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0

@@ -1,0 +1,109 @@
+"""The user's folder of recordings, and the cap on the size of the automatic ones.
+
+A recording named with --record stays where the user put it, with a link to it in this folder.
+"""
+
+import itertools
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import platformdirs
+
+from nucmon.errors import InputError
+from nucmon.recording import files
+from nucmon.recording.files import check_target
+from nucmon.timeline import Run
+
+if TYPE_CHECKING:
+    from nucmon.recording.recorder import Recorder
+
+__all__ = ["check_target", "recordings", "recordings_folder", "start_recording"]
+
+SUFFIX = ".duckdb"
+
+_GROWTH_BYTES = 2**20  # room kept free for what a run writes before the next look
+_LEAST_SHARE = 1 / 4
+
+
+def recordings_folder() -> Path:
+    return platformdirs.user_data_path("nucmon") / "recordings"
+
+
+def recordings() -> list[Path]:
+    """The user's recordings, and links to the named ones, newest first."""
+    with suppress(OSError):
+        found = [path for path in recordings_folder().glob(f"*{SUFFIX}") if path.is_file()]
+        return sorted(found, key=_age, reverse=True)
+    return []
+
+
+def start_recording(
+    run: Run, record: Path | None, max_bytes: int, overwrite: bool = False
+) -> "Recorder":
+    """Record to the file that the user named, or else automatically and within the cap."""
+    from nucmon.recording.recorder import Recorder
+
+    if record is not None:
+        recorder = Recorder(record, run, overwrite)
+        with suppress(OSError):  # the link only serves `nucmon list`
+            _link(record.resolve(), run)
+        return recorder
+    path = _new_path(run)
+    make_room(path, max_bytes)
+    return Recorder(path, run, allowance=lambda: make_room(path, max_bytes))
+
+
+def make_room(growing: Path, max_bytes: int) -> int:
+    """Remove the oldest automatic recordings beyond the cap, and say what `growing` may take."""
+    others = [path for path in recordings() if path != growing and not path.is_symlink()]
+    taken = sum(map(files.size_on_disk, others))
+    needed = files.size_on_disk(growing) * 3 // 2 + _GROWTH_BYTES
+    for path in reversed(others):
+        if taken + needed <= max_bytes:
+            break
+        size = files.size_on_disk(path)
+        if files.being_written(path):
+            continue
+        if _is_automatic(path):
+            with suppress(OSError):
+                files.remove(path)
+        taken -= size  # gone, or not the cap's to count
+    return max(max_bytes - taken, int(max_bytes * _LEAST_SHARE))
+
+
+def _is_automatic(path: Path) -> bool:
+    """The file itself says so, for a user may well name a place in this folder."""
+    from nucmon.recording.database import open_for_reading
+
+    try:
+        database = open_for_reading(path)
+    except InputError:
+        return False
+    database.close()
+    return database.automatic
+
+
+def _new_path(run: Run) -> Path:
+    folder = recordings_folder()
+    with suppress(OSError):  # the recorder says why it cannot write there
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    name = re.sub(r"[^A-Za-z0-9_]+", "-", run.name)[:40].strip("-") or "run"
+    stem = f"{run.started:%Y%m%d-%H%M%S}-{name}"
+    stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    taken = {path.stem for path in folder.glob(f"{stem}*{SUFFIX}")}
+    return folder / f"{next(each for each in stems if each not in taken)}{SUFFIX}"
+
+
+def _link(target: Path, run: Run) -> None:
+    for old in recordings_folder().glob(f"*{SUFFIX}"):
+        if old.is_symlink() and (not old.exists() or old.readlink() == target):
+            old.unlink()
+    if target.parent != recordings_folder().resolve():
+        _new_path(run).symlink_to(target)
+
+
+def _age(path: Path) -> tuple[str, float]:
+    """Names begin with the start, to the second."""
+    return path.name[: len("20260101-000000")], path.lstat().st_mtime

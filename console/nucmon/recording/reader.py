@@ -1,0 +1,93 @@
+"""A finished recording as a timeline. It needs nothing of the source that made it."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from nucmon.metrics.schema import Sample
+from nucmon.recording import files
+from nucmon.recording.database import open_for_reading
+from nucmon.recording.query import Rows, run_query
+from nucmon.recording.store import Store
+from nucmon.source import Change, Event
+from nucmon.text import clean
+from nucmon.timeline import evenly_spaced
+
+_SAMPLES_KEPT = 8
+
+
+class Recording:
+    """A `Timeline` on a file. Samples are read when asked for, so its length costs no memory."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._database = open_for_reading(path)
+        self.run = self._database.run
+        self.automatic = self._database.automatic
+        self._store = Store(self._database)
+        self._read = functools.lru_cache(_SAMPLES_KEPT)(lambda n: self._store.samples([n])[0])
+        try:
+            self._numbers = self._store.extent()
+            self._changes = self._store.changes()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, *exception: type[BaseException] | BaseException | TracebackType | None
+    ) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._store.close()
+        self._database.close()
+
+    @property
+    def closed_cleanly(self) -> bool:
+        """False if its run was killed, or its disk filled."""
+        return self._database.closed
+
+    @property
+    def warning(self) -> str | None:
+        """What a reader should know before trusting the file to be whole."""
+        if self.closed_cleanly or any(
+            log.exists() for log in files.companions(self.path.resolve())
+        ):
+            return None
+        return (
+            f"{clean(str(self.path))} was not closed, and has no .wal file beside it, "
+            f"so up to {self._database.chunk_samples} of its last samples may be missing."
+        )
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def sample(self, index: int) -> Sample:
+        return self._read(self._numbers[index])
+
+    def index_at(self, t: float) -> int:
+        number = self._store.number_at(t)
+        return 0 if number is None else number - self._numbers.start
+
+    def totals(self, first: int, last: int, most: int) -> Sequence[Sample]:
+        indexes = evenly_spaced(first, min(last, len(self) - 1), most)
+        return self._store.samples([self._numbers[i] for i in indexes], totals_only=True)
+
+    def events(self, start: int = 0) -> Sequence[Event]:
+        return self._events[start:]
+
+    def changes(self) -> Sequence[Change]:
+        return self._changes
+
+    def query(self, sql: str) -> Rows:
+        """The columns and rows of one query, which can change nothing."""
+        return run_query(self._database, self._database.connection.cursor(), sql)
+
+    @functools.cached_property
+    def _events(self) -> Sequence[Event]:
+        return list(self._store.events(0).values())

@@ -1,0 +1,97 @@
+"""Format 1 of a recording: its tables, and how values are written in them."""
+
+import json
+from collections.abc import Mapping
+
+from nucmon.metrics.figures import FIGURES
+from nucmon.settings.parameter import Value
+from nucmon.text import clean
+
+FORMAT = 1
+
+TOTALS = ("system", "response_times")
+"""The source's tables that charts read. They are stored apart, so a chart scans little."""
+
+FIGURE_TYPES = {name: "BIGINT" if f.unit == "count" else "DOUBLE" for name, f in FIGURES.items()}
+
+SERIES = {
+    "chunk": "BIGINT",
+    "table_name": "VARCHAR",
+    "row_number": "INTEGER",
+    "column_name": "VARCHAR",
+    "base": "BIGINT",
+    "steps": "BIGINT[]",
+    "texts": "VARCHAR[]",
+}
+
+TABLES: Mapping[str, Mapping[str, str]] = {
+    "run": {
+        "nucmon_format": "INTEGER",
+        "name": "VARCHAR",
+        "source": "VARCHAR",
+        "modelled": "BOOLEAN",
+        "started": "VARCHAR",
+        "automatic": "BOOLEAN",
+        "closed": "BOOLEAN",
+        "chunk_samples": "INTEGER",
+        "header": "VARCHAR",
+    },
+    "intervals": {"sample": "BIGINT", "t": "DOUBLE"},  # and a column for each figure
+    "events": {
+        "number": "BIGINT",
+        "t": "DOUBLE",
+        "id": "VARCHAR",
+        "level": "VARCHAR",
+        "kind": "VARCHAR",
+        "nucleus": "INTEGER",
+        "text": "VARCHAR",
+    },
+    "changes": {
+        "number": "BIGINT",
+        "t": "DOUBLE",
+        "author": "VARCHAR",
+        "name": "VARCHAR",
+        "old": "VARCHAR",
+        "new": "VARCHAR",
+        "nucleus": "INTEGER",
+    },
+    "totals": SERIES,
+    "details": SERIES,
+    "pending": {"sample": "BIGINT", "tables": "VARCHAR"},
+}
+
+
+def quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def quote_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def column_list(types: Mapping[str, str]) -> str:
+    """The parenthesis of a CREATE TABLE."""
+    return "(" + ", ".join(f"{quote_name(name)} {kind}" for name, kind in types.items()) + ")"
+
+
+def write_value(value: Value) -> str | None:
+    """A setting's value for `changes`: bare, unless it is text that would read back as another."""
+    if value is None:
+        return None
+    if isinstance(value, str):
+        value = clean(value)
+        if read_value(value) == value:
+            return value
+    return json.dumps(value, ensure_ascii=False)
+
+
+def read_value(text: str | None) -> Value:
+    if text is None:
+        return None
+    try:
+        value = json.loads(text, parse_constant=lambda word: word)
+    except (ValueError, RecursionError):
+        return clean(text)
+    if isinstance(value, str):
+        return clean(value)
+    return value if type(value) in (int, float) and abs(value) < 1e300 else clean(text)

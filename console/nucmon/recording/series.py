@@ -1,0 +1,152 @@
+"""Turns a chunk of samples into series: the values of one cell over time, stored as steps.
+
+Neighbouring values of one cell are alike, and their differences are small, so DuckDB packs them
+into a few bits each. A cell that never changes is stored once.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from nucmon.metrics.schema import Sample, Table
+from nucmon.recording.schema import TOTALS
+from nucmon.text import clean
+
+Packed = Mapping[str, Sequence[Sequence[Any]]]
+"""A sample's tables, each row as its values in declared order."""
+
+ROW_COUNT = 0
+"""The row number of the series that counts a table's rows. Real rows are numbered from 1."""
+
+_LIMIT = 2**62  # on a number's size, so that any step fits a BIGINT
+
+
+class Series(NamedTuple):
+    """A row of `totals` or `details`."""
+
+    chunk: int
+    table_name: str
+    row_number: int
+    column_name: str
+    base: int | None
+    steps: Sequence[int | None] | None
+    texts: Sequence[str | None] | None
+
+
+def number_sql(of: str, i: str) -> str:
+    """SQL for the `i`-th number, from 1, of the series called `of`."""
+    return (
+        f"CASE WHEN {of}.steps IS NULL THEN {of}.base WHEN {of}.steps[{i}] IS NOT NULL "
+        f"THEN ({of}.base + list_sum({of}.steps[:{i}]))::BIGINT END"
+    )
+
+
+def text_sql(of: str, i: str) -> str:
+    return f"{of}.texts[least({i}, len({of}.texts))]"
+
+
+def pack(tables: Iterable[Table], sample: Sample) -> Packed:
+    packed = {}
+    for table in tables:
+        if table.name in sample.tables:
+            names = [column.name for column in table.columns]
+            packed[table.name] = [tuple(map(row.get, names)) for row in sample.tables[table.name]]
+    return packed
+
+
+def unpack(tables: Iterable[Table], t: float, packed: Packed) -> Sample:
+    rows = {}
+    for table in tables:
+        if table.name in packed:
+            names = [column.name for column in table.columns]
+            rows[table.name] = [dict(zip(names, row, strict=True)) for row in packed[table.name]]
+    return Sample(t, rows)
+
+
+def packed_from_json(tables: Iterable[Table], text: str) -> Packed:
+    """A row of `pending`. A value of the wrong kind is unknown, and text is cleaned."""
+    data = json.loads(text)
+    packed = {}
+    for table in tables:
+        if table.name in data:
+            readers = [_text if column.unit == "text" else _number for column in table.columns]
+            packed[table.name] = [
+                [read(value) for read, value in zip(readers, row, strict=True)]
+                for row in data[table.name]
+            ]
+    return packed
+
+
+def to_series(
+    tables: Iterable[Table], chunk: int, samples: Sequence[Packed]
+) -> Mapping[str, list[Series]]:
+    """The rows for `totals` and for `details`."""
+    stored: dict[str, list[Series]] = {"totals": [], "details": []}
+    for table in tables:
+        target = stored["totals" if table.name in TOTALS else "details"]
+        target.extend(_table_series(table, chunk, [each.get(table.name) for each in samples]))
+    for series in stored.values():
+        series.sort(key=_width)
+    return stored
+
+
+def _table_series(
+    table: Table, chunk: int, history: Sequence[Sequence[Sequence[Any]] | None]
+) -> Iterator[Series]:
+    counts = [None if rows is None else len(rows) for rows in history]
+    yield Series(chunk, table.name, ROW_COUNT, "", *_steps(counts), None)
+    for position in range(max(count or 0 for count in counts)):
+        over_time = _row_over_time([rows or () for rows in history], position)
+        for column, values in zip(table.columns, zip(*over_time, strict=True), strict=True):
+            place = (chunk, table.name, position + 1, column.name)
+            if column.unit == "text":
+                yield Series(*place, None, None, _texts(values))
+            else:
+                yield Series(*place, *_steps(values), None)
+
+
+def _row_over_time(
+    history: Sequence[Sequence[Sequence[Any]]], position: int
+) -> Iterator[Sequence[Any]]:
+    """Where the table was shorter, a neighbour stands in: it costs nothing and is never read."""
+    row = next(rows[position] for rows in history if position < len(rows))
+    for rows in history:
+        if position < len(rows):
+            row = rows[position]
+        yield row
+
+
+def _steps(values: Sequence[Any]) -> tuple[int | None, list[int | None] | None]:
+    """The first known value, and each value's distance from the known one before it."""
+    if values.count(values[0]) == len(values):
+        return _number(values[0]), None
+    if set(map(type, values)) == {int} and min(values) >= -_LIMIT and max(values) < _LIMIT:
+        return values[0], [0, *(after - before for before, after in pairwise(values))]
+    numbers = [_number(value) for value in values]
+    base = latest = next((number for number in numbers if number is not None), 0)
+    steps = []
+    for number in numbers:
+        steps.append(None if number is None else number - latest)
+        latest = latest if number is None else number
+    return base, steps
+
+
+def _texts(values: Sequence[Any]) -> list[str | None]:
+    cleaned = {value: _text(value) for value in set(values)}
+    return list(cleaned.values()) if len(cleaned) == 1 else [cleaned[value] for value in values]
+
+
+def _width(series: Series) -> tuple[int, int]:
+    """DuckDB packs 2,048 values at the width of the widest, so like must lie next to like."""
+    known = [step for step in series.steps or () if step is not None] or [0]
+    lowest = min(known)
+    return (max(known) - lowest).bit_length(), lowest
+
+
+def _number(value: object) -> int | None:
+    return value if type(value) is int and -_LIMIT <= value < _LIMIT else None
+
+
+def _text(value: object) -> str | None:
+    return clean(value) if isinstance(value, str) else None

@@ -1,0 +1,150 @@
+"""Writes a recording: a commit for each sample, and a checkpoint for each chunk of them."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import duckdb
+
+from nucmon.metrics.figures import figures
+from nucmon.metrics.interval import Interval
+from nucmon.metrics.schema import Sample
+from nucmon.recording.database import Database
+from nucmon.recording.schema import write_value
+from nucmon.recording.series import Packed, to_series
+from nucmon.source import Change, Event
+from nucmon.text import clean
+
+_DROPPED_AT_ONCE = 1 / 8
+
+
+class Writer:
+    """One thread calls it at a time. Every method raises duckdb.Error if the disk fails it.
+
+    A sample goes to `pending` whole. When a chunk is full, one transaction moves it to the series,
+    so that at any moment each sample is in exactly one place.
+    """
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._cursor = database.connection.cursor()
+        self._cursor.execute("USE recording")
+        self._tables = database.run.description.tables
+        self._latest = Sample(0.0, {})
+        self._pending: list[Packed] = []
+        self._samples = 0
+        self._events = 0
+        self._changes = 0
+
+    def add(
+        self, sample: Sample, packed: Packed, events: Sequence[Event], changes: Sequence[Change]
+    ) -> None:
+        """Make a sample durable, with what happened since the one before."""
+        values = figures(Interval(self._tables, self._latest, sample)).values()
+        with self._transaction():
+            self._append("intervals", [(self._samples, sample.t, *values)])
+            self._append("pending", [(self._samples, json.dumps(packed, separators=(",", ":")))])
+            self._append_history(events, changes)
+        self._latest = sample
+        self._pending.append(packed)
+        self._samples += 1
+
+    @property
+    def chunk_is_full(self) -> bool:
+        return len(self._pending) == self.database.chunk_samples
+
+    def seal(self) -> None:
+        with self._transaction():
+            self._move_pending()
+        self._checkpoint()
+
+    def finish(self, events: Sequence[Event], changes: Sequence[Change]) -> None:
+        with self._transaction():
+            self._append_history(events, changes)
+        with self._transaction():
+            self._move_pending()
+            self._cursor.execute("UPDATE run SET closed = true")
+        self._checkpoint()
+
+    def used_bytes(self) -> int:
+        query = (
+            "SELECT used_blocks * block_size FROM pragma_database_size() WHERE database_name = ?"
+        )
+        return int(self._cursor.execute(query, ["recording"]).fetchall()[0][0])
+
+    def oldest_to_keep(self, first: int) -> int:
+        """Where the samples should start after dropping some. The last chunk always stays."""
+        size = self.database.chunk_samples
+        chunks = (self._samples - first) // size
+        return first + min(max(int(chunks * _DROPPED_AT_ONCE), 1), max(chunks - 1, 0)) * size
+
+    def drop_before(self, number: int) -> None:
+        """Free the room of older samples and messages. Commands, alerts and marks stay."""
+        chunk = number // self.database.chunk_samples
+        with self._transaction():
+            self._cursor.execute(
+                "DELETE FROM events WHERE kind IN ('message', 'reply') "
+                "AND t < (SELECT t FROM intervals WHERE sample = ?)",
+                [number],
+            )
+            self._cursor.execute("DELETE FROM intervals WHERE sample < ?", [number])
+            for table in ("totals", "details"):
+                self._cursor.execute(f"DELETE FROM {table} WHERE chunk < ?", [chunk])
+        self._checkpoint()
+
+    def close(self) -> None:
+        with suppress(duckdb.Error):
+            self._cursor.close()
+            self.database.close()
+
+    def _move_pending(self) -> None:
+        if self._pending:
+            chunk = (self._samples - 1) // self.database.chunk_samples
+            for table, series in to_series(self._tables, chunk, self._pending).items():
+                self._append(table, series)
+            self._cursor.execute("DELETE FROM pending")
+            self._pending = []
+
+    def _append_history(self, events: Sequence[Event], changes: Sequence[Change]) -> None:
+        self._append(
+            "events",
+            [
+                (number, e.t, clean(e.id), e.level, e.kind, e.nucleus, clean(e.text))
+                for number, e in enumerate(events, self._events)
+            ],
+        )
+        self._append(
+            "changes",
+            [
+                (
+                    n,
+                    c.t,
+                    clean(c.author),
+                    clean(c.name),
+                    *map(write_value, (c.old, c.new)),
+                    c.nucleus,
+                )
+                for n, c in enumerate(changes, self._changes)
+            ],
+        )
+        self._events += len(events)
+        self._changes += len(changes)
+
+    def _append(self, table: str, rows: Sequence[Iterable[Any]]) -> None:
+        if rows:
+            with self._cursor.appender(table) as appender:
+                for row in rows:  # one by one, so that the screen gets its turn at the GIL
+                    appender.append_row(*row)
+
+    def _checkpoint(self) -> None:
+        # A running query can hold it off. The log then keeps everything until the next one.
+        with suppress(duckdb.TransactionException):
+            self._cursor.execute("CHECKPOINT recording")
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        """After a failure the connection is closed, which rolls back."""
+        self._cursor.begin()
+        yield
+        self._cursor.commit()
