@@ -1,0 +1,1 @@
+"""The operator's console: screens that read a timeline through one cursor."""

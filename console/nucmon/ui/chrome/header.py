@@ -1,0 +1,145 @@
+"""The header: the run, six figures with their trends, the alerts, and the screens' tabs."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from statistics import fmean
+
+from nucmon.metrics.figures import FIGURES
+from nucmon.text import format_compact, format_duration, format_number
+from nucmon.ui.draw.boxes import MARGIN, box
+from nucmon.ui.draw.graphs import area, ceiling
+from nucmon.ui.draw.lines import Line, Span, beside, block, divide, inked, pad, spread, width_of
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import load_ink
+from nucmon.ui.panels.panel import Glossary
+
+_TILES = {
+    "etr": "accent",
+    "itr": "log",
+    "cpu_busy_pct": "cpu",
+    "overhead_pct": "flush",
+    "buffer_efficiency": "hold",
+    "cache_fill_pct": "queued",
+}
+_LOADS = ("cpu_busy_pct", "cache_fill_pct")
+_SHORT_LABELS = {"buffer_efficiency": "Buffer eff"}
+_TREND_INTERVALS = 5
+_TREND_PCT = 10
+_BOXED_FROM_LINES = 7
+
+GLOSSARY: Glossary = [
+    *((FIGURES[name].label, FIGURES[name].help) for name in _TILES),
+    ("▲ ▼", f"More than {_TREND_PCT}% above or below the {_TREND_INTERVALS} intervals before"),
+    ("Elapsed", "Time since the start, or since the statistics were restarted"),
+    ("-", "Unknown, or does not apply. It never stands for 0"),
+]
+
+
+def draw_header(frame: Frame, tabs: Line, width: int, height: int) -> list[Line]:
+    shares = zip(_TILES, divide(width, [1] * len(_TILES)), strict=True)
+    if height >= _BOXED_FROM_LINES:
+        tiles = beside(_boxed_tile(frame, name, share, height - 3) for name, share in shares)
+    else:
+        tiles = beside(_small_tile(frame, name, share) for name, share in shares)
+    return [
+        _title(frame, width),
+        *tiles,
+        pad(_alerts(frame), width),
+        inked(pad(tabs, width), "band"),
+    ]
+
+
+def draw_tabs(names: Sequence[str], chosen: int, show: Callable[[int], None], width: int) -> Line:
+    """Short of room, only the chosen screen keeps its name."""
+    spare = width - sum(len(name) + 3 for name in names) - 1
+    line = []
+    for n, name in enumerate(names):
+        click, margin = partial(show, n), " " * (spare >= len(names))
+        if n == chosen:
+            line.append(Span(f" {n + 1} {name} ", "title reverse", click))
+        else:
+            space = "" if n == chosen + 1 and not margin else " "
+            label = f" {name}{margin}" if spare >= 0 else ""
+            line += [Span(f"{space}{n + 1}", "accent", click), Span(label, "", click)]
+    return line
+
+
+def _title(frame: Frame, width: int) -> Line:
+    run = frame.track.run
+    left = [Span(" nucmon ", "title reverse")]
+    if run.description.modelled:
+        left += [Span(" "), Span(" modelled ", "warning reverse")]
+    left.append(Span(f" {run.name}", "strong"))
+    if frame.other:
+        left.append(Span(f" against {frame.other.track.run.name}", "other"))
+        if frame.other.description.modelled:
+            left.insert(1, Span(" other is modelled ", "warning reverse"))
+    elapsed = format_duration(round(frame.total.seconds))
+    right = [
+        Span(f" Average of {elapsed} ", "reverse")
+        if frame.averaged
+        else Span(f"Elapsed {elapsed}", "dim"),
+        Span(f"  {frame.wall_time(frame.t):%Y-%m-%d %H:%M:%S} "),
+    ]
+    source = Span(f"  {run.description.title}", "dim")
+    if width_of([*left, source, *right]) < width:
+        left.append(source)
+    return inked(spread(left, right, width), "band")
+
+
+def _alerts(frame: Frame) -> Line:
+    """The alerts in force. With none, the bottleneck if there is one."""
+    if alerts := frame.alerts:
+        names = [s for a in alerts for s in (Span(" "), Span(f" ▲ {a.id} ", f"{a.level} reverse"))]
+        return [*names, Span(f" {alerts[0].text}", alerts[0].level)]
+    found = frame.bottleneck
+    rest = [] if found.level == "info" else [Span(f"  {found.sentence}", found.level)]
+    return [Span(" No alerts", "dim"), *rest]
+
+
+def _small_tile(frame: Frame, name: str, width: int) -> list[Line]:
+    label = _SHORT_LABELS.get(name, FIGURES[name].label)
+    value = _value(frame, name, 6)
+    trend = _trend(frame, name, max(width - 9, 0), 1)[0]
+    if frame.other:
+        trend = [_value(frame.other, name, 5)._replace(ink="other")]
+    lines = [
+        [Span(f" {label} ", "dim"), _arrow(frame, name)],
+        [Span(" "), *pad([value], 7), *trend],
+    ]
+    return block(lines, width, 2)
+
+
+def _boxed_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
+    room, label = width - MARGIN, FIGURES[name].label
+    value = [_value(frame, name, 9), Span(" "), _arrow(frame, name)]
+    other = [_value(frame.other, name, 7)._replace(ink="other")] if frame.other else []
+    lines = [spread(value, other, room), *_trend(frame, name, room, height - 3)]
+    title = label if len(label) + 2 <= room else _SHORT_LABELS.get(name, label)
+    return box(lines, width, height, title=[Span(title, "dim")])
+
+
+def _value(frame: Frame, name: str, width: int) -> Span:
+    value = frame.figures[name]
+    text = FIGURES[name].format(value)
+    if len(text) > width and text == format_number(value):
+        text = format_compact(value)
+    return Span(text, (load_ink(value) if value and name in _LOADS else "") or "strong")
+
+
+def _series(frame: Frame, name: str, count: int) -> list[float | None]:
+    return [point.figures[name] for point in frame.track.history.points(frame.index, count)]
+
+
+def _trend(frame: Frame, name: str, width: int, height: int) -> list[Line]:
+    values = _series(frame, name, width)
+    top = 100 if FIGURES[name].unit == "percent" else ceiling(values)
+    return [[Span(row.rjust(width), _TILES[name])] for row in area(values, height, top)]
+
+
+def _arrow(frame: Frame, name: str) -> Span:
+    *earlier, now = _series(frame, name, _TREND_INTERVALS + 1) or [None]
+    known = [value for value in earlier if value is not None]
+    if now is None or not known or abs(now - fmean(known)) <= fmean(known) * _TREND_PCT / 100:
+        return Span(" ")
+    return Span("▲" if now > fmean(known) else "▼", "dim")

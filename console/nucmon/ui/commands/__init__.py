@@ -1,0 +1,1 @@
+"""The command line: editing, completion and the commands of the console itself."""

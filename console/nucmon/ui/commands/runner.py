@@ -1,0 +1,68 @@
+"""Sends a command line where it belongs: to the console itself, or to the live run."""
+
+import re
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+from functools import partial
+
+from nucmon.errors import InputError
+from nucmon.live.commands import Call, parse_command
+from nucmon.live.link import Answer, Link
+from nucmon.ui.commands.vocabulary import OWN
+from nucmon.ui.shell import Shell
+from nucmon.ui.windows.question import Question
+
+Background = Callable[[Callable[[], Answer], Callable[[Answer], None]], None]
+"""Does the work off the screen's thread, in the order given, and then passes on its answer."""
+
+_WORDS = re.compile(r"([^\s=]*)\s*(.*)", re.DOTALL)
+_NEEDS = {own.name: own.usage.strip() for own in OWN if own.usage and "[" not in own.usage}
+
+
+class Runner:
+    def __init__(
+        self, shell: Shell, own: Mapping[str, Callable[[str], object]], background: Background
+    ) -> None:
+        self._shell = shell
+        self._own = own
+        self._background = background
+
+    def run(self, line: str, answered: Callable[[Answer], None]) -> None:
+        """`answered` is called for what the run answers, and for every refusal."""
+        match = _WORDS.fullmatch(line)
+        assert match, "the pattern takes any text"
+        name, rest = match[1].upper(), match[2]
+        # CLUSTER is a screen and CLUSTER=NO a setting.
+        is_own = name in self._own and (name in _NEEDS or not rest.startswith("="))
+        try:
+            if is_own:
+                argument = rest.removeprefix("=").strip()
+                if name in _NEEDS and not argument:
+                    raise InputError(f"write it as {name} {_NEEDS[name]}")
+                self._own[name](argument)
+            elif self._shell.link:
+                self._send(self._shell.link, name, line, answered)
+            else:
+                raise InputError(self._not_in_replay(name))
+        except InputError as error:
+            answered(Answer(False, [str(error)]))
+
+    def _send(self, link: Link, name: str, line: str, answered: Callable[[Answer], None]) -> None:
+        send = partial(self._background, partial(link.execute, line), answered)
+        try:
+            command = parse_command(link.timeline.run.description, line)
+        except InputError:
+            if near := get_close_matches(name, self._own, 1, 0.8) if "=" not in line else None:
+                raise InputError(f"there is no command {name}. Did you mean {near[0]}?") from None
+            send()  # the run words the refusal, and keeps it on its record
+            return
+        if isinstance(command, Call) and command.operation.confirm and not link.read_only:
+            title = f"{command.operation.name} {command.argument}".strip()
+            self._shell.window = Question(self._shell, title, command.operation.confirm, send)
+        else:
+            send()
+
+    def _not_in_replay(self, name: str) -> str:
+        near = get_close_matches(name, self._own, 1, 0.8)
+        advice = f"Did you mean {near[0]}?" if near else "GOTO, SPEED and SAVE work here."
+        return f"This is a recording: it takes no changes or operator commands. {advice}"

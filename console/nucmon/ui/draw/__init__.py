@@ -1,0 +1,1 @@
+"""Drawing: styled lines of text, and the widget that paints them."""

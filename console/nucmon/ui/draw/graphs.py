@@ -1,0 +1,50 @@
+"""Numbers as block characters: bars, sparklines and the rows of an area chart."""
+
+import math
+from collections.abc import Sequence
+
+from nucmon.ui.draw.lines import Line, Span
+
+_EIGHTHS = " ▁▂▃▄▅▆▇█"
+ZERO = "_"
+"""Drawn on the floor for a value of 0, so that only an unknown value leaves a gap."""
+
+
+def bar(pct: float | None, width: int, ink: str, peak_pct: float | None = None) -> Line:
+    """A gauge from 0 to 100%, with a tick at its high-water mark."""
+    if pct is None or width <= 0:
+        return [Span(" " * width)]
+    filled = min(max(round(width * pct / 100), int(pct >= 0.5)), width)
+    rest = width - filled
+    tick = -1 if not peak_pct else min(math.ceil(width * peak_pct / 100), width) - filled - 1
+    if tick < 0:
+        return [Span("■" * filled, ink), Span("·" * rest, "faint")]
+    return [
+        Span("■" * filled, ink),
+        Span("·" * tick, "faint"),
+        Span("|", "dim"),
+        Span("·" * (rest - tick - 1), "faint"),
+    ]
+
+
+def area(values: Sequence[float | None], height: int, top: float) -> list[str]:
+    """A column for each value, as rows from the top down."""
+    scale = height * 8 / top if top > 0 else 0
+    levels = [None if value is None else round(value * scale) for value in values]
+    floor = "".join(
+        " " if level is None else _EIGHTHS[min(level, 8)] if level > 0 else ZERO for level in levels
+    )
+    upper = (
+        "".join(_EIGHTHS[min(max((level or 0) - 8 * row, 0), 8)] for level in levels)
+        for row in range(height - 1, 0, -1)
+    )
+    return [*upper, floor]
+
+
+def ceiling(values: Sequence[float | None]) -> float:
+    """A round number that no value exceeds, so that a chart's scale seldom moves."""
+    highest = max((value for value in values if value is not None), default=0)
+    if highest <= 0:
+        return 1
+    power = 10.0 ** math.floor(math.log10(highest))
+    return next(s * power for s in (1, 1.5, 2, 3, 4, 5, 6, 8, 10, 20) if s * power >= highest)

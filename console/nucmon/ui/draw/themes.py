@@ -1,0 +1,107 @@
+"""The themes, and how a line's inks and characters come out on this terminal."""
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+
+from nucmon.errors import InputError
+from nucmon.ui.draw.lines import Span, printable
+
+Theme = Mapping[str, str]
+
+_COLOUR_NAMES = ("paper", "band", "chosen", "faint", "dim", "text", "bright", "accent")
+_HUE_NAMES = ("good", "warn", "bad", "teal", "purple", "orange")
+
+
+def _theme(tones: str, hues: str) -> Theme:
+    names, colours = (*_COLOUR_NAMES, *_HUE_NAMES), f"{tones} {hues}".split()
+    c = {name: f"#{colour}" for name, colour in zip(names, colours, strict=True)}
+    return {
+        "": f"{c['text']} on {c['paper']}",
+        "strong": f"bold {c['bright']}",
+        "dim": c["dim"],
+        "faint": c["faint"],
+        "border": c["faint"],
+        "accent": c["accent"],
+        "title": f"bold {c['accent']}",
+        "good": c["good"],
+        "info": "none",
+        "warning": f"bold {c['warn']}",
+        "error": f"bold {c['bad']}",
+        "band": f"on {c['band']}",
+        "selected": f"on {c['chosen']}",
+        "reverse": "reverse",
+        "other": c["purple"],
+        "cpu": c["good"],
+        "read": c["accent"],
+        "hold": c["purple"],
+        "log": c["teal"],
+        "full": c["bad"],
+        "flush": c["orange"],
+        "queued": c["warn"],
+    }
+
+
+THEMES: Mapping[str, Theme] = {
+    "dark": _theme(
+        "11151c 1b222d 27364d 465165 8793a6 c9d1dd f2f5fa 62aeff",
+        "6fd08c f0c05a ff6b74 4fd0c8 c592ff ff9d5c",
+    ),
+    "light": _theme(
+        "fbfbf8 e9ecf0 cfe1fa aab2be 5d6775 262c36 05080d 0b5cc4",
+        "17753a 8f5f00 c4202c 0b7680 7a3fc4 b34d08",
+    ),
+    "5250": _theme(
+        "000000 03200b 0a4519 14692a 22ad47 33e05e ffffff 4ff0e0",
+        "33e05e f5f543 ff4d4d 33e05e 33e05e 33e05e",
+    ),
+}
+
+_NO_COLOUR: Theme = {
+    **dict.fromkeys(THEMES["dark"], "none"),
+    **dict.fromkeys(("strong", "title", "warning", "error"), "bold"),
+    **dict.fromkeys(("selected", "reverse"), "reverse"),
+    **dict.fromkeys(("faint", "border"), "dim"),
+}
+
+# One cell for one, so that a layout is the same in both character sets.
+_ASCII = str.maketrans("╭╮╰╯─│┊┬━▁▂▃▄▅▆▇█■·▲▼►◄◆●•…µ", "++++-|:+=..,,ooO##.^v><*@x~u")
+
+
+def theme_named(name: str) -> str:
+    if name.lower() not in THEMES:
+        raise InputError(f"there is no theme {name!r}. Choose from {', '.join(THEMES)}")
+    return name.lower()
+
+
+class Painter:
+    """Turns lines into what the terminal is sent."""
+
+    def __init__(self, theme: str, *, colour: bool, ascii_only: bool) -> None:
+        self.theme = theme
+        self.colour = colour
+        self._ascii_only = ascii_only
+        self._styles: dict[tuple[str, str], Style] = {}
+
+    def strip(self, line: Iterable[Span], width: int) -> Strip:
+        segments = [
+            Segment(self._characters("".join(span.text for span in spans)), self._style(ink))
+            for ink, spans in groupby((span for span in line if span.text), lambda span: span.ink)
+        ]
+        return Strip(segments).adjust_cell_length(width, self._style(""))
+
+    def _characters(self, text: str) -> str:
+        text = printable(text)
+        if self._ascii_only:
+            return text.translate(_ASCII).encode("ascii", "replace").decode()
+        return text
+
+    def _style(self, ink: str) -> Style:
+        key = (self.theme, ink)
+        if key not in self._styles:
+            theme = THEMES[self.theme] if self.colour else _NO_COLOUR
+            self._styles[key] = Style.chain(*(Style.parse(theme[n]) for n in ("", *ink.split())))
+        return self._styles[key]

@@ -1,0 +1,107 @@
+"""A run as it stood at one sample. Screens are drawn from this and nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property, lru_cache
+
+from nucmon.analysis.bottleneck import Bottleneck, bottleneck
+from nucmon.metrics.figures import Figures, figures
+from nucmon.metrics.interval import Interval
+from nucmon.metrics.schema import Sample
+from nucmon.source import Change, Description, Event
+from nucmon.timeline import Timeline
+from nucmon.ui.model.history import History
+from nucmon.ui.model.journal import Journal
+from nucmon.ui.model.settings import Settings
+
+_ORIGIN = Sample(0.0, {})
+
+
+class Track:
+    """A timeline, with what has been read from it."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self.run = timeline.run
+        self.journal = Journal(timeline)
+        self.history = History(timeline)
+        self.sample = lru_cache(4)(timeline.sample)
+        self.last = -1
+        self.end_t = 0.0
+        self.catch_up()
+
+    def catch_up(self) -> bool:
+        """Take in new samples and events, and say whether there were any."""
+        last = len(self.timeline) - 1
+        grown = last != self.last
+        if grown:
+            self.last, self.end_t = last, self.sample(last).t
+        return self.journal.catch_up() or grown
+
+    def index_near(self, t: float) -> int:
+        """Samples come a little late, so the one for a round time is just after it."""
+        return min(self.timeline.index_at(t + self.run.interval_s / 2), self.last)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    track: Track
+    index: int
+    horizon_t: float  # events up to here have happened
+    restart: int | None = None  # the sample at which the statistics were restarted
+    averaged: bool = False
+    zoom: int | None = 1  # intervals for each point of a chart; None fits the whole run
+    other: "Frame | None" = None  # the run that this one is compared with, at the same time
+
+    @property
+    def description(self) -> Description:
+        return self.track.run.description
+
+    @property
+    def t(self) -> float:
+        return self.latest.after.t
+
+    def wall_time(self, t: float) -> datetime:
+        return self.track.run.started + timedelta(seconds=t)
+
+    @cached_property
+    def latest(self) -> Interval:
+        """The last interval. At the first sample it has no length, and so no rates."""
+        return self._since(max(self.index - 1, 0))
+
+    @cached_property
+    def total(self) -> Interval:
+        """Since the statistics were restarted, or since the start."""
+        return self._since(self.restart)
+
+    @property
+    def interval(self) -> Interval:
+        """What the rates on show are taken over."""
+        return self.total if self.averaged else self.latest
+
+    @cached_property
+    def figures(self) -> Figures:
+        return figures(self.interval)
+
+    @cached_property
+    def bottleneck(self) -> Bottleneck:
+        return bottleneck(self.interval)
+
+    @cached_property
+    def changes(self) -> Sequence[Change]:
+        return self.track.journal.changes(self.horizon_t)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings(self.track.run.settings, self.changes)
+
+    @property
+    def alerts(self) -> Sequence[Event]:
+        return self.track.journal.alerts(self.horizon_t)
+
+    def _since(self, first: int | None) -> Interval:
+        if self.index < 0:
+            return Interval(self.description.tables, _ORIGIN, _ORIGIN)
+        before = _ORIGIN if first is None else self.track.sample(first)
+        return Interval(self.description.tables, before, self.track.sample(self.index))

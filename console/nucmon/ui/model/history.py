@@ -1,0 +1,47 @@
+"""The figures of past intervals, for trends and charts."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from nucmon.metrics.figures import Figures, figures
+from nucmon.metrics.interval import Interval
+from nucmon.timeline import Timeline
+
+_MOST_KEPT = 1500
+
+
+class Point(NamedTuple):
+    start_t: float
+    t: float
+    figures: Figures
+
+
+class History:
+    """Points begin on multiples of their stride, so a chart that moves on needs one new point."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._points: dict[tuple[int, int], Point] = {}
+
+    def points(self, last: int, most: int, stride: int = 1) -> Sequence[Point]:
+        """Up to `most` points of `stride` intervals each. The newest ends at sample `last`."""
+        starts = range(0, last, stride)[-most:] if most > 0 else range(0)
+        spans = [(start, min(start + stride, last)) for start in starts]
+        if len(self._points) > _MOST_KEPT:
+            self._points = {span: self._points[span] for span in spans if span in self._points}
+        missing = [span for span in spans if span not in self._points]
+        if missing:
+            oldest = self._timeline.index_at(0)  # a capped run drops its first samples
+            missing = [span for span in missing if span[0] >= oldest]
+        if missing and missing[-1][1] - missing[-1][0] < stride:
+            self._read(missing.pop())
+        if missing:
+            self._read(range(missing[0][0], missing[-1][1] + 1, stride))
+        return [self._points[span] for span in spans if span in self._points]
+
+    def _read(self, indexes: Sequence[int]) -> None:
+        tables = self._timeline.run.description.tables
+        samples = self._timeline.totals(indexes[0], indexes[-1], len(indexes))
+        for span, (before, after) in zip(pairwise(indexes), pairwise(samples), strict=False):
+            self._points[span] = Point(before.t, after.t, figures(Interval(tables, before, after)))

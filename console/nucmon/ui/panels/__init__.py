@@ -1,0 +1,1 @@
+"""The framed parts that screens are made of: lists, figures and charts."""

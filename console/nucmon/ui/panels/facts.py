@@ -1,0 +1,106 @@
+"""Panels of labelled figures, and of plain sentences."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nucmon.metrics.figures import FIGURES
+from nucmon.text import UNKNOWN, format_number
+from nucmon.ui.draw.graphs import bar
+from nucmon.ui.draw.lines import Line, Span, fit
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import Ink, Show
+from nucmon.ui.panels.panel import Glossary, Panel
+
+_VALUE_WIDTH = 9
+_SHORTEST_BAR = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    label: str
+    read: Callable[[Frame], Any]
+    help: str
+    show: Show = format_number
+    ink: Ink | None = None
+    gauge: bool = False  # a percentage, drawn as a bar too
+
+    def span(self, frame: Frame) -> Span:
+        value = self.read(frame)
+        ink = "dim" if value is None else self.ink(value) if self.ink else ""
+        text = UNKNOWN if value is None else self.show(value)
+        return Span(fit(text, _VALUE_WIDTH, right=True), ink or "strong")
+
+
+def figure(name: str, **changes: Any) -> Fact:
+    """A declared figure, with its own label, help and format."""
+    declared = FIGURES[name]
+    fact = Fact(declared.label, lambda frame: frame.figures[name], declared.help, declared.format)
+    return replace(fact, **changes)
+
+
+def rate(label: str, counter: str, help: str) -> Fact:
+    return Fact(label, lambda frame: frame.interval.rate(frame.interval.system.get(counter)), help)
+
+
+def total(label: str, counter: str, help: str, ink: Ink | None = None) -> Fact:
+    help += ", since the statistics were restarted"
+    return Fact(label, lambda frame: frame.total.system.get(counter), help, ink=ink)
+
+
+class Facts(Panel):
+    """A figure on each line. When two runs are compared, the other's stands beside it."""
+
+    def __init__(self, title: str, *facts: Fact) -> None:
+        super().__init__(title)
+        self._facts = facts
+
+    def need(self, frame: Frame, width: int) -> int:
+        return len(self._facts)
+
+    def content(self, frame: Frame, width: int, height: int) -> list[Line]:
+        room = max(width - _VALUE_WIDTH * (2 if frame.other else 1), 0)
+        label_width = min(max(len(fact.label) for fact in self._facts) + 1, room)
+        lines = []
+        for fact in self._facts:
+            value = fact.span(frame)
+            line = [Span(fit(fact.label, room)), value]
+            if fact.gauge and room - label_width >= _SHORTEST_BAR:
+                ink = "accent" if value.ink == "strong" else value.ink
+                gauge = bar(fact.read(frame), room - label_width, ink)
+                line = [Span(fit(fact.label, label_width)), *gauge, value]
+            if frame.other:
+                line.append(Span(fact.span(frame.other).text, "other"))
+            lines.append(line)
+        return lines
+
+    def note(self, frame: Frame) -> Line:
+        return [Span("this run", "dim"), Span("   other", "other")] if frame.other else []
+
+    def glossary(self, frame: Frame) -> Glossary:
+        return [(fact.label, fact.help) for fact in self._facts]
+
+
+class Prose(Panel):
+    """Whatever `write(frame, width)` returns, in a fixed number of lines."""
+
+    def __init__(
+        self,
+        title: str,
+        write: Callable[[Frame, int], list[Line]],
+        lines: int,
+        glossary: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        super().__init__(title)
+        self._write = write
+        self._lines = lines
+        self._glossary = glossary
+
+    def need(self, frame: Frame, width: int) -> int:
+        return self._lines
+
+    def content(self, frame: Frame, width: int, height: int) -> list[Line]:
+        return self._write(frame, width)
+
+    def glossary(self, frame: Frame) -> Glossary:
+        return list(self._glossary)

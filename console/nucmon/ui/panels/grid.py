@@ -1,0 +1,146 @@
+"""A list that can be sorted, filtered and chosen from. Only the rows in sight are drawn."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import itemgetter
+
+from nucmon.metrics.schema import Row
+from nucmon.ui.draw.lines import Line, Span, inked, pad
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import Column, arrange
+from nucmon.ui.panels.panel import Glossary, Panel
+
+
+class Grid(Panel):
+    def __init__(
+        self,
+        title: str,
+        rows: Callable[[Frame], Sequence[Row]],
+        columns: Sequence[Column],
+        *,
+        table: str = "",
+        identity: Sequence[str] = (),
+        order: str = "",
+        empty: str = "None",
+        room: int | None = None,
+        stretches: bool = False,
+    ) -> None:
+        """`table` declares the help of columns that have none, and `identity` names the keys that
+        tell one row from the rest. `order` is the key to sort by at first. With `room` it always
+        asks for that many rows, so that a list that comes and goes does not shake the screen.
+        """
+        super().__init__(title)
+        self.source = rows
+        self.columns = self.details = columns  # on show, and in an opened row
+        self.identity = identity
+        self.stretches = stretches
+        self.filter = ""
+        self.remark = ""
+        self.chosen = 0
+        self.page_rows = 1
+        self.clicked: Callable[[Grid, int], None] = Grid.choose
+        self._table = table
+        self._order = order
+        self._descending = True
+        self._empty = empty
+        self._room = room
+        self._top = 0
+        self._in_sight = columns
+        self._made_for: object = None
+        self._rows: Sequence[Row] = ()
+
+    def rows(self, frame: Frame) -> Sequence[Row]:
+        wanted = (frame, self.source, self.filter, self._order, self._descending)
+        if wanted != self._made_for:
+            self._made_for, self._rows = wanted, self._sorted(self._filtered(self.source(frame)))
+        return self._rows
+
+    def chosen_row(self, frame: Frame) -> Row | None:
+        rows = self.rows(frame)
+        return rows[min(self.chosen, len(rows) - 1)] if rows else None
+
+    def choose(self, index: int) -> None:
+        self.chosen = min(max(index, 0), max(len(self._rows) - 1, 0))
+
+    def move(self, rows: int) -> None:
+        self.choose(self.chosen + rows)
+
+    def sort_by(self, column: Column) -> None:
+        """Numbers sort from the largest and words from A. Asked again, the order is reversed."""
+        again = column.key == self._order
+        self._descending = not self._descending if again else column.show is not None
+        self._order, self.chosen = column.key, 0
+
+    def sort_by_next(self, steps: int) -> None:
+        keys = [column.key for column in self._in_sight]
+        at = keys.index(self._order) + steps if self._order in keys else min(steps, 0)
+        self.sort_by(self._in_sight[at % len(keys)])
+
+    def reverse(self) -> None:
+        self._descending, self.chosen = not self._descending, 0
+
+    def need(self, frame: Frame, width: int) -> int:
+        return 1 + (self._room or max(len(self.rows(frame)), 1))
+
+    def content(self, frame: Frame, width: int, height: int) -> list[Line]:
+        rows = self.rows(frame)
+        self._in_sight, gap = arrange(self.columns, width - 2)
+        self.page_rows = max(height - 1, 1)
+        self.choose(self.chosen)
+        top = min(max(self._top, self.chosen - self.page_rows + 1), self.chosen)
+        self._top = max(min(top, len(rows) - self.page_rows), 0)
+        lines = [self._headings(gap)]
+        for index, row in enumerate(rows[self._top : self._top + self.page_rows], self._top):
+            lines.append(self._line(row, index, gap, width))
+        if not rows:
+            lines.append([Span("  " + ("No row matches" if self.filter else self._empty), "dim")])
+        return lines
+
+    def note(self, frame: Frame) -> Line:
+        remark = [Span(self.remark, "dim")] if self.remark else []
+        return [Span(f"/{self.filter}  ", "warning"), *remark] if self.filter else remark
+
+    def foot(self, frame: Frame) -> Line:
+        count, end = len(self._rows), self._top + self.page_rows
+        if count <= self.page_rows:
+            return []
+        place = f"{self._top + 1:,}-{end:,} of {count:,}  "
+        return [Span(place, "dim"), Span("More..." if end < count else "Bottom", "strong")]
+
+    def glossary(self, frame: Frame) -> Glossary:
+        tables = (table for table in frame.description.tables if table.name == self._table)
+        declared = {column.name: column.help for table in tables for column in table.columns}
+        return [(c.title, c.help or declared.get(c.key, "")) for c in self.details]
+
+    def _filtered(self, rows: Sequence[Row]) -> Sequence[Row]:
+        if not (terms := self.filter.casefold().split()):
+            return rows
+        keys = [c.key for c in self.details if c.show in (None, str)]
+        texts = (" ".join([str(row.get(key) or "") for key in keys]).casefold() for row in rows)
+        pairs = zip(rows, texts, strict=True)
+        return [row for row, text in pairs if all(term in text for term in terms)]
+
+    def _sorted(self, rows: Sequence[Row]) -> Sequence[Row]:
+        if not (key := self._order):
+            return rows if self._descending else rows[::-1]
+        known = [row for row in rows if row.get(key) is not None]
+        known.sort(key=itemgetter(key), reverse=self._descending)
+        return known + [row for row in rows if row.get(key) is None]
+
+    def _headings(self, gap: int) -> Line:
+        line = []
+        for n, column in enumerate(self._in_sight):
+            arrow = "" if column.key != self._order else "▼" if self._descending else "▲"
+            text = " " * (gap if n else 2) + column.heading(arrow)
+            line.append(Span(text, "strong" if arrow else "dim", partial(self.sort_by, column)))
+        return line
+
+    def _line(self, row: Row, index: int, gap: int, width: int) -> Line:
+        chosen = self.focused and index == self.chosen
+        line = [Span("►" if chosen else " ", "accent"), Span(" ")]
+        for column in self._in_sight:
+            cell = column.cell(row)
+            line += [*cell, Span(" " * gap, cell[-1].ink)]
+        click = partial(self.clicked, self, index)
+        line = [Span(span.text, span.ink, click) for span in pad(line[:-1], width)]
+        return inked(line, "selected") if chosen else line

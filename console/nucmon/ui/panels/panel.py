@@ -1,0 +1,112 @@
+"""A panel, and the two ways of putting panels together."""
+
+from collections.abc import Iterator, Sequence
+
+from nucmon.ui.draw.boxes import MARGIN, box
+from nucmon.ui.draw.lines import Line, Span, beside, block, divide
+from nucmon.ui.model.frame import Frame
+
+Glossary = list[tuple[str, str]]
+"""Terms on the screen, each with what it means."""
+
+
+class Panel:
+    """A titled part of a screen. Without a title it has no frame."""
+
+    stretches = False  # makes good use of more lines than it needs
+    step = 1  # but only this many at a time
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.focused = False
+
+    def need(self, frame: Frame, width: int) -> int:
+        """The lines that its content would fill."""
+        raise NotImplementedError
+
+    def content(self, frame: Frame, width: int, height: int) -> list[Line]:
+        raise NotImplementedError
+
+    def note(self, frame: Frame) -> Line:
+        return []
+
+    def foot(self, frame: Frame) -> Line:
+        return []
+
+    def glossary(self, frame: Frame) -> Glossary:
+        return []
+
+    def panels(self) -> Iterator["Panel"]:
+        yield self
+
+    def height(self, frame: Frame, width: int) -> int:
+        return self.need(frame, width - MARGIN) + 2 if self.title else self.need(frame, width - 2)
+
+    def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
+        if not self.title:
+            lines = self.content(frame, width - 2, height)
+            return block([[Span(" "), *line] for line in lines], width, height)
+        return box(
+            self.content(frame, max(width - MARGIN, 0), max(height - 2, 0)),
+            width,
+            height,
+            title=[Span(self.title, "title")],
+            note=self.note(frame),
+            foot=self.foot(frame),
+            ink="accent" if self.focused else "border",
+        )
+
+
+class _Group:
+    step = 1
+
+    def __init__(self, *parts: "Layout") -> None:
+        self.parts = parts
+        self.stretches: bool = any(part.stretches for part in parts)
+
+    def panels(self) -> Iterator[Panel]:
+        for part in self.parts:
+            yield from part.panels()
+
+
+class Across(_Group):
+    """Side by side, as wide as their weights say."""
+
+    def __init__(self, *parts: "Layout", weights: Sequence[float] = ()) -> None:
+        super().__init__(*parts)
+        self._weights = weights or [1] * len(parts)
+
+    def height(self, frame: Frame, width: int) -> int:
+        return max(part.height(frame, share) for part, share in self._shares(width))
+
+    def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
+        return beside(part.draw(frame, share, height) for part, share in self._shares(width))
+
+    def _shares(self, width: int) -> Iterator[tuple["Layout", int]]:
+        return zip(self.parts, divide(width, self._weights), strict=True)
+
+
+class Down(_Group):
+    """One below the other. Short of room, the modest get all they need and the rest share."""
+
+    def height(self, frame: Frame, width: int) -> int:
+        return sum(part.height(frame, width) for part in self.parts)
+
+    def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
+        heights = [part.height(frame, width) for part in self.parts]
+        modest_first = sorted(range(len(heights)), key=heights.__getitem__)
+        for done, n in enumerate(modest_first):
+            heights[n] = min(heights[n], height // (len(heights) - done))
+            height -= heights[n]
+        takers = [n for n, part in enumerate(self.parts) if part.stretches] or [len(heights) - 1]
+        takers.sort(key=lambda n: -self.parts[n].step)
+        for done, n in enumerate(takers, 1):
+            step = self.parts[n].step if done < len(takers) else 1
+            fair = height * heights[n] / max(sum(heights[m] for m in takers[done - 1 :]), 1)
+            extra = min(round(fair / step), height // step) * step
+            heights[n], height = heights[n] + extra, height - extra
+        shares = zip(self.parts, heights, strict=True)
+        return [line for part, share in shares for line in part.draw(frame, width, share)]
+
+
+Layout = Panel | Across | Down

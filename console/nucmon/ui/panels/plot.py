@@ -1,0 +1,196 @@
+"""Charts of figures over time, one above the other, with the run's marks on a shared axis."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+
+from nucmon.metrics.figures import FIGURES
+from nucmon.text import format_clock, format_duration
+from nucmon.ui.draw.graphs import ZERO, area, ceiling
+from nucmon.ui.draw.lines import Line, Span, divide, fit, pad
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.model.history import Point
+from nucmon.ui.model.journal import Mark
+from nucmon.ui.panels.panel import Glossary, Panel
+
+MARK_SIGNS = {"change": ("◆", "title"), "alert": ("▲", "error"), "mark": ("●", "good")}
+
+_LABEL_WIDTH, _VALUE_WIDTH = 15, 9
+_GUTTER = _LABEL_WIDTH + _VALUE_WIDTH + 1
+_FEWEST_POINTS = 30
+_TICK_CELLS = 14
+_TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400)
+
+
+@dataclass(frozen=True, slots=True)
+class Lane:
+    figure: str
+    ink: str
+    label: str = ""
+    weight: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class _Window:
+    """The stretch of the run in sight, as the point behind each column."""
+
+    columns: Sequence[Point | None]
+    others: Sequence[Point | None]
+    marks: dict[int, list[Mark]]
+
+    @classmethod
+    def of(cls, frame: Frame, width: int) -> "_Window":
+        stride = frame.zoom or 2 ** math.ceil(math.log2(max(frame.index / width, 1)))
+        points = frame.track.history.points(frame.index, width, stride)
+        # A young run is drawn wider, so that it fills the chart from its first half minute on.
+        slots = min(max(len(points), _FEWEST_POINTS), width)
+        padded = [None] * (slots - len(points)) + list(points)
+        columns = [padded[x * slots // width] for x in range(width)]
+        marks: dict[int, list[Mark]] = {}
+        if points:
+            ends = [-math.inf if point is None else point.t for point in columns]
+            for mark in frame.track.journal.marks(points[0].start_t, frame.horizon_t):
+                marks.setdefault(min(bisect_left(ends, mark.t), width - 1), []).append(mark)
+        return cls(columns, _alongside(frame, columns, stride), marks)
+
+
+def _alongside(frame: Frame, columns: Sequence[Point | None], stride: int) -> list[Point | None]:
+    """The other run's point for the middle of each column."""
+    if (other := frame.other) is None:
+        return []
+    stride = max(round(stride * frame.track.run.interval_s / other.track.run.interval_s), 1)
+    points = other.track.history.points(other.index, 2 * len(columns), stride)
+    ends = [point.t for point in points]
+    found = (bisect_left(ends, (c.start_t + c.t) / 2) if c else len(ends) for c in columns)
+    return [points[at] if at < len(ends) else None for at in found]
+
+
+class Plot(Panel):
+    stretches = True
+
+    def __init__(self, title: str, *lanes: Lane, axis: bool = True) -> None:
+        super().__init__(title)
+        self._lanes = lanes
+        self._axis = axis
+        # Lanes that are read against each other are equally high.
+        self.step = len(lanes) if len({lane.weight for lane in lanes}) == 1 else 1
+
+    def need(self, frame: Frame, width: int) -> int:
+        return sum(lane.weight for lane in self._lanes) + 2 * self._axis
+
+    def content(self, frame: Frame, width: int, height: int) -> list[Line]:
+        if width <= _GUTTER:
+            return []
+        window = _Window.of(frame, width - _GUTTER)
+        weights = [lane.weight for lane in self._lanes]
+        axis_rows = 0 if not self._axis else 2 if height - 2 >= sum(weights) else 1
+        rows = max(height - axis_rows, len(weights))
+        rows -= rows % self.step
+        lines: list[Line] = [[]] * (height - axis_rows - rows)
+        for lane, lane_rows in zip(self._lanes, divide(rows, weights), strict=True):
+            lines += _lane(frame, window, lane, max(lane_rows, 1))
+        gutter = Span(fit(_reach(window), _GUTTER), "dim")
+        if axis_rows == 1:
+            lines.append([gutter, *_spans(_with_marks(_ticks(window), window))])
+        elif axis_rows == 2:
+            lines.append([gutter, *_spans(_ticks(window))])
+            blank = [(" ", "")] * len(window.columns)
+            lines.append([Span(" " * _GUTTER), *_spans(_with_marks(blank, window))])
+        return lines
+
+    def note(self, frame: Frame) -> Line:
+        return [Span(f"• {frame.other.track.run.name}", "other")] if frame.other else []
+
+    def glossary(self, frame: Frame) -> Glossary:
+        figures = ((lane.label, FIGURES[lane.figure]) for lane in self._lanes)
+        terms = [(label or figure.label, figure.help) for label, figure in figures]
+        signs = ("◆ ▲ ●", "On the time axis: a change of settings, an alert, an operator's mark")
+        return [*terms, signs] if self._axis else terms
+
+
+Cells = list[tuple[str, str]]
+"""A character and an ink for each column."""
+
+
+def _lane(frame: Frame, window: _Window, lane: Lane, height: int) -> list[Line]:
+    figure = FIGURES[lane.figure]
+    values, others = (
+        [point.figures[lane.figure] if point else None for point in points]
+        for points in (window.columns, window.others)
+    )
+    top = 100 if figure.unit == "percent" else ceiling([*values, *others])
+    rows = [
+        [(char, "faint" if char == ZERO else lane.ink) for char in text]
+        for text in area(values, height, top)
+    ]
+    for x in window.marks:
+        for cells in rows:
+            if cells[x][0] in (" ", ZERO):
+                cells[x] = ("┊", "dim")
+    for x, value in enumerate(others if height > 1 else ()):
+        if value is not None:
+            rows[height - 1 - min(int(value / top * height), height - 1)][x] = ("•", "other")
+    now = frame.figures[lane.figure]
+    gutter: list[Line] = [[] for _ in rows]
+    if height > 1 and figure.unit != "percent":
+        gutter[1] = [Span(f"scale 0 to {figure.format(top)}", "dim")]
+    gutter[0] = [
+        Span(fit(lane.label or figure.label, _LABEL_WIDTH), lane.ink),
+        Span(fit(figure.format(now), _VALUE_WIDTH, right=True), "strong" if now else "dim"),
+    ]
+    return [[*pad(left, _GUTTER), *_spans(cells)] for left, cells in zip(gutter, rows, strict=True)]
+
+
+def _reach(window: _Window) -> str:
+    points = [point for point in window.columns if point]
+    return f"last {format_duration(round(points[-1].t - points[0].start_t))}" if points else ""
+
+
+def _ticks(window: _Window) -> Cells:
+    """A rule with round times on it."""
+    cells = [("─", "faint")] * len(window.columns)
+    placed = [(x, point) for x, point in enumerate(window.columns) if point]
+    if not placed:
+        return cells
+    cell_s = (placed[-1][1].t - placed[0][1].start_t) / len(placed)
+    every_s = next((s for s in _TICKS_S if s >= cell_s * _TICK_CELLS), _TICKS_S[-1])
+    free = 0
+    for x, point in placed:
+        # Samples come a little late, so a round time falls just before the start of a point.
+        tick_s = (point.t - (point.t - point.start_t) / 2) // every_s * every_s
+        label = "┬" + format_clock(tick_s).removeprefix("00:")
+        starts_here = point.start_t - (point.t - point.start_t) / 2 < tick_s
+        if starts_here and free <= x <= len(cells) - len(label):
+            cells[x : x + len(label)] = [(char, "dim") for char in label]
+            free = x + _TICK_CELLS - 2
+    return cells
+
+
+def _with_marks(cells: Cells, window: _Window) -> Cells:
+    """Each mark's sign in its column, and its label on the side that has room."""
+    cells, free = list(cells), 0
+    places = sorted(window.marks)
+    for x, limit in zip(places, [*places[1:], len(cells)], strict=False):
+        # Of several in one column, what the operator did says most.
+        mark = min(window.marks[x], key=lambda mark: mark.kind == "alert")
+        sign, ink = MARK_SIGNS[mark.kind]
+        label = mark.label.encode("ascii", "replace").decode()
+        right, left = limit - x - 2, x - free - 1
+        size = min(len(label), max(right, left))
+        text, start = sign, x
+        if size > 3:
+            label = fit(label, size)
+            text, start = (
+                (f"{sign}{label} ", x) if right >= size else (f" {label}{sign}", x - size - 1)
+            )
+        cells[start : start + len(text)] = [(char, ink) for char in text]
+        free = start + len(text)
+    return cells
+
+
+def _spans(cells: Iterable[tuple[str, str]]) -> Line:
+    groups = groupby(cells, itemgetter(1))
+    return [Span("".join(map(itemgetter(0), group)), ink) for ink, group in groups]

@@ -1,0 +1,171 @@
+"""The activity screen, after WRKSYSACT: every thread and task, the busiest first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import groupby
+
+from nucmon.metrics.figures import percent
+from nucmon.metrics.interval import Interval
+from nucmon.metrics.schema import Row
+from nucmon.metrics.tables import THREAD_STATES
+from nucmon.ui.draw.lines import Line, Span
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import Column, gauge, share, state_ink, words
+from nucmon.ui.panels.facts import Prose
+from nucmon.ui.panels.grid import Grid
+from nucmon.ui.panels.panel import Across, Layout
+from nucmon.ui.screens.screen import ListScreen
+from nucmon.ui.shell import Shell
+
+_MAP_FROM_WIDTH = 170
+_RATES = ("commands", "sync_io", "async_io")
+_SHARES = ("cpu_us", "wait_read_us", "wait_log_us", "wait_full_us", "wait_flush_us")
+_NOTHING = dict.fromkeys((*_RATES, *_SHARES, "wait_us"), 0)
+
+
+def _wait(title: str, key: str, ink: str, what: str) -> Column:
+    text = f"Share of the interval spent waiting for {what}"
+    return gauge(title, key, text, ink=lambda _: ink, grow=16)
+
+
+_NAME = words(
+    "Thread or task",
+    "name",
+    15,
+    "Nnn.Tnnn is a nucleus's thread, and Nnn.OTHERS the sum of its less busy ones. CFINTnn is a "
+    "nucleus's overhead; the other tasks write the logs, flush, or are the built-in users",
+    ink=lambda name: "flush" if name.startswith("CFINT") else "",
+)
+_KIND = words("Type", "kind", 7, "Thread, or the sort of task", rank=3, ink=lambda _: "dim")
+_STATE = words("State", "state", 9, ink=state_ink)
+_COMMAND = words("Cmd", "command", 4, rank=1)
+_FILE = words("File", "file", 10, rank=2, grow=4)
+_USER = Column("User", "user", 6, str, rank=4)
+_CPU = gauge("CPU", "cpu_us", "Processor time, as a share of one processor", ink=lambda _: "cpu")
+_COMMANDS = Column("Cmds/s", "commands", 8, help="User commands completed a second")
+_SYNC = Column("Sync I/O", "sync_io", 9, help="Reads a second that it made and waited for")
+_ASYNC = Column(
+    "Async I/O",
+    "async_io",
+    10,
+    help="Blocks a second that a thread changed for a later flush, or writes that a task made",
+)
+_WAITING = share("Wait", "wait_us", "Share of the interval spent waiting for anything", rank=5)
+_WAITS = (
+    _wait("Read", "wait_read_us", "read", "blocks from disk"),
+    _wait("Log write", "wait_log_us", "log", "WORK and PLOG"),
+    _wait("Str full", "wait_full_us", "full", "room in the cache structure"),
+    _wait("Flush", "wait_flush_us", "flush", "a buffer flush"),
+)
+_WHO = (_NAME, _KIND, _STATE, _COMMAND, _FILE, _USER)
+_VIEWS = {
+    "summary": (*_WHO, _CPU, _COMMANDS, _SYNC, _ASYNC, _WAITING),
+    "waits": (_NAME, _STATE, replace(_CPU, grow=16), *_WAITS, _WAITING),
+    "work": (
+        *_WHO,
+        _COMMANDS,
+        replace(_CPU, rank=1),
+        replace(_WAITING, gauge=True, grow=40, rank=0),
+    ),
+}
+
+
+class Activity(ListScreen):
+    name = "Activity"
+    help = "Every thread and task with what it did in the last interval, the busiest first."
+    commands = ("WRKSYSACT",)
+    tables = ("threads", "tasks")
+    keys = ("sort", "filter", "threads", "tasks", "open")
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._only = ""
+        self._wide = False
+        self._list = Grid(
+            "Threads and tasks", _rows, (), table="threads", identity=("name",), order="cpu_us"
+        )
+        self._list.details = (*_VIEWS["summary"], *_WAITS)
+        letters = ", ".join(f"{letter} {state}" for letter, state in THREAD_STATES.items())
+        states = Prose("Thread states", _state_map, 1, [("Letters", letters)])
+        self._with_map = Across(self._list, states, weights=(3, 1))
+
+    def views(self, frame: Frame) -> Sequence[Layout]:
+        return [self._with_map if self._wide else self._list] * len(_VIEWS)
+
+    def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
+        self._wide = width >= _MAP_FROM_WIDTH and bool(frame.latest.rows("nuclei"))
+        view, self._list.columns = list(_VIEWS.items())[self.view % len(_VIEWS)]
+        self._list.remark = f"{view}, {self._only} only" if self._only else view
+        return super().draw(frame, width, height)
+
+    def do_threads(self) -> None:
+        self._keep("threads")
+
+    def do_tasks(self) -> None:
+        self._keep("tasks")
+
+    def _keep(self, only: str) -> None:
+        self._only = "" if self._only == only else only
+        self._list.source = partial(_rows, only=self._only)
+        self._list.choose(0)
+
+
+def _rows(frame: Frame, only: str = "") -> list[Row]:
+    interval = frame.latest  # threads are counted from one sample to the next only
+    tasks = [] if only == "threads" else interval.rows("tasks")
+    rows = [_per_second(interval, task) for task in tasks]
+    return rows if only == "tasks" else [*rows, *_threads(interval)]
+
+
+def _threads(interval: Interval) -> Iterator[Row]:
+    busy = set()
+    for row in interval.rows("threads"):
+        busy.add(place := (row["nucleus"], row["thread"]))
+        yield {**_per_second(interval, row), "name": _name(*place), "kind": "thread"}
+    for nucleus in interval.rows("nuclei"):
+        if nucleus.get("state") in ("ended", "cancelled"):
+            continue
+        number = nucleus["nucleus"]
+        # Once some threads are summed as thread 0, an unlisted one may be among them.
+        counted = (number, 0) not in busy
+        for thread, letter in enumerate(state_letters(nucleus), 1):
+            if (number, thread) not in busy:
+                yield _unlisted(number, thread, letter, counted)
+
+
+@lru_cache(16384)
+def _unlisted(nucleus: int, thread: int, letter: str, counted: bool) -> Row:
+    """Thousands of these are the same in every sample, so each is made once."""
+    row = {"name": _name(nucleus, thread), "kind": "thread", "state": THREAD_STATES.get(letter)}
+    return {**row, **_NOTHING} if counted else row
+
+
+def _name(nucleus: int, thread: int) -> str:
+    return f"N{nucleus:02}.T{thread:03}" if thread else f"N{nucleus:02}.OTHERS"
+
+
+def _per_second(interval: Interval, row: Row) -> Row:
+    shares = {key: percent(row.get(key), interval.seconds * 1e6) for key in _SHARES}
+    waits = [share for key, share in shares.items() if key != "cpu_us" and share is not None]
+    rates = {key: interval.rate(row.get(key)) for key in _RATES}
+    return {**row, **rates, **shares, "wait_us": sum(waits) if waits else None}
+
+
+def state_letters(nucleus: Row) -> str:
+    letters: str = nucleus.get("thread_states") or ""
+    return letters.ljust(nucleus.get("threads") or 0, ".")
+
+
+def _state_map(frame: Frame, width: int) -> list[Line]:
+    """A letter for each thread. With many nuclei, each gets one line."""
+    nuclei, room = frame.latest.rows("nuclei"), max(width - 4, 1)
+    lines = []
+    for nucleus in nuclei:
+        letters = state_letters(nucleus)
+        for start in range(0, 1 if len(nuclei) > 8 else len(letters), room):
+            runs = groupby(letters[start : start + room])
+            spans = (Span("".join(run), state_ink(THREAD_STATES.get(c, ""))) for c, run in runs)
+            lines.append([Span("    " if start else f"N{nucleus['nucleus']:02} ", "dim"), *spans])
+    legend = [[Span(f"{c} {state}", state_ink(state))] for c, state in THREAD_STATES.items()]
+    return [*lines, [], *legend]

@@ -1,0 +1,131 @@
+"""The cluster screen: the nuclei side by side, and the cache and locks that they share."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from nucmon.metrics.figures import cpu_time_us, percent, ratio
+from nucmon.metrics.schema import Row
+from nucmon.text import format_duration, format_latency, format_percent
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import Column, any_ink, gauge, load_ink, share, state_ink, words
+from nucmon.ui.panels.facts import Fact, Facts, figure, rate, total
+from nucmon.ui.panels.grid import Grid
+from nucmon.ui.panels.panel import Across, Down, Layout
+from nucmon.ui.panels.plot import Lane, Plot
+from nucmon.ui.screens.screen import ListScreen
+from nucmon.ui.shell import Shell
+
+_TREND_INTERVALS = 10
+
+_COLUMNS = (
+    Column("Nuc", "nucleus", 4, str, "Nucleus number"),
+    words("State", "state", 9, ink=state_ink),
+    Column("ETR", "commands", 9, help="Its commands a second"),
+    Column("ITR", "itr", 9, help="Its commands per processor second", rank=3),
+    Column("Response", "response_us", 9, format_latency, "Its mean response time"),
+    gauge("CPU", "cpu_pct", "Its processor time, of one processor", ink=load_ink, grow=30),
+    share("Ovhd", "overhead_pct", "Its processor time that was not command work", rank=4),
+    words("Threads", "in_use", 8, "Threads in use at the sample, of NT"),
+    Column("Queued", "queued", 7),
+    Column("On hold", "waiting_for_hold", 8, rank=2),
+    Column("Buf eff", "efficiency", 8, help="Its logical reads per physical read", rank=3),
+    Column("Inval/s", "invalidations", 8, help="Blocks a second dropped from its pool", rank=1),
+    Column("Full/s", "structure_full", 7, help="Its structure-full events a second", ink=any_ink),
+)
+
+
+class Cluster(ListScreen):
+    name = "Cluster"
+    help = (
+        "The nuclei, and the cache and locks that they share. When blocks change faster than they "
+        "are flushed the cache fills, and once it is full every writer waits."
+    )
+    tables = ("nuclei",)
+    keys = ("sort", "filter", "open", "zoom")
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        nuclei = Grid("Nuclei", _nuclei, _COLUMNS, table="nuclei", identity=("nucleus",))
+        cache = Facts(
+            "Shared cache",
+            _pool("Directory", "DIRECTORY", "Directory entries in use"),
+            _pool("Data", "ELEMENTS", "Data elements in use, by changed or unchanged blocks"),
+            figure("cache_fill_pct", ink=load_ink, gauge=True),
+            figure("blocks_changed_per_s", label="Changed/s"),
+            figure("writes_per_s", label="Flushed/s"),
+            Fact(
+                "Until full",
+                _until_full_s,
+                "Time until the cache is full, if it fills as it did in the last ten intervals",
+                lambda s: "full now" if s == 0 else "steady" if s < 0 else format_duration(s),
+                lambda s: "error" if s == 0 else "warning" if 0 < s < 10 else "",
+            ),
+            figure("cache_hit_pct"),
+        )
+        contention = Facts(
+            "Contention",
+            figure("structure_full_per_s", ink=any_ink),
+            total("Structure full", "structure_full", "Structure-full events"),
+            figure("invalidations_per_s"),
+            rate("Directory reclaims/s", "directory_reclaims", "Entries taken from blocks in use"),
+            rate("Updates redone/s", "updates_redone", "A peer changed the block first"),
+            rate("Lock waits/s", "latch_waits", "A nucleus found the cache or locks in use"),
+            figure("hold_contention_pct"),
+        )
+        plot = Plot(
+            "Changed against flushed",
+            Lane("blocks_changed_per_s", "queued"),
+            Lane("writes_per_s", "flush", "Flushed/s"),
+            Lane("cache_fill_pct", "accent"),
+            Lane("structure_full_per_s", "full", "Str. full/s"),
+        )
+        shared = Across(cache, contention)
+        self._small = (Down(nuclei, shared), Down(nuclei, plot), nuclei)
+        self._roomy = (Down(nuclei, shared, plot), nuclei)
+
+    def views(self, frame: Frame) -> Sequence[Layout]:
+        return self._roomy if self.roomy else self._small
+
+
+def _pool(label: str, name: str, help: str) -> Fact:
+    return Fact(label, partial(_use_pct, name), help, format_percent, gauge=True)
+
+
+def _use_pct(name: str, frame: Frame) -> float | None:
+    rows = (row for row in frame.latest.rows("pools") if row["name"] == name)
+    return next((percent(row.get("used"), row.get("size")) for row in rows), None)
+
+
+def _until_full_s(frame: Frame) -> float | None:
+    """Negative if it is not filling."""
+    if frame.latest.system.get("structure_full"):
+        return 0
+    points = frame.track.history.points(frame.index, _TREND_INTERVALS + 1)
+    fills = [(p.t, pct) for p in points if (pct := p.figures["cache_fill_pct"]) is not None]
+    if len(fills) < 2:
+        return None
+    (first_t, first_pct), (last_t, last_pct) = fills[0], fills[-1]
+    if last_pct <= first_pct:
+        return -1
+    return max(100 - last_pct, 0) * (last_t - first_t) / (last_pct - first_pct)
+
+
+def _nuclei(frame: Frame) -> list[Row]:
+    interval, rows = frame.interval, []
+    for row in interval.rows("nuclei"):
+        commands, cpu_us, letters = row.get("commands"), cpu_time_us(row), row.get("thread_states")
+        work_pct, reads = percent(row.get("cpu_work_us"), cpu_us), row.get("physical_reads")
+        in_use = len((letters or "").replace(".", ""))
+        worked_out = {
+            "itr": ratio(commands, ratio(cpu_us, 1e6)),
+            "response_us": ratio(row.get("response_us"), commands),
+            "cpu_pct": percent(cpu_us, interval.seconds * 1e6),
+            "overhead_pct": None if work_pct is None else 100 - work_pct,
+            "in_use": f"{in_use}/{row['threads']}" if row.get("threads") else None,
+            "efficiency": ratio(
+                row.get("logical_reads") or None, reads if reads is None else reads or 1
+            ),
+        }
+        rates = ("commands", "invalidations", "structure_full")
+        rows.append({**row, **worked_out, **{key: interval.rate(row.get(key)) for key in rates}})
+    return list(rows)

@@ -1,0 +1,120 @@
+"""The disk screen, after WRKDSKSTS: I/O for each container and each volume."""
+
+from collections.abc import Sequence
+
+from nucmon.metrics.figures import percent, ratio
+from nucmon.metrics.interval import Interval
+from nucmon.metrics.schema import Row
+from nucmon.text import format_latency, format_size
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import Column, gauge, load_ink, words
+from nucmon.ui.panels.grid import Grid
+from nucmon.ui.panels.panel import Down, Layout
+from nucmon.ui.panels.plot import Lane, Plot
+from nucmon.ui.screens.screen import ListScreen
+from nucmon.ui.shell import Shell
+
+_SUMS = (
+    "size_bytes",
+    "queue",
+    "reads",
+    "writes",
+    "read_bytes",
+    "write_bytes",
+    "read_us",
+    "write_us",
+)
+
+_CONTAINER = words("Container", "container", 10)
+_VOLUME = words("Volume", "volume", 10)
+_SPACE = Column("Space", "size_bytes", 6, format_size, rank=2)
+_QUEUE = Column("Queue", "queue", 6)
+_BUSY = gauge(
+    "Busy",
+    "busy_pct",
+    "Time with a request in progress. For a container, that of its busiest volume",
+    ink=load_ink,
+)
+_RATES = (
+    Column("Reads/s", "reads_per_s", 8, help="Read requests a second"),
+    Column("Writes/s", "writes_per_s", 9, help="Write requests a second"),
+    Column("Rd time", "read_time_us", 8, format_latency, "Mean time of a read"),
+    Column("Wr time", "write_time_us", 8, format_latency, "Mean time of a durable write"),
+)
+_SIZES = (
+    Column("Read/s", "read_bytes_per_s", 7, format_size, "Bytes read a second", rank=1),
+    Column("Written/s", "write_bytes_per_s", 10, format_size, "Bytes written a second", rank=1),
+    Column("Rd size", "read_size_bytes", 8, format_size, "Mean size of a read", rank=2),
+    Column("Wr size", "write_size_bytes", 8, format_size, "Mean size of a write", rank=2),
+)
+
+
+class Disk(ListScreen):
+    name = "Disk"
+    help = "Requests, sizes, latency, queue and busy share for each volume and each container."
+    commands = ("WRKDSKSTS",)
+    tables = ("disks",)
+    keys = ("sort", "filter", "panel", "open")
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        everything = (*_RATES, *_SIZES, _SPACE, _QUEUE, _BUSY)
+        volumes, sizes = (
+            Grid(title, _volumes, columns, table="disks", identity=("container", "volume"))
+            for title, columns in (
+                ("Volumes", (_CONTAINER, _VOLUME, *everything)),
+                ("Sizes", (_CONTAINER, _VOLUME, _SPACE, *_SIZES, _BUSY)),
+            )
+        )
+        containers = Grid(
+            "Containers",
+            _containers,
+            (_CONTAINER, words("Volumes", "volume", 10, "How many it lies on"), *everything),
+            table="disks",
+            identity=("container",),
+        )
+        plot = Plot(
+            "Blocks over time",
+            Lane("reads_per_s", "read"),
+            Lane("writes_per_s", "flush"),
+            Lane("transactions_per_s", "log"),
+        )
+        self._small = (volumes, sizes, Down(containers, plot))
+        self._roomy = (Down(containers, volumes, plot), volumes)
+
+    def views(self, frame: Frame) -> Sequence[Layout]:
+        return self._roomy if self.roomy else self._small
+
+
+def _volumes(frame: Frame) -> list[Row]:
+    return [_with_rates(frame.interval, row) for row in frame.interval.rows("disks")]
+
+
+def _containers(frame: Frame) -> list[Row]:
+    groups: dict[str, list[Row]] = {}
+    for row in frame.interval.rows("disks"):
+        groups.setdefault(row["container"], []).append(row)
+    containers = []
+    for name, rows in groups.items():
+        sums = {key: sum(r[key] for r in rows) for key in _SUMS if _known(rows, key)}
+        busy_us = max(row["busy_us"] for row in rows) if _known(rows, "busy_us") else None
+        row = {**sums, "container": name, "volume": len(rows), "busy_us": busy_us}
+        containers.append(_with_rates(frame.interval, row))
+    return containers
+
+
+def _known(rows: Sequence[Row], key: str) -> bool:
+    return all(row.get(key) is not None for row in rows)
+
+
+def _with_rates(interval: Interval, row: Row) -> Row:
+    worked_out = {"busy_pct": percent(row.get("busy_us"), interval.seconds * 1e6)}
+    for way in ("read", "write"):
+        requests, size_bytes = row.get(f"{way}s"), row.get(f"{way}_bytes")
+        worked_out |= {
+            f"{way}s_per_s": interval.rate(requests),
+            f"{way}_bytes_per_s": interval.rate(size_bytes),
+            f"{way}_size_bytes": ratio(size_bytes, requests),
+            f"{way}_time_us": ratio(row.get(f"{way}_us"), requests),
+        }
+    return {**row, **worked_out}

@@ -1,0 +1,182 @@
+"""The parameters screen: the form of all settings, and what each change did."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from nucmon.analysis.effect import Effect, effect
+from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.schema import Row
+from nucmon.settings.parameter import Parameter
+from nucmon.settings.values import describe_range
+from nucmon.source import Change
+from nucmon.text import format_change, format_clock, format_duration
+from nucmon.ui.draw.lines import Line, Span, fit, wrap
+from nucmon.ui.model.frame import Frame, Track
+from nucmon.ui.model.settings import (
+    assignment,
+    parameter_named,
+    parameters_in_use,
+    shown,
+    when_it_changes,
+)
+from nucmon.ui.panels.columns import Column, words
+from nucmon.ui.panels.facts import Prose
+from nucmon.ui.panels.grid import Grid
+from nucmon.ui.panels.panel import Across, Down, Layout
+from nucmon.ui.screens.screen import ListScreen
+from nucmon.ui.shell import Shell
+from nucmon.ui.windows.setting import SettingForm
+
+_VERDICT_INKS = {"better": "good", "worse": "error"}
+_RESTART = {True: "restart", False: "online", None: ""}
+
+_NAME = words("Name", "name", 18, "As in an ADARUN deck, or one of nucmon's own in lower case")
+_VALUE = words(
+    "Value",
+    "value",
+    13,
+    "In force now. * marks one that differs from the start, and + one that some nucleus overrides",
+    ink=lambda text: "warning" if text.endswith(("*", "+")) else "strong",
+)
+_OTHER = words("Other run", "other", 13, "Its value there, if that differs", ink=lambda _: "other")
+_REST = (
+    words("Start", "start", 12, "Its value when the run began"),
+    words("Range", "range", 18, "What it may be set to", grow=16, ink=lambda _: "dim"),
+    words("Adabas", "restart", 7, "Whether real Adabas changes it online, or needs a restart"),
+    words(
+        "Here", "live", 6, "It changes live here, is fixed for the run, or is not acted on", rank=1
+    ),
+    words("Group", "group", 10, "What it belongs to", rank=2, ink=lambda _: "dim"),
+    words("Help", "help", 30, "What it does", rank=3, grow=120, ink=lambda _: "dim"),
+)
+_CHANGES = (
+    Column("Time", "t", 8, format_clock, "When it was made"),
+    words("Setting", "name", 16, "What was changed"),
+    words("From", "old", 9, "Its old value", grow=4),
+    words("To", "new", 9, "Its new value", grow=4, ink=lambda _: "strong"),
+    words("Nuc", "nucleus", 4, "The nucleus that it was for"),
+    words("By", "author", 8, "Who made it", rank=1, grow=10),
+)
+_EFFECT = [
+    ("Before, After", "Each figure over up to 30 intervals on either side of the chosen change"),
+    ("Noise", "The change that chance explains, from how the intervals vary, at 95% confidence"),
+    ("Verdict", "Better or worse only beyond noise and beyond 3%; else within noise, or equal"),
+]
+
+
+class Parameters(ListScreen):
+    name = "Parameters"
+    help = "Every setting. Open one to change it, for all nuclei or for one, and see what that did."
+    commands = ("WRKSYSVAL",)
+    keys = ("open", "undo", "save", "filter", "panel")
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        columns = (_NAME, _VALUE, *([_OTHER] if shell.cursor.other else []), *_REST)
+        self._form = Grid("Settings", _settings, columns, identity=("name",), stretches=True)
+        self._changes = Grid("Changes", _changes, _CHANGES, room=5, empty="No change so far")
+        self._effect = lru_cache(8)(_effect)
+        about = Prose("About", self._about, 3)
+        outcome = Prose("Before and after", self._outcome, 7, _EFFECT)
+        self._small = (Down(self._form, about), Down(self._changes, outcome))
+        self._roomy = (Down(self._form, about, Across(self._changes, outcome, weights=(6, 7))),)
+
+    def views(self, frame: Frame) -> Sequence[Layout]:
+        return self._roomy if self.roomy else self._small
+
+    def settings_changed(self) -> None:
+        self.view = 1
+        self._changes.choose(0)
+
+    def open_row(self, grid: Grid, row: Row) -> None:
+        link = self.shell.link
+        if grid is self._form and link and not link.read_only and row["parameter"].live:
+            self.shell.window = SettingForm(self.shell, row["parameter"])
+        else:
+            super().open_row(grid, row)
+
+    def _about(self, frame: Frame, width: int) -> list[Line]:
+        if (row := self._form.chosen_row(frame)) is None:
+            return []
+        parameter = row["parameter"]
+        own = sorted(frame.settings.own.get(parameter.name, {}).items())
+        overrides = "".join(f"Nucleus {n} has {shown(parameter, value)}. " for n, value in own)
+        return wrap(
+            f"{parameter.name}: {overrides}{parameter.help} {when_it_changes(parameter)}", width
+        )
+
+    def _outcome(self, frame: Frame, width: int) -> list[Line]:
+        if (row := self._changes.chosen_row(frame)) is None:
+            return wrap("After a change, this shows whether it helped.", width, "dim")
+        found = self._effect(frame.track, row["change"], frame.index)
+        known = (change for change in found.changes if change in frame.changes)
+        title = Span(" ".join(assignment(frame.description, change) for change in known), "strong")
+        if not found.differences:
+            waiting = "It takes two intervals on each side, with no other change, to tell."
+            return [[title], *wrap(waiting, width, "dim")]
+        spans = (format_duration(round(s, 1)) for s in (found.before_s, found.after_s))
+        lines = [
+            [title, Span("   {} before, {} after".format(*spans), "dim")],
+            [Span(_cells("", "Before", "After", "Change", "Noise") + "Verdict", "dim")],
+        ]
+        for moved in found.differences:
+            figure = FIGURES[moved.name]
+            values = (figure.format(value) for value in (moved.before, moved.after))
+            noise = format_change(moved.noise_pct).lstrip("+")
+            cells = _cells(figure.label, *values, format_change(moved.change_pct), noise)
+            lines.append(
+                [Span(cells), Span(moved.verdict, _VERDICT_INKS.get(moved.verdict, "dim"))]
+            )
+        return lines
+
+
+def _cells(label: str, *numbers: str) -> str:
+    return fit(label, 16) + "".join(fit(number, 9, right=True) for number in numbers) + "  "
+
+
+def _effect(track: Track, change: Change, last: int) -> Effect:
+    return effect(track.timeline, change, last)
+
+
+def _settings(frame: Frame) -> list[Row]:
+    """What can be changed comes first."""
+    parameters = parameters_in_use(frame.description, frame.settings)
+    parameters.sort(key=lambda parameter: (parameter.ignored, not parameter.live))
+    return [_setting(frame, parameter) for parameter in parameters]
+
+
+def _setting(frame: Frame, parameter: Parameter) -> Row:
+    name = parameter.name
+    value, start = frame.settings.value(name), frame.track.run.settings.get(name)
+    other = frame.other.settings.value(name) if frame.other else value
+    signs = "*" * (value != start) + "+" * bool(frame.settings.own.get(name))
+    return {
+        "parameter": parameter,
+        "name": name,
+        "value": f"{shown(parameter, value)} {signs}".strip(),
+        "other": "" if other == value else shown(parameter, other),
+        "start": shown(parameter, start),
+        "range": describe_range(parameter),
+        "restart": _RESTART[parameter.restart],
+        "live": "unused" if parameter.ignored else "live" if parameter.live else "fixed",
+        "group": parameter.group,
+        "help": parameter.help,
+    }
+
+
+def _changes(frame: Frame) -> list[Row]:
+    rows: list[Row] = []
+    for change in reversed(frame.changes):
+        parameter = parameter_named(frame.description, change.name)
+        rows.append(
+            {
+                "change": change,
+                "t": change.t,
+                "name": change.name,
+                "old": shown(parameter, change.old),
+                "new": shown(parameter, change.new),
+                "nucleus": str(change.nucleus or "all"),
+                "author": change.author,
+            }
+        )
+    return rows

@@ -1,0 +1,162 @@
+"""The status screen, after WRKSYSSTS: pools and queues, and where processor time goes."""
+
+from collections.abc import Sequence
+
+from nucmon.metrics.figures import cpu_time_us, percent
+from nucmon.metrics.schema import Row
+from nucmon.source import Description
+from nucmon.text import format_amount, format_percent
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import Column, gauge, load_ink, share, words
+from nucmon.ui.panels.facts import Fact, Facts, figure, total
+from nucmon.ui.panels.grid import Grid
+from nucmon.ui.panels.panel import Across, Down, Layout
+from nucmon.ui.panels.plot import Lane, Plot
+from nucmon.ui.screens.screen import ListScreen
+from nucmon.ui.shell import Shell
+
+_CAUSES = {"io": "I/O", "cache": "Coherence", "lock": "Locks"}
+_PURPOSES = {
+    "LBP": "Buffer pool",
+    "NT": "Threads",
+    "NC": "Command queue",
+    "NU": "User queue",
+    "NH": "Hold queue",
+    "LP": "WORK part 1",
+    "LFIOP": "Flush pool",
+    "DIRECTORY": "Cache directory",
+    "ELEMENTS": "Cache data",
+    "CLULOCKSIZE": "Lock structure",
+}
+
+
+class _Amount(float):
+    """A number that carries its unit, since pools differ in theirs."""
+
+    unit = ""
+
+    def __str__(self) -> str:
+        return format_amount(int(self), self.unit)
+
+
+_POOL_COLUMNS = (
+    words("Pool", "name", 11),
+    Column("Nuc", "nucleus", 4, lambda number: str(number or "all")),
+    words("Purpose", "purpose", 15, "What it holds", rank=2, ink=lambda _: "dim"),
+    Column("Size", "size", 6, str),
+    Column("Used", "used", 6, str),
+    Column("High", "high", 6, str),
+    gauge("Use", "used_pct", "In use, of its size. | is the high-water mark", peak="high_pct"),
+    share("Peak", "high_pct", "The high-water mark, of its size", rank=1, ink=load_ink),
+)
+
+
+class Status(ListScreen):
+    name = "Status"
+    help = (
+        "Every pool and queue with its size, use and high-water mark, and processor time split "
+        "into work and each cause of overhead. A full buffer pool or cache is normal."
+    )
+    commands = ("WRKSYSSTS",)
+    tables = ("pools",)
+    keys = ("sort", "filter", "panel", "open")
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        identity = ("name", "nucleus")
+        pools = Grid("Pools and queues", _pools, _POOL_COLUMNS, table="pools", identity=identity)
+        fullest = Grid(
+            "Fullest of each pool", _fullest, _POOL_COLUMNS, table="pools", identity=identity
+        )
+        processor = Facts(
+            "Processor time",
+            figure("cpu_busy_pct", label="CPU busy", ink=load_ink, gauge=True),
+            *_causes(shell.cursor.frame.description),
+            figure("overhead_pct", label="All overhead", gauge=True),
+        )
+        buffers = Facts(
+            "Buffer pools",
+            figure("buffer_efficiency"),
+            figure("hit_rate_pct"),
+            figure("reads_per_s"),
+            figure("writes_per_s"),
+            figure("flush_busy_pct", gauge=True),
+            total("Flushes", "flushes", "Buffer flushes completed"),
+            total("Commands", "commands", "User commands completed"),
+            total("Transactions", "transactions", "Transactions ended by ET"),
+            total("PLOG switches", "plog_switches", "Switches to the next protection log"),
+        )
+        reasons = Grid(
+            "Why flushes began",
+            lambda frame: frame.total.rows("flush_reasons"),
+            (words("Reason", "reason", 14, grow=30), Column("Flushes", "flushes", 9)),
+            table="flush_reasons",
+            order="flushes",
+            empty="No flush so far",
+        )
+        plot = Plot(
+            "Over time",
+            Lane("cpu_busy_pct", "cpu"),
+            Lane("overhead_pct", "flush"),
+            Lane("buffer_efficiency", "read", "Buffer eff."),
+        )
+        self._small = (
+            Across(fullest, processor, weights=(52, 28)),
+            pools,
+            Across(buffers, reasons),
+        )
+        side = Down(processor, buffers, reasons)
+        self._roomy = tuple(
+            Across(Down(each, plot), side, weights=(2, 1)) for each in (pools, fullest)
+        )
+
+    def views(self, frame: Frame) -> Sequence[Layout]:
+        return self._roomy if self.roomy else self._small
+
+
+def _causes(description: Description) -> list[Fact]:
+    """Whichever shares of processor time the source declares."""
+
+    def cause(counter: str, help: str) -> Fact:
+        word = counter.removeprefix("cpu_").removesuffix("_us")
+        ink = "cpu" if word == "work" else "flush"
+
+        def read(frame: Frame) -> float | None:
+            return percent(frame.interval.system.get(counter), cpu_time_us(frame.interval.system))
+
+        label = "  " + _CAUSES.get(word, word.capitalize())
+        help += ", as a share of all processor time"
+        return Fact(label, read, help, format_percent, lambda _: ink, gauge=True)
+
+    columns = (c for table in description.tables if table.name == "system" for c in table.columns)
+    return [cause(c.name, c.help) for c in columns if c.name.startswith("cpu_")]
+
+
+def _pools(frame: Frame) -> list[Row]:
+    rows = sorted(frame.latest.rows("pools"), key=lambda row: row["nucleus"])
+    return [
+        {
+            **row,
+            **{key: _amount(row.get(key), row.get("unit")) for key in ("size", "used", "high")},
+            "purpose": _PURPOSES.get(row["name"], ""),
+            "used_pct": percent(row.get("used"), row.get("size")),
+            "high_pct": percent(row.get("high"), row.get("size")),
+        }
+        for row in rows
+    ]
+
+
+def _fullest(frame: Frame) -> list[Row]:
+    kept: dict[str, Row] = {}
+    for row in _pools(frame):
+        if row["name"] not in kept or (row["used_pct"] or 0) > (kept[row["name"]]["used_pct"] or 0):
+            kept[row["name"]] = row
+    return list(kept.values())
+
+
+def _amount(value: int | None, unit: str | None) -> _Amount | None:
+    if value is None:
+        return None
+    amount = _Amount(value)
+    amount.unit = unit or ""
+    return amount

@@ -1,0 +1,132 @@
+"""The users screen: who holds and who waits, and how their commands fare."""
+
+from collections.abc import Sequence
+
+from nucmon.metrics.figures import ratio
+from nucmon.metrics.schema import Row
+from nucmon.text import format_duration, format_latency
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import Column, any_ink, state_ink, words
+from nucmon.ui.panels.grid import Grid
+from nucmon.ui.panels.panel import Across, Down, Layout
+from nucmon.ui.screens.screen import ListScreen
+from nucmon.ui.shell import Shell
+
+_SOON_MS = 10_000
+
+_NUCLEUS = Column("Nuc", "nucleus", 4, str, rank=2)
+_COMMAND = words("Cmd", "command", 4)
+_FILE = words("File", "file", 10, grow=6)
+_TOTAL = Column("Total", "total", 9, help="Since the statistics were restarted")
+_RATE = Column("Per sec", "rate", 8, help="Commands a second")
+
+_HOLDS = (
+    _FILE,
+    Column("ISN", "isn", 8, str),
+    Column("Holder", "user", 7, str),
+    _NUCLEUS,
+    Column("Waiting", "waiting", 8, ink=lambda _: "warning"),
+    words("Waiters", "waiters", 8, grow=40),
+)
+_USERS = (
+    Column("User", "user", 6, str),
+    _NUCLEUS,
+    words("Kind", "kind", 9, rank=3),
+    words("State", "state", 6, ink=state_ink),
+    _COMMAND,
+    words("File", "file", 10, rank=1),
+    Column("Held", "held", 5),
+    words("Limit", "limit", 6),
+    Column(
+        "Left",
+        "left_ms",
+        7,
+        lambda left_ms: format_duration(left_ms / 1000),
+        ink=lambda left_ms: "warning" if left_ms < _SOON_MS else "",
+    ),
+)
+_COMMANDS = (
+    _COMMAND,
+    _FILE,
+    _RATE,
+    Column("Mean", "mean_us", 7, format_latency, "Mean response time", rank=1),
+    Column("p50", "p50_ns", 7, lambda time_ns: format_latency(time_ns / 1000)),
+    Column("p99", "p99_ns", 7, lambda time_ns: format_latency(time_ns / 1000)),
+    _TOTAL,
+)
+_RESPONSES = (
+    Column("Rsp", "code", 4, str),
+    Column("Sub", "subcode", 4, str),
+    words("Meaning", "meaning", 16, grow=50),
+    words("Parameter", "parameter", 10, ink=lambda _: "accent"),
+    Column("Per sec", "rate", 8, help="Commands a second answered with it", ink=any_ink),
+    _TOTAL,
+)
+_SLOWEST = (
+    Column("Response", "response_us", 9, format_latency),
+    words("Waited for", "waited_for", 11, ink=state_ink),
+    _COMMAND,
+    _FILE,
+    Column("User", "user", 6, str),
+    _NUCLEUS,
+)
+
+
+class Users(ListScreen):
+    name = "Users"
+    help = (
+        "Who holds which record and who waits, the time left before a limit, commands by type "
+        "and file, response codes and the slowest commands. STOPU=USER stops a user."
+    )
+    commands = ("WRKACTJOB", "HOLDS")
+    tables = ("users", "holds", "commands", "responses", "slow_commands")
+    keys = ("panel", "sort", "filter", "open")
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        holds = _as_sampled("Records in hold", "holds", _HOLDS, 10, "No record is in hold")
+        users = _as_sampled("Users nearest a time limit", "users", _USERS, 10, "No user")
+        slowest = _as_sampled("Slowest commands", "slow_commands", _SLOWEST, 5, "No command ended")
+        commands = Grid(
+            "Commands",
+            _commands,
+            _COMMANDS,
+            table="commands",
+            identity=("command", "file"),
+            order="total",
+            empty="No command so far",
+        )
+        responses = Grid(
+            "Response codes",
+            lambda frame: _counted(frame, "responses"),
+            _RESPONSES,
+            table="responses",
+            identity=("code", "subcode"),
+            order="total",
+            empty="None but 0 (success) and 3 (end of list)",
+        )
+        self._small = (Down(holds, users), commands, Down(slowest, responses))
+        self._roomy = (Across(Down(holds, commands), Down(users, slowest, responses)),)
+
+    def views(self, frame: Frame) -> Sequence[Layout]:
+        return self._roomy if self.roomy else self._small
+
+
+def _as_sampled(title: str, table: str, columns: Sequence[Column], room: int, empty: str) -> Grid:
+    return Grid(
+        title, lambda frame: frame.latest.rows(table), columns, table=table, room=room, empty=empty
+    )
+
+
+def _counted(frame: Frame, table: str) -> list[Row]:
+    """Both intervals end at the same sample, so their rows are in the same order."""
+    pairs = zip(frame.interval.rows(table), frame.total.rows(table), strict=True)
+    return [
+        {**row, "rate": frame.interval.rate(row.get("commands")), "total": total.get("commands")}
+        for row, total in pairs
+    ]
+
+
+def _commands(frame: Frame) -> list[Row]:
+    rows = _counted(frame, "commands")
+    return [{**row, "mean_us": ratio(row.get("response_us"), row.get("commands"))} for row in rows]

@@ -1,0 +1,1 @@
+"""Windows that float over a screen."""

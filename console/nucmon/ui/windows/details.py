@@ -1,0 +1,38 @@
+"""One row of a list, with every column and what it means."""
+
+from nucmon.metrics.schema import Row
+from nucmon.ui.draw.graphs import bar
+from nucmon.ui.draw.lines import Line, Span, fit, hang
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.grid import Grid
+from nucmon.ui.shell import Shell
+from nucmon.ui.windows.window import Window
+
+_TITLE_WIDTH, _VALUE_WIDTH, _BAR_WIDTH = 13, 12, 12
+
+
+def details(shell: Shell, grid: Grid, opened: Row) -> Window:
+    """A row that has an identity is followed from sample to sample."""
+    identity = [(key, opened.get(key)) for key in grid.identity]
+
+    def write(frame: Frame, width: int) -> list[Line]:
+        rows = grid.source(frame) if identity else [opened]
+        row = next((r for r in rows if all(r.get(key) == was for key, was in identity)), None)
+        if row is None:
+            return [[Span("It is not in this sample.", "dim")]]
+        lines = []
+        for column, (_, meaning) in zip(grid.details, grid.glossary(frame), strict=True):
+            title, text = Span(fit(column.title, _TITLE_WIDTH)), column.text(row)
+            if len(text) > _VALUE_WIDTH:
+                lines += hang(title, _TITLE_WIDTH + 1, text, width)
+                continue
+            value = row.get(column.key)
+            line = [title, Span(fit(text, _VALUE_WIDTH, right=True), "strong"), Span("  ")]
+            if column.gauge:
+                ink = column.ink(value) if column.ink and value else ""
+                line += [*bar(value, _BAR_WIDTH, ink or "accent"), Span(" ")]
+            lines.append([*line, Span(meaning, "dim")])
+        return lines
+
+    name = " ".join(str(value) for _, value in identity)
+    return Window(shell, f"{grid.title}: {name}" if name else grid.title, write, 110)

@@ -1,0 +1,75 @@
+"""Help, put together from the declarations of screens, columns, figures, keys and commands."""
+
+from collections.abc import Iterable, Sequence
+
+from nucmon.errors import InputError
+from nucmon.metrics.figures import FIGURES
+from nucmon.settings.values import describe_range
+from nucmon.source import Operation
+from nucmon.ui.chrome import header
+from nucmon.ui.draw.lines import Line, wrap
+from nucmon.ui.keys import GENERAL, LISTS, TIME, Binding, Keymap
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.model.settings import parameter_named, shown, when_it_changes
+from nucmon.ui.panels.panel import Glossary
+from nucmon.ui.screens.screen import Screen
+from nucmon.ui.shell import Shell
+from nucmon.ui.windows.window import Window, sections
+
+_TYPING = (
+    "Letters always go to the ===> line. While it is empty, digits choose a screen, and arrows "
+    "and punctuation are the keys listed below."
+)
+_ASSIGNMENT = (
+    "NAME=VALUE",
+    "Change a setting, or several at once. Add NUCLEUS=n for one nucleus. NAME alone shows it",
+)
+
+
+def screen_help(shell: Shell, screen: Screen) -> Window:
+    def write(frame: Frame, width: int) -> list[Line]:
+        told: Glossary = []
+        parts = []
+        for panel in screen.panels(frame):
+            terms = [term for term in panel.glossary(frame) if term not in told]
+            parts.append((panel.title or screen.name, terms))
+            told += terms
+        parts.append(("Header", header.GLOSSARY))
+        groups = {"Keys": GENERAL, "Keys in lists": LISTS, "Keys for time": TIME}
+        parts += [(title, _keys(shell.keymap, group)) for title, group in groups.items()]
+        return [*wrap(screen.help, width, "strong"), *wrap(_TYPING, width), *sections(parts, width)]
+
+    return Window(shell, f"Help: {screen.name}", write, 110)
+
+
+def command_help(shell: Shell, groups: Sequence[tuple[str, Sequence[Operation]]]) -> Window:
+    parts = [("Settings", [_ASSIGNMENT])] if shell.link else []
+    parts += [(title, [_operation(each) for each in group]) for title, group in groups]
+    return Window(shell, "Commands", lambda _, width: sections(parts, width)[1:], 110)
+
+
+def word_help(shell: Shell, operations: Iterable[Operation], word: str) -> Window:
+    frame, name = shell.cursor.frame, word.upper()
+    terms = [_operation(operation) for operation in operations if operation.name == name]
+    terms += [
+        (f.label, f.help) for f in FIGURES.values() if name in (f.name.upper(), f.label.upper())
+    ]
+    if parameter := parameter_named(frame.description, name):
+        terms += [
+            (parameter.name, f"{parameter.help} {when_it_changes(parameter)}"),
+            ("Now", shown(parameter, frame.settings.value(parameter.name))),
+            ("Range", describe_range(parameter)),
+        ]
+    if not terms:
+        advice = f"{shell.keymap.name('commands')} lists the commands"
+        raise InputError(f"{word!r} is no command, setting or figure. {advice}")
+    return Window(shell, f"Help: {name}", lambda _, width: sections([("", terms)], width)[2:], 90)
+
+
+def _operation(operation: Operation) -> tuple[str, str]:
+    asks = " It asks first." if operation.confirm else ""
+    return operation.name + operation.usage, f"{operation.help.rstrip('.')}.{asks}"
+
+
+def _keys(keymap: Keymap, bindings: Iterable[Binding]) -> Glossary:
+    return [("  ".join(keymap.names(binding.id)), binding.help) for binding in bindings]
