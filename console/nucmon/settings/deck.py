@@ -10,10 +10,9 @@ from nucmon.settings.adarun import ADARUN, REPEATABLE
 from nucmon.settings.assignments import UnknownNameError, find_parameter
 from nucmon.settings.cards import Card, find_cards
 from nucmon.settings.decoding import read_lines
-from nucmon.settings.finding import Finding
+from nucmon.settings.finding import Finding, Level
 from nucmon.settings.parameter import Parameter, Unit, Value
 from nucmon.settings.values import CARD_COLUMNS, describe_range, listed, parse_value, quoted
-from nucmon.source import Level
 
 MOST_BYTES = 1 << 20
 

@@ -1,8 +1,9 @@
 """Something worth saying about a setting."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from nucmon.source import Level
+Level = Literal["info", "warning", "error"]
 
 
 @dataclass(frozen=True, slots=True)

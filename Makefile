@@ -1,0 +1,93 @@
+# Every target sets up what it needs, from Python 3.11 or later and a C compiler.
+#
+#   make run [ARGS='--deck nucleus.jcl']   the console
+#   make test                              every check and test, as CI runs them
+#   make format                            reformat the Python and the Rust
+
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$python && break; done)
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+MANIFEST := --manifest-path engine/Cargo.toml
+
+# The folders are listed too, so that removing a file also rebuilds.
+ENGINE_SOURCES := engine/Cargo.toml engine/Cargo.lock $(shell find engine/src)
+
+# Use the machine's Rust if it is new enough, and otherwise a private one in .rust/.
+export PATH := $(PATH):$(HOME)/.cargo/bin
+RUST_WANTED := $(shell sed -n 's/^rust-version = "1\.\([0-9]*\).*/\1/p' engine/Cargo.toml)
+RUST_FOUND := $(shell PATH="$(PATH)" cargo --version 2>/dev/null | cut -d. -f2)
+ifneq ($(shell test "$(RUST_FOUND)" -ge $(RUST_WANTED) 2>/dev/null && echo enough),enough)
+RUST := .rust/installed
+export RUSTUP_HOME := $(CURDIR)/.rust/rustup
+export CARGO_HOME := $(CURDIR)/.rust/cargo
+export PATH := $(CARGO_HOME)/bin:$(PATH)
+endif
+
+.PHONY: run test lint test-engine test-python format reference install dev clean
+
+run: install
+	@exec $(BIN)/nucmon $(ARGS)
+
+test: lint test-engine test-python
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cargo fmt $(MANIFEST) --check
+	PYO3_PYTHON="$(CURDIR)/$(BIN)/python" cargo clippy $(MANIFEST) --locked --all-targets \
+		--features python -- -D warnings
+
+test-engine: | $(RUST)
+	cargo test $(MANIFEST) --locked
+
+test-python: dev
+	$(BIN)/pytest $(ARGS)
+
+format: dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	cargo fmt $(MANIFEST)
+
+reference: dev
+	$(BIN)/python tests/settings/parameter_reference.py
+
+clean:
+	rm -rf .venv .rust build dist engine/target *.egg-info console/nucmon/*.so
+
+# Set-up. It reports on stderr, because the stdout of `make run` may be JSON.
+
+install: .venv/installed
+
+dev: .venv/installed .venv/tools
+
+.venv/made:
+	@test -n "$(PYTHON)" || { echo "nucmon needs Python 3.11 or later." >&2; exit 1; }
+	@$(PYTHON) -m venv .venv >&2
+	@touch $@
+
+.rust/installed: | .venv/made
+	@echo "Fetching Rust into .rust/, as this machine has no 1.$(RUST_WANTED) or later." >&2
+	@$(PIP) install --quiet 'puccinialin>=0.1,<1' >&2
+	@RUSTUP_INIT_SKIP_PATH_CHECK=yes $(BIN)/python -m puccinialin --location .rust >/dev/null
+	@touch $@
+
+.venv/installed: pyproject.toml $(ENGINE_SOURCES) | .venv/made $(RUST)
+	@command -v cc >/dev/null || { echo "nucmon needs a C compiler, as cc." >&2; exit 1; }
+	@echo "Building the engine and installing nucmon. The first time takes a few minutes." >&2
+	@$(PIP) install --quiet --editable . >&2
+	@touch $@
+
+# The `dev` extra, read from its declaration so that installing it does not rebuild the engine.
+.venv/tools: pyproject.toml | .venv/installed
+	@echo "Installing the test tools." >&2
+	@$(BIN)/python -c 'import tomllib; project = tomllib.load(open("$<", "rb"))["project"]; \
+		print(*project["optional-dependencies"]["dev"], sep="\n")' >.venv/tools.txt
+	@$(PIP) install --quiet --requirement .venv/tools.txt >&2
+	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 \
+		|| rustup component add rustfmt clippy
+	@touch $@
