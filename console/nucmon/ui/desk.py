@@ -30,7 +30,7 @@ from nucmon.ui.windows.answer import answer_window
 from nucmon.ui.windows.help import command_help, screen_help, word_help
 from nucmon.ui.windows.window import Window
 
-_TIME_KEYS = ("pause", "back", "forward", "previous_mark", "next_mark", "faster", "slower", "goto")
+_TIME_KEYS = ("pause", "back forward", "previous_mark next_mark", "slower faster", "goto", "start")
 
 
 class Desk:
@@ -164,7 +164,15 @@ class Desk:
         frame, self._width = self.cursor.frame, width
         place = self.screen.place(frame)
         keys = ["help", "quit", *["view"] * (place[1] > 1), *["swap"] * bool(self.cursor.other)]
-        keys += [*self.screen.keys, "commands", "restart", "retrieve", "pause", "average", "theme"]
+        keys += [
+            *self.screen.offered_keys(),
+            "commands",
+            "restart",
+            "retrieve",
+            "pause",
+            "average",
+            "theme",
+        ]
         return [
             timeline_bar(self.cursor, width, ended=bool(self.link and self.link.ended)),
             self._prompt.draw(frame, width),

@@ -46,13 +46,13 @@ def _mode(cursor: Cursor, ended: bool) -> Span:
 
 
 def key_hints(keymap: Keymap, ids: Iterable[str], act: Callable[[str], object], width: int) -> Line:
-    """As many of these bindings as fit, in IBM's manner. Each can be clicked."""
+    """As many of these bindings as fit, in IBM's manner. A pair shares its second's label."""
     line: Line = []
-    for id in ids:
-        click = partial(act, id)
-        key, label = f" {keymap.name(id)}", f"={BINDINGS[id].label} "
-        hint = [Span(key, "accent", click), Span(label, "dim", click)]
-        if key.strip() and width_of([*line, *hint]) <= width:
+    for entry in ids:
+        group = entry.split()
+        hint = [Span(f" {keymap.name(id)}", "accent", partial(act, id)) for id in group]
+        hint.append(Span(f"={BINDINGS[group[-1]].label} ", "dim", hint[-1].click))
+        if keymap.name(group[-1]) and width_of([*line, *hint]) <= width:
             line += hint
     return line
 

@@ -45,12 +45,3 @@ def assignment(description: Description, change: Change) -> str:
 def parameters_in_use(description: Description, settings: Settings) -> list[Parameter]:
     """Of those that the source does not act on, only the ones that were given."""
     return [p for p in description.parameters if not p.ignored or p.name in settings.common]
-
-
-def when_it_changes(parameter: Parameter) -> str:
-    here = "Changes live here" if parameter.live else "Set at the start only"
-    if parameter.ignored:
-        return ""
-    if parameter.restart is None:
-        return f"{here}."
-    return f"{here}; real Adabas {'needs a' if parameter.restart else 'needs no'} restart."

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from nucmon.metrics.schema import Row
 from nucmon.text import UNKNOWN, format_compact, format_number, format_percent
 from nucmon.ui.draw.graphs import bar
-from nucmon.ui.draw.lines import Line, Span, divide, fit
+from nucmon.ui.draw.lines import Line, Span, divide, fit, pad
 
 Show = Callable[[Any], str]
 Ink = Callable[[Any], str]
 
 _WIDEST_GAP = 4
+_PERCENT_WIDTH = 6
+_SHORTEST_BAR = 4
 _STATE_INKS = {
     **{state: state for state in ("cpu", "read", "hold", "log", "flush", "queued")},
     **dict.fromkeys(("idle", "ended"), "dim"),
@@ -44,8 +47,9 @@ class Column:
     help: str = ""  # what the source declares for the key, unless this says otherwise
     rank: int = 0  # the highest ranks are left out first when the list is narrow
     ink: Ink | None = None
+    ink_by: str = ""  # the key whose value chooses the ink, if not its own
     grow: int = 0  # the cells that it can use beyond its width
-    gauge: bool = False  # a bar stands before the number
+    gauge: bool = False  # a bar stands after the number
     peak: str = ""  # the key of the bar's high-water mark
 
     def text(self, row: Row) -> str:
@@ -55,18 +59,27 @@ class Column:
         return self.show(value) if self.show else str(value)
 
     def heading(self, arrow: str) -> str:
-        title = arrow + self.title if self.show else self.title + arrow
-        return fit(title, self.width, right=self.show is not None)
+        if self.show is None:
+            return fit(self.title + arrow, self.width)
+        return fit(fit(arrow + self.title, self._number_width, right=True), self.width)
 
     def cell(self, row: Row) -> Line:
         value, text = row.get(self.key), self.text(row)
-        ink = "dim" if not value else self.ink(value) if self.ink else ""
-        if self.gauge:
-            gauge = bar(value, self.width - 7, ink or "accent", row.get(self.peak))
-            return [*gauge, Span(fit(text, min(self.width, 7), right=True), ink)]
         if len(text) > self.width and self.show is format_number:
             text = format_compact(value)
-        return [Span(fit(text, self.width, right=self.show is not None), ink)]
+        judged = row.get(self.ink_by or self.key)
+        ink = "dim" if not value else self.ink(judged) if self.ink and judged else ""
+        cell = [Span(fit(text, self._number_width, right=self.show is not None), ink)]
+        room = self.width - self._number_width - 1
+        if room >= _SHORTEST_BAR:
+            return [*cell, Span(" ", ink), *bar(value, room, ink or "accent", row.get(self.peak))]
+        return pad(cell, self.width)
+
+    @property
+    def _number_width(self) -> int:
+        return (
+            min(max(len(self.title) + 1, _PERCENT_WIDTH), self.width) if self.gauge else self.width
+        )
 
 
 def words(title: str, key: str, width: int, help: str = "", **more: Any) -> Column:
@@ -74,20 +87,30 @@ def words(title: str, key: str, width: int, help: str = "", **more: Any) -> Colu
 
 
 def share(title: str, key: str, help: str, **more: Any) -> Column:
-    return Column(title, key, max(len(title) + 1, 6), format_percent, help, **more)
+    return Column(title, key, max(len(title) + 1, _PERCENT_WIDTH), format_percent, help, **more)
 
 
 def gauge(title: str, key: str, help: str, **more: Any) -> Column:
     return replace(share(title, key, help, **{"grow": 40, **more}), gauge=True)
 
 
-def arrange(columns: Sequence[Column], width: int) -> tuple[list[Column], int]:
-    """The columns that fit, each at the width that it gets, and the gap between them."""
+def arrange(columns: Sequence[Column], width: int) -> list[tuple[int, Column]]:
+    """The columns that fit, each with the gap before it and at the width that it gets."""
     kept = list(columns)
-    while (spare := width + 1 - sum(c.width + 1 for c in kept)) < 0 and len(kept) > 1:
+    while (spare := width - sum(c.width for c in kept) - sum(_gaps(kept))) < 0 and len(kept) > 1:
         kept.remove(max(reversed(kept), key=lambda column: column.rank))
-    gaps, wanted = max(len(kept) - 1, 1), sum(column.grow for column in kept)
-    gap = max(min(1 + (spare - wanted) // gaps, _WIDEST_GAP), 2 if spare >= 2 * gaps else 1)
-    given = min(max(spare - (gap - 1) * gaps, 0), wanted)
+    count, wanted = max(len(kept) - 1, 1), sum(column.grow for column in kept)
+    # A first share of growth comes before wider gaps, and the rest of it after the first cell more.
+    wider = max((spare - wanted) // count, int(spare - wanted // 4 >= count))
+    wider = min(wider, _WIDEST_GAP - 1)
+    given = min(max(spare - wider * count, 0), wanted)
     extras = divide(given, [column.grow for column in kept]) if given else [0] * len(kept)
-    return [replace(c, width=c.width + more) for c, more in zip(kept, extras, strict=True)], gap
+    return [
+        (gap and gap + wider, replace(column, width=column.width + extra))
+        for gap, column, extra in zip(_gaps(kept), kept, extras, strict=True)
+    ]
+
+
+def _gaps(columns: Sequence[Column]) -> list[int]:
+    """Words after a number need more of a gap, as the two stand back to back."""
+    return [0, *(2 if a.show and not b.show else 1 for a, b in pairwise(columns))]

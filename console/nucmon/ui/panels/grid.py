@@ -84,14 +84,15 @@ class Grid(Panel):
 
     def content(self, frame: Frame, width: int, height: int) -> list[Line]:
         rows = self.rows(frame)
-        self._in_sight, gap = arrange(self.columns, width - 2)
+        placed = arrange(self.columns, width - 2)
+        self._in_sight = [column for _, column in placed]
         self.page_rows = max(height - 1, 1)
         self.choose(self.chosen)
         top = min(max(self._top, self.chosen - self.page_rows + 1), self.chosen)
         self._top = max(min(top, len(rows) - self.page_rows), 0)
-        lines = [self._headings(gap)]
+        lines = [self._headings(placed)]
         for index, row in enumerate(rows[self._top : self._top + self.page_rows], self._top):
-            lines.append(self._line(row, index, gap, width))
+            lines.append(self._line(row, index, placed, width))
         if not rows:
             lines.append([Span("  " + ("No row matches" if self.filter else self._empty), "dim")])
         return lines
@@ -127,20 +128,19 @@ class Grid(Panel):
         known.sort(key=itemgetter(key), reverse=self._descending)
         return known + [row for row in rows if row.get(key) is None]
 
-    def _headings(self, gap: int) -> Line:
+    def _headings(self, placed: Sequence[tuple[int, Column]]) -> Line:
         line = []
-        for n, column in enumerate(self._in_sight):
+        for gap, column in placed:
             arrow = "" if column.key != self._order else "▼" if self._descending else "▲"
-            text = " " * (gap if n else 2) + column.heading(arrow)
+            text = " " * (gap or 2) + column.heading(arrow)
             line.append(Span(text, "strong" if arrow else "dim", partial(self.sort_by, column)))
         return line
 
-    def _line(self, row: Row, index: int, gap: int, width: int) -> Line:
+    def _line(self, row: Row, index: int, placed: Sequence[tuple[int, Column]], width: int) -> Line:
         chosen = self.focused and index == self.chosen
-        line = [Span("►" if chosen else " ", "accent"), Span(" ")]
-        for column in self._in_sight:
-            cell = column.cell(row)
-            line += [*cell, Span(" " * gap, cell[-1].ink)]
+        line = [Span("►" if chosen else " ", "accent"), Span(" ", "accent")]
+        for gap, column in placed:
+            line += [Span(" " * gap, line[-1].ink), *column.cell(row)]
         click = partial(self.clicked, self, index)
-        line = [Span(span.text, span.ink, click) for span in pad(line[:-1], width)]
+        line = [Span(span.text, span.ink, click) for span in pad(line, width)]
         return inked(line, "selected") if chosen else line

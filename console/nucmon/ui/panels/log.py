@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from nucmon.source import Event
+from nucmon.text import format_clock
 from nucmon.ui.draw.lines import Line, Span, fit, inked, pad, printable, wrap
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.model.journal import MESSAGES
@@ -13,6 +14,7 @@ from nucmon.ui.panels.panel import Glossary, Panel
 
 _FOLD_WITHIN_S = 60
 _ID_WIDTH = 7
+_BOTH_TIMES_WIDTH = 120
 _DIGITS = re.compile(r"\d[\d.,]*")
 _SEVERITIES = {"info": ("I", ""), "warning": ("W", "warning"), "error": ("E", "error")}
 _KIND_INKS = {"command": "strong", "change": "title", "mark": "good", "reset": "good"}
@@ -83,6 +85,7 @@ class Log(Panel):
 
     def glossary(self, frame: Frame) -> Glossary:
         return [
+            ("Time", "By the clock and, where there is room, from the start of the run"),
             ("I, W, E", "Severity: information, warning or error"),
             ("Id", "NUC is the engine, OPR the operator, SET settings and REC the recording"),
             ("(12 times)", "Twelve messages that differ only in their numbers; this is the last"),
@@ -117,6 +120,8 @@ class Log(Panel):
             Span(fit(event.kind.upper() if named else event.id, _ID_WIDTH), "dim"),
             Span(f"{letter} ", level_ink or "dim"),
         ]
+        if width >= _BOTH_TIMES_WIDTH:
+            head.insert(1, Span(f"+{format_clock(event.t)} ", "dim"))
         indent = sum(len(span.text) for span in head)
         text = printable((f"{event.id}: " if named else _PREFIXES.get(event.kind, "")) + event.text)
         if entry.repeats > 1:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.figures import FIGURES, TIME_SHARES
 from nucmon.text import format_clock, format_duration
 from nucmon.ui.draw.graphs import ZERO, area, ceiling
 from nucmon.ui.draw.lines import Line, Span, divide, fit, pad
@@ -21,6 +21,7 @@ MARK_SIGNS = {"change": ("◆", "title"), "alert": ("▲", "error"), "mark": ("�
 _LABEL_WIDTH, _VALUE_WIDTH = 15, 9
 _GUTTER = _LABEL_WIDTH + _VALUE_WIDTH + 1
 _FEWEST_POINTS = 30
+_RULE = ("─", "faint")
 _TICK_CELLS = 14
 _TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400)
 
@@ -31,6 +32,7 @@ class Lane:
     ink: str
     label: str = ""
     weight: int = 1
+    scale_with: str = ""  # a figure that is drawn to the same scale
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +78,7 @@ class Plot(Panel):
         self._lanes = lanes
         self._axis = axis
         # Lanes that are read against each other are equally high.
-        self.step = len(lanes) if len({lane.weight for lane in lanes}) == 1 else 1
+        self.step = len(lanes) if all(lane.figure in TIME_SHARES for lane in lanes) else 1
 
     def need(self, frame: Frame, width: int) -> int:
         return sum(lane.weight for lane in self._lanes) + 2 * self._axis
@@ -93,11 +95,11 @@ class Plot(Panel):
         for lane, lane_rows in zip(self._lanes, divide(rows, weights), strict=True):
             lines += _lane(frame, window, lane, max(lane_rows, 1))
         gutter = Span(fit(_reach(window), _GUTTER), "dim")
+        rule, blank = ([cell] * len(window.columns) for cell in (_RULE, (" ", "")))
         if axis_rows == 1:
-            lines.append([gutter, *_spans(_with_marks(_ticks(window), window))])
+            lines.append([gutter, *_spans(_with_ticks(_with_marks(rule, window), window))])
         elif axis_rows == 2:
-            lines.append([gutter, *_spans(_ticks(window))])
-            blank = [(" ", "")] * len(window.columns)
+            lines.append([gutter, *_spans(_with_ticks(rule, window))])
             lines.append([Span(" " * _GUTTER), *_spans(_with_marks(blank, window))])
         return lines
 
@@ -121,7 +123,8 @@ def _lane(frame: Frame, window: _Window, lane: Lane, height: int) -> list[Line]:
         [point.figures[lane.figure] if point else None for point in points]
         for points in (window.columns, window.others)
     )
-    top = 100 if figure.unit == "percent" else ceiling([*values, *others])
+    beside = [point.figures.get(lane.scale_with) for point in window.columns if point]
+    top = 100 if figure.unit == "percent" else ceiling([*values, *others, *beside])
     rows = [
         [(char, "faint" if char == ZERO else lane.ink) for char in text]
         for text in area(values, height, top)
@@ -135,7 +138,7 @@ def _lane(frame: Frame, window: _Window, lane: Lane, height: int) -> list[Line]:
             rows[height - 1 - min(int(value / top * height), height - 1)][x] = ("•", "other")
     now = frame.figures[lane.figure]
     gutter: list[Line] = [[] for _ in rows]
-    if height > 1 and figure.unit != "percent":
+    if height > 1 and lane.figure not in TIME_SHARES:
         gutter[1] = [Span(f"scale 0 to {figure.format(top)}", "dim")]
     gutter[0] = [
         Span(fit(lane.label or figure.label, _LABEL_WIDTH), lane.ink),
@@ -149,9 +152,8 @@ def _reach(window: _Window) -> str:
     return f"last {format_duration(round(points[-1].t - points[0].start_t))}" if points else ""
 
 
-def _ticks(window: _Window) -> Cells:
-    """A rule with round times on it."""
-    cells = [("─", "faint")] * len(window.columns)
+def _with_ticks(cells: Cells, window: _Window) -> Cells:
+    """Round times, wherever the rule is still free."""
     placed = [(x, point) for x, point in enumerate(window.columns) if point]
     if not placed:
         return cells
@@ -163,7 +165,7 @@ def _ticks(window: _Window) -> Cells:
         tick_s = (point.t - (point.t - point.start_t) / 2) // every_s * every_s
         label = "┬" + format_clock(tick_s).removeprefix("00:")
         starts_here = point.start_t - (point.t - point.start_t) / 2 < tick_s
-        if starts_here and free <= x <= len(cells) - len(label):
+        if starts_here and free <= x and cells[x : x + len(label)] == [_RULE] * len(label):
             cells[x : x + len(label)] = [(char, "dim") for char in label]
             free = x + _TICK_CELLS - 2
     return cells
@@ -171,7 +173,7 @@ def _ticks(window: _Window) -> Cells:
 
 def _with_marks(cells: Cells, window: _Window) -> Cells:
     """Each mark's sign in its column, and its label on the side that has room."""
-    cells, free = list(cells), 0
+    free = 0
     places = sorted(window.marks)
     for x, limit in zip(places, [*places[1:], len(cells)], strict=False):
         # Of several in one column, what the operator did says most.

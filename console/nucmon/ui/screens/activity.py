@@ -25,37 +25,37 @@ _NOTHING = dict.fromkeys((*_RATES, *_SHARES, "wait_us"), 0)
 
 
 def _wait(title: str, key: str, ink: str, what: str) -> Column:
-    text = f"Share of the interval spent waiting for {what}"
+    text = f"Time waiting for {what}"
     return gauge(title, key, text, ink=lambda _: ink, grow=16)
 
 
 _NAME = words(
-    "Thread or task",
+    "Thread/task",
     "name",
-    15,
+    12,
     "Nnn.Tnnn is a nucleus's thread, and Nnn.OTHERS the sum of its less busy ones. CFINTnn is a "
     "nucleus's overhead; the other tasks write the logs, flush, or are the built-in users",
     ink=lambda name: "flush" if name.startswith("CFINT") else "",
 )
 _KIND = words("Type", "kind", 7, "Thread, or the sort of task", rank=3, ink=lambda _: "dim")
-_STATE = words("State", "state", 9, ink=state_ink)
-_COMMAND = words("Cmd", "command", 4, rank=1)
-_FILE = words("File", "file", 10, rank=2, grow=4)
+_STATE = words("State", "state", 9, "At the sample. Full is a structure-full wait", ink=state_ink)
+_COMMAND = words("Cmd", "command", 3, rank=1)
+_FILE = words("File", "file", 11, rank=2, grow=2)
 _USER = Column("User", "user", 6, str, rank=4)
-_CPU = gauge("CPU", "cpu_us", "Processor time, as a share of one processor", ink=lambda _: "cpu")
-_COMMANDS = Column("Cmds/s", "commands", 8, help="User commands completed a second")
+_CPU = gauge("CPU", "cpu_us", "Its share of one processor", ink=lambda _: "cpu")
+_COMMANDS = Column("Cmds/s", "commands", 7, help="User commands completed a second")
 _SYNC = Column("Sync I/O", "sync_io", 9, help="Reads a second that it made and waited for")
 _ASYNC = Column(
     "Async I/O",
     "async_io",
     10,
-    help="Blocks a second that a thread changed for a later flush, or writes that a task made",
+    help="Blocks changed (thread) or writes (task) a second",
 )
-_WAITING = share("Wait", "wait_us", "Share of the interval spent waiting for anything", rank=5)
+_WAITING = share("Wait", "wait_us", "Share of the interval spent in any wait", rank=5)
 _WAITS = (
     _wait("Read", "wait_read_us", "read", "blocks from disk"),
     _wait("Log write", "wait_log_us", "log", "WORK and PLOG"),
-    _wait("Str full", "wait_full_us", "full", "room in the cache structure"),
+    _wait("Str full", "wait_full_us", "full", "room in the cache"),
     _wait("Flush", "wait_flush_us", "flush", "a buffer flush"),
 )
 _WHO = (_NAME, _KIND, _STATE, _COMMAND, _FILE, _USER)

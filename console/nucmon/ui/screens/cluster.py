@@ -74,8 +74,8 @@ class Cluster(ListScreen):
         )
         plot = Plot(
             "Changed against flushed",
-            Lane("blocks_changed_per_s", "queued"),
-            Lane("writes_per_s", "flush", "Flushed/s"),
+            Lane("blocks_changed_per_s", "queued", scale_with="writes_per_s"),
+            Lane("writes_per_s", "flush", "Flushed/s", scale_with="blocks_changed_per_s"),
             Lane("cache_fill_pct", "accent"),
             Lane("structure_full_per_s", "full", "Str. full/s"),
         )
@@ -111,7 +111,8 @@ def _until_full_s(frame: Frame) -> float | None:
 
 
 def _nuclei(frame: Frame) -> list[Row]:
-    interval, rows = frame.interval, []
+    interval = frame.interval
+    rows: list[Row] = []
     for row in interval.rows("nuclei"):
         commands, cpu_us, letters = row.get("commands"), cpu_time_us(row), row.get("thread_states")
         work_pct, reads = percent(row.get("cpu_work_us"), cpu_us), row.get("physical_reads")
@@ -128,4 +129,4 @@ def _nuclei(frame: Frame) -> list[Row]:
         }
         rates = ("commands", "invalidations", "structure_full")
         rows.append({**row, **worked_out, **{key: interval.rate(row.get(key)) for key in rates}})
-    return list(rows)
+    return rows

@@ -45,7 +45,12 @@ class Console(Screen):
             log.filter, log.anchor = text, None
 
     def find(self, text: str) -> None:
-        if not self.log.find(self.shell.cursor.frame, text):
+        frame, unfolded = self.shell.cursor.frame, self._logs[-1]
+        if self.log.find(frame, text):
+            return
+        if unfolded.find(frame, text):
+            self.view = self._logs.index(unfolded)
+        else:
             self.shell.say(f"No message holds {text!r}.", "warning")
 
     def do_find_next(self) -> None:

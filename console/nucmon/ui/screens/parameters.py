@@ -17,7 +17,6 @@ from nucmon.ui.model.settings import (
     parameter_named,
     parameters_in_use,
     shown,
-    when_it_changes,
 )
 from nucmon.ui.panels.columns import Column, words
 from nucmon.ui.panels.facts import Prose
@@ -30,24 +29,24 @@ from nucmon.ui.windows.setting import SettingForm
 _VERDICT_INKS = {"better": "good", "worse": "error"}
 _RESTART = {True: "restart", False: "online", None: ""}
 
-_NAME = words("Name", "name", 18, "As in an ADARUN deck, or one of nucmon's own in lower case")
+_NAME = words("Name", "name", 17, "As in an ADARUN deck, or one of nucmon's own in lower case")
 _VALUE = words(
     "Value",
     "value",
-    13,
+    12,
     "In force now. * marks one that differs from the start, and + one that some nucleus overrides",
     ink=lambda text: "warning" if text.endswith(("*", "+")) else "strong",
 )
 _OTHER = words("Other run", "other", 13, "Its value there, if that differs", ink=lambda _: "other")
 _REST = (
-    words("Start", "start", 12, "Its value when the run began"),
-    words("Range", "range", 18, "What it may be set to", grow=16, ink=lambda _: "dim"),
+    words("Start", "start", 11, "Its value when the run began"),
+    words("Range", "range", 20, "What it may be set to", grow=16, ink=lambda _: "dim"),
     words("Adabas", "restart", 7, "Whether real Adabas changes it online, or needs a restart"),
     words(
         "Here", "live", 6, "It changes live here, is fixed for the run, or is not acted on", rank=1
     ),
-    words("Group", "group", 10, "What it belongs to", rank=2, ink=lambda _: "dim"),
-    words("Help", "help", 30, "What it does", rank=3, grow=120, ink=lambda _: "dim"),
+    words("Group", "group", 16, "What it belongs to", rank=2, ink=lambda _: "dim"),
+    words("Help", "help", 50, "What it does", rank=3, grow=120, ink=lambda _: "dim"),
 )
 _CHANGES = (
     Column("Time", "t", 8, format_clock, "When it was made"),
@@ -74,7 +73,9 @@ class Parameters(ListScreen):
         super().__init__(shell)
         columns = (_NAME, _VALUE, *([_OTHER] if shell.cursor.other else []), *_REST)
         self._form = Grid("Settings", _settings, columns, identity=("name",), stretches=True)
-        self._changes = Grid("Changes", _changes, _CHANGES, room=5, empty="No change so far")
+        self._changes = Grid(
+            "Changes", _changes, _CHANGES, room=3, stretches=True, empty="No change so far"
+        )
         self._effect = lru_cache(8)(_effect)
         about = Prose("About", self._about, 3)
         outcome = Prose("Before and after", self._outcome, 7, _EFFECT)
@@ -101,9 +102,7 @@ class Parameters(ListScreen):
         parameter = row["parameter"]
         own = sorted(frame.settings.own.get(parameter.name, {}).items())
         overrides = "".join(f"Nucleus {n} has {shown(parameter, value)}. " for n, value in own)
-        return wrap(
-            f"{parameter.name}: {overrides}{parameter.help} {when_it_changes(parameter)}", width
-        )
+        return wrap(f"{parameter.name}: {overrides}{parameter.help}", width)
 
     def _outcome(self, frame: Frame, width: int) -> list[Line]:
         if (row := self._changes.chosen_row(frame)) is None:

@@ -53,6 +53,9 @@ class Screen:
         count = len(self.views(frame))
         return self.view % count + 1, count
 
+    def offered_keys(self) -> Sequence[str]:
+        return self.keys
+
     def scroll(self, lines: int) -> None:
         """The mouse wheel turned."""
 
@@ -88,6 +91,9 @@ class ListScreen(Screen):
         for grid in self._grids():
             grid.focused, grid.clicked = grid is focus, self._clicked
         return super().draw(frame, width, height)
+
+    def offered_keys(self) -> Sequence[str]:
+        return [key for key in self.keys if key != "panel" or len(self._grids()) > 1]
 
     def open_row(self, grid: Grid, row: Row) -> None:
         self.shell.window = details(self.shell, grid, row)

@@ -16,6 +16,7 @@ from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
 _CAUSES = {"io": "I/O", "cache": "Coherence", "lock": "Locks"}
+_FULL_BY_DESIGN = ("LBP", "LFIOP", "DIRECTORY", "ELEMENTS")
 _PURPOSES = {
     "LBP": "Buffer pool",
     "NT": "Threads",
@@ -41,13 +42,20 @@ class _Amount(float):
 
 _POOL_COLUMNS = (
     words("Pool", "name", 11),
-    Column("Nuc", "nucleus", 4, lambda number: str(number or "all")),
+    Column("Nuc", "nucleus", 3, lambda number: str(number or "all")),
     words("Purpose", "purpose", 15, "What it holds", rank=2, ink=lambda _: "dim"),
     Column("Size", "size", 6, str),
     Column("Used", "used", 6, str),
     Column("High", "high", 6, str),
     gauge("Use", "used_pct", "In use, of its size. | is the high-water mark", peak="high_pct"),
-    share("Peak", "high_pct", "The high-water mark, of its size", rank=1, ink=load_ink),
+    share(
+        "Peak",
+        "high_pct",
+        "The high-water mark, of its size",
+        rank=1,
+        ink=load_ink,
+        ink_by="worry_pct",
+    ),
 )
 
 
@@ -141,6 +149,9 @@ def _pools(frame: Frame) -> list[Row]:
             "purpose": _PURPOSES.get(row["name"], ""),
             "used_pct": percent(row.get("used"), row.get("size")),
             "high_pct": percent(row.get("high"), row.get("size")),
+            "worry_pct": None
+            if row["name"] in _FULL_BY_DESIGN
+            else percent(row.get("high"), row.get("size")),
         }
         for row in rows
     ]

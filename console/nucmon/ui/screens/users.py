@@ -95,6 +95,8 @@ class Users(ListScreen):
             identity=("command", "file"),
             order="total",
             empty="No command so far",
+            room=10,
+            stretches=True,
         )
         responses = Grid(
             "Response codes",
@@ -104,9 +106,10 @@ class Users(ListScreen):
             identity=("code", "subcode"),
             order="total",
             empty="None but 0 (success) and 3 (end of list)",
+            room=3,
         )
         self._small = (Down(holds, users), commands, Down(slowest, responses))
-        self._roomy = (Across(Down(holds, commands), Down(users, slowest, responses)),)
+        self._roomy = (Down(Across(holds, users), Across(commands, slowest), responses), commands)
 
     def views(self, frame: Frame) -> Sequence[Layout]:
         return self._roomy if self.roomy else self._small

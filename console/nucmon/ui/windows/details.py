@@ -2,13 +2,14 @@
 
 from nucmon.metrics.schema import Row
 from nucmon.ui.draw.graphs import bar
-from nucmon.ui.draw.lines import Line, Span, fit, hang
+from nucmon.ui.draw.lines import Line, Span, fit, hang, width_of, wrap
 from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import Column
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.shell import Shell
 from nucmon.ui.windows.window import Window
 
-_TITLE_WIDTH, _VALUE_WIDTH, _BAR_WIDTH = 13, 12, 12
+_TITLE_WIDTH, _VALUE_WIDTH, _BAR_WIDTH = 11, 11, 10
 
 
 def details(shell: Shell, grid: Grid, opened: Row) -> Window:
@@ -20,19 +21,30 @@ def details(shell: Shell, grid: Grid, opened: Row) -> Window:
         row = next((r for r in rows if all(r.get(key) == was for key, was in identity)), None)
         if row is None:
             return [[Span("It is not in this sample.", "dim")]]
-        lines = []
-        for column, (_, meaning) in zip(grid.details, grid.glossary(frame), strict=True):
-            title, text = Span(fit(column.title, _TITLE_WIDTH)), column.text(row)
-            if len(text) > _VALUE_WIDTH:
-                lines += hang(title, _TITLE_WIDTH + 1, text, width)
-                continue
-            value = row.get(column.key)
-            line = [title, Span(fit(text, _VALUE_WIDTH, right=True), "strong"), Span("  ")]
-            if column.gauge:
-                ink = column.ink(value) if column.ink and value else ""
-                line += [*bar(value, _BAR_WIDTH, ink or "accent"), Span(" ")]
-            lines.append([*line, Span(meaning, "dim")])
-        return lines
+        pairs = zip(grid.details, grid.glossary(frame), strict=True)
+        return [
+            line
+            for column, (_, meaning) in pairs
+            if column.key not in grid.identity
+            for line in _field(column, row, meaning, width)
+        ]
 
     name = " ".join(str(value) for _, value in identity)
     return Window(shell, f"{grid.title}: {name}" if name else grid.title, write, 110)
+
+
+def _field(column: Column, row: Row, meaning: str, width: int) -> list[Line]:
+    title, text, value = (
+        Span(fit(column.title, _TITLE_WIDTH)),
+        column.text(row),
+        row.get(column.key),
+    )
+    if len(text) > _VALUE_WIDTH:
+        return hang(title, _TITLE_WIDTH + 1, text, width)
+    left = [title, Span(fit(text, _VALUE_WIDTH, right=True), "strong"), Span("  ")]
+    if column.gauge:
+        ink = column.ink(value) if column.ink and value else ""
+        left += [*bar(value, _BAR_WIDTH, ink or "accent"), Span(" ")]
+    indent = width_of(left)
+    first, *rest = wrap(meaning, width - indent, "dim") or [[]]
+    return [[*left, *first], *([Span(" " * indent), *line] for line in rest)]

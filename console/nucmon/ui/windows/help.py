@@ -10,7 +10,7 @@ from nucmon.ui.chrome import header
 from nucmon.ui.draw.lines import Line, wrap
 from nucmon.ui.keys import GENERAL, LISTS, TIME, Binding, Keymap
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.model.settings import parameter_named, shown, when_it_changes
+from nucmon.ui.model.settings import parameter_named, shown
 from nucmon.ui.panels.panel import Glossary
 from nucmon.ui.screens.screen import Screen
 from nucmon.ui.shell import Shell
@@ -56,7 +56,7 @@ def word_help(shell: Shell, operations: Iterable[Operation], word: str) -> Windo
     ]
     if parameter := parameter_named(frame.description, name):
         terms += [
-            (parameter.name, f"{parameter.help} {when_it_changes(parameter)}"),
+            (parameter.name, parameter.help),
             ("Now", shown(parameter, frame.settings.value(parameter.name))),
             ("Range", describe_range(parameter)),
         ]

@@ -6,7 +6,7 @@ from nucmon.settings.values import describe_range
 from nucmon.ui.commands.editor import Editor
 from nucmon.ui.draw.lines import Line, Span, fit, hang, wrap
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.model.settings import shown, when_it_changes
+from nucmon.ui.model.settings import shown
 from nucmon.ui.shell import Shell
 from nucmon.ui.windows.window import Window
 
@@ -68,7 +68,7 @@ class SettingForm(Window):
             target.append(Span(f"   {key('panel')} chooses one nucleus or all", "dim"))
         picking = f"   {key('up')} and {key('down')} offer the choices" if parameter.choices else ""
         return [
-            *wrap(f"{parameter.help} {when_it_changes(parameter)}", width),
+            *wrap(parameter.help, width),
             [],
             [_label("Now"), Span(now, "strong"), Span(f"   at the start {start}", "dim")],
             *hang(_label("Range"), _LABEL_WIDTH, describe_range(parameter), width),
