@@ -7,29 +7,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
 
 from nucmon.errors import InputError
 from nucmon.recording import files
 from nucmon.recording.folder import SUFFIX, recordings
 from nucmon.text import clean
-from nucmon.timeline import Timeline
-
-if TYPE_CHECKING:
-    from nucmon.recording.query import Rows
+from nucmon.timeline import Query, Timeline
 
 LATEST = "last"
 """Stands for the user's newest run."""
-
-
-class Query(Protocol):
-    def __call__(self, sql: str, /) -> "Rows": ...
 
 
 @dataclass(frozen=True, slots=True)
 class OpenRun:
     timeline: Timeline
     query: Query
+    warning: str | None = None
 
 
 def sample_runs() -> dict[str, Path]:
@@ -62,8 +55,15 @@ def open_run(ref: str | Path) -> Iterator[Timeline]:
 
 @contextmanager
 def open_for_queries(ref: str | Path) -> Iterator[OpenRun]:
-    path = find_recording(ref)
-    if path.is_file() and files.being_written(path):
+    with open_file(find_recording(ref)) as run:
+        if run.warning:
+            print(f"nucmon: {run.warning}", file=sys.stderr)
+        yield run
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[OpenRun]:
+    if files.being_written(path):
         from nucmon.live.client import find_writer
 
         if link := find_writer(path):
@@ -73,9 +73,7 @@ def open_for_queries(ref: str | Path) -> Iterator[OpenRun]:
     from nucmon.recording.reader import Recording
 
     with Recording(path) as recording:
-        if recording.warning:
-            print(f"nucmon: {recording.warning}", file=sys.stderr)
-        yield OpenRun(recording, recording.query)
+        yield OpenRun(recording, recording.query, recording.warning)
 
 
 def _exists(path: Path) -> bool:

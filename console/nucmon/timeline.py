@@ -1,13 +1,19 @@
 """The history of a run, as screens and reports read it: live, attached or from a recording."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import Any, Protocol
 
 from nucmon.metrics.schema import Sample
 from nucmon.settings.parameter import Value
 from nucmon.source import Change, Description, Event
+
+Rows = tuple[list[str], list[list[Any]]]
+"""Column names, and rows of values that JSON can hold."""
+
+Query = Callable[[str], Rows]
+"""Runs one SQL query on a run's recording. A mistake in it raises InputError."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,12 +35,17 @@ class Span:
         return Interval(timeline.run.description.tables, before, after)
 
     def series(self, most: int) -> Sequence[tuple[float, Figures]]:
-        """At most `most` equal steps, each as the time of its end and its figures."""
+        """At most `most` even steps, each as the time of its end and its figures.
+
+        A run often ends just after a sample. That sliver would read as a spike, so it is left out.
+        """
         if self.last < 0:
             return []
         tables = self.timeline.run.description.tables
         samples = self.timeline.totals(self.first or 0, self.last, most + 1)
-        return [(b.t, figures(Interval(tables, a, b))) for a, b in pairwise(samples)]
+        shortest_s = self.timeline.run.interval_s / 4
+        steps = [(a, b) for a, b in pairwise(samples) if b.t - a.t >= shortest_s]
+        return [(b.t, figures(Interval(tables, a, b))) for a, b in steps]
 
 
 def nearest(timeline: Timeline, t: float) -> int:

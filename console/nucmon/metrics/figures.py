@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
@@ -209,9 +209,12 @@ def cpu_time_us(row: Row) -> int | None:
 
 def percentile_us(histogram: Sequence[Row], rank_pct: float) -> float | None:
     """A percentile of an interval's `response_times`, interpolated within its bucket."""
-    if any(row.get("commands") is None for row in histogram):
+    buckets: list[Any] = [
+        (r.get("from_ns"), r.get("below_ns"), r.get("commands")) for r in histogram
+    ]
+    if any(None in bucket for bucket in buckets):
         return None
-    buckets = sorted((r["from_ns"], r["below_ns"], r["commands"]) for r in histogram)
+    buckets.sort()
     left = sum(commands for _, _, commands in buckets) * rank_pct / 100
     for from_ns, below_ns, commands in buckets:
         if commands and left <= commands:

@@ -35,6 +35,8 @@ def remove(path: Path) -> None:
 
 
 def being_written(path: Path) -> bool:
+    if not path.is_file():
+        return False
     if path.resolve() in WRITING:
         return True
     try:

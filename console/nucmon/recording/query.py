@@ -16,25 +16,25 @@ from nucmon.metrics.schema import Sample, Table
 from nucmon.recording.database import Connection, Database, columns_of, reading, room_for_queries
 from nucmon.recording.schema import (
     FIGURE_TYPES,
+    OWN_VIEWS,
     SERIES,
     TABLES,
     TOTALS,
     column_list,
     quote_name,
     quote_text,
+    view_columns,
+    view_name,
     write_value,
 )
 from nucmon.recording.series import ROW_COUNT, number_sql, packed_from_json, text_sql, to_series
 from nucmon.recording.store import Store
 from nucmon.text import clean
-
-Rows = tuple[list[str], list[list[Any]]]
-"""Column names, and rows of values that JSON can hold."""
+from nucmon.timeline import Rows
 
 MOST_ROWS = 1_000_000
 
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # a PIVOT is a MULTI
-_OWN_VIEWS = ("intervals", "events", "changes", "settings")
 
 
 def run_query(database: Database, cursor: Connection, sql: str) -> Rows:
@@ -55,21 +55,6 @@ def run_query(database: Database, cursor: Connection, sql: str) -> Rows:
     return columns, [[_plain(value) for value in row] for row in rows]
 
 
-def view_name(table: Table) -> str:
-    """What a source's table is called in SQL."""
-    return f"{table.name}_raw" if table.name.lower() in _OWN_VIEWS else table.name
-
-
-def view_columns(table: Table) -> dict[str, str]:
-    """The names and types of that view's columns. The source's own come last."""
-    taken = {column.name.lower() for column in table.columns}
-    place = {"sample": "BIGINT", "t": "DOUBLE", "row_number": "BIGINT"}
-    return {
-        **{f"_{name}" if name in taken else name: kind for name, kind in place.items()},
-        **{c.name: "VARCHAR" if c.unit == "text" else "BIGINT" for c in table.columns},
-    }
-
-
 def _check_reads_only(cursor: Connection, sql: str) -> None:
     statements = cursor.extract_statements(sql)
     if len(statements) != 1 or statements[0].type not in _READING:
@@ -81,7 +66,7 @@ def _views(database: Database, cursor: Connection) -> Iterator[None]:
     """Temporary views, so the file's own definitions are never what a name stands for."""
     for table in ("totals", "details"):
         cursor.execute(f"CREATE TEMP TABLE _pending_{table} {column_list(SERIES)}")
-    cursor.execute("CREATE TEMP TABLE settings (name VARCHAR, value VARCHAR)")
+    cursor.execute(f"CREATE TEMP TABLE settings {column_list(OWN_VIEWS['settings'])}")
     cursor.execute("BEGIN TRANSACTION READ ONLY")  # one snapshot, even if a chunk is sealed now
     with reading(database.path):
         _load_pending(database, cursor)
@@ -178,7 +163,7 @@ def _explain(database: Database, error: Exception) -> str:
     if isinstance(error, duckdb.PermissionException):
         return "a query can read only the recording: no other file, and no extension"
     if isinstance(error, duckdb.CatalogException) and "Table with name" in text:
-        names = [*_OWN_VIEWS, *map(view_name, database.run.description.tables)]
+        names = [*OWN_VIEWS, *map(view_name, database.run.description.tables)]
         return f"{text.partition('!')[0]}. The tables are {', '.join(names)}."
     return text
 

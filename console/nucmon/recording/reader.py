@@ -3,17 +3,16 @@
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 from nucmon.metrics.schema import Sample
 from nucmon.recording import files
 from nucmon.recording.database import open_for_reading
-from nucmon.recording.query import Rows, run_query
+from nucmon.recording.query import run_query
 from nucmon.recording.store import Store
 from nucmon.source import Change, Event
 from nucmon.text import clean
-from nucmon.timeline import evenly_spaced
+from nucmon.timeline import Rows, evenly_spaced
 
 _SAMPLES_KEPT = 8
 
@@ -38,9 +37,7 @@ class Recording:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, *exception: type[BaseException] | BaseException | TracebackType | None
-    ) -> None:
+    def __exit__(self, *exception: object) -> None:
         self.close()
 
     def close(self) -> None:

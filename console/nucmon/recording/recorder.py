@@ -14,14 +14,14 @@ import duckdb
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Sample
 from nucmon.recording import database, files
-from nucmon.recording.query import Rows, run_query
+from nucmon.recording.query import run_query
 from nucmon.recording.schema import TOTALS
 from nucmon.recording.series import Packed, pack, unpack
 from nucmon.recording.store import Store
 from nucmon.recording.writer import Writer
 from nucmon.source import Change, Event
 from nucmon.text import clean
-from nucmon.timeline import Run, evenly_spaced
+from nucmon.timeline import Rows, Run, evenly_spaced
 
 CHUNK_SAMPLES = 120
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 
 from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.schema import Table
 from nucmon.settings.parameter import Value
 from nucmon.text import clean
 
@@ -59,6 +60,29 @@ TABLES: Mapping[str, Mapping[str, str]] = {
     "details": SERIES,
     "pending": {"sample": "BIGINT", "tables": "VARCHAR"},
 }
+
+OWN_VIEWS: Mapping[str, Mapping[str, str]] = {
+    "intervals": {"t": "DOUBLE", **FIGURE_TYPES, "modelled": "BOOLEAN", "sample": "BIGINT"},
+    "events": TABLES["events"],
+    "changes": TABLES["changes"],
+    "settings": {"name": "VARCHAR", "value": "VARCHAR"},
+}
+"""What a user's SQL sees, beside a view for each of the source's tables."""
+
+
+def view_name(table: Table) -> str:
+    """What a source's table is called in SQL."""
+    return f"{table.name}_raw" if table.name.lower() in OWN_VIEWS else table.name
+
+
+def view_columns(table: Table) -> dict[str, str]:
+    """The names and types of that view's columns. The source's own come last."""
+    taken = {column.name.lower() for column in table.columns}
+    place = {"sample": "BIGINT", "t": "DOUBLE", "row_number": "BIGINT"}
+    return {
+        **{f"_{name}" if name in taken else name: kind for name, kind in place.items()},
+        **{c.name: "VARCHAR" if c.unit == "text" else "BIGINT" for c in table.columns},
+    }
 
 
 def quote_name(name: str) -> str:

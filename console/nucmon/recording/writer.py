@@ -43,8 +43,8 @@ class Writer:
         """Make a sample durable, with what happened since the one before."""
         values = figures(Interval(self._tables, self._latest, sample)).values()
         with self._transaction():
-            self._append("intervals", [(self._samples, sample.t, *values)])
-            self._append("pending", [(self._samples, json.dumps(packed, separators=(",", ":")))])
+            self._insert("intervals", self._samples, sample.t, *values)
+            self._insert("pending", self._samples, json.dumps(packed, separators=(",", ":")))
             self._append_history(events, changes)
         self._latest = sample
         self._pending.append(packed)
@@ -130,6 +130,10 @@ class Writer:
         )
         self._events += len(events)
         self._changes += len(changes)
+
+    def _insert(self, table: str, *row: object) -> None:
+        """For a single row, this takes half the time of an appender."""
+        self._cursor.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
     def _append(self, table: str, rows: Sequence[Iterable[Any]]) -> None:
         if rows:

@@ -1,0 +1,116 @@
+"""Two runs side by side: the settings that differ, and how each figure moved."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from nucmon.analysis.noise import EQUAL_PCT, Difference, differences
+from nucmon.analysis.report import change_text, differences_section, setting_text
+from nucmon.analysis.section import Field, Section
+from nucmon.analysis.span import Span
+from nucmon.analysis.summary import summary
+from nucmon.metrics.figures import FIGURES
+from nucmon.text import clean, format_clock, format_duration
+from nucmon.timeline import Timeline
+
+COMPARED = tuple(name for name, figure in FIGURES.items() if not figure.grows)
+"""Amounts are left out, as they follow a run's length. Their rates are in."""
+
+GATES = ("etr", "itr")
+"""The figures that fail a comparison by being worse, unless the user names others."""
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    timelines: tuple[Timeline, Timeline]
+    summaries: tuple[Mapping[str, Any], Mapping[str, Any]]
+    differences: Sequence[Difference]
+    gates: Sequence[str]
+    equal_pct: float
+
+    @property
+    def regressions(self) -> list[str]:
+        """The gates on which B is worse, or which B no longer measures."""
+        return [
+            each.name
+            for each in self.differences
+            if each.name in self.gates
+            if each.verdict == "worse" or (each.after is None and each.before is not None)
+        ]
+
+    def differing_settings(self) -> list[dict[str, Any]]:
+        a, b = (each["settings"] for each in self.summaries)
+        return [{"name": n, "a": a.get(n), "b": b.get(n)} for n in a | b if a.get(n) != b.get(n)]
+
+    def to_json(self) -> dict[str, Any]:
+        sides = {"before": "a", "after": "b"}
+        return {
+            "modelled": any(each["modelled"] for each in self.summaries),
+            "passed": not self.regressions,
+            "regressions": self.regressions,
+            "equal_pct": self.equal_pct,
+            "settings": self.differing_settings(),
+            "figures": [
+                {sides.get(key, key): value for key, value in asdict(each).items()}
+                for each in self.differences
+            ],
+            "a": self.summaries[0],
+            "b": self.summaries[1],
+        }
+
+    def lines(self) -> Iterator[str]:
+        for letter, timeline, each in zip("AB", self.timelines, self.summaries, strict=True):
+            started = f"{timeline.run.started:%Y-%m-%d %H:%M:%S}"
+            facts = f"{started}, {format_duration(each['elapsed_s'])}"
+            yield clean(f"{letter}: {each['name']}, {facts}{', modelled' * each['modelled']}")
+        note = f"Noise is what the runs' own variation explains; {self.equal_pct:g}% is equal."
+        figures = differences_section("Figures", ("A", "B"), self.differences, note)
+        for section in (self._settings_section(), self._changes_section(), figures):
+            if section.rows or section.note:
+                yield ""
+                yield from section.lines()
+        if self.gates:
+            yield from ("", self._outcome())
+
+    def _settings_section(self) -> Section:
+        runs = {"a": self.timelines[0].run, "b": self.timelines[1].run}
+        rows = [
+            row | {side: setting_text(run, row["name"], row[side]) for side, run in runs.items()}
+            for row in self.differing_settings()
+        ]
+        fields = (Field("name", "", "text"), Field("a", "A"), Field("b", "B"))
+        return Section("", "Settings that differ at the end", fields, rows, "" if rows else "None.")
+
+    def _changes_section(self) -> Section:
+        rows = [
+            {"run": letter, "t": format_clock(change.t), "text": change_text(timeline.run, change)}
+            for letter, timeline, each in zip("AB", self.timelines, self.summaries, strict=True)
+            for change in timeline.changes()
+            if each["start_s"] <= change.t <= each["end_s"]
+        ]
+        fields = [Field(key, "", "text") for key in ("run", "t", "text")]
+        return Section("", "Changes made on the way", fields, rows)
+
+    def _outcome(self) -> str:
+        names = self.regressions or self.gates
+        labels = ", ".join(FIGURES[name].label for name in names)
+        if self.regressions:
+            return f"Failed: B is worse than A in {labels}."
+        unknown = [
+            FIGURES[d.name].label for d in self.differences if d.before is None and d.name in names
+        ]
+        rest = f" A did not measure {', '.join(unknown)}." if unknown else ""
+        return f"Passed: B is no worse than A in {labels}.{rest}"
+
+
+def compare_runs(
+    a: Timeline,
+    b: Timeline,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    gates: Sequence[str] = GATES,
+    equal_pct: float = EQUAL_PCT,
+) -> Comparison:
+    spans = (Span.between(a, start_s, end_s), Span.between(b, start_s, end_s))
+    summaries = (summary(a, start_s, end_s), summary(b, start_s, end_s))
+    return Comparison((a, b), summaries, differences(*spans, COMPARED, equal_pct), gates, equal_pct)

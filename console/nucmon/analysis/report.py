@@ -1,0 +1,153 @@
+"""The report on a run or a part of it, before it is put into words."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from nucmon.analysis.effect import Effect, effects
+from nucmon.analysis.noise import Difference
+from nucmon.analysis.section import Field, Section
+from nucmon.analysis.span import Span
+from nucmon.analysis.statistics import statistics
+from nucmon.analysis.summary import summary
+from nucmon.metrics.figures import FIGURES
+from nucmon.settings.parameter import Value
+from nucmon.settings.values import format_value
+from nucmon.source import Change, Event
+from nucmon.text import UNKNOWN, format_change, format_clock, format_duration, format_percent
+from nucmon.timeline import Query, Run, Timeline
+
+MODELLED = "These figures are modelled, not measured."
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    run: Run
+    span: Span
+    summary: Mapping[str, Any]
+    statistics: Sequence[Section]
+    effects: Sequence[Effect]
+    notable: Sequence[Event]  # alerts, marks and errors
+    detail_from_s: float  # above 0 if a size cap has dropped the oldest samples
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self.summary,
+            "started": self.run.started.isoformat(),
+            "statistics": {section.key: list(section.rows) for section in self.statistics},
+            "effects": [asdict(effect) for effect in self.effects],
+            "notable_events": self._notable_section().rows,
+        }
+
+    def heading(self) -> list[str]:
+        """What was run, when, and which part of it this is about."""
+        start_s, end_s = self.summary["start_s"], self.summary["end_s"]
+        lines = [
+            f"{self.run.description.title}, started {self.run.started:%Y-%m-%d %H:%M:%S %z}",
+            f"From {format_clock(start_s)} to {format_clock(end_s)} "
+            f"({format_duration(end_s - start_s)})",
+        ]
+        if self.detail_from_s > start_s + 2 * self.run.interval_s:
+            lines.append(
+                f"The samples before {format_clock(self.detail_from_s)} were dropped: charts, "
+                "threads and high-water marks begin there."
+            )
+        return [*lines, MODELLED] if self.run.description.modelled else lines
+
+    def sections(self) -> list[Section]:
+        """Everything after the summary, in reading order."""
+        rest = [*map(self._effect_section, self.effects), self._notable_section()]
+        return [*self.statistics, *(each for each in rest if each.rows or each.note)]
+
+    def settings(self) -> dict[str, str]:
+        """The settings at the end that have a value, as they are typed."""
+        values = self.summary["settings"].items()
+        return {name: setting_text(self.run, name, v) for name, v in values if v is not None}
+
+    def _effect_section(self, effect: Effect) -> Section:
+        changes = ", ".join(change_text(self.run, change) for change in effect.changes)
+        title = f"Change at {format_clock(effect.changes[0].t)}: {changes}"
+        note = (
+            f"Over {format_duration(effect.before_s)} before and "
+            f"{format_duration(effect.after_s)} after."
+            if effect.differences
+            else "Too near to the start, the end or another change to be judged."
+        )
+        return differences_section(title, ("Before", "After"), effect.differences, note)
+
+    def _notable_section(self) -> Section:
+        """Repeats are folded into their first line."""
+        folded: dict[tuple[str, str], dict[str, Any]] = {}
+        for number, event in enumerate(self.notable):
+            key = (event.kind, f"{number}" if event.kind == "mark" else event.id)
+            kind = "error" if event.kind == "message" else event.kind
+            first = {"t": event.t, "kind": kind, "id": event.id, "times": 0, "text": event.text}
+            folded.setdefault(key, first)["times"] += 1
+        fields = (
+            Field("t", "First", "clock"),
+            Field("kind", "Kind", "text"),
+            Field("times", "Times"),
+            Field("text", "Text", "text"),
+        )
+        return Section("notable_events", "Alerts, marks and errors", fields, [*folded.values()])
+
+
+def build_report(
+    timeline: Timeline, query: Query, start_s: float | None = None, end_s: float | None = None
+) -> Report:
+    span = Span.between(timeline, start_s, end_s)
+    notable = [
+        event
+        for event in timeline.events()
+        if event.kind in ("alert", "mark") or (event.kind, event.level) == ("message", "error")
+        if event.t >= (start_s or 0) and (end_s is None or event.t <= end_s)
+    ]
+    return Report(
+        timeline.run,
+        span,
+        summary(timeline, start_s, end_s),
+        statistics(timeline.run.description.tables, span.interval(), query),
+        effects(timeline, start_s, end_s),
+        notable,
+        timeline.sample(0).t if len(timeline) > 1 else 0.0,
+    )
+
+
+def differences_section(
+    title: str, sides: tuple[str, str], differences: Iterable[Difference], note: str = ""
+) -> Section:
+    rows = [
+        {
+            "figure": FIGURES[each.name].label,
+            "before": FIGURES[each.name].format(each.before),
+            "after": FIGURES[each.name].format(each.after),
+            "change": format_change(each.change_pct),
+            "noise": format_percent(each.noise_pct),
+            "verdict": each.verdict,
+        }
+        for each in differences
+        if (each.before, each.after) != (None, None)
+    ]
+    fields = (
+        Field("figure", "", "text"),
+        Field("before", sides[0]),
+        Field("after", sides[1]),
+        Field("change", "Change"),
+        Field("noise", "Noise"),
+        Field("verdict", "Verdict", "text"),
+    )
+    return Section("differences", title, fields, rows, note)
+
+
+def setting_text(run: Run, name: str, value: Value) -> str:
+    """A value as it would be typed."""
+    if value is None:
+        return UNKNOWN
+    declared = next((each for each in run.description.parameters if each.name == name), None)
+    return format_value(declared, value) if declared else str(value)
+
+
+def change_text(run: Run, change: Change) -> str:
+    old, new = (setting_text(run, change.name, value) for value in (change.old, change.new))
+    where = "" if change.nucleus is None else f" on nucleus {change.nucleus}"
+    return f"{change.name} {old} to {new}{where}"

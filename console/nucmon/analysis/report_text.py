@@ -1,0 +1,49 @@
+"""A summary or a whole report as plain lines, for a terminal of 80 columns or a mail."""
+
+import textwrap
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+from typing import Any
+
+from nucmon.analysis.report import MODELLED, Report
+from nucmon.analysis.section import align
+from nucmon.metrics.figures import FIGURES
+from nucmon.text import clean
+
+_WIDTH = 80
+
+_BRIEF = (
+    *("elapsed_s", "commands", "etr", "itr", "transactions_per_s"),
+    *("response_mean_us", "response_p99_us", "buffer_efficiency", "reads_per_s"),
+    *("flushes", "structure_full", "cache_fill_pct", "cpu_busy_pct", "overhead_pct"),
+)
+
+
+def summary_lines(summary: Mapping[str, Any]) -> list[str]:
+    """The main figures of a summary, in two columns."""
+    lines = list(_figure_lines({name: summary[name] for name in _BRIEF}))
+    return [MODELLED, *lines] if summary["modelled"] else lines
+
+
+def report_lines(report: Report) -> Iterator[str]:
+    yield clean(f"Report on {report.run.name}")
+    yield from map(clean, report.heading())
+    yield from ("", "Summary")
+    values = {name: report.summary[name] for name in FIGURES}
+    yield from (f"  {line}" for line in _figure_lines(values))
+    for section in report.sections():
+        yield ""
+        yield from section.lines()
+    if settings := report.settings():
+        yield from ("", "Settings at the end")
+        pairs = clean(" ".join(f"{name}={value}" for name, value in settings.items()))
+        yield from (
+            f"  {line}" for line in textwrap.wrap(pairs, _WIDTH - 2, break_on_hyphens=False)
+        )
+
+
+def _figure_lines(values: Mapping[str, float | None]) -> Iterator[str]:
+    cells = [(FIGURES[name].label, FIGURES[name].format(value)) for name, value in values.items()]
+    half = (len(cells) + 1) // 2
+    pairs = zip_longest(cells[:half], cells[half:], fillvalue=("", ""))
+    return align([(*left, "", *right) for left, right in pairs], (False, True, False, False, True))

@@ -1,0 +1,252 @@
+"""End-of-session statistics, in the sections that a database administrator knows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from nucmon.analysis.section import Field, Section
+from nucmon.metrics.figures import cpu_time_us, percent, ratio
+from nucmon.metrics.interval import Interval
+from nucmon.metrics.schema import Kind, Row, Table
+from nucmon.metrics.tables import STANDARD
+from nucmon.timeline import Query
+
+_COMMANDS = Field("commands", "Commands")
+_SHARE = Field("share_pct", "Share", "percent")
+_RESPONSE = Field("response_mean_us", "Mean response", "microseconds")
+_COUNTERS = (Field("label", "", "text"), Field("count", "Count"), Field("per_s", "Per second"))
+
+_POOL = {"logical_reads": "Logical reads", "physical_reads": "Physical reads"}
+_FLUSH = {
+    "flushes": "Flushes",
+    "flush_phases": "Phases",
+    "blocks_changed": "Blocks changed",
+    "blocks_flushed": "Blocks written",
+    "logged_transactions": "Transactions logged",
+    "plog_switches": "PLOG switches",
+}
+_CACHE = {
+    "cache_reads": "Reads",
+    "cache_hits": "Hits",
+    "cache_writes": "Writes",
+    "structure_full": "Structure full",
+    "invalidations": "Invalidations",
+    "directory_reclaims": "Directory reclaims",
+    "updates_redone": "Updates redone",
+}
+_LOCKS = {
+    "holds": "Records held",
+    "hold_waits": "Hold waits",
+    "deadlocks": "Deadlocks",
+    "backouts": "Backouts",
+    "latch_waits": "Latch waits",
+}
+_CPU = {
+    "cpu_work_us": "Command work",
+    "cpu_dispatch_us": "Dispatching",
+    "cpu_io_us": "I/O",
+    "cpu_cache_us": "Cache coherence",
+    "cpu_lock_us": "Global locks",
+    "cpu_monitor_us": "Monitoring",
+}
+
+
+def statistics(tables: Sequence[Table], interval: Interval, query: Query) -> list[Section]:
+    """The sections that the source can fill. `query` serves those that need every sample."""
+    columns = {table.name: {column.name for column in table.columns} for table in tables}
+    standard = {table.name for table in STANDARD}
+    sections = [
+        _io(interval),
+        _commands_by("command", "Commands by type", interval),
+        _commands_by("file", "Commands by file", interval),
+        _commands_by_thread(columns.get("threads", set()), interval, query),
+        _nuclei(interval),
+        _responses(interval),
+        _counters("buffer_pool", "Buffer pool", _POOL, interval),
+        _counters("flushes", "Flushes and logs", _FLUSH, interval),
+        _flush_reasons(interval),
+        _high_water(columns.get("pools", set()), interval, query),
+        _counters("cache", "Shared cache", _CACHE, interval),
+        _counters("locks", "Holds and locks", _LOCKS, interval),
+        _processor_time(interval),
+        *(_own_table(table, interval) for table in tables if table.name not in standard),
+    ]
+    return [section for section in sections if section.rows]
+
+
+def _io(interval: Interval) -> Section:
+    rows = []
+    for container, volumes in _groups(interval.rows("disks"), "container"):
+        total = {name: _sum(volumes, name) for name in ("reads", "writes")}
+        busy = [row["busy_us"] for row in volumes if row.get("busy_us") is not None]
+        rows.append(
+            {
+                "container": container,
+                **total,
+                "read_bytes": _sum(volumes, "read_bytes"),
+                "write_bytes": _sum(volumes, "write_bytes"),
+                "read_mean_us": ratio(_sum(volumes, "read_us"), total["reads"]),
+                "write_mean_us": ratio(_sum(volumes, "write_us"), total["writes"]),
+                "busy_pct": percent(max(busy, default=None), interval.seconds * 1e6),
+            }
+        )
+    fields = (
+        Field("container", "Container", "text"),
+        Field("reads", "Reads"),
+        Field("writes", "Writes"),
+        Field("read_bytes", "Read", "bytes"),
+        Field("write_bytes", "Written", "bytes"),
+        Field("read_mean_us", "A read", "microseconds"),
+        Field("write_mean_us", "A write", "microseconds"),
+        Field("busy_pct", "Busy", "percent"),
+    )
+    return Section("io", "I/O by container", fields, rows)
+
+
+def _commands_by(key: str, title: str, interval: Interval) -> Section:
+    rows = [
+        {
+            key: name,
+            "commands": (commands := _sum(group, "commands")),
+            "share_pct": percent(commands, interval.system.get("commands")),
+            "response_mean_us": ratio(_sum(group, "response_us"), commands),
+        }
+        for name, group in _groups(interval.rows("commands"), key)
+        if name
+    ]
+    fields = (Field(key, key.title(), "text"), _COMMANDS, _SHARE, _RESPONSE)
+    return Section(f"commands_by_{key}", title, fields, _busiest(rows, "commands"))
+
+
+def _commands_by_thread(columns: set[str], interval: Interval, query: Query) -> Section:
+    rows = []
+    if {"thread", "commands"} <= columns:
+        _, found = query(
+            f"SELECT thread, sum(commands) FROM threads WHERE {_within(interval)} "
+            "GROUP BY ALL HAVING sum(commands) > 0 ORDER BY thread = 0, thread"
+        )
+        total = sum(commands for _, commands in found)
+        rows = [{"thread": n, "commands": c, "share_pct": percent(c, total)} for n, c in found]
+    others = any(row["thread"] == 0 for row in rows)
+    note = "Thread 0 sums the threads that were too many to be recorded one by one."
+    fields = (Field("thread", "Thread"), _COMMANDS, _SHARE)
+    return Section("commands_by_thread", "Commands by thread", fields, rows, note * others)
+
+
+def _nuclei(interval: Interval) -> Section:
+    rows = [
+        {
+            "nucleus": row.get("nucleus"),
+            "state": row.get("state"),
+            "commands": row.get("commands"),
+            "share_pct": percent(row.get("commands"), interval.system.get("commands")),
+            "response_mean_us": ratio(row.get("response_us"), row.get("commands")),
+            "cpu_pct": percent(cpu_time_us(row), interval.seconds * 1e6),
+            "structure_full": row.get("structure_full"),
+        }
+        for row in interval.rows("nuclei")
+    ]
+    fields = (
+        Field("nucleus", "Nucleus"),
+        Field("state", "State", "text"),
+        *(_COMMANDS, _SHARE, _RESPONSE),
+        Field("cpu_pct", "CPU", "percent"),
+        Field("structure_full", "Structure full"),
+    )
+    return Section("commands_by_nucleus", "Commands by nucleus", fields, rows)
+
+
+def _responses(interval: Interval) -> Section:
+    fields = (
+        Field("code", "Code"),
+        Field("subcode", "Subcode"),
+        _COMMANDS,
+        Field("parameter", "Parameter", "text"),
+        Field("meaning", "Meaning", "text"),
+    )
+    rows = _busiest(interval.rows("responses"), "commands")
+    return Section("responses", "Response codes", fields, rows)
+
+
+def _counters(key: str, title: str, labels: Mapping[str, str], interval: Interval) -> Section:
+    rows = [
+        {"name": name, "label": label, "count": count, "per_s": interval.rate(count)}
+        for name, label in labels.items()
+        if (count := interval.system.get(name)) is not None
+    ]
+    return Section(key, title, _COUNTERS, rows)
+
+
+def _flush_reasons(interval: Interval) -> Section:
+    fields = (Field("reason", "Reason", "text"), Field("flushes", "Flushes"))
+    rows = _busiest(interval.rows("flush_reasons"), "flushes")
+    return Section("flush_reasons", "Why flushes began", fields, rows)
+
+
+def _high_water(columns: set[str], interval: Interval, query: Query) -> Section:
+    """A row for each size that a pool had. A mark set before the range is not the range's."""
+    rows = []
+    if {"nucleus", "name", "unit", "size", "used", "high"} <= columns:
+        names, found = query(f"""
+            WITH peaks AS (
+                SELECT p.*, if(p.high = old.high AND p.size = old.size, p.used, p.high) AS peak
+                FROM (FROM pools WHERE {_within(interval)}) p
+                LEFT JOIN (FROM pools WHERE t = '{interval.before.t}' AND t > 0) old
+                USING (nucleus, name)
+            )
+            SELECT name, unit, size, max(peak) AS peak, 100 * max(peak) / nullif(size, 0) peak_pct,
+                   arg_max(t, (peak, -t, -nucleus)) AS t,
+                   nullif(arg_max(nucleus, (peak, -t, -nucleus)), 0) AS nucleus
+            FROM peaks GROUP BY name, unit, size ORDER BY name, min(t)
+        """)
+        rows = [dict(zip(names, row, strict=True)) for row in found]
+    fields = (
+        Field("name", "Area", "text"),
+        Field("size", "Size", "of the row"),
+        Field("peak", "Peak", "of the row"),
+        Field("peak_pct", "Of size", "percent"),
+        Field("t", "By", "clock"),
+        Field("nucleus", "Nucleus"),
+    )
+    return Section("high_water", "High-water marks", fields, rows)
+
+
+def _processor_time(interval: Interval) -> Section:
+    total_us = cpu_time_us(interval.system)
+    rows = [
+        {"name": name, "label": label, "time_us": time_us, "share_pct": percent(time_us, total_us)}
+        for name, label in _CPU.items()
+        if (time_us := interval.system.get(name)) is not None
+    ]
+    fields = (Field("label", "", "text"), Field("time_us", "Time", "microseconds"), _SHARE)
+    return Section("processor_time", "Processor time", fields, rows)
+
+
+def _own_table(table: Table, interval: Interval) -> Section:
+    """A plugin's table at the end, with its counters' growth. A delta covers only one sample."""
+    fields = [Field(c.name, c.name, c.unit) for c in table.columns if c.kind != Kind.DELTA]
+    rows = [{f.key: row.get(f.key) for f in fields} for row in interval.rows(table.name) if fields]
+    return Section(f"source.{table.name}", f"{table.name}: {table.help}", fields, rows)
+
+
+def _within(interval: Interval) -> str:
+    # As text, because SQL would read the digits as a decimal and could round it differently.
+    start = "true" if interval.before.t == 0 else f"t > '{interval.before.t}'"
+    return f"{start} AND t <= '{interval.after.t}'"
+
+
+def _groups(rows: Sequence[Row], key: str) -> Iterator[tuple[Any, list[Row]]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row.get(key)].append(row)
+    return iter(groups.items())
+
+
+def _sum(rows: Sequence[Row], name: str) -> int | None:
+    amounts = [row[name] for row in rows if row.get(name) is not None]
+    return sum(amounts) if len(amounts) == len(rows) else None
+
+
+def _busiest(rows: Sequence[Row], name: str) -> list[Row]:
+    """The rows that counted something, most first."""
+    return sorted((row for row in rows if row.get(name)), key=lambda row: -row[name])

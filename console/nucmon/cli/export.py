@@ -1,0 +1,98 @@
+"""`nucmon export`: a run's tables as files for other tools."""
+
+import re
+import sys
+from collections.abc import Collection
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nucmon.cli.reading import RunRef, replacing, say_if_modelled
+from nucmon.errors import InputError, NucmonError, RunError
+from nucmon.text import clean
+
+if TYPE_CHECKING:
+    from nucmon.exporting import Export, Exporter
+
+
+def export(
+    run: RunRef,
+    target: Annotated[
+        Path,
+        typer.Argument(metavar="TARGET", help="A file for one table, or a folder for several."),
+    ],
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            help="csv, jsonl or parquet.  [default: the file's suffix, or csv]",
+        ),
+    ] = None,
+    tables: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--table",
+            metavar="NAME",
+            help="Repeat it for several.  [default: intervals to a file, all to a folder]",
+        ),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files.")] = False,
+) -> None:
+    """Write a run's tables as CSV, JSON Lines or Parquet.
+
+    \b
+    Examples:
+      nucmon export last figures.csv
+      nucmon export last threads.parquet --table threads
+      nucmon export structure-full tables/ --format jsonl
+    """
+    from nucmon.exporting import EXPORTERS, exports
+    from nucmon.plugins import load_plugin
+    from nucmon.runs import open_for_queries
+
+    to_folder = target.is_dir() or not (target.suffix or target.exists())
+    kind = (kind or ("" if to_folder else target.suffix[1:]) or "csv").lower()
+    exporter: Exporter = load_plugin(EXPORTERS, kind)
+    with open_for_queries(run) as opened:
+        offered = exports(opened.timeline, opened.query)
+        names = _chosen(tables or (list(offered) if to_folder else ["intervals"]), offered)
+        if len(names) > 1 and not to_folder:
+            raise InputError(f"{target} can hold one table. For several, name a folder.")
+        paths = _in_folder(target, names, kind) if to_folder else [target]
+        for path in paths:
+            if path.is_dir() or (path.is_file() and not overwrite):
+                raise InputError(f"{path} exists already. Choose another name, or add --overwrite.")
+        say_if_modelled(opened.timeline)
+        for name, path in zip(names, paths, strict=True):
+            _write(exporter, offered[name], path)
+
+
+def _chosen(given: list[str], offered: Collection[str]) -> list[str]:
+    by_lower_case = {name.lower(): name for name in offered}
+    for name in given:
+        if name.lower() not in by_lower_case:
+            raise InputError(f"--table: this run has no '{name}'. It has {', '.join(offered)}.")
+    return list(dict.fromkeys(by_lower_case[name.lower()] for name in given))
+
+
+def _in_folder(folder: Path, names: list[str], kind: str) -> list[Path]:
+    """A table's name comes from the recording, so it must not lead out of the folder."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
+    stems = [re.sub(r"\W", lambda odd: f"%{ord(odd[0]):02X}", name) for name in names]
+    return [folder / f"{stem}.{kind}" for stem in stems]
+
+
+def _write(exporter: "Exporter", table: "Export", path: Path) -> None:
+    try:
+        with replacing(path) as partial:
+            exporter(table, partial)
+    except NucmonError:
+        raise
+    except Exception as error:
+        raise RunError(f"exporting {table.name} to {path} failed: {error}") from error
+    print(f"Wrote {clean(str(path))}", file=sys.stderr)

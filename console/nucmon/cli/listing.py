@@ -1,0 +1,114 @@
+"""`nucmon list`: the user's runs, and the samples."""
+
+import json
+import textwrap
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from nucmon.cli.reading import AsJson
+from nucmon.errors import NucmonError
+from nucmon.text import clean, format_size
+
+_NEWEST = 20
+_WIDTH = 80
+
+
+def listing(
+    everything: Annotated[
+        bool, typer.Option("--all", help=f"Every run, not just the newest {_NEWEST}.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List your runs and the samples.
+
+    Give a run's name to replay, report, compare, sql or export.
+    """
+    from nucmon.recording.folder import recordings
+    from nucmon.runs import sample_runs
+
+    own = recordings()
+    runs = [_run(path) for path in (own if everything else own[:_NEWEST])]
+    samples = [
+        {"name": name, "path": str(path), "description": _description(path)}
+        for name, path in sample_runs().items()
+    ]
+    if as_json:
+        print(json.dumps({"runs": runs, "samples": samples}, indent=2))
+    else:
+        print(*_run_lines(runs, len(own)), *_sample_lines(samples), sep="\n")
+
+
+def _run(path: Path) -> dict[str, Any]:
+    """What is known of a run. One that cannot be read is listed all the same, with the reason."""
+    from nucmon.recording import files
+    from nucmon.recording.reader import Recording
+    from nucmon.runs import open_file
+
+    file = path.resolve()
+    row: dict[str, Any] = dict.fromkeys(("started", "elapsed_s", "modelled", "problem"))
+    try:
+        with open_file(file) as opened:
+            timeline = opened.timeline
+            row["started"] = timeline.run.started.isoformat()
+            row["elapsed_s"] = timeline.sample(len(timeline) - 1).t if len(timeline) else None
+            row["modelled"] = timeline.run.description.modelled
+            if isinstance(timeline, Recording):
+                row["state"] = "ended" if timeline.closed_cleanly else "cut short"
+            else:
+                row["state"] = "live"
+    except NucmonError as error:
+        row |= {"state": "unreadable", "problem": str(error)}
+    place = {"path": str(file), "size_bytes": files.size_on_disk(file)}
+    return {"name": path.stem, **place, "named": path.is_symlink(), **row}
+
+
+def _run_lines(runs: list[dict[str, Any]], total: int) -> Iterator[str]:
+    from nucmon.analysis.section import Field, Section
+    from nucmon.recording.folder import recordings_folder
+    from nucmon.userconfig import load_config
+
+    if not runs:
+        yield "You have no runs yet. `nucmon` and `nucmon run` record each one."
+        return
+    fields = (
+        Field("name", "Name", "text"),
+        Field("elapsed_s", "Length", "seconds"),
+        Field("size_bytes", "Size", "bytes"),
+        Field("remarks", "", "text"),
+    )
+    rows = [{**run, "remarks": _remarks(run)} for run in runs]
+    more = f"{total - len(runs)} older runs are shown by --all." if total > len(runs) else ""
+    yield from Section("runs", "Your runs", fields, rows, more).lines()
+    yield clean(f"  Automatic recordings are in {recordings_folder()}.")
+    yield f"  The oldest go when they pass {format_size(load_config().recordings_max_bytes)}."
+
+
+def _remarks(run: dict[str, Any]) -> str:
+    remarks = (
+        run["state"] != "ended" and run["state"],
+        run["modelled"] and "modelled",
+        run["named"] and f"kept as {run['path']}",
+    )
+    return ", ".join(remark for remark in remarks if remark)
+
+
+def _sample_lines(samples: list[dict[str, str]]) -> Iterator[str]:
+    if samples:
+        yield from ("", "Samples")
+    for sample in samples:
+        start = f"  {sample['name']:{max(len(each['name']) for each in samples)}}  "
+        wrapper = textwrap.TextWrapper(_WIDTH, start, " " * len(start))
+        yield from wrapper.wrap(clean(sample["description"])) or [start.rstrip()]
+
+
+def _description(recording: Path) -> str:
+    """The line on what to look for, from the scenario beside it."""
+    with suppress(OSError, ValueError):
+        scenario = tomllib.loads(recording.with_suffix(".toml").read_text("utf-8"))
+        return " ".join(str(scenario.get("description", "")).split())
+    return ""

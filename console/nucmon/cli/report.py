@@ -1,0 +1,60 @@
+"""`nucmon report`: a run's end-of-session statistics."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nucmon.cli.reading import AsJson, End, RunRef, Start, check_range, replacing, time_range
+from nucmon.errors import InputError
+from nucmon.text import clean
+
+
+def report(
+    run: RunRef,
+    as_json: AsJson = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write one HTML page, with charts.")
+    ] = None,
+    start: Start = None,
+    end: End = None,
+) -> None:
+    """Print a run's statistics, and the effect of each change.
+
+    \b
+    Examples:
+      nucmon report last
+      nucmon report structure-full --from 10s --to 25s --json
+      nucmon report night.duckdb --html night.html
+    """
+    from nucmon.analysis.report import build_report
+    from nucmon.analysis.report_html import report_html
+    from nucmon.analysis.report_text import report_lines
+    from nucmon.runs import open_for_queries
+
+    if as_json and html:
+        raise InputError("give --json or --html, not both")
+    if html:
+        _check_replaceable(html)
+    start_s, end_s = time_range(start, end)
+    with open_for_queries(run) as opened:
+        check_range(run, opened.timeline, start_s, end_s)
+        built = build_report(opened.timeline, opened.query, start_s, end_s)
+        if html:
+            with replacing(html) as partial:
+                partial.write_text(report_html(built), "utf-8")
+            print(f"Wrote {clean(str(html))}", file=sys.stderr)
+        elif as_json:
+            print(json.dumps(built.to_json(), indent=2))
+        else:
+            print(*report_lines(built), sep="\n")
+
+
+def _check_replaceable(path: Path) -> None:
+    """A page may replace a page. A slip of the hand must not cost a recording or a deck."""
+    if path.is_dir():
+        raise InputError(f"--html: {path} is a folder; name a file")
+    if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--html: {path} exists and is not named as a page, so it is left alone")

@@ -1,0 +1,10 @@
+"""Exports a table as CSV in UTF-8, with a header line."""
+
+from pathlib import Path
+
+from nucmon.exporting import Export, write_csv
+
+
+def export(table: Export, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        write_csv(file, table.columns, table.rows)
