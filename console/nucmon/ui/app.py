@@ -30,6 +30,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         super().__init__(ansi_color=True)
         self.desk = desk = Desk(cursor, link, keymap, painter, self._in_background)
         self.failure: NucmonError | None = None  # why the timeline could not be read
+        self.should_leave: Callable[[], bool] = lambda: False
         self.canvases = [Canvas(draw, painter) for draw in (desk.header, desk.body, desk.footer)]
         self._one_at_a_time = asyncio.Lock()
         self._ticked_s = time.monotonic()
@@ -46,7 +47,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
         before_s, self._ticked_s = self._ticked_s, time.monotonic()
         link = self.desk.link
         ended, self._ended = self._ended, link.ended if link else None
-        if link and link.failed:
+        if self.should_leave():
             self.exit()
             return
         with self._reading():

@@ -2,6 +2,7 @@
 
 import locale
 import os
+from collections.abc import Callable
 
 from nucmon.errors import InputError, RunError
 from nucmon.live.link import Link
@@ -10,35 +11,44 @@ from nucmon.ui.app import ConsoleApp
 from nucmon.ui.draw.themes import Painter, theme_named
 from nucmon.ui.keys import Keymap
 from nucmon.ui.model.cursor import Cursor
-from nucmon.userconfig import load_config
+from nucmon.userconfig import Config, load_config
 
 
-def show_live(link: Link) -> None:
-    """Returns when the operator leaves, or at once if the run fails."""
-    _show(live_console(link))
+def show_live(link: Link, *, should_leave: Callable[[], bool] = lambda: False) -> None:
+    """Returns when the operator leaves, when `should_leave` says so, or if the run fails."""
+    _show(live_console(link), lambda: link.failed or should_leave())
 
 
-def show_replay(timeline: Timeline, overlay: Timeline | None = None) -> None:
+def show_replay(
+    timeline: Timeline,
+    overlay: Timeline | None = None,
+    *,
+    should_leave: Callable[[], bool] = lambda: False,
+) -> None:
     """`overlay` is a second run, shown beside the first."""
-    _show(replay_console(timeline, overlay))
+    _show(replay_console(timeline, overlay), should_leave)
 
 
 def live_console(link: Link) -> ConsoleApp:
-    return _console(Cursor(link.timeline, live=True), link)
+    return ConsoleApp(Cursor(link.timeline, live=True), link, *_preferences(load_config()))
 
 
 def replay_console(timeline: Timeline, overlay: Timeline | None = None) -> ConsoleApp:
-    return _console(Cursor(timeline, live=False, overlay=overlay), None)
+    cursor = Cursor(timeline, live=False, overlay=overlay)
+    return ConsoleApp(cursor, None, *_preferences(load_config()))
 
 
-def _console(cursor: Cursor, link: Link | None) -> ConsoleApp:
-    config = load_config()
+def check_config(config: Config) -> None:
+    """Refuse a wrong theme or key before there is a run to lose."""
+    _preferences(config)
+
+
+def _preferences(config: Config) -> tuple[Keymap, Painter]:
     try:
         keymap, theme = Keymap(config.keys), theme_named(config.theme or "dark")
     except InputError as error:
         raise InputError(f"{config.path}: {error}") from None
-    painter = Painter(theme, colour=not os.environ.get("NO_COLOR"), ascii_only=_ascii_only())
-    return ConsoleApp(cursor, link, keymap, painter)
+    return keymap, Painter(theme, colour=not os.environ.get("NO_COLOR"), ascii_only=_ascii_only())
 
 
 def _ascii_only() -> bool:
@@ -48,7 +58,8 @@ def _ascii_only() -> bool:
     return locale.getencoding().upper().replace("-", "") != "UTF8"
 
 
-def _show(app: ConsoleApp) -> None:
+def _show(app: ConsoleApp, should_leave: Callable[[], bool]) -> None:
+    app.should_leave = should_leave
     app.run()
     if app.failure:
         raise app.failure
