@@ -56,6 +56,15 @@ format: dev
 reference: dev
 	$(BIN)/python tests/settings/parameter_reference.py
 
+.PHONY: samples bench-startup
+
+# Remakes a sample's recording only if it no longer matches its scenario; ARGS=--all remakes all.
+samples: install
+	$(BIN)/python tests/live/sample_recordings.py $(ARGS)
+
+bench-startup: install
+	$(BIN)/python tests/benchmarks/startup.py
+
 clean:
 	rm -rf .venv .rust build dist engine/target *.egg-info console/nucmon/*.so
 

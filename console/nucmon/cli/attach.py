@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from nucmon.cli.screen import need_terminal, quitting_on
 from nucmon.cli.signals import Signals
+from nucmon.cli.screen import need_terminal
 from nucmon.errors import RunError
 
 
 def attach(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="The run, if more than one is going.")
+        str | None, typer.Argument(metavar="NAME", help="The run, if more than one is going.")
     ] = None,
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Refuse every command that changes something.")
@@ -36,7 +36,6 @@ def attach(
         from nucmon.ui.launch import show_live
 
         link.follow()
-        with quitting_on(signals):
-            show_live(link)
+        show_live(link, should_leave=signals.any)
         if link.failed:
             raise RunError(link.ended)

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from nucmon.cli import options
-from nucmon.cli.screen import need_terminal, quitting_on
 from nucmon.cli.signals import Signals
+from nucmon.cli.screen import need_terminal
 from nucmon.errors import InputError
 from nucmon.text import clean
 
@@ -40,9 +40,9 @@ def console(
 
     \b
     Examples:
-      nucmon                                   the live console; F1 explains each screen
-      nucmon --deck nucleus.jcl --set NT=40    the same, on your own ADARUN cards
-      nucmon replay structure-full             a recorded incident, and its cure
+      nucmon                          the live console; F1 explains each screen
+      nucmon --deck nucleus.jcl       the same, on your own ADARUN cards
+      nucmon replay structure-full    a recorded incident, and its cure
       nucmon run --duration 30s --expect 'etr > 1000' --json
 
     Exit status: 0 done, 1 an expectation or check failed, 2 bad input, 3 the run itself failed.
@@ -69,7 +69,13 @@ def _show(plan: options.Plan, signals: Signals) -> bool:
     from concurrent.futures import ThreadPoolExecutor
 
     from nucmon.cli.start import started
+    from nucmon.userconfig import load_config
 
+    config = load_config()
+    if config.theme or config.keys:  # checking them needs Textual, so only then does the start wait
+        from nucmon.ui.launch import check_config
+
+        check_config(config)
     with ExitStack() as stack:
         # Loading the database and making the recording release the GIL, so Textual is imported
         # in their shadow. Leaving the pool waits for the start, whatever the import does.
@@ -77,9 +83,7 @@ def _show(plan: options.Plan, signals: Signals) -> bool:
             starting = pool.submit(stack.enter_context, started(plan, early_s=_EARLY_SAMPLE_S))
             from nucmon.ui.launch import show_live
         run = starting.result()
-        with quitting_on(signals):
-            if not signals.received:
-                show_live(run.session)
+        show_live(run.session, should_leave=signals.any)
     lines = [
         *run.script.refusals,
         *(verdict.message for verdict in run.script.verdicts),

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from nucmon.cli.screen import need_terminal, quitting_on
 from nucmon.cli.signals import Signals
+from nucmon.cli.screen import need_terminal
 
 
 def replay(
@@ -31,5 +31,4 @@ def replay(
 
         from nucmon.ui.launch import show_replay
 
-        with quitting_on(Signals()):
-            show_replay(timeline, other)
+        show_replay(timeline, other, should_leave=Signals().any)

@@ -15,7 +15,7 @@ from nucmon.settings.values import parse_duration, quoted
 def run(
     scenario: Annotated[
         str | None,
-        typer.Argument(metavar="[SCENARIO]", help="A scenario's TOML file, or a sample's name."),
+        typer.Argument(metavar="SCENARIO", help="A scenario's TOML file, or a sample's name."),
     ] = None,
     deck: options.Deck = None,
     settings: options.Settings = None,
@@ -55,7 +55,7 @@ def run(
     \b
     Examples:
       nucmon run --duration 30s --set workload.think=0 --json
-      nucmon run --duration 20s --at '10s LBP=64M' --expect 'etr[12s..] > etr[..10s]'
+      nucmon run --duration 20s --at '10s nuclei=1' --expect 'etr[12s..] > 1000'
       nucmon run structure-full
       nucmon run --name night --db ./db &     # then: nucmon attach night
     """

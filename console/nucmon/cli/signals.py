@@ -2,7 +2,6 @@
 
 import os
 import signal
-from collections.abc import Callable
 from types import FrameType
 
 
@@ -11,11 +10,13 @@ class Signals:
 
     def __init__(self) -> None:
         self.received: str | None = None
-        self.on_request: Callable[[], object] = lambda: None
         signal.signal(signal.SIGINT, self._handle)
         signal.signal(signal.SIGTERM, self._handle)
         if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
             signal.signal(signal.SIGHUP, self._handle)
+
+    def any(self) -> bool:
+        return self.received is not None
 
     def _handle(self, number: int, frame: FrameType | None) -> None:
         if number == signal.SIGHUP:
@@ -24,7 +25,6 @@ class Signals:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
         if self.received is None:
             self.received = "Ctrl-C" if number == signal.SIGINT else signal.Signals(number).name
-            self.on_request()
 
 
 def _silence_lost_terminal() -> None:

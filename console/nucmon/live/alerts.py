@@ -42,10 +42,13 @@ def load_rules(description: Description, own: Section | None = None) -> list[Rul
     """The shipped alerts, changed key by key and added to by the user's `[alerts]`."""
     shipped = read_toml(_SHIPPED, "list of alerts", 1).section("alerts")
     layers: dict[str, list[Section]] = {}
-    for alerts in (own, shipped):
-        for name in alerts.values if alerts else ():
-            assert alerts is not None
+    for alerts in filter(None, (own, shipped)):
+        for name in alerts.values:
             layers.setdefault(name, []).append(alerts.section(name))
+    for name, (top, *_) in layers.items():
+        if name not in shipped.values and "value" not in top.values:
+            advice = 'A new one needs a value to watch, as in value = "etr"'
+            raise top.refuse("", str(unknown("alert", name, shipped.values, advice)))
     resolve = vocabulary(description)
     return [rule for name, each in layers.items() if (rule := _rule(name, each, resolve))]
 

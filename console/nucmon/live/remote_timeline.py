@@ -40,6 +40,8 @@ class RemoteTimeline:
         self.failed = False
         self._connection = connection
         self._length = 0
+        self._newest_t = 0.0
+        self._dropped = 0  # the oldest samples, which a recording at the size cap no longer has
         self._events: list[Event] = []
         self._changes: list[Change] = []
         self._handover = threading.Lock()
@@ -55,13 +57,16 @@ class RemoteTimeline:
         return self._cached_sample(range(self._length)[index])
 
     def index_at(self, t: float) -> int:
-        index = self._read(lambda ask: int(ask("index_at", t)), lambda file: file.index_at(t))
+        index = self._read(
+            lambda ask: int(ask("index_at", t)), lambda file: file.index_at(t) + self._dropped
+        )
         return min(index, self._length - 1)
 
     def totals(self, first: int, last: int, most: int) -> Sequence[Sample]:
+        last = min(last, self._length - 1)
         return self._read(
             lambda ask: [Sample(**each) for each in ask("totals", first, last, most)],
-            lambda file: list(file.totals(first, last, most)),
+            lambda file: list(file.totals(self._in_file(first), self._in_file(last), most)),
         )
 
     def events(self, start: int = 0) -> Sequence[Event]:
@@ -76,23 +81,26 @@ class RemoteTimeline:
     def close(self) -> None:
         self._files.close()
 
+    def _in_file(self, index: int) -> int:
+        return max(index - self._dropped, 0)
+
     def _fetch_sample(self, index: int) -> Sample:
-        return self._read(lambda ask: Sample(**ask("sample", index)), lambda f: f.sample(index))
+        return self._read(
+            lambda ask: Sample(**ask("sample", index)),
+            lambda file: file.sample(min(self._in_file(index), len(file) - 1)),
+        )
 
     def _fetch_news(self, ask: Callable[..., Any]) -> None:
-        while True:
-            news = ask("news", len(self._events), len(self._changes))
-            self._events += [Event(**event) for event in news["events"]]
-            self._changes += [Change(**change) for change in news["changes"]]
-            if len(news["events"]) < wire.PAGE:
-                self._length, self.failed = news["samples"], news["failed"]
-                self.ended = news["ended"]
-                return
+        news = ask("news", len(self._events), len(self._changes))
+        self._events += [Event(**event) for event in news["events"]]
+        self._changes += [Change(**change) for change in news["changes"]]
+        self._length, self._newest_t = news["samples"], news["t"]
+        self.failed, self.ended = news["failed"], news["ended"]
 
     def _take_rest(self, recording: Timeline) -> None:
         self._events += recording.events(len(self._events))
         self._changes += recording.changes()[len(self._changes) :]
-        self._length = len(recording)
+        self._length = max(self._length, len(recording) + self._dropped)
         last = self._events[-1] if self._events else None
         if last and last.id == ENDED:
             self.failed, self.ended = last.level == "error", last.text
@@ -108,8 +116,15 @@ class RemoteTimeline:
             except ConnectionLostError as lost:
                 with self._handover:
                     if self._recording is None:
-                        self._recording = self._open_recording(lost)
+                        self._hand_over(self._open_recording(lost))
+        assert self._recording is not None
         return local(self._recording)
+
+    def _hand_over(self, recording: Timeline) -> None:
+        newest = recording.index_at(self._newest_t)
+        if recording.sample(newest).t == self._newest_t:
+            self._dropped = self._length - 1 - newest
+        self._recording = recording
 
     def _open_recording(self, lost: ConnectionLostError) -> Timeline:
         """The writer closes its socket a moment before it lets go of the file."""

@@ -91,7 +91,8 @@ class Server:
             "ended": ended,
             "failed": failed,
             "samples": samples,
-            "events": [asdict(e) for e in self._timeline.events(events_known)[: wire.PAGE]],
+            "t": self._timeline.sample(samples - 1).t,
+            "events": [asdict(e) for e in self._timeline.events(events_known)],
             "changes": [asdict(change) for change in self._timeline.changes()[changes_known:]],
         }
 

@@ -8,8 +8,6 @@ from nucmon.metrics.schema import Sample
 
 VERSION = 1
 MAX_REQUEST_BYTES = 1 << 20
-PAGE = 5000
-"""The most events in a reply, so that no request keeps the writer busy for long."""
 
 
 def encode(message: Mapping[str, Any]) -> bytes:

@@ -105,7 +105,8 @@ def _step(section: Section) -> Step:
     for key in ("after", "for"):
         if key in given and "at" in given:
             raise section.refuse(key, f"{key} goes with when, not with at")
-    lines = given["do"] if isinstance(given.get("do"), list) else [given.get("do")]
+    do = given.get("do", [])
+    lines = do if isinstance(do, list) else [do]
     if not lines or not all(isinstance(line, str) for line in lines):
         raise section.refuse(
             "do", 'a step needs a command, as in do = "LBP=64M", or a list of them'
