@@ -115,6 +115,7 @@ class Desk:
     def act(self, binding: str) -> None:
         if binding.startswith("screen_"):
             self.show(int(binding.removeprefix("screen_")) - 1)
+            return
         for target in (self.window, self.screen, self._transport, self):
             if handler := getattr(target, f"do_{binding}", None):
                 handler()
@@ -152,7 +153,8 @@ class Desk:
 
     def header(self, width: int, height: int) -> list[Line]:
         tabs = draw_tabs([kind.name for kind in self._kinds], self._shown, self.show, width)
-        return draw_header(self.cursor.frame, tabs, width, height)
+        bottleneck = not self.screen.names_bottleneck
+        return draw_header(self.cursor.frame, tabs, width, height, bottleneck=bottleneck)
 
     def body(self, width: int, height: int) -> list[Line]:
         lines = self.screen.draw(self.cursor.frame, width, height)
@@ -197,7 +199,9 @@ class Desk:
     def _type(self, key: str, binding: str | None) -> None:
         prompt, filtering = self._prompt, self._prompt.text.startswith("/")
         if key == "enter":
-            if (line := prompt.take()) and not filtering:
+            if (line := prompt.take()).startswith("/"):
+                self.screen.set_filter(line[1:])
+            elif line:
                 self.run(line)
             return
         if key == "tab":

@@ -35,7 +35,9 @@ GLOSSARY: Glossary = [
 ]
 
 
-def draw_header(frame: Frame, tabs: Line, width: int, height: int) -> list[Line]:
+def draw_header(
+    frame: Frame, tabs: Line, width: int, height: int, *, bottleneck: bool
+) -> list[Line]:
     shares = zip(_TILES, divide(width, [1] * len(_TILES)), strict=True)
     if height >= _BOXED_FROM_LINES:
         tiles = beside(_boxed_tile(frame, name, share, height - 3) for name, share in shares)
@@ -44,7 +46,7 @@ def draw_header(frame: Frame, tabs: Line, width: int, height: int) -> list[Line]
     return [
         _title(frame, width),
         *tiles,
-        pad(_alerts(frame), width),
+        pad(_alerts(frame, bottleneck), width),
         inked(pad(tabs, width), "band"),
     ]
 
@@ -87,13 +89,17 @@ def _title(frame: Frame, width: int) -> Line:
     return inked(spread(left, right, width), "band")
 
 
-def _alerts(frame: Frame) -> Line:
+def _alerts(frame: Frame, bottleneck: bool) -> Line:
     """The alerts in force. With none, the bottleneck if there is one."""
     if alerts := frame.alerts:
         names = [s for a in alerts for s in (Span(" "), Span(f" ▲ {a.id} ", f"{a.level} reverse"))]
         return [*names, Span(f" {alerts[0].text}", alerts[0].level)]
     found = frame.bottleneck
-    rest = [] if found.level == "info" else [Span(f"  {found.sentence}", found.level)]
+    rest = (
+        []
+        if found.level == "info" or not bottleneck
+        else [Span(f"  {found.sentence}", found.level)]
+    )
     return [Span(" No alerts", "dim"), *rest]
 
 

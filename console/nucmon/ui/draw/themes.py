@@ -68,7 +68,7 @@ _NO_COLOUR: Theme = {
 }
 
 # One cell for one, so that a layout is the same in both character sets.
-_ASCII = str.maketrans("╭╮╰╯─│┊┬━▁▂▃▄▅▆▇█■·▲▼►◄◆●•…µ", "++++-|:+=..,,ooO##.^v><*@x~u")
+_ASCII = str.maketrans("╭╮╰╯─│┊┬━▁▂▃▄▅▆▇█■·▲▼►◄◆●•…µ", "++++-|:+=..--==###.^v><*@x~u")
 
 
 def theme_named(name: str) -> str:

@@ -86,7 +86,7 @@ class Frame:
 
     @cached_property
     def bottleneck(self) -> Bottleneck:
-        return bottleneck(self.interval)
+        return bottleneck(self.latest)
 
     @cached_property
     def changes(self) -> Sequence[Change]:

@@ -51,6 +51,8 @@ def total(label: str, counter: str, help: str, ink: Ink | None = None) -> Fact:
 class Facts(Panel):
     """A figure on each line. When two runs are compared, the other's stands beside it."""
 
+    rigid = True
+
     def __init__(self, title: str, *facts: Fact) -> None:
         super().__init__(title)
         self._facts = facts
@@ -83,6 +85,8 @@ class Facts(Panel):
 
 class Prose(Panel):
     """Whatever `write(frame, width)` returns, in a fixed number of lines."""
+
+    rigid = True
 
     def __init__(
         self,

@@ -6,6 +6,8 @@ from nucmon.ui.draw.boxes import MARGIN, box
 from nucmon.ui.draw.lines import Line, Span, beside, block, divide
 from nucmon.ui.model.frame import Frame
 
+_FEWEST_LINES = 5
+
 Glossary = list[tuple[str, str]]
 """Terms on the screen, each with what it means."""
 
@@ -15,6 +17,7 @@ class Panel:
 
     stretches = False  # makes good use of more lines than it needs
     step = 1  # but only this many at a time
+    rigid = False  # cannot scroll, so it loses whatever does not fit
 
     def __init__(self, title: str) -> None:
         self.title = title
@@ -63,6 +66,7 @@ class _Group:
     def __init__(self, *parts: "Layout") -> None:
         self.parts = parts
         self.stretches: bool = any(part.stretches for part in parts)
+        self.rigid: bool = all(part.rigid for part in parts)
 
     def panels(self) -> Iterator[Panel]:
         for part in self.parts:
@@ -87,16 +91,18 @@ class Across(_Group):
 
 
 class Down(_Group):
-    """One below the other. Short of room, the modest get all they need and the rest share."""
+    """One below the other. Short of room, the rigid and the modest are served first."""
 
     def height(self, frame: Frame, width: int) -> int:
         return sum(part.height(frame, width) for part in self.parts)
 
     def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
         heights = [part.height(frame, width) for part in self.parts]
-        modest_first = sorted(range(len(heights)), key=heights.__getitem__)
-        for done, n in enumerate(modest_first):
-            heights[n] = min(heights[n], height // (len(heights) - done))
+        order = sorted(range(len(heights)), key=lambda n: (not self.parts[n].rigid, heights[n]))
+        for done, n in enumerate(order):
+            left = len(heights) - done
+            most = height - _FEWEST_LINES * (left - 1) if self.parts[n].rigid else 0
+            heights[n] = min(heights[n], max(most, height // left))
             height -= heights[n]
         takers = [n for n, part in enumerate(self.parts) if part.stretches] or [len(heights) - 1]
         takers.sort(key=lambda n: -self.parts[n].step)

@@ -22,6 +22,7 @@ _LABEL_WIDTH, _VALUE_WIDTH = 15, 9
 _GUTTER = _LABEL_WIDTH + _VALUE_WIDTH + 1
 _FEWEST_POINTS = 30
 _RULE = ("─", "faint")
+_EXTREMES = (("highest", max), ("lowest", min))
 _TICK_CELLS = 14
 _TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400)
 
@@ -135,16 +136,29 @@ def _lane(frame: Frame, window: _Window, lane: Lane, height: int) -> list[Line]:
                 cells[x] = ("┊", "dim")
     for x, value in enumerate(others if height > 1 else ()):
         if value is not None:
-            rows[height - 1 - min(int(value / top * height), height - 1)][x] = ("•", "other")
-    now = frame.figures[lane.figure]
-    gutter: list[Line] = [[] for _ in rows]
-    if height > 1 and lane.figure not in TIME_SHARES:
-        gutter[1] = [Span(f"scale 0 to {figure.format(top)}", "dim")]
-    gutter[0] = [
-        Span(fit(lane.label or figure.label, _LABEL_WIDTH), lane.ink),
-        Span(fit(figure.format(now), _VALUE_WIDTH, right=True), "strong" if now else "dim"),
-    ]
+            cells = rows[height - 1 - min(int(value / top * height), height - 1)]
+            cells[x] = ("•", f"{lane.ink} reverse" if cells[x][0] in "▅▆▇█" else "other")
+    gutter = _gutter(lane, frame.figures[lane.figure], values, top, height)
     return [[*pad(left, _GUTTER), *_spans(cells)] for left, cells in zip(gutter, rows, strict=True)]
+
+
+def _gutter(
+    lane: Lane, now: float | None, values: Sequence[float | None], top: float, height: int
+) -> list[Line]:
+    """The present value and, as far as there are lines for them, the scale and the extremes."""
+    figure = FIGURES[lane.figure]
+
+    def line(label: Span, value: float | None, ink: str = "dim") -> Line:
+        text = fit(figure.format(value), _VALUE_WIDTH, right=True)
+        return [*pad([label], _LABEL_WIDTH), Span(text, ink)]
+
+    lines = [line(Span(lane.label or figure.label, lane.ink), now, "strong" if now else "dim")]
+    known = [value for value in values if value is not None]
+    if known and lane.figure not in TIME_SHARES:
+        lines.append(line(Span("  top of scale", "dim"), top))
+        if height > 3:
+            lines += [line(Span(f"  {word}", "dim"), pick(known)) for word, pick in _EXTREMES]
+    return (lines + [[]] * height)[:height]
 
 
 def _reach(window: _Window) -> str:

@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import groupby
 
-from nucmon.metrics.figures import percent
+from nucmon.metrics.figures import TIME_SHARES, percent
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
 from nucmon.metrics.tables import THREAD_STATES
-from nucmon.ui.draw.lines import Line, Span
+from nucmon.ui.draw.lines import Line
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, gauge, share, state_ink, words
-from nucmon.ui.panels.facts import Prose
+from nucmon.ui.panels.facts import Facts, figure
 from nucmon.ui.panels.grid import Grid
-from nucmon.ui.panels.panel import Across, Layout
+from nucmon.ui.panels.panel import Across, Down, Layout
+from nucmon.ui.panels.thread_map import ThreadMap, state_letters
 from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
@@ -86,9 +86,9 @@ class Activity(ListScreen):
             "Threads and tasks", _rows, (), table="threads", identity=("name",), order="cpu_us"
         )
         self._list.details = (*_VIEWS["summary"], *_WAITS)
-        letters = ", ".join(f"{letter} {state}" for letter, state in THREAD_STATES.items())
-        states = Prose("Thread states", _state_map, 1, [("Letters", letters)])
-        self._with_map = Across(self._list, states, weights=(3, 1))
+        shares = (figure(name, gauge=True) for name in TIME_SHARES)
+        side = Down(Facts("Where commands spend their time", *shares), ThreadMap())
+        self._with_map = Across(self._list, side, weights=(3, 1))
 
     def views(self, frame: Frame) -> Sequence[Layout]:
         return [self._with_map if self._wide else self._list] * len(_VIEWS)
@@ -124,8 +124,6 @@ def _threads(interval: Interval) -> Iterator[Row]:
         busy.add(place := (row["nucleus"], row["thread"]))
         yield {**_per_second(interval, row), "name": _name(*place), "kind": "thread"}
     for nucleus in interval.rows("nuclei"):
-        if nucleus.get("state") in ("ended", "cancelled"):
-            continue
         number = nucleus["nucleus"]
         # Once some threads are summed as thread 0, an unlisted one may be among them.
         counted = (number, 0) not in busy
@@ -150,22 +148,3 @@ def _per_second(interval: Interval, row: Row) -> Row:
     waits = [share for key, share in shares.items() if key != "cpu_us" and share is not None]
     rates = {key: interval.rate(row.get(key)) for key in _RATES}
     return {**row, **rates, **shares, "wait_us": sum(waits) if waits else None}
-
-
-def state_letters(nucleus: Row) -> str:
-    letters: str = nucleus.get("thread_states") or ""
-    return letters.ljust(nucleus.get("threads") or 0, ".")
-
-
-def _state_map(frame: Frame, width: int) -> list[Line]:
-    """A letter for each thread. With many nuclei, each gets one line."""
-    nuclei, room = frame.latest.rows("nuclei"), max(width - 4, 1)
-    lines = []
-    for nucleus in nuclei:
-        letters = state_letters(nucleus)
-        for start in range(0, 1 if len(nuclei) > 8 else len(letters), room):
-            runs = groupby(letters[start : start + room])
-            spans = (Span("".join(run), state_ink(THREAD_STATES.get(c, ""))) for c, run in runs)
-            lines.append([Span("    " if start else f"N{nucleus['nucleus']:02} ", "dim"), *spans])
-    legend = [[Span(f"{c} {state}", state_ink(state))] for c, state in THREAD_STATES.items()]
-    return [*lines, [], *legend]

@@ -9,12 +9,13 @@ from nucmon.ui.panels.columns import any_ink, load_ink
 from nucmon.ui.panels.facts import Facts, Prose, figure
 from nucmon.ui.panels.panel import Across, Down, Layout, Panel
 from nucmon.ui.panels.plot import MARK_SIGNS, Lane, Plot
+from nucmon.ui.panels.thread_map import ThreadMap
 from nucmon.ui.screens.screen import Screen
 from nucmon.ui.shell import Shell
 
 _ETR = Lane("etr", "accent", weight=3)
 _RESPONSE = Lane("response_mean_us", "log", weight=2)
-_TAIL = Lane("response_p99_us", "hold", weight=2)
+_TAIL = Lane("response_p99_us", "flush", weight=2)
 _TIME = (
     Lane("on_cpu_pct", "cpu", "CPU"),
     Lane("wait_read_pct", "read", "Read"),
@@ -32,6 +33,7 @@ class Overview(Screen):
     help = "What limits the engine now, with throughput, response time and waits over time."
     tables = ("system",)
     keys = ("zoom",)
+    names_bottleneck = True
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -62,7 +64,7 @@ class Overview(Screen):
             Plot("Where commands spend their time", *_TIME),
         )
         self._roomy = (
-            Down(verdict, Across(charts, Down(figures, marks), weights=(7, 3))),
+            Down(verdict, Across(charts, Down(figures, ThreadMap(), marks), weights=(7, 3))),
             Down(verdict, charts),
         )
 

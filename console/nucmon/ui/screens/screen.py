@@ -22,6 +22,7 @@ class Screen:
     commands: ClassVar[tuple[str, ...]] = ()  # that show it, besides its name
     tables: ClassVar[tuple[str, ...]] = ()  # it is offered if the source has any of them
     keys: ClassVar[tuple[str, ...]] = ()  # bindings for the key bar
+    names_bottleneck: ClassVar[bool] = False  # so that the header need not
 
     def __init__(self, shell: Shell) -> None:
         self.shell = shell

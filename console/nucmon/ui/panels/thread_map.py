@@ -1,0 +1,53 @@
+"""Every thread as one letter, which shows a stall across a whole cluster at a glance."""
+
+from itertools import groupby
+
+from nucmon.metrics.schema import Row
+from nucmon.metrics.tables import THREAD_STATES
+from nucmon.ui.draw.lines import Line, Span
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import state_ink
+from nucmon.ui.panels.panel import Glossary, Panel
+
+_LABEL_WIDTH = 4
+_WHOLE_UP_TO_NUCLEI = 4  # with more, each gets one line, for its first and busiest threads
+
+
+def state_letters(nucleus: Row) -> str:
+    """One for each thread of a nucleus that runs."""
+    if nucleus.get("state") in ("ended", "cancelled"):
+        return ""
+    letters: str = nucleus.get("thread_states") or ""
+    return letters.ljust(nucleus.get("threads") or 0, ".")
+
+
+class ThreadMap(Panel):
+    def __init__(self) -> None:
+        super().__init__("Thread states")
+
+    def need(self, frame: Frame, width: int) -> int:
+        return len(self.content(frame, width, 0))
+
+    def content(self, frame: Frame, width: int, height: int) -> list[Line]:
+        nuclei, room = frame.latest.rows("nuclei"), max(width - _LABEL_WIDTH, 1)
+        lines = []
+        for nucleus in nuclei:
+            label, letters = Span(f"N{nucleus['nucleus']:02} ", "dim"), state_letters(nucleus)
+            if not letters:
+                lines.append([label, Span(state := nucleus.get("state") or "", state_ink(state))])
+            shown = letters[:room] if len(nuclei) > _WHOLE_UP_TO_NUCLEI else letters
+            for start in range(0, len(shown), room):
+                runs = groupby(shown[start : start + room])
+                spans = (Span("".join(run), state_ink(THREAD_STATES.get(c, ""))) for c, run in runs)
+                lines.append([Span(" " * _LABEL_WIDTH) if start else label, *spans])
+        return lines
+
+    def foot(self, frame: Frame) -> Line:
+        """What the letters in sight stand for."""
+        seen = set().union(*(row.get("thread_states") or "" for row in frame.latest.rows("nuclei")))
+        states = ((c, state) for c, state in THREAD_STATES.items() if c in seen - {"."})
+        return [Span(f" {c}={state}", state_ink(state)) for c, state in states]
+
+    def glossary(self, frame: Frame) -> Glossary:
+        letters = ", ".join(f"{letter} {state}" for letter, state in THREAD_STATES.items())
+        return [("Letters", f"Each thread's state at the sample: {letters}")]
