@@ -27,8 +27,6 @@ def _table(parameters):
     yield "|---|---|---|---|---|"
     for each in parameters:
         takes = describe_range(each)
-        if each.adabas_maximum:
-            takes += f"; warns above {format_value(each, each.adabas_maximum)}"
         live = "per nucleus" if each.per_nucleus else "yes" if each.live else "no"
         default = format_value(each, each.default) or "none"
         yield f"| `{each.name}` | {default} | {takes} | {live} | {each.help} |"

@@ -72,7 +72,7 @@ def test_a_name_can_be_shortened_and_in_any_case(short, full):
         ("NT=-4", "it takes 3 to 250"),
         ("NT=4.5", "no whole number; it takes 3 to 250"),
         ("NT=", "needs a value; it takes 3 to 250"),
-        ("LBP=64", "it takes 80000 bytes or more"),
+        ("LBP=64", "it takes 80000 to 2147483647 bytes .more with a warning"),
         ("nuclei=33", "it takes 1 to 32"),
         ("workload.users=100001", "it takes 0 to 100000"),
         ("workload=busy", "it takes update, read-only or update-heavy"),

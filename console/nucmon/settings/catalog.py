@@ -59,7 +59,7 @@ WORKLOAD = (
         "Workload",
         default=16,
         minimum=1,
-        maximum=10_000,
+        maximum=65_535,
         live=False,
     ),
 )

@@ -81,9 +81,10 @@ def describe_range(parameter: Parameter) -> str:
         return f"up to {_room_on_card(parameter)} characters" if parameter.adarun else "any text"
     low = format_value(parameter, parameter.minimum or 0)
     unit = _RANGE_UNITS.get(parameter.unit, "")
-    if parameter.maximum is None:
-        return f"{low}{unit} or more"
-    return f"{low} to {format_value(parameter, parameter.maximum)}{unit}"
+    high = format_value(parameter, parameter.maximum)
+    if usual := format_value(parameter, parameter.adabas_maximum):
+        return f"{low} to {usual}{unit} ({f'up to {high}' if high else 'more'} with a warning)"
+    return f"{low} to {high}{unit}" if high else f"{low}{unit} or more"
 
 
 def exact_size(size_bytes: int) -> str:
