@@ -55,12 +55,16 @@ format: dev
 
 reference: dev
 	$(BIN)/python tests/settings/parameter_reference.py
+	$(BIN)/python tests/recording/metrics_reference.py
 
-.PHONY: samples bench-startup
+.PHONY: samples bench-recording bench-startup
 
 # Remakes a sample's recording only if it no longer matches its scenario; ARGS=--all remakes all.
 samples: install
 	$(BIN)/python tests/live/sample_recordings.py $(ARGS)
+
+bench-recording: install
+	$(BIN)/python tests/benchmarks/recording.py $(ARGS)
 
 bench-startup: install
 	$(BIN)/python tests/benchmarks/startup.py

@@ -40,9 +40,9 @@ def find_recording(ref: str | Path) -> Path:
         return samples[name]
     own = {path.stem: path for path in recordings()}
     for stem, path in own.items():
-        if name in (stem, stem.split("-", 2)[-1], LATEST):
+        if name in (stem, _run_name(stem), LATEST):
             return path.resolve()
-    near = difflib.get_close_matches(name, [*samples, *own], 1)
+    near = difflib.get_close_matches(name, [*samples, *own, *map(_run_name, own)], 1)
     hint = f"Did you mean {clean(near[0])}?" if near else "`nucmon list` shows the runs."
     raise InputError(f"there is no file, run or sample named '{clean(name)}'. {hint}")
 
@@ -74,6 +74,11 @@ def open_file(path: Path) -> Iterator[OpenRun]:
 
     with Recording(path) as recording:
         yield OpenRun(recording, recording.query, recording.warning)
+
+
+def _run_name(stem: str) -> str:
+    """What follows the date and the time."""
+    return stem.split("-", 2)[-1]
 
 
 def _exists(path: Path) -> bool:

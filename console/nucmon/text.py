@@ -21,6 +21,8 @@ def format_number(value: float | None) -> str:
         return UNKNOWN
     if isinstance(value, int) or value == 0 or abs(value) >= 99.95:
         return f"{value:,.0f}"
+    if abs(value) < 0.005:
+        return f"{value:.1g}"  # what happened seldom must not read as never
     return f"{value:.1f}" if abs(value) >= 9.995 else f"{value:.2f}"
 
 

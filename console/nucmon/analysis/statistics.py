@@ -123,7 +123,7 @@ def _commands_by_thread(columns: set[str], interval: Interval, query: Query) -> 
     if {"thread", "commands"} <= columns:
         _, found = query(
             f"SELECT thread, sum(commands) FROM threads WHERE {_within(interval)} "
-            "GROUP BY ALL HAVING sum(commands) > 0 ORDER BY thread = 0, thread"
+            "GROUP BY thread HAVING sum(commands) > 0 ORDER BY thread = 0, thread"
         )
         total = sum(commands for _, commands in found)
         rows = [{"thread": n, "commands": c, "share_pct": percent(c, total)} for n, c in found]

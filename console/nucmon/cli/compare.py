@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from nucmon.cli.reading import AsJson, End, Start, check_range, time_range
-from nucmon.cli.screen import need_terminal, quitting_on
+from nucmon.cli.screen import need_terminal
 from nucmon.cli.signals import Signals
 from nucmon.errors import InputError
 
@@ -60,8 +60,7 @@ def compare(
 
             from nucmon.ui.launch import show_replay
 
-            with quitting_on(Signals()):
-                show_replay(second, first)
+            show_replay(second, first, should_leave=Signals().any)
             return
         equal_pct = EQUAL_PCT if equal is None else equal
         comparison = compare_runs(first, second, start_s, end_s, gates, equal_pct)

@@ -1,6 +1,7 @@
 """Connections to a recording. None of them can reach another file or load an extension."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -85,6 +86,8 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except (duckdb.Error, ValueError, TypeError, RecursionError, OverflowError) as error:
+        if re.search("Could not read (enough|all) bytes", str(error)):
+            raise files.truncated(path) from None
         raise InputError(f"{clean(str(path))} is damaged: {cause(error)}") from None
 
 
@@ -107,6 +110,12 @@ def columns_of(connection: Connection, table: str) -> Mapping[str, str]:
         [table],
     )
     return dict(found.fetchall())
+
+
+def used_bytes(connection: Connection) -> int:
+    """The file's size without its free blocks."""
+    query = "SELECT used_blocks * block_size FROM pragma_database_size() WHERE database_name = ?"
+    return int(connection.execute(query, ["recording"]).fetchall()[0][0])
 
 
 def cause(error: BaseException) -> str:
@@ -145,6 +154,8 @@ def _recognise(connection: Connection, path: Path) -> Database:
     [(version,)] = connection.execute("SELECT max(nucmon_format) FROM recording.run").fetchall()
     if version is not None and version > FORMAT:
         raise _newer(path, f"in format {version}, and this nucmon reads up to format {FORMAT}")
+    if used_bytes(connection) > path.stat().st_size:
+        raise files.truncated(path)
     for name, types in TABLES.items():
         if not types.items() <= columns_of(connection, name).items():
             raise ValueError(f"its table {name} is missing or altered")
@@ -154,6 +165,9 @@ def _recognise(connection: Connection, path: Path) -> Database:
     if len(rows) != 1 or None in rows[0] or rows[0][1] < 1:
         raise ValueError("its table run is incomplete")
     header, chunk_samples, automatic, closed = rows[0]
+    # A full disk also leaves part of a block, but one that holds nothing yet.
+    if closed and files.ends_within_a_block(path) and not files.has_log(path):
+        raise files.truncated(path)
     run = run_from_json(json.loads(header))
     return Database(connection, path, run, chunk_samples, automatic, closed)
 

@@ -2,15 +2,15 @@
 
 import fcntl
 import stat
-import struct
 from pathlib import Path
 
 from nucmon.errors import InputError
 from nucmon.text import clean
 
-_HEADER_BYTES = 4096
+# A DuckDB file is three headers and then whole blocks.
 _MAGIC = slice(8, 12)
-_DATABASE_HEADER = struct.Struct("<8xQ16xQQ")  # iteration, blocks, block size
+_BLOCKS_START = 3 * 4096
+_SMALLEST_BLOCK_BYTES = 16 * 1024
 
 WRITING: set[Path] = set()
 """What this process is recording to. Merely opening one and closing it would drop its lock."""
@@ -66,7 +66,7 @@ def check_target(path: Path, overwrite: bool = False) -> None:
 
 
 def check_source(path: Path) -> None:
-    """Refuse what is not a whole DuckDB file, and say what it is instead."""
+    """Refuse what is not a DuckDB file, and say what it is instead."""
     shown = clean(str(path))
     try:
         status = path.stat()
@@ -78,29 +78,30 @@ def check_source(path: Path) -> None:
                 "live runs. Try again when it has ended."
             )
         with path.open("rb") as file:
-            start = file.read(3 * _HEADER_BYTES)
+            start = file.read(_BLOCKS_START)
     except OSError as error:
         raise InputError(f"cannot read {shown}: {error.strerror}") from None
     if not start:
         raise InputError(f"{shown} is empty. If it was a recording, it is truncated.")
     if start[_MAGIC] != b"DUCK":
         raise InputError(f"{shown} is not a nucmon recording: it is not a DuckDB file")
-    expected = _promised_size(start)
-    if status.st_size < expected:
-        raise InputError(
-            f"{shown} is truncated: it has {status.st_size:,} bytes and needs at least "
-            f"{expected:,}. Copy it again."
-        )
+    if len(start) < _BLOCKS_START:
+        raise truncated(path)
 
 
-def _promised_size(start: bytes) -> int:
-    """DuckDB keeps two headers after the first, and the one written last counts the blocks."""
-    if len(start) < 3 * _HEADER_BYTES:
-        return 3 * _HEADER_BYTES
-    _, blocks, block_bytes = max(
-        _DATABASE_HEADER.unpack_from(start, number * _HEADER_BYTES) for number in (1, 2)
+def has_log(path: Path) -> bool:
+    return any(log.exists() for log in companions(path.resolve()))
+
+
+def ends_within_a_block(path: Path) -> bool:
+    return (_size(path) - _BLOCKS_START) % _SMALLEST_BLOCK_BYTES != 0
+
+
+def truncated(path: Path) -> InputError:
+    return InputError(
+        f"{clean(str(path))} is truncated: it breaks off after {_size(path):,} bytes. "
+        "Copy it again."
     )
-    return int(3 * _HEADER_BYTES + blocks * block_bytes)
 
 
 def _size(path: Path) -> int:

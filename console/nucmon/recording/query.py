@@ -1,8 +1,9 @@
 """A user's SQL on a recording, over views that put the stored series back into tables."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any
@@ -35,6 +36,7 @@ from nucmon.timeline import Rows
 MOST_ROWS = 1_000_000
 
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # a PIVOT is a MULTI
+_CATALOG = re.compile(r"show|describe|query|duckdb_|information_schema|pg_|sqlite_", re.IGNORECASE)
 
 
 def run_query(database: Database, cursor: Connection, sql: str) -> Rows:
@@ -42,10 +44,10 @@ def run_query(database: Database, cursor: Connection, sql: str) -> Rows:
     try:
         with room_for_queries(database.connection), closing(cursor):
             _check_reads_only(cursor, sql)
-            with _views(database, cursor):
-                result = cursor.execute(sql)
-                columns = [clean(column[0]) for column in result.description]
-                rows = result.fetchmany(MOST_ROWS + 1)
+            _create_views(database, cursor, sql)
+            result = cursor.execute(sql)
+            columns = [clean(column[0]) for column in result.description]
+            rows = result.fetchmany(MOST_ROWS + 1)
     except (duckdb.Error, UnicodeError) as error:
         raise InputError(_explain(database, error)) from None
     if len(rows) > MOST_ROWS:
@@ -61,34 +63,36 @@ def _check_reads_only(cursor: Connection, sql: str) -> None:
         raise InputError("give one query that only reads, such as SELECT * FROM intervals")
 
 
-@contextmanager
-def _views(database: Database, cursor: Connection) -> Iterator[None]:
+def _create_views(database: Database, cursor: Connection, sql: str) -> None:
     """Temporary views, so the file's own definitions are never what a name stands for."""
-    for table in ("totals", "details"):
-        cursor.execute(f"CREATE TEMP TABLE _pending_{table} {column_list(SERIES)}")
-    cursor.execute(f"CREATE TEMP TABLE settings {column_list(OWN_VIEWS['settings'])}")
     cursor.execute("BEGIN TRANSACTION READ ONLY")  # one snapshot, even if a chunk is sealed now
-    with reading(database.path):
-        _load_pending(database, cursor)
     settings = [(clean(name), write_value(value)) for name, value in database.run.settings.items()]
-    _fill(cursor, "settings", settings)
+    _create_table(cursor, "settings", OWN_VIEWS["settings"], settings)
     for name in ("events", "changes"):
         columns = ", ".join(map(quote_name, TABLES[name]))
         cursor.execute(f"CREATE TEMP VIEW {name} AS SELECT {columns} FROM recording.{name}")
     _create_intervals(database, cursor)
-    for each in database.run.description.tables:
-        cursor.execute(_table_view(each, database.chunk_samples))
-    yield
+    # The raw views take most of a small query's time, so only those that it may use are made.
+    wanted = [table for table in database.run.description.tables if _may_use(sql, table)]
+    if wanted:
+        with reading(database.path):
+            _load_pending(database, cursor, wanted)
+    for table in wanted:
+        cursor.execute(_table_view(table, database.chunk_samples))
 
 
-def _load_pending(database: Database, cursor: Connection) -> None:
-    tables = database.run.description.tables
+def _may_use(sql: str, table: Table) -> bool:
+    name = table.name.lower()
+    return not name.isidentifier() or name in sql.lower() or bool(_CATALOG.search(sql))
+
+
+def _load_pending(database: Database, cursor: Connection, tables: Sequence[Table]) -> None:
+    """The samples that no chunk holds yet, as the series that they will become."""
     rows = cursor.execute("SELECT sample, tables FROM recording.pending ORDER BY sample").fetchall()
-    if rows:
-        samples = [packed_from_json(tables, text) for _, text in rows]
-        chunk = rows[0][0] // database.chunk_samples
-        for name, series in to_series(tables, chunk, samples).items():
-            _fill(cursor, f"_pending_{name}", series)
+    samples = [packed_from_json(tables, text) for _, text in rows]
+    chunk = rows[0][0] // database.chunk_samples if rows else 0
+    for name, series in to_series(tables if rows else (), chunk, samples).items():
+        _create_table(cursor, f"_pending_{name}", SERIES, series)
 
 
 def _create_intervals(database: Database, cursor: Connection) -> None:
@@ -97,8 +101,7 @@ def _create_intervals(database: Database, cursor: Connection) -> None:
     if not FIGURE_TYPES.items() <= columns_of(cursor, "intervals").items():
         source = "_intervals"
         types = {**TABLES["intervals"], **FIGURE_TYPES}
-        cursor.execute(f"CREATE TEMP TABLE {source} {column_list(types)}")
-        _fill(cursor, source, list(_recomputed(database)))
+        _create_table(cursor, source, types, list(_recomputed(database)))
     modelled = database.run.description.modelled
     cursor.execute(
         f"CREATE TEMP VIEW intervals AS SELECT t, {', '.join(FIGURE_TYPES)}, "
@@ -153,8 +156,11 @@ def _table_view(table: Table, chunk_samples: int) -> str:
     """
 
 
-def _fill(cursor: Connection, table: str, rows: Sequence[Sequence[Any]]) -> None:
-    with cursor.appender(table) as appender:
+def _create_table(
+    cursor: Connection, name: str, types: Mapping[str, str], rows: Sequence[Sequence[Any]]
+) -> None:
+    cursor.execute(f"CREATE TEMP TABLE {name} {column_list(types)}")
+    with cursor.appender(name) as appender:
         appender.append_rows(rows)
 
 

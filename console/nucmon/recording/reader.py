@@ -52,9 +52,7 @@ class Recording:
     @property
     def warning(self) -> str | None:
         """What a reader should know before trusting the file to be whole."""
-        if self.closed_cleanly or any(
-            log.exists() for log in files.companions(self.path.resolve())
-        ):
+        if self.closed_cleanly or files.has_log(self.path):
             return None
         return (
             f"{clean(str(self.path))} was not closed, and has no .wal file beside it, "

@@ -145,6 +145,8 @@ def _width(series: Series) -> tuple[int, int]:
 
 
 def _number(value: object) -> int | None:
+    if isinstance(value, float) and abs(value) < _LIMIT:
+        return round(value)
     return value if type(value) is int and -_LIMIT <= value < _LIMIT else None
 
 

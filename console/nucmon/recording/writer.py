@@ -10,7 +10,7 @@ import duckdb
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
-from nucmon.recording.database import Database
+from nucmon.recording.database import Database, used_bytes
 from nucmon.recording.schema import write_value
 from nucmon.recording.series import Packed, to_series
 from nucmon.source import Change, Event
@@ -68,10 +68,7 @@ class Writer:
         self._checkpoint()
 
     def used_bytes(self) -> int:
-        query = (
-            "SELECT used_blocks * block_size FROM pragma_database_size() WHERE database_name = ?"
-        )
-        return int(self._cursor.execute(query, ["recording"]).fetchall()[0][0])
+        return used_bytes(self._cursor)
 
     def oldest_to_keep(self, first: int) -> int:
         """Where the samples should start after dropping some. The last chunk always stays."""
@@ -84,7 +81,7 @@ class Writer:
         chunk = number // self.database.chunk_samples
         with self._transaction():
             self._cursor.execute(
-                "DELETE FROM events WHERE kind IN ('message', 'reply') "
+                "DELETE FROM events WHERE kind IN ('message', 'reply') AND id NOT LIKE 'REC%' "
                 "AND t < (SELECT t FROM intervals WHERE sample = ?)",
                 [number],
             )

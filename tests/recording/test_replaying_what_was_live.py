@@ -1,0 +1,133 @@
+"""What is read back is what was given: while it is written, afterwards, and for any source."""
+
+import tempfile
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_up import record, run_of, samples_of
+
+from nucmon.analysis.summary import summary
+from nucmon.metrics.schema import Column, Kind, Sample, Table
+from nucmon.recording import recorder as recorder_module
+from nucmon.recording.reader import Recording
+from nucmon.recording.recorder import Recorder
+from nucmon.source import Change, Event
+
+ODD = Table(
+    'back "ends"; --',
+    "A plugin's table, with names that SQL would trip over",
+    (
+        Column("select", Kind.KEY, "text", ""),
+        Column("t", Kind.COUNTER, "count", ""),
+        Column("it's", Kind.GAUGE, "bytes", ""),
+    ),
+)
+
+numbers = st.none() | st.integers(0, 3) | st.integers(-(2**62), 2**62 - 1)
+texts = st.none() | st.sampled_from(["", "a", "Größe 倉庫", "[/b]", "'"])
+rows = st.fixed_dictionaries({"select": texts, "t": numbers, "it's": numbers})
+histories = st.lists(st.none() | st.lists(rows, max_size=3), min_size=1, max_size=8)
+
+
+@pytest.fixture
+def forgetful(monkeypatch):
+    """A recorder that keeps little in memory, so that reads reach the file."""
+    monkeypatch.setattr(recorder_module, "_SAMPLES_KEPT", 3)
+    monkeypatch.setattr(recorder_module, "_EVENTS_KEPT", 3)
+
+
+@settings(max_examples=20)
+@given(histories)
+def test_any_rows_come_back_in_their_order_as_samples_and_in_sql(history):
+    given_samples = [
+        Sample(n / 3, {} if each is None else {ODD.name: each}) for n, each in enumerate(history)
+    ]
+    as_rows = [
+        [n, n / 3, position, *(row[column.name] for column in ODD.columns)]
+        for n, each in enumerate(history)
+        for position, row in enumerate(each or (), 1)
+    ]
+    query = 'FROM "back ""ends""; --" ORDER BY 1, 3'
+    with tempfile.TemporaryDirectory() as folder:
+        recorder = Recorder(Path(folder, "odd.duckdb"), run_of([ODD]), chunk_samples=3)
+        for sample in given_samples:
+            recorder.add(sample)
+        assert recorder.query(query)[1] == as_rows
+        recorder.close()
+        with Recording(recorder.path) as recording:
+            assert recording.run == recorder.run
+            assert [recording.sample(n) for n in range(len(recording))] == given_samples
+            assert recording.query(query)[1] == as_rows
+
+
+def test_the_live_timeline_and_the_replay_agree(tmp_path, forgetful):
+    samples = samples_of(range(100, 2100, 100))
+    events = [Event(n / 2, "NUC001", "warning", f"n {n}", "alert", n or None) for n in range(9)]
+    values = [(None, 2**40), ("update", "3390"), (0.25, "null"), ("", '"quoted"')]
+    changes = [Change(n + 0.5, "at", "LBP", *pair, n or None) for n, pair in enumerate(values)]
+    recorder = Recorder(tmp_path / "run.duckdb", run_of(), chunk_samples=8)
+    for event in events:
+        recorder.log(event)
+    for change in changes:
+        recorder.record_change(change)
+    for sample in samples:
+        recorder.add(sample)
+
+    def check(timeline):
+        assert [timeline.sample(n) for n in range(len(timeline))] == samples
+        assert [timeline.index_at(t) for t in (-1, 0, 7.99, 8, 19.5, 99)] == [0, 0, 7, 8, 19, 20]
+        totals = timeline.totals(0, 20, 5)
+        assert [each.t for each in totals] == [0, 5, 10, 15, 20]
+        for each in totals:
+            assert each.tables.items() <= samples[int(each.t)].tables.items()
+            assert each.tables.keys() == {"system", "response_times"}
+        assert (list(timeline.events()), list(timeline.events(4))) == (events, events[4:])
+        assert not timeline.events(9)
+        assert list(timeline.changes()) == changes
+        with pytest.raises(IndexError):
+            timeline.sample(21)
+
+    check(recorder)
+    recorder.close()
+    check(recorder)
+    with Recording(recorder.path) as recording:
+        check(recording)
+
+
+def test_reading_and_querying_go_on_while_chunks_are_sealed(tmp_path, forgetful):
+    samples = samples_of([100] * 60)
+    recorder = Recorder(tmp_path / "run.duckdb", run_of(), chunk_samples=4)
+    recorder.add(samples[0])
+    writer = threading.Thread(target=lambda: [recorder.add(sample) for sample in samples[1:]])
+    writer.start()
+    while writer.is_alive():
+        index = max(len(recorder) - 4, 0)
+        assert recorder.sample(index) == samples[index]
+        [[count, last]] = recorder.query("SELECT count(*), max(commands) FROM system")[1]
+        assert last == 100 * (count - 1)
+    recorder.close()
+    assert recorder.stopped is None
+
+
+def test_a_summary_covers_the_run_or_the_nearest_samples_of_a_range(tmp_path):
+    path = record(tmp_path / "run.duckdb", [100, 100, 400, 400], changes=[(2.1, 2**20, 2**23)])
+    with Recording(path) as recording:
+        whole, early, late = (summary(recording, *ends) for ends in [(), (None, 1.98), (1.98,)])
+    assert (whole["commands"], whole["etr"], whole["settings"]["LBP"]) == (1000, 250, 2**23)
+    assert (early["commands"], early["etr"], early["settings"]["LBP"]) == (200, 100, 2**20)
+    assert (late["start_s"], late["end_s"], late["etr"]) == (2, 4, 400)
+
+
+def test_format_1_still_opens():
+    """data/format-1.duckdb was written by nucmon 0.1. It must never be made again."""
+    with Recording(Path(__file__).parent / "data" / "format-1.duckdb") as recording:
+        assert (recording.run.name, len(recording)) == ("format-1", 11)
+        assert recording.sample(9).tables["threads"][0]["commands"] == 810
+        assert recording.changes() == [Change(4.5, "console", "LBP", 2**20, 2**23)]
+        assert recording.events() == [Event(2.5, "OPR001", "info", "Größe", "mark")]
+        assert summary(recording)["etr"] == 550
+        assert recording.query("SELECT max(etr), min(itr) FROM intervals")[1] == [[1000, 100_000]]
+        assert recording.query("SELECT max(reads) FROM disks")[1] == [[5500]]
