@@ -18,8 +18,12 @@ class Engine:
     def facts(self) -> str:
         """{"device": 3390, "warehouses": 16 or null, "direct_io": true}"""
     def now(self) -> float: ...
+    def first_sample(self) -> str:
+        """The sample at t = 0, before the first command."""
     def sample(self) -> str:
         """{"t": seconds, "tables": {name: [row, ...]}}, as nucmon.metrics.tables declares."""
+    def peek(self) -> str:
+        """A sample that leaves the delta columns for the next `sample`."""
     def events(self) -> str:
         """[{"t", "id", "level", "text", "nucleus"}, ...] since the last call."""
     def inspect(self, table: Literal["threads", "users", "holds"], most: int) -> str:

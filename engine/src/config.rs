@@ -2,10 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::cluster::user::UserKind;
+use crate::error::{Error, Result};
+
 /// The most nuclei in a cluster.
 pub const MAX_NUCLEI: usize = 32;
 /// The most threads in a nucleus.
 pub const MAX_THREADS: usize = 250;
+
+/// The most warehouses that the order-entry keys have room for.
+pub const MAX_WAREHOUSES: u32 = 65_535;
 
 /// Everything that can be set. A live change replaces the whole of it.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -24,6 +30,27 @@ pub struct Config {
     pub workload: Option<WorkloadConfig>,
     /// Serve exactly this many user commands. Read at the start only.
     pub command_limit: Option<u64>,
+}
+
+impl Config {
+    /// The limits that the engine's own tables depend on.
+    pub fn check(&self) -> Result<()> {
+        let most_nuclei = if self.cluster.is_some() { MAX_NUCLEI } else { 1 };
+        let problem = if !(1..=most_nuclei).contains(&self.nuclei.len()) {
+            format!("nuclei must be 1 to {MAX_NUCLEI}, and 1 with CLUSTER=NO")
+        } else if self.nuclei.iter().any(|it| !(1..=MAX_THREADS).contains(&(it.nt as usize))) {
+            format!("NT must be 1 to {MAX_THREADS}")
+        } else if self.nuclei.iter().any(|it| it.lp_blocks < 2) {
+            "LP must be at least 2".into()
+        } else if self.cluster.is_some_and(|it| it.dirratio == 0 || it.elementratio == 0) {
+            "DIRRATIO and ELEMENTRATIO must be at least 1".into()
+        } else if self.workload.is_some_and(|it| !(1..=MAX_WAREHOUSES).contains(&it.warehouses)) {
+            format!("workload.warehouses must be 1 to {MAX_WAREHOUSES}")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Input(problem))
+    }
 }
 
 /// What may differ from one nucleus to the next.
@@ -92,4 +119,10 @@ pub enum Mix {
     Update,
     ReadOnly,
     UpdateHeavy,
+}
+
+impl Mix {
+    pub fn user_kind(self) -> UserKind {
+        if self == Self::ReadOnly { UserKind::Access } else { UserKind::Update }
+    }
 }

@@ -1,1 +1,26 @@
+//! The database engine inside nucmon.
+//!
+//! The nucleus is written once, over two seams: a [`machine::Machine`] gives it time, processors
+//! and disks, and a [`data::Data`] says what its commands do to blocks. [`database::Database`] is
+//! the engine on this computer with real records.
 
+#![forbid(unsafe_code)]
+
+pub mod block;
+pub mod cluster;
+pub mod commands;
+pub mod config;
+pub mod data;
+pub mod database;
+pub mod engine;
+pub mod error;
+pub mod machine;
+pub mod metrics;
+mod nucleus;
+pub mod pool;
+#[cfg(feature = "python")]
+mod python;
+pub mod remote;
+pub mod response;
+pub mod storage;
+pub mod workload;

@@ -1,0 +1,265 @@
+//! The buffer flush: one task for the whole cluster, which writes a checkpoint and then casts the
+//! changed blocks out in phases.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use event_listener::Event;
+use parking_lot::Mutex;
+use serde::Serialize;
+
+use super::roster::Mode;
+use super::{Cluster, Structure, until};
+use crate::block::BlockId;
+use crate::config::Config;
+use crate::data::Data;
+use crate::error::Result;
+use crate::machine::{Machine, Meter};
+use crate::metrics::console::{Topic, milliseconds, plural};
+use crate::metrics::{ClusterCounters, Gauge, Word};
+use crate::response::{Reply, Response};
+use crate::storage::checkpoint::Checkpoint;
+
+const MESSAGE_GAP_NS: u64 = 10_000_000_000;
+
+/// Why a flush begins. When several apply, the later in this list is recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(into = "&str")]
+pub enum Reason {
+    /// LFIOP bytes of changed blocks have gathered.
+    Lfiop,
+    /// They fill half of the cache's data elements.
+    Cache,
+    /// With CLUSTER=NO, they fill a quarter of the pool.
+    Pool,
+    /// A nucleus has used half of its LP.
+    Work,
+    StructureFull,
+    /// A new file must be on disk before WORK can speak of it.
+    File,
+    Operator,
+    Syncc,
+    Shutdown,
+}
+
+impl From<Reason> for &str {
+    fn from(reason: Reason) -> Self {
+        match reason {
+            Reason::Lfiop => "LFIOP",
+            Reason::Cache => "cache",
+            Reason::Pool => "pool",
+            Reason::Work => "WORK",
+            Reason::StructureFull => "structure full",
+            Reason::File => "file",
+            Reason::Operator => "operator",
+            Reason::Syncc => "SYNCC",
+            Reason::Shutdown => "shutdown",
+        }
+    }
+}
+
+/// What others can see of the flush.
+#[derive(Default)]
+pub struct Flusher {
+    pub wanted: Event,
+    /// Rung when a checkpoint is durable, when a phase ends and when a flush ends.
+    pub progress: Event,
+    /// Transactions of earlier epochs no longer need WORK.
+    durable_epoch: AtomicU64,
+    /// Counts the times that a stalled update may have got room. Written under the cache's latch.
+    pub openings: Word,
+    pub meter: Arc<Meter>,
+    /// For SYNCC, which waits beside the flush.
+    pub helper_meter: Arc<Meter>,
+    pub counters: ClusterCounters,
+    pub reasons: Mutex<BTreeMap<Reason, u64>>,
+    pub state: Mutex<Option<String>>,
+    /// The blocks of the present phase.
+    pub io_pool_bytes: Gauge,
+}
+
+impl Flusher {
+    pub fn new(epoch: u64) -> Self {
+        Self { durable_epoch: epoch.into(), ..Self::default() }
+    }
+
+    pub fn cpu_ns(&self) -> u64 {
+        self.meter.total_ns() + self.helper_meter.total_ns()
+    }
+
+    pub fn durable_epoch(&self) -> u64 {
+        self.durable_epoch.load(Ordering::Acquire)
+    }
+}
+
+impl<M: Machine, D: Data> Cluster<M, D> {
+    pub fn want_flush(&self, structure: &mut Structure<D::Image>, reason: Reason) {
+        if structure.flush_wanted.is_none() {
+            self.flusher.wanted.notify(1);
+        }
+        structure.flush_wanted = structure.flush_wanted.max(Some(reason));
+    }
+
+    #[inline]
+    pub fn flush_if_due(&self, structure: &mut Structure<D::Image>, config: &Config) {
+        let (cache, lfiop_bytes) = (&structure.cache, config.flush.lfiop_bytes);
+        if structure.flush_wanted.is_some() || cache.due_bytes == 0 {
+        } else if lfiop_bytes > 0 && cache.due_bytes >= lfiop_bytes {
+            self.want_flush(structure, Reason::Lfiop);
+        } else if cache.due_bytes >= cache.data_bytes.size() / 2 {
+            self.want_flush(structure, config.cluster.map_or(Reason::Pool, |_| Reason::Cache));
+        }
+    }
+
+    /// Returns once everything changed so far is in a durable checkpoint.
+    pub async fn checkpoint(&self, reason: Reason) -> Reply<()> {
+        let epoch = {
+            let mut structure = self.structure.lock();
+            self.want_flush(&mut structure, reason);
+            structure.ledger.epoch
+        };
+        self.flush_progress(|| self.flusher.durable_epoch() > epoch).await
+    }
+
+    /// Waits until the flush has brought `ready` about.
+    pub async fn flush_progress(&self, mut ready: impl FnMut() -> bool) -> Reply<()> {
+        let stopped = || self.failure().is_some() || self.closed.get() != 0;
+        until(&self.flusher.progress, || match ready() {
+            true => Some(Ok(())),
+            false => stopped().then_some(Err(Response::NucleusDown)),
+        })
+        .await
+    }
+
+    /// The flush task. It outlives the nuclei, and closes the database after the last.
+    pub async fn run_flushes(&self) {
+        self.guard(self.flush_until_ended()).await;
+        until(&self.news, || self.roster.lock().ended).await;
+        self.closed.set(1);
+        self.flusher.progress.notify(usize::MAX);
+        self.news.notify(usize::MAX);
+    }
+
+    async fn flush_until_ended(&self) -> Result<()> {
+        let ended = || self.roster.lock().ended;
+        while self.failure().is_none() && ended().is_none() {
+            let listener = self.flusher.wanted.listen();
+            if self.structure.lock().flush_wanted.is_some() {
+                self.flush().await?;
+            } else if self.failure().is_none() && ended().is_none() {
+                listener.await;
+            }
+        }
+        if self.failure().is_some() {
+        } else if ended() == Some(Mode::Cancelled) {
+            let text = "Cancelled without a flush; the next start will do an autorestart";
+            self.say(Topic::ENDED, None, text.into());
+        } else {
+            self.want_flush(&mut self.structure.lock(), Reason::Shutdown);
+            let mut checkpoint = self.flush().await?;
+            checkpoint.close(&self.disks).await?;
+            self.say(Topic::ENDED, None, "Ended normally; every change is in ASSO and DATA".into());
+        }
+        Ok(())
+    }
+
+    async fn flush(&self) -> Result<Checkpoint> {
+        let (flusher, started_ns) = (&self.flusher, self.machine.now_ns());
+        let (reason, mut checkpoint, mut blocks) = self.snapshot();
+        *flusher.reasons.lock().entry(reason).or_default() += 1;
+        let mut lap_started_ns = started_ns;
+        let mut lap = |state: Option<String>| {
+            let now_ns = self.machine.now_ns();
+            flusher.counters.flush_us.add_ns(now_ns - lap_started_ns);
+            lap_started_ns = now_ns;
+            *flusher.state.lock() = state;
+            flusher.progress.notify(usize::MAX);
+        };
+
+        *flusher.state.lock() = Some("checkpoint".into());
+        blocks.sort_unstable_by_key(|(block, _)| *block);
+        checkpoint.commit(&self.disks, &self.data, &blocks).await?;
+        flusher.durable_epoch.store(checkpoint.epoch, Ordering::Release);
+
+        let (count, mut phases) = (blocks.len(), 0);
+        let mut rest = blocks.into_iter();
+        while rest.len() > 0 {
+            // Read afresh for each phase, so that a change of setting helps a flush under way.
+            let config = self.config().flush;
+            let size = self.phase_size(rest.as_slice(), config.lfiop_bytes);
+            lap(Some(format!("phase {}/{}", phases + 1, phases + rest.len().div_ceil(size))));
+            let phase: Vec<_> = rest.by_ref().take(size).collect();
+            self.disks.write_blocks(&self.data, &phase, config).await?;
+            for some in phase.chunks(256) {
+                let mut structure = self.structure.lock();
+                some.iter().for_each(|(block, _)| structure.cache.end_cast_out(*block));
+                flusher.openings.add(1);
+            }
+            phases += 1;
+            flusher.io_pool_bytes.set(0);
+            flusher.counters.flush_phases.add(1);
+            flusher.counters.blocks_flushed.add(size as u64);
+        }
+        lap(Some("sync".into()));
+        checkpoint.complete(&self.disks).await?;
+        {
+            let mut structure = self.structure.lock();
+            flusher.openings.add(std::mem::take(&mut structure.suspended).into());
+        }
+        flusher.counters.flushes.add(1);
+        lap(None);
+        self.report_flush(reason, count, phases, started_ns);
+        Ok(checkpoint)
+    }
+
+    /// Takes the changed blocks and the ledger at one instant, and starts a new epoch.
+    fn snapshot(&self) -> (Reason, Checkpoint, Vec<(BlockId, D::Image)>) {
+        let synchronous = self.config().flush.lfiop_bytes == 0;
+        let mut structure = self.structure.lock();
+        structure.suspended = synchronous;
+        structure.ledger.epoch += 1;
+        let ledger = &structure.ledger;
+        let checkpoint = Checkpoint {
+            epoch: ledger.epoch,
+            files: ledger.files.clone(),
+            top_isns: self.catalog.top_isns(ledger.files.len()),
+            open: ledger.open_transactions(),
+            work_files: self.work_files.load(Ordering::Acquire),
+            ..Checkpoint::default()
+        };
+        let reason = structure.flush_wanted.take().expect("a flush has a reason");
+        (reason, checkpoint, structure.cache.begin_cast_out())
+    }
+
+    /// How many of these blocks fit in LFIOP. A synchronous flush is one phase.
+    fn phase_size(&self, blocks: &[(BlockId, D::Image)], lfiop_bytes: u64) -> usize {
+        let (device, pool) = (self.data.device(), &self.flusher.io_pool_bytes);
+        if lfiop_bytes == 0 {
+            return blocks.len();
+        }
+        let fits = |(block, _): &&(BlockId, _)| {
+            let bytes = device.block_bytes(*block) as u64;
+            let fits = pool.used() == 0 || pool.used() + bytes <= lfiop_bytes;
+            pool.take(if fits { bytes } else { 0 });
+            fits
+        };
+        blocks.iter().take_while(fits).count()
+    }
+
+    fn report_flush(&self, reason: Reason, blocks: usize, phases: usize, started_ns: u64) {
+        let now_ns = self.machine.now_ns();
+        let topic = if reason >= Reason::Operator { Topic::FLUSH_ON_REQUEST } else { Topic::FLUSH };
+        if topic == Topic::FLUSH_ON_REQUEST || self.console.is_due(now_ns, topic, MESSAGE_GAP_NS) {
+            let text = format!(
+                "Buffer flush {} ({}): {} in {}, {}",
+                self.flusher.counters.flushes.get(),
+                <&str>::from(reason),
+                plural(blocks, "block"),
+                plural(phases, "phase"),
+                milliseconds(now_ns - started_ns),
+            );
+            self.say(topic, None, text);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! A user: the part that other threads may look at, and the part that moves between nuclei.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::Waker;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::locks::RecordId;
+use crate::config::NucleusConfig;
+use crate::data::FileNo;
+use crate::metrics::Word;
+use crate::remote::Line;
+use crate::response::Response;
+
+/// Built-in users are numbered from 1, and a program's from [`FIRST_REMOTE_USER`].
+pub type UserNo = u32;
+pub const FIRST_REMOTE_USER: UserNo = 1_000_001;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UserKind {
+    /// Only reads. TNAA limits its idle time.
+    Access,
+    /// Updates in transactions. TNAE.
+    Update,
+    /// Has the sole right to update some files. TNAX.
+    Exclusive,
+}
+
+/// The user queue element. Its nucleus writes it.
+pub struct User {
+    pub number: UserNo,
+    pub kind: UserKind,
+    /// A packed [`crate::metrics::Activity`].
+    pub activity: Word,
+    /// 1 from OP until CL or a timeout.
+    pub open: Word,
+    pub held: Word,
+    pub last_reply_ns: Word,
+    /// When it took the first of the records that it holds.
+    pub first_hold_ns: Word,
+    stopped: AtomicBool,
+    waker: Waker,
+}
+
+impl User {
+    pub fn new(number: UserNo, kind: UserKind, waker: Waker) -> Self {
+        let [activity, open, held, last_reply_ns, first_hold_ns] = Default::default();
+        let stopped = AtomicBool::new(false);
+        Self { number, kind, activity, open, held, last_reply_ns, first_hold_ns, stopped, waker }
+    }
+
+    pub fn waker(&self) -> &Waker {
+        &self.waker
+    }
+
+    /// STOPU: ends the user's session when it next waits.
+    pub fn stop(&self) {
+        self.stopped.store(true, Ordering::Release);
+        self.waker.wake_by_ref();
+    }
+
+    pub fn take_stop(&self) -> bool {
+        self.stopped.load(Ordering::Relaxed) && self.stopped.swap(false, Ordering::Acquire)
+    }
+
+    /// The time limit that runs out first, and when. A user with a command in progress is not idle.
+    pub fn deadline_ns(&self, limits: &NucleusConfig, idle: bool, now_ns: u64) -> (Limit, u64) {
+        let (limit, idle_ms) = match self.kind {
+            UserKind::Access => (Limit::Tnaa, limits.tnaa_ms),
+            UserKind::Update => (Limit::Tnae, limits.tnae_ms),
+            UserKind::Exclusive => (Limit::Tnax, limits.tnax_ms),
+        };
+        let idle_ns = if idle { self.last_reply_ns.get() } else { now_ns } + idle_ms * 1_000_000;
+        let transaction_ns = self.first_hold_ns.get() + limits.tt_ms * 1_000_000;
+        if self.held.get() > 0 && transaction_ns <= idle_ns {
+            (Limit::Tt, transaction_ns)
+        } else {
+            (limit, idle_ns)
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Limit {
+    Tt,
+    Tnaa,
+    Tnae,
+    Tnax,
+}
+
+/// All that a nucleus needs to take a user over from another.
+pub struct Seat {
+    pub number: UserNo,
+    pub kind: UserKind,
+    pub exclusive_files: Vec<FileNo>,
+    /// The records that it holds, and whether it has changed each.
+    pub holds: FxHashMap<RecordId, bool>,
+    /// The answer to its next command, whatever that is.
+    pub pending: Option<Response>,
+    /// The way to the program behind it. A built-in user has none.
+    pub line: Option<Line>,
+}
+
+impl Seat {
+    pub fn new(number: UserNo, kind: UserKind, line: Option<Line>) -> Self {
+        let holds = FxHashMap::default();
+        Self { number, kind, exclusive_files: Vec::new(), holds, pending: None, line }
+    }
+}

@@ -1,0 +1,125 @@
+//! Inverted lists: a B-tree of (value, ISN) for each descriptor, whose root never moves.
+//!
+//! Blocks are not merged. One that empties is freed.
+
+use super::node::{self, Line};
+use super::page::{Page, Role};
+use super::space;
+use crate::block::{BlockId, Rabn};
+use crate::data::{Entry, Isn, Key};
+use crate::pool::{Step, View};
+
+/// The first entry past `after`.
+#[inline]
+pub fn next(view: &mut View<Page>, root: Rabn, owner: u16, after: &Entry) -> Step<Option<Entry>> {
+    let (leaf, slot) = (after.hint.0, usize::from(after.hint.1));
+    if leaf != 0 {
+        // The leaf may have been split, freed or reused since. If the entry is where it was, none
+        // of that matters.
+        let page = view.read(BlockId::asso(leaf))?;
+        if page.is(Role::Index, owner)
+            && page.level() == 0
+            && slot + 1 < page.count()
+            && node::compare(page, slot, &after.key, after.isn).is_eq()
+        {
+            return Ok(Some(entry(page, leaf, slot + 1)));
+        }
+    }
+    seek(view, root, after)
+}
+
+fn seek(view: &mut View<Page>, rabn: Rabn, after: &Entry) -> Step<Option<Entry>> {
+    let page = view.read(BlockId::asso(rabn))?;
+    let slot = node::slot_after(page, &after.key, after.isn);
+    if page.level() == 0 {
+        return Ok((slot < page.count()).then(|| entry(page, rabn, slot)));
+    }
+    let child = node::child(page, slot - 1);
+    let neighbour = (slot < page.count()).then(|| node::child(page, slot));
+    // No block below the root is empty, so what is not under the child starts its neighbour.
+    match (seek(view, child, after)?, neighbour) {
+        (None, Some(neighbour)) => seek(view, neighbour, after),
+        (found, _) => Ok(found),
+    }
+}
+
+#[inline]
+fn entry(page: &Page, rabn: Rabn, slot: usize) -> Entry {
+    let Line { key, isn, .. } = node::line(page, slot);
+    Entry { key, isn, hint: (rabn, slot as u16) }
+}
+
+pub fn insert(view: &mut View<Page>, root: Rabn, key: Key, isn: Isn) -> Step<()> {
+    let Some(right) = insert_under(view, root, Line { key, isn, child: 0 })? else { return Ok(()) };
+    let old = view.read(BlockId::asso(root))?.clone();
+    let left = Line { key: Key::default(), isn: 0, child: space::add_asso(view, old.clone())? };
+    let new = node::build(&old, old.level() + 1, &[left, right]).expect("two lines fit");
+    view.create(BlockId::asso(root), new);
+    Ok(())
+}
+
+/// If the block splits, returns the line that its parent needs for the new right half.
+fn insert_under(view: &mut View<Page>, rabn: Rabn, mut line: Line) -> Step<Option<Line>> {
+    let block = BlockId::asso(rabn);
+    let page = view.read(block)?;
+    let (level, slot) = (page.level(), node::slot_after(page, &line.key, line.isn));
+    if level > 0 {
+        let child = node::child(page, slot - 1);
+        let Some(right) = insert_under(view, child, line)? else { return Ok(None) };
+        line = right;
+    }
+    let page = view.change(block)?;
+    if node::insert(page, slot, &line) {
+        return Ok(None);
+    }
+    let mut lines = node::lines(page);
+    lines.insert(slot, line);
+    if let Some(compacted) = node::build(page, level, &lines) {
+        *page = compacted;
+        return Ok(None);
+    }
+    let (left, right) = lines.split_at(split_point(&lines, slot));
+    let right_page = node::build(page, level, right).expect("half of a block fits in one");
+    *page = node::build(page, level, left).expect("half of a block fits in one");
+    Ok(Some(Line { child: space::add_asso(view, right_page)?, ..right[0].clone() }))
+}
+
+/// In the middle by bytes, except that ascending inserts leave full blocks behind them.
+fn split_point(lines: &[Line], inserted: usize) -> usize {
+    if inserted == lines.len() - 1 {
+        return inserted;
+    }
+    let mut left_bytes = lines.iter().map(Line::size_bytes).sum::<usize>() / 2;
+    let fits = |line: &&Line| {
+        left_bytes = left_bytes.saturating_sub(line.size_bytes());
+        left_bytes > 0
+    };
+    lines.iter().take_while(fits).count().max(1)
+}
+
+pub fn remove(view: &mut View<Page>, root: Rabn, key: &Key, isn: Isn) -> Step<()> {
+    if remove_under(view, root, key, isn)? {
+        view.change(BlockId::asso(root))?.set_level(0);
+    }
+    Ok(())
+}
+
+/// Returns whether the block is now empty.
+fn remove_under(view: &mut View<Page>, rabn: Rabn, key: &Key, isn: Isn) -> Step<bool> {
+    let block = BlockId::asso(rabn);
+    let page = view.read(block)?;
+    let slot = node::slot_after(page, key, isn).wrapping_sub(1);
+    if page.level() == 0 {
+        let found = slot < page.count() && node::compare(page, slot, key, isn).is_eq();
+        assert!(found, "{block} lacks the index entry of ISN {isn}");
+    } else {
+        let child = node::child(page, slot);
+        if !remove_under(view, child, key, isn)? {
+            return Ok(false);
+        }
+        space::free_asso(view, child)?;
+    }
+    let page = view.change(block)?;
+    node::remove(page, slot);
+    Ok(page.count() == 0)
+}

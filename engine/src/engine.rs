@@ -1,0 +1,281 @@
+//! A running engine, as its operator sees it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use parking_lot::Mutex;
+
+use crate::cluster::flush::Reason;
+use crate::cluster::roster::Mode;
+use crate::cluster::user::{Seat, UserKind};
+use crate::cluster::{Cluster, UserNo, until};
+use crate::config::{Config, MAX_NUCLEI};
+use crate::data::{Data, Definition, File, FileNo, MAX_FILES};
+use crate::error::{Error, Result};
+use crate::machine::Machine;
+use crate::metrics::console::{Event, Topic, milliseconds, plural};
+use crate::metrics::sample::{Sample, Sampler};
+use crate::metrics::{detail, sample};
+use crate::nucleus;
+use crate::remote::{Remote, Request};
+use crate::response::Response;
+use crate::storage::disks::Disks;
+use crate::storage::restart::{Recovery, restart};
+
+/// How often SYNCC looks whether the open transactions have ended.
+const SYNCC_POLL_NS: u64 = 5_000_000;
+
+pub struct Engine<M: Machine, D: Data> {
+    cluster: Arc<Cluster<M, D>>,
+    sampler: Mutex<Sampler>,
+    first_sample: Sample,
+    command_limit: Option<u64>,
+    recovery: Option<Recovery>,
+}
+
+impl<M: Machine, D: Data> Engine<M, D> {
+    /// Opens the database on a machine, recovers it if need be, and starts the nuclei.
+    pub async fn open(machine: Arc<M>, data: D, config: Config, seed: u64) -> Result<Self> {
+        config.check()?;
+        let since_ns = machine.now_ns();
+        let disks = Disks::open(machine, data.device(), false)?;
+        let (state, recovery) = restart(&disks, &data).await?;
+        let (nuclei, command_limit) = (config.nuclei.len(), config.command_limit);
+        let cluster = Arc::new(Cluster::new(disks, data, state, config, seed));
+        if let Some(Recovery { blocks_restored, backed_out, redone, changes_redone }) = recovery {
+            let text = format!(
+                "Autorestart took {}: {} restored from JOURNAL, {} undone, {} with {} redone from WORK",
+                milliseconds(cluster.started_ns - since_ns),
+                plural(blocks_restored, "block"),
+                plural(backed_out, "open transaction"),
+                plural(redone, "committed transaction"),
+                plural(changes_redone, "change"),
+            );
+            cluster.say(Topic::AUTORESTART, None, text);
+        }
+        let new = cluster.enlist(0..nuclei);
+        let mut sampler = Sampler::default();
+        let first_sample = Sample { t: 0.0, ..sampler.sample(&cluster, true) };
+        let engine =
+            Self { cluster, sampler: sampler.into(), first_sample, command_limit, recovery };
+        let cluster = Arc::clone(&engine.cluster);
+        let meter = Arc::clone(&cluster.flusher.meter);
+        engine.cluster.machine.spawn("flush", meter, async move || cluster.run_flushes().await);
+        engine.launch(new);
+        Ok(engine)
+    }
+
+    pub fn cluster(&self) -> &Cluster<M, D> {
+        &self.cluster
+    }
+
+    /// What the autorestart did, if the database needed one.
+    pub fn recovery(&self) -> Option<Recovery> {
+        self.recovery
+    }
+
+    pub fn configure(&self, config: Config) -> Result<()> {
+        config.check()?;
+        let (before, after) = (self.cluster.config().nuclei.len(), config.nuclei.len());
+        let mut roster = self.cluster.roster.lock();
+        if !roster.has_future() {
+            return Err(Error::Input("the engine is ending, so nothing can be changed".into()));
+        }
+        if after < before && !roster.active().any(|nucleus| nucleus < after) {
+            let text = format!("nuclei={after} would end every active nucleus; START 1 first");
+            return Err(Error::Input(text));
+        }
+        (after..MAX_NUCLEI).for_each(|nucleus| roster.stop(nucleus, Mode::Ending));
+        drop(roster);
+        self.cluster.configure(config);
+        self.launch(self.cluster.enlist(before..after));
+        Ok(())
+    }
+
+    /// Starts a nucleus that was ended or cancelled. Nuclei are numbered from 1.
+    pub fn start_nucleus(&self, number: usize) -> Result<()> {
+        let index = self.index_of(number)?;
+        let roster = self.cluster.roster.lock();
+        if roster.active().any(|active| active == index) {
+            return Err(Error::Input(format!("nucleus {number} is already active")));
+        }
+        if !roster.has_future() {
+            return Err(Error::Input("the engine is ending, so no nucleus can start".into()));
+        }
+        drop(roster);
+        self.launch(self.cluster.enlist(index..index + 1));
+        Ok(())
+    }
+
+    /// Begins to end one nucleus, or all. The engine ends with the last.
+    pub fn end(&self, mode: Mode, number: Option<usize>) -> Result<()> {
+        let Some(number) = number else { return Ok(self.cluster.stop_all(mode)) };
+        let index = self.index_of(number)?;
+        let mut roster = self.cluster.roster.lock();
+        if !roster.is_running(index) {
+            return Err(Error::Input(format!("nucleus {number} is not running")));
+        }
+        roster.stop(index, mode);
+        self.cluster.news.notify(usize::MAX);
+        Ok(())
+    }
+
+    /// HALT, unless the engine has ended already. Returns once the files are at rest.
+    pub async fn close(&self) -> Result<()> {
+        self.cluster.stop_all(Mode::Halting);
+        until(&self.cluster.news, || (self.cluster.closed.get() != 0).then_some(())).await;
+        self.cluster.failure().map_or(Ok(()), Err)
+    }
+
+    /// Whether the engine has ended, or has served the commands that it was limited to.
+    pub fn finished(&self) -> Result<bool> {
+        let served = self.command_limit.is_some_and(|limit| self.commands() >= limit);
+        self.cluster.failure().map_or(Ok(served || self.cluster.closed.get() != 0), Err)
+    }
+
+    /// User commands so far.
+    pub fn commands(&self) -> u64 {
+        self.cluster.members().map(|(_, member)| member.counters.commands()).sum()
+    }
+
+    pub fn flush(&self) {
+        self.cluster.want_flush(&mut self.cluster.structure.lock(), Reason::Operator);
+    }
+
+    /// FEOFPL.
+    pub fn switch_plog(&self) -> Result<()> {
+        if self.cluster.config().nuclei.iter().all(|nucleus| nucleus.nplog == 0) {
+            return Err(Error::Input("there is no protection log; set NPLOG and PLOGSIZE".into()));
+        }
+        self.cluster.plog_switches_wanted.fetch_add(1, Ordering::Relaxed);
+        self.cluster.news.notify(usize::MAX);
+        Ok(())
+    }
+
+    /// SYNCC: lets the open transactions end and no new one begin, then takes a checkpoint.
+    pub fn synchronise(&self) -> Result<()> {
+        if std::mem::replace(&mut self.cluster.locks.lock().paused, true) {
+            return Err(Error::Input("an earlier SYNCC is still waiting for transactions".into()));
+        }
+        let cluster = Arc::clone(&self.cluster);
+        self.cluster.machine.spawn(
+            "syncc",
+            Arc::clone(&self.cluster.flusher.helper_meter),
+            async move || {
+                let since_ns = cluster.machine.now_ns();
+                while cluster.locks.lock().count.used() > 0 && cluster.closed.get() == 0 {
+                    cluster.machine.sleep_until(cluster.machine.now_ns() + SYNCC_POLL_NS).await;
+                }
+                if cluster.checkpoint(Reason::Syncc).await.is_ok() {
+                    let time = milliseconds(cluster.machine.now_ns() - since_ns);
+                    let text = format!(
+                        "SYNCC: all users reached a common commit point; updates paused for {time}"
+                    );
+                    cluster.say(Topic::SYNCHRONISED, None, text);
+                }
+                cluster.locks.lock().paused = false;
+                cluster.news.notify(usize::MAX);
+            },
+        );
+        Ok(())
+    }
+
+    /// STOPU: backs out a user's transaction and ends its session.
+    pub fn stop_user(&self, number: UserNo) -> Result<()> {
+        let find = |(_, member): (_, &crate::cluster::Member)| {
+            let users = member.users.lock();
+            users
+                .iter()
+                .map(|(_, user)| user)
+                .find(|it| it.number == number && it.open.get() != 0)
+                .cloned()
+        };
+        let user = self.cluster.members().find_map(find);
+        user.map(|user| user.stop()).ok_or_else(|| {
+            Error::Input(format!("user {number} has no session; DUQ lists those who have"))
+        })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.cluster.catalog.files()
+    }
+
+    pub async fn define_file(&self, definition: Definition) -> Result<()> {
+        definition.check(self.cluster.data.record_limit_bytes())?;
+        let name = definition.name.clone();
+        match self.connect(UserKind::Update, Vec::new()).call(Request::Define(definition)).await {
+            Err(Response::FileUnavailable) if self.files().count() == MAX_FILES => Err(
+                Error::Input(format!("no room for file {name:?}: a database holds {MAX_FILES}")),
+            ),
+            Err(Response::FileUnavailable) => {
+                Err(Error::Input(format!("file {name:?} exists already")))
+            }
+            reply => reply.map(drop).map_err(|response| self.explain(response)),
+        }
+    }
+
+    /// A user of the caller's own, after its OP. Users go to the active nuclei in turn.
+    pub async fn user(&self, kind: UserKind, exclusive_files: Vec<FileNo>) -> Result<Remote> {
+        let mut remote = self.connect(kind, exclusive_files);
+        remote.call(Request::Open).await.map_err(|response| self.explain(response))?;
+        Ok(remote)
+    }
+
+    /// A refusal as an error, which is the engine's failure if that is what lies behind it.
+    pub fn explain(&self, response: Response) -> Error {
+        let failure = self.cluster.failure().filter(|_| response == Response::NucleusDown);
+        failure.unwrap_or(Error::Response(response))
+    }
+
+    /// The counters as they were before the first command.
+    pub fn first_sample(&self) -> &Sample {
+        &self.first_sample
+    }
+
+    /// With `consume`, what is counted since the previous sample starts again from here.
+    pub fn sample(&self, consume: bool) -> Sample {
+        self.sampler.lock().sample(&self.cluster, consume)
+    }
+
+    /// More rows of `threads`, `users` or `holds` than a sample has.
+    pub fn inspect(&self, table: &str, most: usize) -> Result<Vec<sample::Row>> {
+        self.cluster.machine.settle();
+        match table {
+            "threads" => Ok(detail::all_threads(&self.cluster, most)),
+            "users" => Ok(detail::users(&self.cluster, most)),
+            "holds" => Ok(detail::holds(&self.cluster, most)),
+            _ => Err(Error::Input(format!("there is no table {table:?} to inspect"))),
+        }
+    }
+
+    pub fn events(&self) -> Vec<Event> {
+        self.cluster.console.collect()
+    }
+
+    fn connect(&self, kind: UserKind, exclusive_files: Vec<FileNo>) -> Remote {
+        let mut roster = self.cluster.roster.lock();
+        let (remote, line) = Remote::new(roster.next_remote_user());
+        roster.place(Seat { exclusive_files, ..Seat::new(remote.number, kind, Some(line)) });
+        self.cluster.news.notify(usize::MAX);
+        remote
+    }
+
+    fn launch(&self, new: Vec<usize>) {
+        for index in new {
+            let (cluster, meter) = (Arc::clone(&self.cluster), &self.cluster.member(index).meter);
+            let name = format!("nuc{:02}", index + 1);
+            self.cluster
+                .machine
+                .spawn(&name, Arc::clone(meter), move || nucleus::run(cluster, index));
+        }
+        self.cluster.news.notify(usize::MAX);
+    }
+
+    fn index_of(&self, number: usize) -> Result<usize> {
+        let nuclei = self.cluster.config().nuclei.len();
+        match number {
+            1.. if number <= nuclei => Ok(number - 1),
+            _ => Err(Error::Input(format!("there is no nucleus {number}; they are 1 to {nuclei}"))),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Where a task's processor time goes.
+//!
+//! A task only says what it is doing, which costs one store. The machine does the booking.
+
+use std::sync::atomic::{AtomicU16, AtomicU64, Ordering::Relaxed};
+
+use crossbeam_utils::CachePadded;
+
+use crate::config::MAX_THREADS;
+
+/// What a task is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Account(u16);
+
+impl Account {
+    /// Using no processor.
+    pub const IDLE: Self = Self(0);
+    pub const DISPATCH: Self = Self(1);
+    pub const IO: Self = Self(2);
+    pub const CACHE: Self = Self(3);
+    pub const LOCK: Self = Self(4);
+    pub const LOG: Self = Self(5);
+    /// The users' own logic, and backouts done for them.
+    pub const USERS: Self = Self(6);
+    const FIRST_THREAD: u16 = 7;
+    pub const COUNT: usize = Self::FIRST_THREAD as usize + MAX_THREADS;
+
+    /// A command on the thread with this index.
+    #[inline]
+    pub fn thread(index: u8) -> Self {
+        Self(Self::FIRST_THREAD + u16::from(index))
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..Self::COUNT as u16).map(Self)
+    }
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+pub struct Meter {
+    current: CachePadded<AtomicU16>,
+    spent_ns: [AtomicU64; Account::COUNT],
+}
+
+impl Default for Meter {
+    fn default() -> Self {
+        Self { current: CachePadded::default(), spent_ns: [const { AtomicU64::new(0) }; _] }
+    }
+}
+
+impl Meter {
+    #[inline]
+    pub fn enter(&self, account: Account) {
+        self.current.store(account.0, Relaxed);
+    }
+
+    /// Does `work` on another account.
+    #[inline]
+    pub fn during<T>(&self, account: Account, work: impl FnOnce() -> T) -> T {
+        let outer = self.current();
+        self.enter(account);
+        let result = work();
+        self.enter(outer);
+        result
+    }
+
+    #[inline]
+    pub fn current(&self) -> Account {
+        Account(self.current.load(Relaxed))
+    }
+
+    pub fn book(&self, account: Account, ns: u64) {
+        self.spent_ns[account.index()].fetch_add(ns, Relaxed);
+    }
+
+    pub fn spent_ns(&self, account: Account) -> u64 {
+        self.spent_ns[account.index()].load(Relaxed)
+    }
+
+    pub fn total_ns(&self) -> u64 {
+        self.spent_ns.iter().map(|ns| ns.load(Relaxed)).sum()
+    }
+}

@@ -1,0 +1,144 @@
+//! Virtual time: runs any number of tasks on one OS thread, the same way every time.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::task::{Context, Poll, Wake, Waker};
+
+use futures_lite::future::BoxedLocal;
+use parking_lot::Mutex;
+use slab::Slab;
+
+type Starter = Box<dyn FnOnce() -> BoxedLocal<()> + Send>;
+
+/// The future given to [`Simulation::run`], which is no task of the machine's.
+const GUEST: usize = usize::MAX;
+
+#[derive(Default)]
+struct Agenda {
+    ready: VecDeque<usize>,
+    /// When, in which order among equals, and the key of the waker.
+    timers: BinaryHeap<Reverse<(u64, u64, usize)>>,
+    wakers: Slab<Waker>,
+    timers_set: u64,
+    starters: Vec<Starter>,
+}
+
+/// The clock, and what is due when.
+#[derive(Default)]
+pub struct Kernel {
+    now_ns: AtomicU64,
+    agenda: Mutex<Agenda>,
+}
+
+impl Kernel {
+    pub fn now_ns(&self) -> u64 {
+        self.now_ns.load(Relaxed)
+    }
+
+    pub fn spawn(&self, starter: Starter) {
+        self.agenda.lock().starters.push(starter);
+    }
+
+    pub fn sleep_until(&self, deadline_ns: u64) -> impl Future<Output = ()> {
+        let mut set = false;
+        poll_fn(move |context| {
+            if self.now_ns() >= deadline_ns {
+                return Poll::Ready(());
+            }
+            if !std::mem::replace(&mut set, true) {
+                let mut agenda = self.agenda.lock();
+                agenda.timers_set += 1;
+                let timer =
+                    (deadline_ns, agenda.timers_set, agenda.wakers.insert(context.waker().clone()));
+                agenda.timers.push(Reverse(timer));
+            }
+            Poll::Pending
+        })
+    }
+}
+
+struct Alarm(usize, std::sync::Weak<Kernel>);
+
+impl Wake for Alarm {
+    fn wake(self: Arc<Self>) {
+        if let Some(kernel) = self.1.upgrade() {
+            kernel.agenda.lock().ready.push_back(self.0);
+        }
+    }
+}
+
+/// The tasks of a modelled machine. Dropping it stops them all where they are, as a power cut does.
+pub struct Simulation {
+    kernel: Arc<Kernel>,
+    tasks: Slab<(BoxedLocal<()>, Waker)>,
+}
+
+impl Simulation {
+    pub fn new(kernel: Arc<Kernel>) -> Self {
+        Self { kernel, tasks: Slab::new() }
+    }
+
+    /// Runs the machine until `guest` is done. None if the clock reaches `deadline_ns` first, or
+    /// nothing is left that could wake it.
+    pub fn run<T>(&mut self, deadline_ns: u64, guest: impl Future<Output = T>) -> Option<T> {
+        let (mut guest, waker) = (pin!(guest), self.waker(GUEST));
+        waker.wake_by_ref();
+        loop {
+            match self.next(deadline_ns)? {
+                GUEST => {
+                    if let Poll::Ready(value) =
+                        guest.as_mut().poll(&mut Context::from_waker(&waker))
+                    {
+                        return Some(value);
+                    }
+                }
+                id => {
+                    if let Some((task, waker)) = self.tasks.get_mut(id)
+                        && task.as_mut().poll(&mut Context::from_waker(waker)).is_ready()
+                    {
+                        drop(self.tasks.remove(id));
+                    }
+                }
+            }
+        }
+    }
+
+    fn next(&mut self, deadline_ns: u64) -> Option<usize> {
+        loop {
+            let mut agenda = self.kernel.agenda.lock();
+            if let Some(starter) = agenda.starters.pop() {
+                drop(agenda);
+                let waker = self.waker(self.tasks.vacant_key());
+                return Some(self.tasks.insert((starter(), waker)));
+            }
+            if let Some(id) = agenda.ready.pop_front() {
+                return Some(id);
+            }
+            let Reverse((due_ns, _, key)) = *agenda.timers.peek()?;
+            self.kernel.now_ns.fetch_max(due_ns.min(deadline_ns), Relaxed);
+            if due_ns > deadline_ns {
+                return None;
+            }
+            agenda.timers.pop();
+            let waker = agenda.wakers.remove(key);
+            drop(agenda);
+            waker.wake();
+        }
+    }
+
+    fn waker(&self, id: usize) -> Waker {
+        Arc::new(Alarm(id, Arc::downgrade(&self.kernel))).into()
+    }
+}
+
+impl Drop for Simulation {
+    fn drop(&mut self) {
+        // Tasks that never started own the machine, which owns them.
+        let starters = std::mem::take(&mut self.kernel.agenda.lock().starters);
+        drop(starters);
+    }
+}

@@ -1,0 +1,155 @@
+//! A machine in virtual time whose disks can lose power, fill up and fail. Everything about it
+//! follows from its seed.
+
+mod kernel;
+mod platter;
+
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+
+use fastrand::Rng;
+use parking_lot::Mutex;
+
+pub use kernel::Simulation;
+
+use super::{Buffer, Extent, Machine, Meter, Services};
+use kernel::Kernel;
+use platter::Platter;
+
+/// The files of a machine that is switched off.
+#[derive(Clone, Default)]
+pub struct Storage(BTreeMap<String, Platter>);
+
+impl Storage {
+    /// Drops, tears or keeps each write that was never synced.
+    pub fn cut_power(&mut self, rng: &mut Rng) {
+        self.0.values_mut().for_each(|platter| platter.cut_power(rng));
+    }
+}
+
+/// What goes wrong with the disks.
+#[derive(Clone, Debug, Default)]
+pub struct Faults {
+    /// After so many requests to write, one fails in this way, having done part of its work.
+    pub failure: Option<(u64, io::ErrorKind)>,
+    /// A sync of a file whose name starts like this does nothing, as if the engine had left it out.
+    pub forget_sync: Option<&'static str>,
+}
+
+struct State {
+    storage: Storage,
+    faults: Faults,
+    rng: Rng,
+}
+
+pub struct Model {
+    kernel: Arc<Kernel>,
+    state: Mutex<State>,
+}
+
+impl Model {
+    pub fn start(storage: Storage, faults: Faults, seed: u64) -> (Arc<Self>, Simulation) {
+        let (kernel, rng) = (Arc::<Kernel>::default(), Rng::with_seed(seed));
+        let model =
+            Self { kernel: Arc::clone(&kernel), state: State { storage, faults, rng }.into() };
+        (Arc::new(model), Simulation::new(kernel))
+    }
+
+    /// The files as a killed process would leave them, with nothing more synced than it had synced.
+    pub fn take_storage(&self) -> Storage {
+        std::mem::take(&mut self.state.lock().storage)
+    }
+
+    /// Mostly up to `usual_ns`, and now and then far longer, so that things overtake each other.
+    async fn delay(&self, usual_ns: u64) {
+        let ns = {
+            let rng = &mut self.state.lock().rng;
+            rng.u64(1..=usual_ns) * if rng.u8(..20) == 0 { 20 } else { 1 }
+        };
+        self.kernel.sleep_until(self.now_ns() + ns).await;
+    }
+
+    fn with_file<T>(&self, name: &str, work: impl FnOnce(&mut Platter) -> T) -> T {
+        work(self.state.lock().storage.0.entry(name.into()).or_default())
+    }
+
+    /// The error, if this request is the one to fail, and how many of its extents get written.
+    fn fate(&self, extents: usize) -> Option<(io::ErrorKind, usize)> {
+        let state = &mut *self.state.lock();
+        let (left, kind) = state.faults.failure?;
+        state.faults.failure = left.checked_sub(1).map(|left| (left, kind));
+        (left == 0).then(|| (kind, state.rng.usize(..=extents)))
+    }
+}
+
+impl Machine for Model {
+    type File = String;
+
+    fn now_ns(&self) -> u64 {
+        self.kernel.now_ns()
+    }
+
+    fn processors(&self) -> usize {
+        crate::config::MAX_NUCLEI
+    }
+
+    fn spawn<F>(&self, _: &str, _: Arc<Meter>, task: impl FnOnce() -> F + Send + 'static)
+    where
+        F: Future<Output = ()> + 'static,
+    {
+        self.kernel.spawn(Box::new(|| Box::pin(task())));
+    }
+
+    fn sleep_until(&self, deadline_ns: u64) -> impl Future<Output = ()> {
+        self.kernel.sleep_until(deadline_ns)
+    }
+
+    async fn spend(&self) {
+        self.delay(10_000).await;
+    }
+
+    fn settle(&self) -> Services {
+        Services::default()
+    }
+
+    fn open(&self, name: &str, create: bool) -> io::Result<String> {
+        if !create && !self.state.lock().storage.0.contains_key(name) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
+        Ok(self.with_file(name, |_| name.into()))
+    }
+
+    fn size_bytes(&self, file: &String) -> u64 {
+        self.with_file(file, |platter| platter.size_bytes())
+    }
+
+    async fn read(&self, file: &String, offset: u64, length: usize) -> io::Result<Buffer> {
+        // In two halves, so that a read which races a write can come back torn.
+        let mut buffer = Buffer::new(length);
+        let half = buffer.len() / 2;
+        for (index, part) in buffer.chunks_mut(half.max(1)).enumerate() {
+            self.delay(100_000).await;
+            self.with_file(file, |platter| platter.read(offset + (index * half) as u64, part));
+        }
+        Ok(buffer)
+    }
+
+    async fn write(&self, file: &String, extents: Vec<Extent>, sync: bool) -> io::Result<()> {
+        let fate = self.fate(extents.len());
+        for (offset, bytes) in extents.iter().take(fate.map_or(usize::MAX, |(_, done)| done)) {
+            self.delay(100_000).await;
+            self.with_file(file, |platter| platter.write(*offset, bytes));
+        }
+        let writes = self.with_file(file, |platter| platter.writes());
+        self.delay(if sync { 400_000 } else { 20_000 }).await;
+        if let Some((kind, _)) = fate {
+            return Err(kind.into());
+        }
+        let forgotten = self.state.lock().faults.forget_sync.is_some_and(|it| file.starts_with(it));
+        if sync && !forgotten {
+            self.with_file(file, |platter| platter.sync(writes));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! Messages for the operator.
+
+use std::collections::VecDeque;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+/// The most messages kept for a console that does not collect them.
+const BACKLOG: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Info,
+    Warning,
+    Error,
+}
+
+/// A kind of message: its id and its severity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Topic {
+    pub id: &'static str,
+    pub level: Level,
+}
+
+impl Topic {
+    pub const OPENED: Self = Self::new("NUC001", Level::Info);
+    pub const NUCLEUS_ACTIVE: Self = Self::new("NUC002", Level::Info);
+    pub const NUCLEUS_ENDED: Self = Self::new("NUC003", Level::Info);
+    pub const NUCLEUS_CANCELLED: Self = Self::new("NUC004", Level::Error);
+    pub const ENDED: Self = Self::new("NUC005", Level::Info);
+    pub const FAILED: Self = Self::new("NUC006", Level::Error);
+    pub const AUTORESTART: Self = Self::new("NUC010", Level::Warning);
+    pub const TAKEOVER: Self = Self::new("NUC011", Level::Warning);
+    pub const FLUSH: Self = Self::new("NUC020", Level::Info);
+    pub const FLUSH_ON_REQUEST: Self = Self::new("NUC021", Level::Info);
+    pub const STRUCTURE_FULL: Self = Self::new("NUC022", Level::Warning);
+    pub const SYNCHRONISED: Self = Self::new("NUC023", Level::Info);
+    pub const PLOG_SWITCH: Self = Self::new("NUC030", Level::Info);
+    pub const RESPONSES: Self = Self::new("NUC040", Level::Warning);
+
+    const fn new(id: &'static str, level: Level) -> Self {
+        Self { id, level }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Event {
+    pub t: f64,
+    #[serde(flatten)]
+    pub topic: Topic,
+    pub text: String,
+    pub nucleus: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Console {
+    events: Mutex<VecDeque<Event>>,
+    quiet_until_ns: Mutex<FxHashMap<&'static str, u64>>,
+}
+
+impl Console {
+    pub fn say(&self, t: f64, topic: Topic, nucleus: Option<usize>, text: String) {
+        let mut events = self.events.lock();
+        if events.len() == BACKLOG {
+            events.pop_front();
+        }
+        events.push_back(Event { t, topic, text, nucleus });
+    }
+
+    /// Whether a message that could flood the console is due. If so, the next is `gap_ns` away.
+    pub fn is_due(&self, now_ns: u64, topic: Topic, gap_ns: u64) -> bool {
+        let mut quiet_until_ns = self.quiet_until_ns.lock();
+        let until_ns = quiet_until_ns.entry(topic.id).or_default();
+        let due = now_ns >= *until_ns;
+        if due {
+            *until_ns = now_ns + gap_ns;
+        }
+        due
+    }
+
+    pub fn collect(&self) -> Vec<Event> {
+        self.events.lock().drain(..).collect()
+    }
+}
+
+/// "1 block", "2 blocks".
+pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn milliseconds(ns: u64) -> String {
+    format!("{:.1} ms", ns as f64 / 1e6)
+}

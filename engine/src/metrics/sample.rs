@@ -1,0 +1,341 @@
+//! A sample: every counter at one moment, in the tables that the console declares.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::counters::keep_slowest;
+use super::detail::{self, ThreadTotals, file_name};
+use super::histogram::Counts;
+use super::{Activity, Code, Gauge, State};
+use crate::cluster::locks::LOCK_BYTES;
+use crate::cluster::roster::Mode;
+use crate::cluster::{Cluster, Member};
+use crate::data::{Data, FileNo};
+use crate::machine::{Account, Machine, Services};
+use crate::response::Response;
+
+const DETAIL_ROWS: usize = 10;
+
+pub type Row = Map<String, Value>;
+
+#[derive(Clone, Serialize)]
+pub struct Sample {
+    pub t: f64,
+    pub tables: BTreeMap<&'static str, Vec<Row>>,
+}
+
+impl Sample {
+    /// A column of the one row of totals.
+    pub fn total(&self, column: &str) -> u64 {
+        self.tables["system"][0][column].as_u64().unwrap_or(0)
+    }
+}
+
+pub fn row(value: impl Serialize) -> Row {
+    match serde_json::to_value(value) {
+        Ok(Value::Object(row)) => row,
+        _ => unreachable!("a row is made from a struct or an object"),
+    }
+}
+
+/// Adds numbers to a row of totals, column by column.
+fn add(totals: &mut Row, more: &Row) {
+    for (column, value) in more {
+        let total = totals.get(column).and_then(Value::as_u64).unwrap_or(0);
+        totals.insert(column.clone(), (total + value.as_u64().unwrap_or(0)).into());
+    }
+}
+
+/// Remembers the previous sample, for the columns that cover only the time since.
+#[derive(Clone, Default)]
+pub struct Sampler {
+    threads: ThreadTotals,
+    times: BTreeMap<(Code, FileNo), Counts>,
+}
+
+impl Sampler {
+    pub fn sample<M: Machine, D: Data>(
+        &mut self,
+        cluster: &Cluster<M, D>,
+        consume: bool,
+    ) -> Sample {
+        let mut scratch = (!consume).then(|| self.clone());
+        let memory = scratch.as_mut().unwrap_or(self);
+        let (services, t) = (cluster.machine.settle(), cluster.elapsed_s());
+        let (system, nuclei) = system_and_nuclei(cluster, services);
+        let (commands, response_times) = memory.commands(cluster);
+        let tables = BTreeMap::from([
+            ("system", vec![system]),
+            ("nuclei", nuclei),
+            ("threads", detail::busy_threads(cluster, &mut memory.threads)),
+            ("tasks", tasks(cluster, services)),
+            ("pools", pools(cluster)),
+            ("disks", disks(cluster)),
+            ("flush_reasons", flush_reasons(cluster)),
+            ("commands", commands),
+            ("response_times", response_times),
+            ("responses", responses(cluster)),
+            ("slow_commands", slow_commands(cluster, consume)),
+            ("users", detail::users(cluster, DETAIL_ROWS)),
+            ("holds", detail::holds(cluster, DETAIL_ROWS)),
+        ]);
+        Sample { t, tables }
+    }
+
+    fn commands<M: Machine, D: Data>(&mut self, cluster: &Cluster<M, D>) -> (Vec<Row>, Vec<Row>) {
+        let (mut times, mut all) = (BTreeMap::<_, Counts>::new(), Counts::default());
+        for (code, file, histogram) in
+            cluster.members().flat_map(|(_, it)| it.counters.histograms())
+        {
+            let counts = histogram.counts();
+            if counts.commands() > 0 {
+                all.add(&counts);
+                times.entry((code, file)).or_default().add(&counts);
+            }
+        }
+        let command = |(key, counts): (&(Code, FileNo), &Counts)| {
+            let recent = self.times.get(key).map_or_else(|| counts.clone(), |it| counts.since(it));
+            row(json!({
+                "command": key.0,
+                "file": file_name(cluster, key.1),
+                "commands": counts.commands(),
+                "response_us": counts.total_ns / 1000,
+                "p50_ns": recent.quantile_ns(0.5),
+                "p99_ns": recent.quantile_ns(0.99),
+            }))
+        };
+        let bucket = |(from, below, count)| {
+            row(json!({"from_ns": from, "below_ns": below, "commands": count}))
+        };
+        let tables = (times.iter().map(command).collect(), all.buckets().map(bucket).collect());
+        self.times = times;
+        tables
+    }
+}
+
+fn spent_us(member: &Member, accounts: &[Account]) -> u64 {
+    accounts.iter().map(|&account| member.meter.spent_ns(account)).sum::<u64>() / 1000
+}
+
+const CFINT: [Account; 4] = [Account::DISPATCH, Account::IO, Account::CACHE, Account::LOCK];
+
+/// The counters that a nucleus has and that `system` totals.
+fn work(member: &Member) -> Row {
+    let counters = &member.counters;
+    let wait_us = |state: State| counters.waits[state as usize].us();
+    let threads = (0..counters.threads.len() as u8).map(Account::thread);
+    let work_accounts: Vec<_> = threads.chain([Account::USERS]).collect();
+    let mut work = row(&counters.work);
+    work.extend(row(json!({
+        "commands": counters.commands(),
+        "response_us": counters.histograms().map(|(.., it)| it.total_ns()).sum::<u64>() / 1000,
+        "cpu_work_us": spent_us(member, &work_accounts),
+        "cpu_dispatch_us": spent_us(member, &[Account::DISPATCH]),
+        "cpu_io_us": spent_us(member, &[Account::IO, Account::LOG]),
+        "cpu_cache_us": spent_us(member, &[Account::CACHE]),
+        "cpu_lock_us": spent_us(member, &[Account::LOCK]),
+        "wait_queued_us": wait_us(State::Queued),
+        "wait_read_us": wait_us(State::Read),
+        "wait_hold_us": wait_us(State::Hold),
+        "wait_log_us": wait_us(State::Log),
+        "wait_full_us": wait_us(State::Full),
+        "wait_flush_us": wait_us(State::Flush),
+    })));
+    work
+}
+
+fn system_and_nuclei<M: Machine, D: Data>(
+    cluster: &Cluster<M, D>,
+    services: Services,
+) -> (Row, Vec<Row>) {
+    let (mut system, mut nuclei) = (row(&cluster.flusher.counters), Vec::new());
+    for (index, member) in cluster.members() {
+        let (counters, pools, mut nucleus) =
+            (&member.counters, &member.counters.pools, work(member));
+        add(&mut system, &nucleus);
+        add(&mut system, &row(&counters.rare));
+        let roster = cluster.roster.lock();
+        let (running, mode) = (roster.is_running(index), roster.mode(index));
+        drop(roster);
+        add(&mut system, &row(json!({"nuclei": u8::from(running), "users": pools.nu.used()})));
+        let letter = |word: u64| Activity::unpack(word).map_or(State::Idle, |it| it.state).letter();
+        let states: String = counters.threads.iter().map(|it| letter(it.activity.get())).collect();
+        let waiting_for_hold = counters.waiting_for_hold.used();
+        nucleus.extend(row(json!({
+            "nucleus": index + 1,
+            "state": match (running, mode) {
+                (_, Some(Mode::Cancelled)) => "cancelled",
+                (_, Some(Mode::Active) | None) => "active",
+                (true, _) => "ending",
+                (false, _) => "ended",
+            },
+            "thread_states": states.trim_end_matches(State::Idle.letter()),
+            "threads": pools.nt.size(),
+            "queued": pools.nc.used().saturating_sub(pools.nt.used() + waiting_for_hold),
+            "waiting_for_hold": waiting_for_hold,
+        })));
+        nuclei.push(nucleus);
+    }
+    let processors = cluster.machine.processors();
+    let cache = &cluster.structure.lock().cache;
+    let shared = json!({
+        "cpu_io_us": (services.io_ns + cluster.flusher.cpu_ns()) / 1000,
+        "cpu_monitor_us": services.monitor_ns / 1000,
+        "directory_reclaims": cache.reclaims,
+        "blocks_changed": cache.blocks_changed,
+        "changed_bytes": cache.changed_bytes,
+        "changed_limit_bytes": cache.data_bytes.size(),
+        "processors": processors,
+    });
+    add(&mut system, &row(shared));
+    (system, nuclei)
+}
+
+fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, services: Services) -> Vec<Row> {
+    let task = |kind: &str, nucleus: usize, state: &str, cpu_us: u64, async_io: u64| {
+        let number = if nucleus == 0 { String::new() } else { format!("{nucleus:02}") };
+        row(json!({
+            "name": kind.to_uppercase() + &number,
+            "nucleus": nucleus,
+            "kind": kind,
+            "state": state,
+            "cpu_us": cpu_us,
+            "async_io": async_io,
+        }))
+    };
+    let (flusher, traffic) = (&cluster.flusher, cluster.disks.traffic());
+    let flushed = traffic.iter().filter(|(container, ..)| !matches!(*container, "WORK" | "PLOG"));
+    let flush_writes = flushed.map(|(.., traffic)| traffic.writes.requests).sum();
+    let io_state = if traffic.iter().any(|(.., it)| it.queue > 0) { "busy" } else { "idle" };
+    let mut tasks = vec![
+        task(
+            "flush",
+            0,
+            flusher.state.lock().as_deref().unwrap_or("idle"),
+            flusher.cpu_ns() / 1000,
+            flush_writes,
+        ),
+        task("io", 0, io_state, services.io_ns / 1000, 0),
+        task("monitor", 0, "idle", services.monitor_ns / 1000, 0),
+    ];
+    for (index, member) in cluster.members() {
+        let counters = &member.counters;
+        let state = |accounts: &[Account]| {
+            if accounts.contains(&member.meter.current()) { "cpu" } else { "idle" }
+        };
+        let log_state = if counters.log_writes_in_progress.used() > 0 { "write" } else { "idle" };
+        let (users, log) = ([Account::USERS], [Account::LOG]);
+        tasks.push(task("cfint", index + 1, state(&CFINT), spent_us(member, &CFINT), 0));
+        tasks.push(task("users", index + 1, state(&users), spent_us(member, &users), 0));
+        tasks.push(task(
+            "log",
+            index + 1,
+            log_state,
+            spent_us(member, &log),
+            counters.log_writes.get(),
+        ));
+    }
+    tasks
+}
+
+fn pools<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
+    let pool = |nucleus: usize, name: &str, unit_bytes: Option<u64>, gauge: &Gauge| {
+        let scale = unit_bytes.unwrap_or(1);
+        row(json!({
+            "nucleus": nucleus,
+            "name": name,
+            "unit": if unit_bytes.is_some() { "bytes" } else { "count" },
+            "size": gauge.size().saturating_mul(scale).min(i64::MAX as u64),
+            "used": gauge.used() * scale,
+            "high": gauge.high() * scale,
+        }))
+    };
+    let mut rows = vec![pool(0, "LFIOP", Some(1), &cluster.flusher.io_pool_bytes)];
+    if cluster.config().cluster.is_some() {
+        rows.push(pool(0, "CLULOCKSIZE", Some(LOCK_BYTES), &cluster.locks.lock().count));
+        let cache = &cluster.structure.lock().cache;
+        rows.push(pool(0, "DIRECTORY", None, &cache.entries));
+        rows.push(pool(0, "ELEMENTS", Some(1), &cache.data_bytes));
+    }
+    for (index, member) in
+        cluster.members().filter(|(index, _)| cluster.roster.lock().is_running(*index))
+    {
+        let pools = &member.counters.pools;
+        rows.extend([
+            pool(index + 1, "LBP", Some(1), &pools.lbp),
+            pool(index + 1, "NT", None, &pools.nt),
+            pool(index + 1, "NC", None, &pools.nc),
+            pool(index + 1, "NU", None, &pools.nu),
+            pool(index + 1, "NH", None, &pools.nh),
+            pool(index + 1, "LP", Some(1), &pools.lp),
+        ]);
+    }
+    rows
+}
+
+fn disks<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
+    let (traffic, now_ns) = (cluster.disks.traffic(), cluster.machine.now_ns());
+    let rows = traffic.into_iter().map(|(container, volume, traffic)| {
+        row(json!({
+            "container": container,
+            "volume": volume,
+            "size_bytes": traffic.size_bytes(),
+            "queue": traffic.queue,
+            "reads": traffic.reads.requests,
+            "writes": traffic.writes.requests,
+            "read_bytes": traffic.reads.bytes,
+            "write_bytes": traffic.writes.bytes,
+            "read_us": traffic.reads.ns / 1000,
+            "write_us": traffic.writes.ns / 1000,
+            "busy_us": traffic.busy_ns(now_ns) / 1000,
+        }))
+    });
+    rows.collect()
+}
+
+fn flush_reasons<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
+    let reasons = cluster.flusher.reasons.lock();
+    reasons
+        .iter()
+        .map(|(reason, flushes)| row(json!({"reason": reason, "flushes": flushes})))
+        .collect()
+}
+
+fn responses<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
+    let rows = Response::ALL.iter().filter_map(|&response| {
+        let counts =
+            cluster.members().map(|(_, it)| it.counters.responses[response as usize].get());
+        let (commands, (code, subcode)) = (counts.sum::<u64>(), response.codes());
+        (commands > 0).then(|| {
+            row(json!({
+                "code": code,
+                "subcode": subcode,
+                "meaning": response.to_string(),
+                "parameter": response.parameter(),
+                "commands": commands,
+            }))
+        })
+    });
+    rows.collect()
+}
+
+fn slow_commands<M: Machine, D: Data>(cluster: &Cluster<M, D>, forget: bool) -> Vec<Row> {
+    let mut slowest = Vec::new();
+    for (index, member) in cluster.members() {
+        slowest.extend(member.counters.slowest(forget).into_iter().map(|it| (index, it)));
+    }
+    keep_slowest(&mut slowest, |(_, command)| command.response_ns);
+    let rows = slowest.into_iter().map(|(index, command)| {
+        row(json!({
+            "nucleus": index + 1,
+            "user": command.activity.user,
+            "command": command.activity.code,
+            "file": file_name(cluster, command.activity.file),
+            "response_us": command.response_ns / 1000,
+            "waited_for": command.activity.state,
+        }))
+    });
+    rows.collect()
+}

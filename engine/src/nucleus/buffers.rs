@@ -1,0 +1,228 @@
+//! How a nucleus keeps its buffer pool coherent with the cluster.
+//!
+//! Invalidations are applied before an attempt and never during one, so an attempt sees the
+//! database as it was at one instant. An update is published only if nothing that it read has been
+//! invalidated since; otherwise it is redone.
+
+use std::cell::{Cell, RefCell};
+
+use std::sync::atomic::Ordering;
+
+use rustc_hash::FxHashMap;
+
+use super::Nucleus;
+use super::executor::FutureId;
+use crate::block::BlockId;
+use crate::cluster::Structure;
+use crate::cluster::flush::Reason;
+use crate::cluster::ledger::Ledger;
+use crate::data::Data;
+use crate::error::Result;
+use crate::machine::{Account, Machine};
+use crate::metrics::State;
+use crate::pool::{Draft, Pool, Step, View};
+use crate::response::Reply;
+use crate::storage::disks::damaged;
+
+#[derive(Default)]
+struct Read {
+    /// The block was changed, so what the disk returns may be old or half written.
+    stale: bool,
+    waiters: Vec<FutureId>,
+}
+
+pub struct Buffers<I> {
+    pool: RefCell<Pool<I>>,
+    draft: RefCell<Draft<I>>,
+    reads: RefCell<FxHashMap<BlockId, Read>>,
+    /// What to tell the cache the next time that its latch is taken.
+    replaced: RefCell<Vec<BlockId>>,
+    unpinned: RefCell<Vec<BlockId>>,
+    /// With CLUSTER=NO, the part of LBP that changed blocks take.
+    set_aside_bytes: Cell<u64>,
+}
+
+impl<I> Buffers<I> {
+    pub fn new(pool: Pool<I>) -> Self {
+        Self {
+            pool: pool.into(),
+            draft: RefCell::default(),
+            reads: RefCell::default(),
+            replaced: RefCell::default(),
+            unpinned: RefCell::default(),
+            set_aside_bytes: Cell::new(0),
+        }
+    }
+}
+
+/// Where a missing block is to come from.
+pub enum Source {
+    /// It came from the shared cache. It is pinned.
+    Cache,
+    /// The caller must [`Nucleus::read_from_disk`]. It is pinned.
+    Disk,
+    /// Another thread is reading it.
+    Colleague,
+}
+
+pub enum Publication {
+    /// This many blocks were published.
+    Done(usize),
+    Redo,
+    /// Try again once [`crate::cluster::flush::Flusher::openings`] has moved on from this value.
+    Stalled(State, u64),
+}
+
+impl<M: Machine, D: Data> Nucleus<'_, M, D> {
+    #[inline]
+    pub fn attempt<T>(&self, step: impl FnOnce(&mut View<D::Image>) -> Step<T>) -> Step<T> {
+        if self.member.stale.load(Ordering::Acquire) {
+            self.catch_up();
+        }
+        let (pool, mut draft) = (self.buffers.pool.borrow(), self.buffers.draft.borrow_mut());
+        let value = step(&mut View::new(&pool, &mut draft))?;
+        self.counters().work.logical_reads.add(draft.read.len() as u64);
+        Ok(value)
+    }
+
+    /// Publishes the last attempt's blocks, and under the same latch lets `note` enter it in the
+    /// ledger or refuse it.
+    pub fn publish(&self, note: impl FnOnce(&mut Ledger) -> Reply<()>) -> Reply<Publication> {
+        let (cluster, mut draft) = (self.cluster, self.buffers.draft.borrow_mut());
+        let config = self.config.borrow();
+        let images_before = self.buffers.pool.borrow().bytes();
+        let publication = self.with_cache(|structure| {
+            let pool = self.buffers.pool.borrow();
+            if pool.bytes() != images_before && draft.read.iter().any(|&it| pool.get(it).is_none())
+            {
+                return Ok(Publication::Redo);
+            }
+            let stalled = |state| Ok(Publication::Stalled(state, cluster.flusher.openings.get()));
+            if structure.suspended {
+                return stalled(State::Flush);
+            }
+            if !structure.cache.has_room(&draft.changed) {
+                let (state, reason) = match config.cluster {
+                    Some(_) => (State::Full, Reason::StructureFull),
+                    None => (State::Flush, Reason::Pool),
+                };
+                if structure.cache.due_bytes > 0 {
+                    cluster.want_flush(structure, reason);
+                }
+                return stalled(state);
+            }
+            note(&mut structure.ledger)?;
+            for (block, image) in &draft.changed {
+                structure.cache.write(self.index, *block, image.clone());
+            }
+            structure.cache.tidy();
+            cluster.flush_if_due(structure, &config);
+            Ok(Publication::Done(draft.changed.len()))
+        })?;
+        if let Publication::Done(blocks) = publication {
+            self.counters().work.cache_writes.add(blocks as u64);
+            self.keep(draft.changed.drain(..));
+        }
+        Ok(publication)
+    }
+
+    /// Starts to get a block that an attempt missed.
+    pub fn request(&self, block: BlockId) -> Source {
+        if self.buffers.reads.borrow().contains_key(&block) {
+            return Source::Colleague;
+        }
+        let image = self.with_cache(|structure| structure.cache.fetch(self.index, block));
+        self.buffers.pool.borrow_mut().pin(block);
+        self.counters().work.cache_reads.add(1);
+        let Some(image) = image else {
+            self.buffers.reads.borrow_mut().insert(block, Read::default());
+            return Source::Disk;
+        };
+        self.counters().work.cache_hits.add(1);
+        self.keep([(block, image)]);
+        Source::Cache
+    }
+
+    pub async fn read_from_disk(&self, block: BlockId) -> Result<()> {
+        self.member.meter.enter(Account::IO);
+        let slot = self.cluster.disks.read_slot(block).await;
+        self.member.meter.enter(Account::IO);
+        self.counters().work.physical_reads.add(1);
+        let image =
+            slot.and_then(|slot| self.cluster.data.decode(block, &slot).ok_or(damaged(block)));
+        let read = self.with_cache(|structure| {
+            let read = self.buffers.reads.borrow_mut().remove(&block).unwrap_or_default();
+            if let (false, Ok((image, _))) = (read.stale, &image) {
+                structure.cache.offer(block, image);
+            }
+            read
+        });
+        read.waiters.into_iter().for_each(|future| self.scheduler.wake(future));
+        if !read.stale {
+            self.keep([(block, image?.0)]);
+        }
+        Ok(())
+    }
+
+    /// Waits until no other thread is reading a block.
+    pub fn colleague_has_read(&self, block: BlockId) -> impl Future<Output = ()> {
+        std::future::poll_fn(move |_| match self.buffers.reads.borrow_mut().get_mut(&block) {
+            Some(read) => {
+                read.waiters.push(self.scheduler.current());
+                std::task::Poll::Pending
+            }
+            None => std::task::Poll::Ready(()),
+        })
+    }
+
+    pub fn unpin(&self, blocks: &mut Vec<BlockId>) {
+        let mut pool = self.buffers.pool.borrow_mut();
+        blocks.iter().for_each(|&block| pool.unpin(block));
+        self.buffers.unpinned.borrow_mut().append(blocks);
+    }
+
+    /// Fits the pool to LBP, and settles up with the cache.
+    pub fn tidy_pool(&self) {
+        self.keep([]);
+        self.with_cache(|structure| structure.cache.tidy());
+    }
+
+    /// Runs `work` under the cache's latch, with the pool brought up to date first.
+    pub fn with_cache<T>(&self, work: impl FnOnce(&mut Structure<D::Image>) -> T) -> T {
+        self.latched(Account::CACHE, &self.cluster.structure, |structure| {
+            let Buffers { pool, reads, replaced, unpinned, .. } = &self.buffers;
+            let cache = &mut structure.cache;
+            replaced.borrow_mut().drain(..).for_each(|block| cache.deregister(self.index, block));
+            unpinned.borrow_mut().drain(..).for_each(|block| cache.unpin(block));
+            if self.member.stale.load(Ordering::Relaxed) {
+                self.member.stale.store(false, Ordering::Relaxed);
+                for block in cache.invalidations(self.index) {
+                    if pool.borrow_mut().invalidate(block).is_some() {
+                        self.counters().work.invalidations.add(1);
+                    } else if let Some(read) = reads.borrow_mut().get_mut(&block) {
+                        read.stale = true;
+                    }
+                }
+            }
+            let result = work(structure);
+            let alone = self.config.borrow().cluster.is_none();
+            self.buffers.set_aside_bytes.set(if alone { structure.cache.changed_bytes } else { 0 });
+            self.cluster.announce(structure);
+            result
+        })
+    }
+
+    #[cold]
+    fn catch_up(&self) {
+        self.with_cache(|_| ());
+    }
+
+    fn keep(&self, blocks: impl IntoIterator<Item = (BlockId, D::Image)>) {
+        let (mut pool, lbp) = (self.buffers.pool.borrow_mut(), &self.counters().pools.lbp);
+        blocks.into_iter().for_each(|(block, image)| drop(pool.put(block, image)));
+        let set_aside_bytes = self.buffers.set_aside_bytes.get();
+        let mut replaced = self.buffers.replaced.borrow_mut();
+        pool.trim(lbp.size().saturating_sub(set_aside_bytes), |block| replaced.push(block));
+        lbp.set(pool.bytes() + set_aside_bytes);
+    }
+}

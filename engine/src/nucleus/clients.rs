@@ -1,0 +1,213 @@
+//! The two kinds of user that a nucleus serves: built-in terminals, and programs on a line.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
+
+use super::Nucleus;
+use super::session::Session;
+use crate::cluster::roster::Mode;
+use crate::cluster::user::Seat;
+use crate::commands::Commands;
+use crate::data::Data;
+use crate::machine::{Account, Machine};
+use crate::metrics::State;
+use crate::remote::{Answer, Line, Request};
+use crate::response::{Reply, Response};
+use crate::workload::Terminal;
+
+/// The mean pause of a terminal after a refusal that will not go away at once.
+const RETRY_NS: u64 = 500_000_000;
+/// The same when it still holds records, and must get its BT through.
+const HASTY_RETRY_NS: u64 = 2_000_000;
+
+/// Serves a user until it is done, or must move to another nucleus.
+pub async fn serve<'a, M: Machine, D: Data>(nucleus: &'a Nucleus<'a, M, D>, mut seat: Seat) {
+    let (line, waker) = (seat.line.take(), poll_fn(|it| Poll::Ready(it.waker().clone())).await);
+    let mut session = Session::new(nucleus, seat, waker);
+    if !session.seat.holds.is_empty() && nucleus.mode.get() != Mode::Cancelled {
+        session.expire(Response::NucleusFailed).await;
+    }
+    let is_terminal = line.is_none();
+    let line = match line {
+        Some(line) => Box::pin(session.serve_line(line)).await,
+        None => {
+            session.serve_terminal().await;
+            None
+        }
+    };
+    if session.seat.holds.is_empty() {
+    } else if nucleus.mode.get() == Mode::Cancelled {
+        session.seat.pending = Some(Response::NucleusFailed);
+    } else {
+        session.expire(Response::SessionStopped).await;
+    }
+    let seat = Seat { line, ..session.into_seat() };
+    let mut roster = nucleus.cluster.roster.lock();
+    if seat.line.is_some() || (is_terminal && seat.pending.is_some()) {
+        roster.place(seat);
+    } else if is_terminal {
+        roster.return_terminal(seat.number);
+    }
+    drop(roster);
+    nucleus.cluster.news.notify(usize::MAX);
+}
+
+impl<M: Machine, D: Data> Session<'_, M, D> {
+    /// Waits for the user's next move, enforcing its time limits meanwhile. None if it must leave.
+    async fn idle<T>(
+        &mut self,
+        event: impl Future<Output = T>,
+        unwanted: impl Fn() -> bool,
+    ) -> Option<T> {
+        let (nucleus, mut event) = (self.nucleus, pin!(event));
+        loop {
+            let (user, between_transactions) = (&self.user, self.seat.holds.is_empty());
+            let outcome = poll_fn(|context| match nucleus.interruption(user, true) {
+                Some(response) => Poll::Ready(Err(response)),
+                None if between_transactions
+                    && (nucleus.mode.get() == Mode::Ending || unwanted()) =>
+                {
+                    Poll::Ready(Err(Response::NucleusDown))
+                }
+                None => event.as_mut().poll(context).map(Ok),
+            });
+            let outcome = outcome.await;
+            nucleus.member.meter.enter(Account::USERS);
+            self.fresh = true;
+            match outcome {
+                Ok(value) => return Some(value),
+                Err(Response::NucleusDown) => return None,
+                Err(response) => {
+                    self.expire(response).await;
+                    self.show(State::Idle);
+                }
+            }
+        }
+    }
+
+    async fn serve_terminal(&mut self) {
+        let (nucleus, kind) = (self.nucleus, self.seat.kind);
+        let workload = || nucleus.config.borrow().workload;
+        let unwanted = || {
+            nucleus.terminals.get() > nucleus.quota.get()
+                || workload().is_none_or(|workload| workload.mix.user_kind() != kind)
+        };
+        let seed =
+            nucleus.cluster.seed ^ nucleus.counters().work.logical_reads.get().rotate_left(32);
+        let mut terminal = Terminal::new(seed, self.seat.number);
+        let mut least_pause_ns = 0;
+        loop {
+            let (since_ns, share) = (nucleus.scheduler.now_ns(), terminal.pause_share());
+            let holding = !self.seat.holds.is_empty();
+            // The think time is looked up at each waking, so a new one takes effect at once.
+            let pause = nucleus.scheduler.sleep_until(|| {
+                let think_ns = workload().filter(|_| !holding).map_or(0, |it| it.think_us * 1000);
+                since_ns + (think_ns.max(least_pause_ns) as f64 * share) as u64
+            });
+            let (Some(()), Some(workload)) = (self.idle(pause, unwanted).await, workload()) else {
+                break;
+            };
+            let mut reply = Ok(());
+            if !self.is_open() {
+                reply = self.open().await;
+            }
+            if reply.is_ok() && !holding {
+                reply = Box::pin(terminal.transact(self, &workload)).await;
+                self.internal = false;
+            }
+            if !self.seat.holds.is_empty() {
+                reply = self.backout().await.and(reply);
+            }
+            least_pause_ns = match reply {
+                Err(_) if !self.seat.holds.is_empty() => HASTY_RETRY_NS,
+                Err(response) if response.codes().0 != 9 && response != Response::Deadlock => {
+                    RETRY_NS
+                }
+                _ => 0,
+            };
+        }
+        nucleus.terminals.update(|terminals| terminals - 1);
+        if self.is_open() && self.seat.holds.is_empty() {
+            // Refused or not, the session ends here.
+            self.close().await.ok();
+        }
+    }
+
+    /// Returns the line if the program behind it is still there.
+    async fn serve_line(&mut self, mut line: Line) -> Option<Line> {
+        loop {
+            let request = match line.unanswered.take() {
+                Some(request) => request,
+                None => match self.idle(line.requests.recv(), || false).await {
+                    Some(request) => request.unwrap_or(Request::Close),
+                    None => return Some(line),
+                },
+            };
+            let reply = self.execute(&request).await;
+            if matches!(reply, Err(Response::NucleusDown)) {
+                line.unanswered = Some(request);
+                return Some(line);
+            }
+            // Nobody is listening if the program has gone, and then its next request is Close.
+            line.replies.try_send(reply).ok();
+            if let Request::Close = request {
+                return None;
+            }
+        }
+    }
+
+    async fn execute(&mut self, request: &Request) -> Reply<Answer> {
+        if !self.is_open() && !matches!(request, Request::Define(_) | Request::Close) {
+            self.open().await?;
+        }
+        let (catalog, mut answer) = (&self.nucleus.cluster.catalog, Answer::default());
+        match *request {
+            Request::Open => {}
+            Request::Define(ref definition) => {
+                let reply = self.define_file(definition).await;
+                self.unpin();
+                reply?;
+            }
+            Request::Read { file, isn, hold } => {
+                self.read(file, isn, hold).await?;
+                answer.record = std::mem::take(&mut self.record);
+            }
+            Request::Next { ref cursor, hold } => {
+                answer.isns.extend(self.next(&mut cursor.clone(), hold).await?);
+                answer.record = std::mem::take(&mut self.record);
+            }
+            Request::NextValue(ref cursor) => {
+                let mut cursor = cursor.clone();
+                answer.value =
+                    self.next_value(&mut cursor).await?.map(|count| (cursor.at.key, count));
+            }
+            Request::Find { file, field, ref key } => {
+                answer.isns = self.find(file, field, key.clone()).await?
+            }
+            Request::Insert { file, ref record } => {
+                let values = record.values(&catalog.file(file)?.definition);
+                answer.isns.push(self.insert(file, &values).await?);
+            }
+            Request::Update { file, isn, ref fields, ref values, hold } => {
+                let definition = catalog.file(file)?;
+                let edit = |(cell, &field)| (field, values.value(cell, definition.kind(field)));
+                let edits: Vec<_> = (0..).zip(fields).map(edit).collect();
+                self.edit(file, isn, &edits, hold).await?;
+            }
+            Request::Delete { file, isn } => self.delete(file, isn).await?,
+            Request::Release { file, isn } => self.release_record(file, isn).await?,
+            Request::Commit => self.commit().await?,
+            Request::Backout => self.backout().await?,
+            Request::Close => {
+                self.back_out().await?;
+                self.seat.pending = None;
+                if self.is_open() {
+                    self.close().await.ok();
+                }
+                self.close_session();
+            }
+        }
+        Ok(answer)
+    }
+}

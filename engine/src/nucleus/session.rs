@@ -1,0 +1,304 @@
+//! One user on one nucleus, and the life of each of its commands: queued, run, timed and answered.
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+
+use super::Nucleus;
+use super::buffers::{Publication, Source};
+use super::queue::{Thread, Ticket};
+use crate::block::BlockId;
+use crate::cluster::ledger::Ledger;
+use crate::cluster::roster::Mode;
+use crate::cluster::user::{Seat, User};
+use crate::data::{Data, FileNo, Record};
+use crate::machine::{Account, Machine};
+use crate::metrics::{Activity, Code, METERED, SlowCommand, State};
+use crate::pool::{Miss, Step, View};
+use crate::response::{Reply, Response};
+
+pub struct Session<'a, M: Machine, D: Data> {
+    pub nucleus: &'a Nucleus<'a, M, D>,
+    pub seat: Seat,
+    pub user: Arc<User>,
+    /// The record that the last read returned.
+    pub record: Record,
+    /// What the open transaction will write to WORK.
+    pub log_bytes: u64,
+    /// The next command begins a piece of work, and so queues behind those that are waiting.
+    pub fresh: bool,
+    /// The commands are the engine's own: they are not counted as users', nor bound by their limits.
+    pub internal: bool,
+    activity: Activity,
+    thread: Option<Thread>,
+    started_ns: u64,
+    longest_wait: (u64, State),
+    pins: Vec<BlockId>,
+    registration: usize,
+}
+
+impl<'a, M: Machine, D: Data> Session<'a, M, D> {
+    pub fn new(nucleus: &'a Nucleus<'a, M, D>, seat: Seat, waker: Waker) -> Self {
+        let user = Arc::new(User::new(seat.number, seat.kind, waker));
+        nucleus.counters().pools.nh.take(seat.holds.len() as u64);
+        Self {
+            nucleus,
+            registration: nucleus.member.users.lock().insert(Arc::clone(&user)),
+            activity: Activity {
+                user: seat.number,
+                code: Code::OP,
+                file: Activity::NO_FILE,
+                state: State::Idle,
+            },
+            seat,
+            user,
+            record: Record::default(),
+            log_bytes: 0,
+            fresh: true,
+            internal: false,
+            thread: None,
+            started_ns: 0,
+            longest_wait: (0, State::Cpu),
+            pins: Vec::new(),
+        }
+    }
+
+    /// Leaves the nucleus, with whatever it still holds.
+    pub fn into_seat(mut self) -> Seat {
+        let nucleus = self.nucleus;
+        self.set_open(false);
+        nucleus.counters().pools.nh.give(self.seat.holds.len() as u64);
+        nucleus.member.users.lock().remove(self.registration);
+        nucleus.users.update(|users| users - 1);
+        self.seat
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.user.open.get() != 0
+    }
+
+    /// Takes or gives back a place in the user queue.
+    pub fn set_open(&mut self, open: bool) {
+        let nu = &self.nucleus.counters().pools.nu;
+        nu.set(nu.used() + u64::from(open) - self.user.open.get());
+        self.user.open.set(open.into());
+    }
+
+    /// Waits until the session cannot go on as it is. It must be woken to notice.
+    pub fn watch(&self, idle: bool) -> impl Future<Output = Response> + use<'a, M, D> {
+        let (nucleus, user) = (self.nucleus, Arc::clone(&self.user));
+        poll_fn(move |_| nucleus.interruption(&user, idle).map_or(Poll::Pending, Poll::Ready))
+    }
+
+    /// Runs `body` as one command.
+    #[inline]
+    pub async fn command<T>(
+        &mut self,
+        code: Code,
+        file: FileNo,
+        body: impl AsyncFnOnce(&mut Self) -> Reply<T>,
+    ) -> Reply<T> {
+        if !self.admit(code, file)? {
+            Box::pin(self.queue_and_check()).await;
+        }
+        let reply = match self.obstacle() {
+            None => body(self).await,
+            Some(response) => Err(response),
+        };
+        self.finish(reply.as_ref().err().copied());
+        reply
+    }
+
+    /// Enters the command queue. Returns whether the command got a thread straight away.
+    #[inline]
+    fn admit(&mut self, code: Code, file: FileNo) -> Reply<bool> {
+        let (nucleus, counters) = (self.nucleus, self.nucleus.counters());
+        if counters.pools.nc.is_full() && !self.internal {
+            counters.responses[Response::CommandQueueFull as usize].add(1);
+            return Err(Response::CommandQueueFull);
+        }
+        counters.pools.nc.take(1);
+        (self.activity.code, self.activity.file) = (code, file);
+        self.started_ns = nucleus.scheduler.now_ns();
+        self.longest_wait = (0, State::Cpu);
+        if !self.fresh {
+            self.thread = nucleus.queue.take_thread(!self.internal);
+            self.show(State::Cpu);
+        }
+        Ok(self.thread.is_some())
+    }
+
+    async fn queue_and_check(&mut self) {
+        self.queue().await;
+        let interruption = self.nucleus.interruption(&self.user, false);
+        if let Some(response) = interruption.filter(|&it| it != Response::NucleusDown) {
+            self.expire(response).await;
+        }
+    }
+
+    /// Waits in the command queue for a thread.
+    pub async fn queue(&mut self) {
+        let (queue, future) = (&self.nucleus.queue, self.nucleus.scheduler.current());
+        let under_way = !std::mem::take(&mut self.fresh) || !self.seat.holds.is_empty();
+        let ticket = Ticket { future, under_way, counted: !self.internal };
+        self.thread = Some(self.wait(State::Queued, queue.wait_for_thread(ticket)).await);
+        self.show(State::Cpu);
+    }
+
+    /// Gives up the thread, but not the place in the command queue.
+    pub fn throw_back(&mut self) {
+        if !self.internal {
+            self.nucleus.queue.refund();
+        }
+        self.free_thread();
+    }
+
+    #[inline]
+    fn obstacle(&mut self) -> Option<Response> {
+        if self.nucleus.mode.get() >= Mode::Halting {
+            return Some(Response::NucleusDown);
+        }
+        self.seat.pending.take()
+    }
+
+    #[inline]
+    fn finish(&mut self, refusal: Option<Response>) {
+        let (nucleus, counters) = (self.nucleus, self.nucleus.counters());
+        if let Some(thread) = self.thread {
+            if self.internal {
+                counters.rare.internal_commands.add(1);
+            } else if refusal == Some(Response::NucleusDown) {
+                // Another nucleus will take the command, and count it.
+                nucleus.queue.refund();
+            } else {
+                counters.threads[usize::from(thread)].commands.add(1);
+                refusal.inspect(|&response| counters.responses[response as usize].add(1));
+                if METERED {
+                    let response_ns =
+                        nucleus.scheduler.read_clock(&*nucleus.cluster.machine) - self.started_ns;
+                    let activity = Activity { state: self.longest_wait.1, ..self.activity };
+                    counters.time(SlowCommand { activity, response_ns });
+                }
+            }
+        }
+        self.user.last_reply_ns.set(nucleus.scheduler.now_ns());
+        counters.pools.nc.give(1);
+        self.free_thread();
+    }
+
+    #[inline]
+    fn free_thread(&mut self) {
+        self.unpin();
+        self.show(State::Idle);
+        if let Some(thread) = self.thread.take() {
+            self.nucleus.queue.free_thread(thread);
+        }
+    }
+
+    /// Publishes what the user and its thread are doing, and where processor time is going.
+    #[inline]
+    pub fn show(&mut self, state: State) {
+        let (member, word) = (self.nucleus.member, Activity { state, ..self.activity }.pack());
+        self.user.activity.set(word);
+        if METERED {
+            let mut account = Account::USERS;
+            if let Some(thread) = self.thread {
+                member.counters.threads[usize::from(thread)].activity.set(word);
+                account = if state == State::Idle { account } else { Account::thread(thread) };
+            }
+            member.meter.enter(account);
+        }
+    }
+
+    /// Waits for something, and books the time to `state`.
+    pub async fn wait<T>(&mut self, state: State, event: impl Future<Output = T>) -> T {
+        let (scheduler, counters) = (&self.nucleus.scheduler, self.nucleus.counters());
+        let since_ns = scheduler.now_ns();
+        self.show(state);
+        self.nucleus.member.meter.enter(Account::DISPATCH);
+        let value = event.await;
+        let waited_ns = scheduler.now_ns() - since_ns;
+        if !self.internal {
+            counters.waits[state as usize].add_ns(waited_ns);
+        }
+        if let Some(thread) = self.thread {
+            counters.threads[usize::from(thread)].waits[state as usize].add_ns(waited_ns);
+        }
+        if waited_ns > self.longest_wait.0 {
+            self.longest_wait = (waited_ns, state);
+        }
+        self.show(State::Cpu);
+        value
+    }
+
+    /// Attempts `step` until the pool has every block that it needs.
+    #[inline]
+    pub async fn look<T>(
+        &mut self,
+        mut step: impl FnMut(&mut View<D::Image>, &mut Record) -> Step<T>,
+    ) -> Reply<T> {
+        loop {
+            match self.nucleus.attempt(|view| step(view, &mut self.record)) {
+                Ok(value) => return Ok(value),
+                Err(Miss(block)) => match self.nucleus.request(block) {
+                    Source::Cache => self.pins.push(block),
+                    source => Box::pin(self.wait_for_block(block, source)).await?,
+                },
+            }
+        }
+    }
+
+    async fn wait_for_block(&mut self, block: BlockId, source: Source) -> Reply<()> {
+        let nucleus = self.nucleus;
+        if let Source::Colleague = source {
+            self.wait(State::Read, nucleus.colleague_has_read(block)).await;
+            return Ok(());
+        }
+        self.pins.push(block);
+        if let Some(thread) = self.thread {
+            nucleus.counters().threads[usize::from(thread)].sync_io.add(1);
+        }
+        self.wait(State::Read, nucleus.read_from_disk(block)).await.map_err(|error| {
+            nucleus.cluster.fail(&error);
+            Response::NucleusDown
+        })
+    }
+
+    /// Lets go of the blocks fetched so far.
+    #[inline]
+    pub fn unpin(&mut self) {
+        if !self.pins.is_empty() {
+            self.nucleus.unpin(&mut self.pins);
+        }
+    }
+
+    /// Attempts `step` until its blocks are published, together with what `note` makes of its result.
+    pub async fn modify<T>(
+        &mut self,
+        mut step: impl FnMut(&mut View<D::Image>) -> Step<Reply<T>>,
+        mut note: impl FnMut(&mut Ledger, T) -> Reply<()>,
+    ) -> Reply<()> {
+        let (nucleus, counters) = (self.nucleus, self.nucleus.counters());
+        let mut found_full = false;
+        loop {
+            let value = self.look(|view, _| step(view)).await??;
+            match nucleus.publish(|ledger| note(ledger, value))? {
+                Publication::Done(blocks) => {
+                    if let Some(thread) = self.thread {
+                        counters.threads[usize::from(thread)].async_io.add(blocks as u64);
+                    }
+                    return Ok(());
+                }
+                Publication::Redo => counters.rare.updates_redone.add(1),
+                Publication::Stalled(state, seen) => {
+                    if state == State::Full && !std::mem::replace(&mut found_full, true) {
+                        counters.work.structure_full.add(1);
+                    }
+                    let cluster = nucleus.cluster;
+                    let opening = cluster.flush_progress(|| cluster.flusher.openings.get() != seen);
+                    Box::pin(self.wait(state, opening)).await?;
+                }
+            }
+        }
+    }
+}

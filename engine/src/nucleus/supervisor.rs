@@ -1,0 +1,179 @@
+//! A nucleus's own housekeeping: following the settings, taking in users, watching time limits and
+//! reporting trouble.
+
+use std::sync::Arc;
+
+use futures_lite::FutureExt;
+
+use super::Nucleus;
+use crate::cluster::roster::Mode;
+use crate::cluster::user::{Limit, Seat, User};
+use crate::data::Data;
+use crate::machine::{Account, Machine};
+use crate::metrics::console::{Topic, milliseconds, plural};
+use crate::metrics::{Activity, State};
+use crate::response::Response;
+
+const ROUND_NS: u64 = 200_000_000;
+const REPORT_GAP_NS: u64 = 5_000_000_000;
+
+/// The trouble that has been reported, and when more may be.
+#[derive(Default)]
+struct Reported {
+    structure_full: u64,
+    wait_full_us: u64,
+    responses: [u64; Response::ALL.len()],
+    quiet_until_ns: u64,
+}
+
+impl<M: Machine, D: Data> Nucleus<'_, M, D> {
+    pub async fn supervise(&self) {
+        let mut reported = Reported::default();
+        self.trouble_since(&mut reported);
+        let mut plog_switches =
+            self.cluster.plog_switches_wanted.load(std::sync::atomic::Ordering::Relaxed);
+        let mut round_ns = 0;
+        self.resize();
+        let with = if self.limits.get().nplog == 0 { "without" } else { "with" };
+        self.say(Topic::NUCLEUS_ACTIVE, format!("is active, {with} a protection log"));
+        loop {
+            let news = self.cluster.news.listen();
+            self.member.meter.enter(Account::DISPATCH);
+            self.follow_cluster();
+            self.switch_plog_if_wanted(&mut plog_switches);
+            if self.mode.get() != Mode::Active && self.users.get() == 0 {
+                break;
+            }
+            if self.scheduler.now_ns() >= round_ns {
+                round_ns = self.scheduler.now_ns() + ROUND_NS;
+                self.wake_overdue_users();
+                self.tidy_pool();
+                self.work_has_room();
+                if self.scheduler.now_ns() >= reported.quiet_until_ns {
+                    self.report(&mut reported);
+                }
+            }
+            news.or(self.scheduler.sleep_until(|| round_ns)).await;
+        }
+        self.report(&mut reported);
+        self.work.close(&self.scheduler);
+        self.plog.close(&self.scheduler);
+        match self.mode.get() {
+            Mode::Cancelled if self.cluster.failure().is_some() => {}
+            Mode::Cancelled => self.say(Topic::NUCLEUS_CANCELLED, "was cancelled"),
+            _ => self.say(Topic::NUCLEUS_ENDED, "has ended"),
+        }
+    }
+
+    fn follow_cluster(&self) {
+        let config = self.cluster.config();
+        let users = config.workload.map_or(0, |workload| workload.users);
+        let mut roster = self.cluster.roster.lock();
+        let (mode, quota) =
+            (roster.mode(self.index).unwrap_or(Mode::Active), roster.quota(self.index, users));
+        let mut arrivals = roster.arrivals(self.index);
+        let mut terminals =
+            self.terminals.get() + arrivals.iter().filter(|it| it.line.is_none()).count() as u32;
+        while terminals < quota
+            && let (Some(workload), Some(number)) = (config.workload, roster.take_terminal(users))
+        {
+            arrivals.push(Seat::new(number, workload.mix.user_kind(), None));
+            terminals += 1;
+        }
+        drop(roster);
+
+        let orphans = arrivals.iter().filter(|seat| !seat.holds.is_empty()).count();
+        if orphans > 0 && mode != Mode::Cancelled {
+            let what = plural(orphans, "open transaction");
+            self.say(Topic::TAKEOVER, format!("is backing out {what} of a failed nucleus"));
+        }
+        self.users.update(|users| users + arrivals.len() as u32);
+        self.terminals.set(terminals);
+        self.arrivals.borrow_mut().extend(arrivals.into_iter().rev());
+
+        let old = self.config.replace(Arc::clone(&config));
+        if !Arc::ptr_eq(&old, &config) {
+            self.resize();
+        }
+        if mode != Mode::Active {
+            self.queue.lift_budget();
+        }
+        let (old_mode, old_quota) = (self.mode.replace(mode), self.quota.replace(quota));
+        if old.workload != config.workload || old_mode != mode || old_quota > quota {
+            self.member.users.lock().iter().for_each(|(_, user)| user.waker().wake_by_ref());
+        }
+    }
+
+    /// What is in use beyond a smaller size is not taken away. It is just not handed out again.
+    fn resize(&self) {
+        let limits =
+            self.config.borrow().nuclei.get(self.index).copied().unwrap_or(self.limits.get());
+        self.limits.set(limits);
+        self.counters().pools.resize(&limits, self.cluster.data.device());
+        self.tidy_pool();
+        // Commits that wait for room in WORK listen to the flush.
+        self.flush_asked_for.set(0);
+        self.cluster.flusher.progress.notify(usize::MAX);
+    }
+
+    /// Why a session cannot go on as it is: its nucleus is stopping, the operator has stopped it,
+    /// or it has run past a time limit.
+    pub fn interruption(&self, user: &User, idle: bool) -> Option<Response> {
+        let now_ns = self.scheduler.now_ns();
+        if self.mode.get() >= Mode::Halting {
+            return Some(Response::NucleusDown);
+        }
+        if user.take_stop() {
+            return Some(Response::SessionStopped);
+        }
+        match user.deadline_ns(&self.limits.get(), idle, now_ns) {
+            (_, deadline_ns) if deadline_ns > now_ns || user.open.get() == 0 => None,
+            (Limit::Tt, _) => Some(Response::TransactionTimeout),
+            _ => Some(Response::SessionStopped),
+        }
+    }
+
+    /// A session checks its own limits whenever it is woken.
+    fn wake_overdue_users(&self) {
+        let (limits, now_ns) = (self.limits.get(), self.scheduler.now_ns());
+        for (_, user) in self.member.users.lock().iter().filter(|(_, user)| user.open.get() != 0) {
+            let idle =
+                Activity::unpack(user.activity.get()).is_none_or(|it| it.state == State::Idle);
+            if user.deadline_ns(&limits, idle, now_ns).1 <= now_ns {
+                user.waker().wake_by_ref();
+            }
+        }
+    }
+
+    fn report(&self, reported: &mut Reported) {
+        for (topic, predicate) in self.trouble_since(reported) {
+            self.say(topic, predicate);
+            reported.quiet_until_ns = self.scheduler.now_ns() + REPORT_GAP_NS;
+        }
+    }
+
+    fn trouble_since(&self, reported: &mut Reported) -> Vec<(Topic, String)> {
+        let (counters, mut trouble) = (self.counters(), Vec::new());
+        let growth = |seen: &mut u64, now: u64| now - std::mem::replace(seen, now);
+        let full = growth(&mut reported.structure_full, counters.work.structure_full.get());
+        let wait_us = growth(&mut reported.wait_full_us, counters.waits[State::Full as usize].us());
+        if full > 0 {
+            let (writes, time) = (plural(full, "write"), milliseconds(wait_us * 1000));
+            let text =
+                format!("found the cache structure full: {writes} waited {time} for a flush");
+            trouble.push((Topic::STRUCTURE_FULL, text));
+        }
+        for (&response, seen) in Response::ALL.iter().zip(&mut reported.responses) {
+            let count = growth(seen, counters.responses[response as usize].get());
+            let ((code, subcode), parameter) = (response.codes(), response.parameter());
+            if count > 0 && (code == 9 || !parameter.is_empty()) {
+                let see =
+                    if parameter.is_empty() { String::new() } else { format!("; see {parameter}") };
+                let commands = plural(count, "command");
+                let text = format!("gave response {code}/{subcode} to {commands}: {response}{see}");
+                trouble.push((Topic::RESPONSES, text));
+            }
+        }
+        trouble
+    }
+}
