@@ -104,3 +104,11 @@ dev: .venv/installed .venv/tools
 	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 \
 		|| rustup component add rustfmt clippy
 	@touch $@
+
+.PHONY: bench-console screenshot
+
+bench-console: dev
+	$(BIN)/python tests/benchmarks/console.py $(ARGS)
+
+screenshot: dev
+	$(BIN)/python tests/ui/screenshot.py

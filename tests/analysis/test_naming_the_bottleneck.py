@@ -11,7 +11,7 @@ from nucmon.metrics.tables import STANDARD
 COMMAND_QUEUE_FULL = {"code": 151, "subcode": 0, "parameter": "NC", "commands": 40}
 
 
-def second(*, tables=None, states="", commands=1000, structure_full=0, **seconds):
+def second(*, tables=None, states="", users=8, commands=1000, structure_full=0, **seconds):
     """One second of one nucleus with eight threads, given where its commands' time went."""
     spent = dict.fromkeys(TIME_SHARES.values(), 0)
     for name, amount in seconds.items():
@@ -19,7 +19,11 @@ def second(*, tables=None, states="", commands=1000, structure_full=0, **seconds
     work = {**spent, "commands": commands, "response_us": sum(spent.values())}
     work |= {"structure_full": structure_full, "logical_reads": 5000, "physical_reads": 1000}
     nucleus = {**work, "nucleus": 1, "threads": 8, "thread_states": states}
-    after = {"system": [{**work, "processors": 2}], "nuclei": [nucleus], **(tables or {})}
+    after = {
+        "system": [{**work, "processors": 2, "users": users}],
+        "nuclei": [nucleus],
+        **(tables or {}),
+    }
     return Interval(STANDARD, Sample(0, {}), Sample(1, after))
 
 
@@ -27,6 +31,7 @@ def second(*, tables=None, states="", commands=1000, structure_full=0, **seconds
     ("interval", "cause", "words"),
     [
         (second(cpu=0.05, log=0.3), "none", "keeps up"),
+        (second(cpu=0.2, log=3, users=100), "none", "keeps up"),
         (second(commands=0), "none", "no command"),
         (second(cpu=0.1, full=7, queued=90, hold=30, structure_full=9), "full", "CLUCACHESIZE"),
         (second(commands=0, states="SS.S"), "full", "CLUCACHESIZE"),

@@ -13,9 +13,11 @@ _SATURATED_PCT = 85
 _THREADS_SHORT_PCT = 70
 _STALLED_PCT = 25  # of the time that commands spend in threads
 _BUSY_COMMANDS = 0.8  # with fewer in progress on average, the engine waits for its users
+_WAITING_USERS_SHARE = 0.2
+_CONTENDED_PCT = 50
 _IN_THREAD = ("cpu_work_us", "wait_read_us", "wait_log_us", "wait_full_us", "wait_flush_us")
 _FULL_QUEUES = {"NC": "command queue", "NU": "user queue", "NH": "hold queue"}
-_SETTINGS_FOR_FULL = ("CLUCACHESIZE", "LFIOP")
+_WAITS = {"wait_read_us": "disk reads", "wait_log_us": "the log"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +43,17 @@ def bottleneck(interval: Interval) -> Bottleneck:
     active = now["active_commands"]
     if active is None or now["on_cpu_pct"] is None:
         return Bottleneck("unknown", "info", "This source does not say where commands wait.")
-    if active < _BUSY_COMMANDS and (now["nucleus_busy_pct"] or 0) < _SATURATED_PCT:
-        return _spare_capacity(now)
-    return _under_load(interval, now)
+    return _spare_capacity(now) if _keeps_up(interval, now, active) else _under_load(interval, now)
+
+
+def _keeps_up(interval: Interval, now: Figures, active: float) -> bool:
+    """Some wait is always the longest. It limits nothing while the users set the pace."""
+    if (now["nucleus_busy_pct"] or 0) >= _SATURATED_PCT:
+        return False
+    few_wait = active < _WAITING_USERS_SHARE * (interval.system.get("users") or 0)
+    contended = (now["wait_hold_pct"] or 0) + (now["wait_queued_pct"] or 0) >= _CONTENDED_PCT
+    disk_saturated = (now["disk_busy_pct"] or 0) >= _SATURATED_PCT
+    return active < _BUSY_COMMANDS or (few_wait and not contended and not disk_saturated)
 
 
 def _stall(interval: Interval, now: Figures) -> Bottleneck | None:
@@ -57,7 +67,7 @@ def _stall(interval: Interval, now: Figures) -> Bottleneck | None:
             "error",
             f"The cache structure is full: writers stall {rate} times a second until a flush "
             "frees room. Raise CLUCACHESIZE, or lower LFIOP to flush sooner.",
-            _SETTINGS_FOR_FULL,
+            ("CLUCACHESIZE", "LFIOP"),
         )
     flush_pct = percent(system.get("wait_flush_us"), _thread_time_us(system)) or 0
     waiting = (system.get("wait_flush_us") or 0) / (interval.seconds * 1e6)
@@ -94,8 +104,9 @@ def _spare_capacity(now: Figures) -> Bottleneck:
 def _under_load(interval: Interval, now: Figures) -> Bottleneck:
     system, elapsed_us = interval.system, interval.seconds * 1e6
     shares = {counter: now[name] or 0 for name, counter in TIME_SHARES.items()}
+    longest = max(("wait_read_us", "wait_log_us", "cpu_work_us"), key=shares.__getitem__)
     if max(shares, key=shares.__getitem__) == "wait_hold_us":
-        return _held(interval, shares["wait_hold_us"])
+        return _held(interval, shares["wait_hold_us"], _WAITS.get(longest))
     nuclei = interval.rows("nuclei")
     busiest = max(nuclei, key=lambda row: cpu_time_us(row) or 0, default=None)
     if busiest and (now["nucleus_busy_pct"] or 0) >= _SATURATED_PCT:
@@ -107,13 +118,12 @@ def _under_load(interval: Interval, now: Figures) -> Bottleneck:
     if (now["cpu_busy_pct"] or 0) >= _SATURATED_PCT:
         sentence = f"The processors are saturated, at {now['cpu_busy_pct']:.0f}%. Lighten the load."
         return Bottleneck("cpu", "warning", sentence)
-    longest = max(("wait_read_us", "wait_log_us", "cpu_work_us"), key=shares.__getitem__)
     in_use_pct = max(
         (percent(_thread_time_us(r), elapsed_us * (r.get("threads") or 0)) or 0 for r in nuclei),
         default=0,
     )
     if in_use_pct >= _THREADS_SHORT_PCT and shares["wait_queued_us"] >= shares[longest]:
-        waiting = {"wait_read_us": "disk reads", "wait_log_us": "the log"}.get(longest)
+        waiting = _WAITS.get(longest)
         sentence = (
             f"Threads are short: they are {in_use_pct:.0f}% in use"
             f"{f', mostly waiting for {waiting}' if waiting else ''}, and commands queue for "
@@ -132,19 +142,21 @@ def _under_load(interval: Interval, now: Figures) -> Bottleneck:
     if longest == "wait_log_us":
         sentence = (
             f"Commits wait for WORK and PLOG for {share_pct:.0f}% of the threads' time. "
-            "More NWORK1BUFFERS and NPLOGBUFFERS let more of them share a write."
+            "If NWORK1BUFFERS or NPLOGBUFFERS is small, raise it; else the disk sets the pace."
         )
         return Bottleneck("log", "warning", sentence, ("NWORK1BUFFERS", "NPLOGBUFFERS"))
     return _spare_capacity(now)
 
 
-def _held(interval: Interval, share_pct: float) -> Bottleneck:
-    sentence = f"Commands wait for records that others hold, for {share_pct:.0f}% of their time"
+def _held(interval: Interval, share_pct: float, holders_wait: str | None) -> Bottleneck:
+    sentence = f"Commands spend {share_pct:.0f}% of their time waiting for records that others hold"
     hottest = max(interval.rows("holds"), key=lambda row: row.get("waiting") or 0, default={})
     if hottest.get("waiting"):
         sentence += (
             f"; ISN {hottest.get('isn')} of {hottest.get('file')} has {hottest['waiting']} waiting"
         )
+    if holders_wait:
+        sentence += f". Holders wait mostly for {holders_wait}"
     return Bottleneck("hold", "warning", f"{sentence}.")
 
 

@@ -24,7 +24,6 @@ class ConsoleApp(App[None], inherit_bindings=False):
     TITLE = "nucmon"
     CSS_PATH = "console.tcss"
     ENABLE_COMMAND_PALETTE = False
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall"), (52, "-towering")]  # noqa: RUF012
 
     def __init__(self, cursor: Cursor, link: Link | None, keymap: Keymap, painter: Painter) -> None:
         super().__init__(ansi_color=True)

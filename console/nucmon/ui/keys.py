@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from textual.keys import Keys, key_to_character
 
 from nucmon.errors import InputError
+from nucmon.settings.assignments import nearest_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,8 +111,8 @@ class Keymap:
 
 def _known(id: str) -> str:
     if id not in BINDINGS:
-        nearest = get_close_matches(id, BINDINGS, 1)
-        advice = f"Did you mean {nearest[0]}?" if nearest else f"There are: {', '.join(BINDINGS)}."
+        nearest = nearest_name(id, BINDINGS)
+        advice = f"Did you mean {nearest}?" if nearest else f"There are: {', '.join(BINDINGS)}."
         raise InputError(f"keys: there is no binding {id!r}. {advice}")
     return id
 

@@ -42,7 +42,7 @@ def draw_header(
     if height >= _BOXED_FROM_LINES:
         tiles = beside(_boxed_tile(frame, name, share, height - 3) for name, share in shares)
     else:
-        tiles = beside(_small_tile(frame, name, share) for name, share in shares)
+        tiles = beside(_small_tile(frame, name, share, height - 3) for name, share in shares)
     return [
         _title(frame, width),
         *tiles,
@@ -103,17 +103,19 @@ def _alerts(frame: Frame, bottleneck: bool) -> Line:
     return [Span(" No alerts", "dim"), *rest]
 
 
-def _small_tile(frame: Frame, name: str, width: int) -> list[Line]:
+def _small_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
     label = _SHORT_LABELS.get(name, FIGURES[name].label)
     value = _value(frame, name, 6)
-    trend = _trend(frame, name, max(width - 9, 0), 1)[0]
+    trend = [] if height > 2 else _trend(frame, name, max(width - 9, 0), 1)[0]
     if frame.other:
         trend = [_value(frame.other, name, 5)._replace(ink="other")]
     lines = [
         [Span(f" {label} ", "dim"), _arrow(frame, name)],
         [Span(" "), *pad([value], 7), *trend],
     ]
-    return block(lines, width, 2)
+    if height > 2:
+        lines.append([Span(" "), *_trend(frame, name, max(width - 2, 0), 1)[0]])
+    return block(lines, width, max(height, 2))
 
 
 def _boxed_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:

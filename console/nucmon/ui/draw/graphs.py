@@ -7,7 +7,7 @@ from nucmon.ui.draw.lines import Line, Span
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 ZERO = "_"
-"""Drawn on the floor for a value of 0, so that only an unknown value leaves a gap."""
+"""Drawn on the floor for next to nothing, so that only an unknown value leaves a gap."""
 
 
 def bar(pct: float | None, width: int, ink: str, peak_pct: float | None = None) -> Line:
@@ -30,7 +30,8 @@ def bar(pct: float | None, width: int, ink: str, peak_pct: float | None = None) 
 def area(values: Sequence[float | None], height: int, top: float) -> list[str]:
     """A column for each value, as rows from the top down."""
     scale = height * 8 / top if top > 0 else 0
-    levels = [None if value is None else round(value * scale) for value in values]
+    # From 1% of the scale on a value shows, however low the chart is.
+    levels = [v if v is None else max(round(v * scale), int(v >= top / 100)) for v in values]
     floor = "".join(
         " " if level is None else _EIGHTHS[min(level, 8)] if level > 0 else ZERO for level in levels
     )

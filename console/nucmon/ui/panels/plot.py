@@ -4,13 +4,16 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 from operator import itemgetter
+from statistics import median
+
+from rich.cells import cell_len
 
 from nucmon.metrics.figures import FIGURES, TIME_SHARES
 from nucmon.text import format_clock, format_duration
 from nucmon.ui.draw.graphs import ZERO, area, ceiling
-from nucmon.ui.draw.lines import Line, Span, divide, fit, pad
+from nucmon.ui.draw.lines import Line, Span, divide, fit, pad, printable
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.model.history import Point
 from nucmon.ui.model.journal import Mark
@@ -20,8 +23,10 @@ MARK_SIGNS = {"change": ("◆", "title"), "alert": ("▲", "error"), "mark": ("�
 
 _LABEL_WIDTH, _VALUE_WIDTH = 15, 9
 _GUTTER = _LABEL_WIDTH + _VALUE_WIDTH + 1
-_FEWEST_POINTS = 30
+_FEWEST_POINTS = 20
 _RULE = ("─", "faint")
+_BLANK = (" ", "")
+_SHORTEST_LABEL = 9
 _EXTREMES = (("highest", max), ("lowest", min))
 _TICK_CELLS = 14
 _TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400)
@@ -42,21 +47,23 @@ class _Window:
 
     columns: Sequence[Point | None]
     others: Sequence[Point | None]
-    marks: dict[int, list[Mark]]
+    marks: dict[int, Mark]  # by column
 
     @classmethod
     def of(cls, frame: Frame, width: int) -> "_Window":
         stride = frame.zoom or 2 ** math.ceil(math.log2(max(frame.index / width, 1)))
         points = frame.track.history.points(frame.index, width, stride)
-        # A young run is drawn wider, so that it fills the chart from its first half minute on.
+        # A young run is drawn wider, so that it fills the chart soon after its start.
         slots = min(max(len(points), _FEWEST_POINTS), width)
         padded = [None] * (slots - len(points)) + list(points)
         columns = [padded[x * slots // width] for x in range(width)]
-        marks: dict[int, list[Mark]] = {}
+        marks: dict[int, Mark] = {}
         if points:
             ends = [-math.inf if point is None else point.t for point in columns]
             for mark in frame.track.journal.marks(points[0].start_t, frame.horizon_t):
-                marks.setdefault(min(bisect_left(ends, mark.t), width - 1), []).append(mark)
+                x = min(bisect_left(ends, mark.t), width - 1)
+                if x not in marks or marks[x].kind == "alert":  # what the operator did says more
+                    marks[x] = mark
         return cls(columns, _alongside(frame, columns, stride), marks)
 
 
@@ -96,12 +103,14 @@ class Plot(Panel):
         for lane, lane_rows in zip(self._lanes, divide(rows, weights), strict=True):
             lines += _lane(frame, window, lane, max(lane_rows, 1))
         gutter = Span(fit(_reach(window), _GUTTER), "dim")
-        rule, blank = ([cell] * len(window.columns) for cell in (_RULE, (" ", "")))
+        rule = _with_signs([_RULE] * len(window.columns), window)
         if axis_rows == 1:
-            lines.append([gutter, *_spans(_with_ticks(_with_marks(rule, window), window))])
+            axis = _spans(_with_ticks(_with_labels(rule, window), window))
+            lines.append([_crowded_out(window, axis) or gutter, *axis])
         elif axis_rows == 2:
+            labels = _with_labels([_BLANK] * len(rule), window)
             lines.append([gutter, *_spans(_with_ticks(rule, window))])
-            lines.append([Span(" " * _GUTTER), *_spans(_with_marks(blank, window))])
+            lines.append([Span(" " * _GUTTER), *_spans(labels)])
         return lines
 
     def note(self, frame: Frame) -> Line:
@@ -173,38 +182,52 @@ def _with_ticks(cells: Cells, window: _Window) -> Cells:
         return cells
     cell_s = (placed[-1][1].t - placed[0][1].start_t) / len(placed)
     every_s = next((s for s in _TICKS_S if s >= cell_s * _TICK_CELLS), _TICKS_S[-1])
+    half_s = median(point.t - point.start_t for _, point in placed) / 2
     free = 0
     for x, point in placed:
         # Samples come a little late, so a round time falls just before the start of a point.
-        tick_s = (point.t - (point.t - point.start_t) / 2) // every_s * every_s
+        tick_s = max(point.t - half_s, 0) // every_s * every_s
         label = "┬" + format_clock(tick_s).removeprefix("00:")
-        starts_here = point.start_t - (point.t - point.start_t) / 2 < tick_s
+        starts_here = point.start_t - half_s < tick_s
         if starts_here and free <= x and cells[x : x + len(label)] == [_RULE] * len(label):
             cells[x : x + len(label)] = [(char, "dim") for char in label]
             free = x + _TICK_CELLS - 2
     return cells
 
 
-def _with_marks(cells: Cells, window: _Window) -> Cells:
-    """Each mark's sign in its column, and its label on the side that has room."""
-    free = 0
-    places = sorted(window.marks)
-    for x, limit in zip(places, [*places[1:], len(cells)], strict=False):
-        # Of several in one column, what the operator did says most.
-        mark = min(window.marks[x], key=lambda mark: mark.kind == "alert")
+def _with_signs(cells: Cells, window: _Window) -> Cells:
+    for x, mark in window.marks.items():
+        cells[x] = MARK_SIGNS[mark.kind]
+    return cells
+
+
+def _with_labels(cells: Cells, window: _Window) -> Cells:
+    """Each label on the side of its sign that has room: the operator's first, the newest first."""
+    for x, mark in sorted(window.marks.items(), key=lambda at: (at[1].kind == "alert", -at[0])):
         sign, ink = MARK_SIGNS[mark.kind]
-        label = mark.label.encode("ascii", "replace").decode()
-        right, left = limit - x - 2, x - free - 1
+        label = "".join(char if cell_len(char) == 1 else "?" for char in printable(mark.label))
+        right, left = (_free(side) - 1 for side in (cells[x + 1 :], cells[:x][::-1]))
         size = min(len(label), max(right, left))
-        text, start = sign, x
-        if size > 3:
+        if cells[x] in (_BLANK, (sign, ink)) and size >= min(len(label), _SHORTEST_LABEL):
             label = fit(label, size)
             text, start = (
                 (f"{sign}{label} ", x) if right >= size else (f" {label}{sign}", x - size - 1)
             )
-        cells[start : start + len(text)] = [(char, ink) for char in text]
-        free = start + len(text)
+            cells[start : start + len(text)] = [(char, ink) for char in text]
     return cells
+
+
+def _crowded_out(window: _Window, axis: Line) -> Span | None:
+    """The newest change, if its label found no room on the axis."""
+    changes = [mark for mark in window.marks.values() if mark.kind == "change"]
+    if not changes or any(changes[-1].label in span.text for span in axis):
+        return None
+    sign, ink = MARK_SIGNS["change"]
+    return Span(fit(sign + changes[-1].label, _GUTTER - 1) + " ", ink)
+
+
+def _free(cells: Cells) -> int:
+    return sum(1 for _ in takewhile(lambda cell: cell in (_RULE, _BLANK), cells))
 
 
 def _spans(cells: Iterable[tuple[str, str]]) -> Line:

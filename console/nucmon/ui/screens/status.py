@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nucmon.metrics.figures import cpu_time_us, percent
 from nucmon.metrics.schema import Row
 from nucmon.source import Description
-from nucmon.text import format_amount, format_percent
+from nucmon.text import format_amount, format_compact, format_percent
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, gauge, load_ink, share, words
 from nucmon.ui.panels.facts import Fact, Facts, figure, total
@@ -15,6 +15,7 @@ from nucmon.ui.panels.plot import Lane, Plot
 from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
+_AMOUNT_WIDTH = 6
 _CAUSES = {"io": "I/O", "cache": "Coherence", "lock": "Locks"}
 _FULL_BY_DESIGN = ("LBP", "LFIOP", "DIRECTORY", "ELEMENTS")
 _PURPOSES = {
@@ -37,16 +38,17 @@ class _Amount(float):
     unit = ""
 
     def __str__(self) -> str:
-        return format_amount(int(self), self.unit)
+        text = format_amount(int(self), self.unit)
+        return text if len(text) <= _AMOUNT_WIDTH else format_compact(self)
 
 
 _POOL_COLUMNS = (
     words("Pool", "name", 11),
     Column("Nuc", "nucleus", 3, lambda number: str(number or "all")),
     words("Purpose", "purpose", 15, "What it holds", rank=2, ink=lambda _: "dim"),
-    Column("Size", "size", 6, str),
-    Column("Used", "used", 6, str),
-    Column("High", "high", 6, str),
+    Column("Size", "size", _AMOUNT_WIDTH, str),
+    Column("Used", "used", _AMOUNT_WIDTH, str),
+    Column("High", "high", _AMOUNT_WIDTH, str),
     gauge("Use", "used_pct", "In use, of its size. | is the high-water mark", peak="high_pct"),
     share(
         "Peak",
