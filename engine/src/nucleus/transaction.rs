@@ -84,6 +84,11 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
         if self.seat.holds.is_empty() {
             return Ok(());
         }
+        if cluster.failure().is_some() {
+            // This may be a commit whose log write failed. Only a restart can tell if it counts,
+            // so nobody may have its records before then.
+            return Err(Response::NucleusDown);
+        }
         while let Some(change) = nucleus.with_cache(|structure| structure.ledger.last_change(user))
         {
             let (file, inverse) = (cluster.catalog.file(change.file)?, change.inverse());
