@@ -1,20 +1,25 @@
 """What is read back is what was given: while it is written, afterwards, and for any source."""
 
+import re
 import tempfile
 import threading
 from pathlib import Path
 
+import duckdb
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import record, run_of, samples_of
 
 from nucmon.analysis.summary import summary
+from nucmon.errors import InputError
 from nucmon.metrics.schema import Column, Kind, Sample, Table
 from nucmon.recording import recorder as recorder_module
 from nucmon.recording.reader import Recording
 from nucmon.recording.recorder import Recorder
 from nucmon.source import Change, Event
+
+DOCS = Path(__file__).parents[2] / "docs"
 
 ODD = Table(
     'back "ends"; --',
@@ -112,6 +117,17 @@ def test_reading_and_querying_go_on_while_chunks_are_sealed(tmp_path, forgetful)
     assert recorder.stopped is None
 
 
+def test_an_endless_query_is_stopped_and_recording_goes_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(recorder_module, "_LONGEST_QUERY_S", 0.2)
+    recorder = Recorder(tmp_path / "run.duckdb", run_of(), chunk_samples=2)
+    with pytest.raises(InputError, match="the query was stopped"):
+        recorder.query("SELECT sum(hash(n)) FROM range(1e15::BIGINT) AS numbers(n)")
+    for sample in samples_of([100] * 3):
+        recorder.add(sample)
+    recorder.close()
+    assert recorder.query("SELECT sum(commands) FROM intervals")[1] == [[300]]
+
+
 def test_a_summary_covers_the_run_or_the_nearest_samples_of_a_range(tmp_path):
     path = record(tmp_path / "run.duckdb", [100, 100, 400, 400], changes=[(2.1, 2**20, 2**23)])
     with Recording(path) as recording:
@@ -131,3 +147,18 @@ def test_format_1_still_opens():
         assert summary(recording)["etr"] == 550
         assert recording.query("SELECT max(etr), min(itr) FROM intervals")[1] == [[1000, 100_000]]
         assert recording.query("SELECT max(reads) FROM disks")[1] == [[5500]]
+
+
+def test_the_manuals_queries_work(tmp_path):
+    def queries(page):
+        return re.search(r"```sql\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[1]
+
+    path = record(tmp_path / "run.duckdb", [100] * 12)
+    with duckdb.connect(path, read_only=True) as plain:
+        result = plain.execute(queries("recordings.md"))
+        names = [column[0] for column in result.description]
+        rows = [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+    assert [(r["volume"], r["reads"]) for r in rows] == [("DATA01", "1000"), ("DATA02", "1000")]
+    with Recording(path) as recording:
+        answers = [recording.query(each)[1] for each in queries("reports.md").split("\n\n")]
+    assert list(map(len, answers)) == [5, 26, 0]

@@ -2,8 +2,10 @@
 
 import math
 import re
+import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any
@@ -55,6 +57,24 @@ def run_query(database: Database, cursor: Connection, sql: str) -> Rows:
             f"the query gives more than {MOST_ROWS:,} rows. Narrow it, or use `nucmon export`."
         )
     return columns, [[_plain(value) for value in row] for row in rows]
+
+
+@contextmanager
+def interrupted(cursor: Connection, after_s: float, or_once: threading.Event) -> Iterator[None]:
+    """Stop what the cursor is doing, again and again: an interrupt between statements is lost."""
+    deadline, done = time.monotonic() + after_s, threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.1):
+            if or_once.is_set() or time.monotonic() > deadline:
+                with suppress(duckdb.Error):
+                    cursor.interrupt()
+
+    threading.Thread(target=watch, name="nucmon query limit", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 def _check_reads_only(cursor: Connection, sql: str) -> None:
@@ -166,6 +186,8 @@ def _create_table(
 
 def _explain(database: Database, error: Exception) -> str:
     text = "\n".join(clean(line) for line in str(error).splitlines() if line.strip())
+    if isinstance(error, duckdb.InterruptException):
+        return "the query was stopped: the live run ended, or the query took it too long"
     if isinstance(error, duckdb.PermissionException):
         return "a query can read only the recording: no other file, and no extension"
     if isinstance(error, duckdb.CatalogException) and "Table with name" in text:

@@ -14,7 +14,7 @@ import duckdb
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Sample
 from nucmon.recording import database, files
-from nucmon.recording.query import run_query
+from nucmon.recording.query import interrupted, run_query
 from nucmon.recording.schema import TOTALS
 from nucmon.recording.series import Packed, pack, unpack
 from nucmon.recording.store import Store
@@ -27,6 +27,7 @@ CHUNK_SAMPLES = 120
 
 _SAMPLES_KEPT = 120
 _EVENTS_KEPT = 10_000
+_LONGEST_QUERY_S = 300  # its asker may be gone, and it takes a processor from the run
 _FULL_AT = 0.75  # of the allowance; the rest is for the log, and what a checkpoint rewrites
 
 _STOPPED = "REC001"
@@ -66,10 +67,10 @@ class Recorder:
         self._unwritten: tuple[list[Event], list[Change]] = ([], [])
         self._writing = threading.Lock()
         self._reading = threading.RLock()
-        self._querying = threading.Lock()
+        self._querying = threading.RLock()
         self._writer: Writer | None = None
         self._store: Store | None = None
-        self._query_cursor: database.Connection | None = None
+        self._ending = threading.Event()
         self._create(overwrite, chunk_samples)
 
     def add(self, sample: Sample) -> None:
@@ -107,7 +108,7 @@ class Recorder:
         """Finish the file and let go of it. The timeline stays readable. Safe to call twice."""
         with self._writing:
             if writer := self._writer:
-                self._interrupt_query()
+                self._ending.set()
                 with self._querying, self._reading, self._stopping_on_failure():
                     writer.finish(*self._take_unwritten())
                 self._release()
@@ -156,8 +157,9 @@ class Recorder:
             if self._store is None:
                 with closing(database.open_for_reading(self.path)) as finished:
                     return run_query(finished, finished.connection.cursor(), sql)
-            self._query_cursor = self._store.database.connection.cursor()
-            return run_query(self._store.database, self._query_cursor, sql)
+            cursor = self._store.database.connection.cursor()
+            with interrupted(cursor, _LONGEST_QUERY_S, self._ending):
+                return run_query(self._store.database, cursor, sql)
 
     def _create(self, overwrite: bool, chunk_samples: int) -> None:
         automatic = self._allowance is not None
@@ -240,14 +242,9 @@ class Recorder:
             Event(self._recent[-1][0] if self._recent else 0.0, _STOPPED, "error", self.stopped)
         )
 
-    def _interrupt_query(self) -> None:
-        if self._query_cursor:
-            with suppress(duckdb.Error):
-                self._query_cursor.interrupt()
-
     def _release(self) -> None:
-        self._interrupt_query()
-        with self._reading:
+        self._ending.set()
+        with self._querying, self._reading:
             writer, store, self._writer, self._store = self._writer, self._store, None, None
             if writer and store:
                 store.close()
