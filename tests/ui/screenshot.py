@@ -21,10 +21,10 @@ from nucmon.ui.launch import replay_console
 
 PICTURE = Path(__file__).parents[2] / "docs" / "images" / "console.svg"
 RUN = (
-    *("--name", "orders", "--duration", "62s", "--set", "workload=update-heavy"),
-    *("--set", "workload.users=40", "--set", "workload.think=20ms"),
-    *("--at", "14s CLUCACHESIZE=512K", "--at", "28s CLUCACHESIZE=64M"),
-    *("--at", "48s CLUCACHESIZE=512K"),
+    *("--name", "orders", "--duration", "64s", "--set", "workload=update-heavy"),
+    *("--set", "workload.users=40", "--set", "workload.think=10ms"),
+    *("--at", "19s CLUCACHESIZE=128K", "--at", "37s CLUCACHESIZE=64M"),
+    *("--at", "56s CLUCACHESIZE=128K"),
 )
 COLUMNS, ROWS = 132, 43
 WIDTH, HEIGHT = 8, 16  # of a cell
@@ -64,13 +64,13 @@ def shapes(segment: Segment, x: int, y: int) -> Iterator[str]:
 
 async def picture(recording: Path) -> str:
     with open_run(str(recording)) as run:
-        async with operating(paused_at(replay_console(run), 60), (COLUMNS, ROWS)) as operator:
+        async with operating(paused_at(replay_console(run), 62), (COLUMNS, ROWS)) as operator:
             canvases = operator.app.canvases
             strips = [strip for each in canvases for strip in each.render_lines(each.size.region)]
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {COLUMNS * WIDTH} {ROWS * HEIGHT}" '
         'font-family="DejaVu Sans Mono,Menlo,Consolas,monospace" font-size="13.3">',
-        "<style>rect{shape-rendering:crispEdges}</style>",
+        "<style>rect,path:not([stroke]){shape-rendering:crispEdges}</style>",
     ]
     for row, strip in enumerate(strips):
         column = 0
@@ -82,7 +82,8 @@ async def picture(recording: Path) -> str:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as home:
-        os.environ.update(XDG_DATA_HOME=home, XDG_CONFIG_HOME=home, NO_COLOR="", NUCMON_ASCII="0")
+        os.environ.update(XDG_DATA_HOME=home, XDG_CONFIG_HOME=home)
+        os.environ.update(TERM="xterm-256color", NO_COLOR="", NUCMON_ASCII="0")
         recording = Path(home, "orders.duckdb")
         nucmon = Path(sys.executable).with_name("nucmon")
         subprocess.run([nucmon, "run", "--record", recording, *RUN], check=True)

@@ -40,7 +40,7 @@ def names(operator):
 async def test_the_overview_names_the_bottleneck_and_marks_its_cause(console):
     async with operating(console, SMALL) as operator:
         assert operator.body.startswith(" The cache structure is full")
-        assert "CLUCACHESIZE=512K" in operator.body
+        assert "CLUCACHESIZE=128K" in operator.body
         await operator.enter("GOTO 4")
         assert "is full" not in operator.screen
 
@@ -158,6 +158,7 @@ async def test_the_log_folds_repeats_filters_and_searches(sparse):
     for number in range(60):
         sparse.log(Event(2, "OPR003", "info", f"Line {number}", "reply"))
     async with operating(paused_at(replay_console(sparse), 3), SMALL) as operator:
+        assert "NUC001 The needle" in operator.screen  # an error shows in the header too
         await operator.press("2")
         assert "Line 59" in operator.body
         await operator.press("home")

@@ -46,18 +46,18 @@ async def test_jumping_visits_every_change_alert_and_mark_both_ways(incident):
                 visited.append((operator.cursor.frame.index, operator.message))
                 await operator.press(key)
         told = " ".join(message for _, message in visits["]"])
-        for mark in ("mark: Before the incident", "CLUCACHESIZE=512K", "CLUCACHESIZE=64M", "alert"):
-            assert mark in told + " ".join(message for _, message in visits["["])
+        for mark in ("mark Before the incident", "CLUCACHESIZE=128K", "CLUCACHESIZE=64M", "alert"):
+            assert mark in told
         assert [at for at, _ in visits["["]] == [at for at, _ in visits["]"]][-2::-1]
 
 
 async def test_settings_alerts_and_messages_are_those_of_the_moment(incident):
     async with operating(paused_at(replay_console(incident), 12)) as operator:
         await operator.press("7")
-        assert "512K *" in operator.line_with(" CLUCACHESIZE ")
+        assert "128K *" in operator.line_with(" CLUCACHESIZE ")
         assert "▲ structure_full" in operator.screen
         await operator.enter("GOTO 2")
-        assert "512K" not in operator.line_with(" CLUCACHESIZE ")
+        assert "*" not in operator.line_with(" CLUCACHESIZE ")
         assert "No alerts" in operator.screen
         await operator.press("8")
         assert "CLUCACHESIZE changed" not in operator.body

@@ -21,7 +21,7 @@ LEAVE_SCREEN = "\x1b[?1049l"
 
 
 def terminal(*arguments, **variables):
-    environment = {**os.environ, "TERM": "xterm-256color", **variables}
+    environment = {**os.environ, **variables}
     del environment["NUCMON_ASCII"]
     options = {"dimensions": (24, 80), "encoding": "utf-8", "timeout": 30}
     return pexpect.spawn(NUCMON, list(arguments), env=environment, **options)

@@ -183,7 +183,7 @@ class Desk:
         ]
 
     def _message(self, width: int) -> Line:
-        if self._notice:
+        if self._notice or (self.window and self.window.takes_keys):
             return self._notice
         if not (self.link and self.cursor.following):
             return key_hints(
@@ -263,5 +263,6 @@ class Desk:
 
     def _set_theme(self, name: str) -> None:
         self._painter.theme = theme_named(name)
-        without = "" if self._painter.colour else " NO_COLOR is set, so it looks the same."
+        plain = self._painter.colours == "none"
+        without = " NO_COLOR is set, so it looks the same." if plain else ""
         self.say(f"The theme is {self._painter.theme}.{without}")

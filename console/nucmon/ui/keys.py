@@ -25,7 +25,7 @@ GENERAL = (
     Binding("quit", "f3 ctrl+q ctrl+c", "Exit", "Leave the console"),
     Binding("commands", "f4 ctrl+o", "Commands", "List the commands"),
     Binding("retrieve", "f9 ctrl+p", "Retrieve", "Bring back an earlier command"),
-    Binding("restart", "f10 ctrl+r", "Restart", "Restart the statistics: count from now"),
+    Binding("restart", "f10 ctrl+r", "Restart stats", "Restart the statistics: count from now"),
     Binding("average", "%", "Average", "Show rates since the restart, or of the last interval"),
     Binding("view", "f11 .", "View", "Show the screen's next view"),
     Binding("cancel", "f12 escape", "Cancel", "Clear the line, close a window or drop a filter"),
@@ -72,6 +72,7 @@ BINDINGS = {binding.id: binding for binding in (*GENERAL, *LISTS, *TIME, *SCREEN
 _NAMED = {key.value for key in Keys}
 _MODIFIERS = {"ctrl", "shift", "alt"}
 _SHOWN = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn"}
+_AS_SHOWN = {shown.lower(): key for key, shown in _SHOWN.items()}
 
 
 def key_name(key: str) -> str:
@@ -118,8 +119,9 @@ def _known(id: str) -> str:
 
 
 def _parse(id: str, text: str) -> list[str]:
-    parts = (part.strip() for part in text.split(","))
-    keys = [key_name(part.lower() if len(part) > 1 else part) for part in parts]
+    parts = (part.replace(" ", "") for part in text.split(","))
+    names = (part.lower() if len(part) > 1 else part for part in parts)
+    keys = [key_name(_AS_SHOWN.get(name, name)) for name in names]
     for key in keys:
         *modifiers, base = key.split("+") if len(key) > 1 else [key]
         if not _MODIFIERS.issuperset(modifiers) or not (len(base) == 1 or base in _NAMED):

@@ -4,11 +4,13 @@ import locale
 import os
 from collections.abc import Callable
 
+from rich.console import Console
+
 from nucmon.errors import InputError, RunError
 from nucmon.live.link import Link
 from nucmon.timeline import Timeline
 from nucmon.ui.app import ConsoleApp
-from nucmon.ui.draw.themes import Painter, theme_named
+from nucmon.ui.draw.themes import Colours, Painter, theme_named
 from nucmon.ui.keys import Keymap
 from nucmon.ui.model.cursor import Cursor
 from nucmon.userconfig import Config, load_config
@@ -48,7 +50,13 @@ def _preferences(config: Config) -> tuple[Keymap, Painter]:
         keymap, theme = Keymap(config.keys), theme_named(config.theme or "dark")
     except InputError as error:
         raise InputError(f"{config.path}: {error}") from None
-    return keymap, Painter(theme, colour=not os.environ.get("NO_COLOR"), ascii_only=_ascii_only())
+    return keymap, Painter(theme, colours=_colours(), ascii_only=_ascii_only())
+
+
+def _colours() -> Colours:
+    if os.environ.get("NO_COLOR"):
+        return "none"
+    return "many" if Console(force_terminal=True).color_system in ("256", "truecolor") else "few"
 
 
 def _ascii_only() -> bool:

@@ -78,7 +78,8 @@ class Transport:
             self._shell.say(f"Once rewound, it plays at {self._cursor.speed:g}x.")
 
     def _to_mark(self, direction: int, where: str) -> None:
-        if mark := self._cursor.to_mark(direction):
-            self._shell.say(f"{format_clock(mark.t)} {mark.kind}: {mark.label}")
+        if marks := self._cursor.to_mark(direction):
+            told = ", ".join(f"{mark.kind} {mark.label}" for mark in marks)
+            self._shell.say(f"{format_clock(marks[0].t)} {told}")
         else:
             self._shell.say(f"There is no {where} change, alert or mark.")

@@ -25,7 +25,7 @@ def timeline_bar(cursor: Cursor, width: int, *, ended: bool) -> Line:
     here = cell(now_t)
     past = "faint" if cursor.following else "accent"
     signs = [("━", past)] * (here + 1) + [("─", "faint")] * (cells - here - 1)
-    for mark in track.journal.marks():
+    for mark in sorted(track.journal.marks(), key=lambda mark: mark.kind != "alert"):
         signs[max(cell(mark.t), 0)] = MARK_SIGNS[mark.kind]
     if not cursor.following:
         signs[here] = ("█", "strong")

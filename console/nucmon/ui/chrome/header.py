@@ -25,6 +25,7 @@ _LOADS = ("cpu_busy_pct", "cache_fill_pct")
 _SHORT_LABELS = {"buffer_efficiency": "Buffer eff"}
 _TREND_INTERVALS = 5
 _TREND_PCT = 10
+_ERROR_SHOWN_S = 30
 _BOXED_FROM_LINES = 7
 
 GLOSSARY: Glossary = [
@@ -90,17 +91,22 @@ def _title(frame: Frame, width: int) -> Line:
 
 
 def _alerts(frame: Frame, bottleneck: bool) -> Line:
-    """The alerts in force. With none, the bottleneck if there is one."""
-    if alerts := frame.alerts:
-        names = [s for a in alerts for s in (Span(" "), Span(f" ▲ {a.id} ", f"{a.level} reverse"))]
-        return [*names, Span(f" {alerts[0].text}", alerts[0].level)]
-    found = frame.bottleneck
-    rest = (
-        []
-        if found.level == "info" or not bottleneck
-        else [Span(f"  {found.sentence}", found.level)]
-    )
-    return [Span(" No alerts", "dim"), *rest]
+    """A badge for each alert and each lost nucleus, and then the gravest thing there is to say."""
+    alerts, found = frame.alerts, frame.bottleneck
+    badges = [(f"▲ {alert.id}", alert.level) for alert in alerts]
+    if lost := [row for row in frame.latest.rows("nuclei") if row.get("state") == "cancelled"]:
+        which = f"nucleus {lost[0]['nucleus']}" if len(lost) == 1 else f"{len(lost)} nuclei"
+        badges.insert(0, (f"{which} cancelled", "error"))
+    line = [s for text, ink in badges for s in (Span(" "), Span(f" {text} ", f"{ink} reverse"))]
+    line = line or [Span(" No alerts ", "dim")]
+    error = frame.track.journal.last_error(frame.horizon_t)
+    if error and frame.t - error.t < _ERROR_SHOWN_S:
+        line.append(Span(f" {error.id} {error.text}", "error"))
+    elif alerts:
+        line.append(Span(f" {alerts[0].text}", alerts[0].level))
+    elif bottleneck and found.level != "info":
+        line.append(Span(f" {found.sentence}", found.level))
+    return line
 
 
 def _small_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:

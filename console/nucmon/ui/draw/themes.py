@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import groupby
+from typing import Literal
 
 from rich.segment import Segment
 from rich.style import Style
@@ -11,14 +12,14 @@ from nucmon.errors import InputError
 from nucmon.ui.draw.lines import Span, printable
 
 Theme = Mapping[str, str]
+Colours = Literal["none", "few", "many"]
 
-_COLOUR_NAMES = ("paper", "band", "chosen", "faint", "dim", "text", "bright", "accent")
+_TONE_NAMES = ("paper", "band", "chosen", "faint", "dim", "text", "bright", "accent")
 _HUE_NAMES = ("good", "warn", "bad", "teal", "purple", "orange")
 
 
 def _theme(tones: str, hues: str) -> Theme:
-    names, colours = (*_COLOUR_NAMES, *_HUE_NAMES), f"{tones} {hues}".split()
-    c = {name: f"#{colour}" for name, colour in zip(names, colours, strict=True)}
+    c = dict(zip((*_TONE_NAMES, *_HUE_NAMES), f"{tones} {hues}".split(), strict=True))
     return {
         "": f"{c['text']} on {c['paper']}",
         "strong": f"bold {c['bright']}",
@@ -47,16 +48,32 @@ def _theme(tones: str, hues: str) -> Theme:
 
 THEMES: Mapping[str, Theme] = {
     "dark": _theme(
-        "11151c 1b222d 27364d 465165 8793a6 c9d1dd f2f5fa 62aeff",
-        "6fd08c f0c05a ff6b74 4fd0c8 c592ff ff9d5c",
+        "#11151c #1b222d #27364d #465165 #8793a6 #c9d1dd #f2f5fa #62aeff",
+        "#6fd08c #f0c05a #ff6b74 #4fd0c8 #c592ff #ff9d5c",
     ),
     "light": _theme(
-        "fbfbf8 e9ecf0 cfe1fa aab2be 5d6775 262c36 05080d 0b5cc4",
-        "17753a 8f5f00 c4202c 0b7680 7a3fc4 b34d08",
+        "#fbfbf8 #e9ecf0 #cfe1fa #aab2be #5d6775 #262c36 #05080d #0b5cc4",
+        "#17753a #8f5f00 #c4202c #0b7680 #7a3fc4 #b34d08",
     ),
     "5250": _theme(
-        "000000 03200b 0a4519 14692a 22ad47 33e05e ffffff 4ff0e0",
-        "33e05e f5f543 ff4d4d 33e05e 33e05e 33e05e",
+        "#000000 #03200b #0a4519 #14692a #22ad47 #33e05e #ffffff #4ff0e0",
+        "#33e05e #f5f543 #ff4d4d #33e05e #33e05e #33e05e",
+    ),
+}
+
+# The nearest of 16 colours would make the chosen row as black as the paper, and orange an alarm.
+_IN_16_COLOURS: Mapping[str, Theme] = {
+    "dark": _theme(
+        "black black blue bright_black white white bright_white bright_cyan",
+        "bright_green bright_yellow bright_red cyan bright_magenta yellow",
+    ),
+    "light": _theme(
+        "bright_white white bright_cyan bright_black bright_black black black blue",
+        "green magenta red cyan magenta yellow",
+    ),
+    "5250": _theme(
+        "black black blue green green bright_green bright_white bright_cyan",
+        "bright_green bright_yellow bright_red bright_green bright_green bright_green",
     ),
 }
 
@@ -80,9 +97,9 @@ def theme_named(name: str) -> str:
 class Painter:
     """Turns lines into what the terminal is sent."""
 
-    def __init__(self, theme: str, *, colour: bool, ascii_only: bool) -> None:
+    def __init__(self, theme: str, *, colours: Colours, ascii_only: bool) -> None:
         self.theme = theme
-        self.colour = colour
+        self.colours = colours
         self._ascii_only = ascii_only
         self._styles: dict[tuple[str, str], Style] = {}
 
@@ -102,6 +119,7 @@ class Painter:
     def _style(self, ink: str) -> Style:
         key = (self.theme, ink)
         if key not in self._styles:
-            theme = THEMES[self.theme] if self.colour else _NO_COLOUR
+            themes = _IN_16_COLOURS if self.colours == "few" else THEMES
+            theme = _NO_COLOUR if self.colours == "none" else themes[self.theme]
             self._styles[key] = Style.chain(*(Style.parse(theme[n]) for n in ("", *ink.split())))
         return self._styles[key]

@@ -1,6 +1,7 @@
 """The console's place on the timeline: following a live run, paused, or playing."""
 
 import math
+from collections.abc import Sequence
 
 from nucmon.timeline import Timeline
 from nucmon.ui.model.frame import Frame, Track
@@ -68,17 +69,21 @@ class Cursor:
         self.following, self.playing = self.live, False
         self._place(self.track.last)
 
-    def to_mark(self, direction: int) -> Mark | None:
-        """Go to the first sample that shows the next mark, or the one before."""
+    def to_mark(self, direction: int) -> Sequence[Mark]:
+        """Go to the sample of the next mark, or of the one before. Returns all that it has."""
         journal, frame = self.track.journal, self.frame
         if direction > 0:
             marks = journal.marks(after=frame.horizon_t)[:1]
         else:
-            marks = journal.marks(until=frame.latest.before.t if frame.index > 0 else -1)[-1:]
+            marks = journal.marks(until=self._since_t())[-1:]
         for mark in marks:
             self.step(self.track.timeline.index_at(math.nextafter(mark.t, 0)) + 1 - frame.index)
-            return mark
-        return None
+            return journal.marks(self._since_t(), self.frame.horizon_t)
+        return ()
+
+    def _since_t(self) -> float:
+        """Marks after this time belong to the present sample."""
+        return self.frame.latest.before.t if self.frame.index > 0 else -math.inf
 
     def restart_statistics(self) -> None:
         index = max(self.frame.index, 0)

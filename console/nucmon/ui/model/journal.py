@@ -33,6 +33,7 @@ class Journal:
         self._kept: list[Event] = []
         self._first_kept = 0
         self._alerts: list[Event] = []
+        self._errors: list[Event] = []
         self._in_force: tuple[int, Sequence[Event]] = (0, ())
         self._changes: list[Change] = []
         self._marks: list[Mark] = []
@@ -50,6 +51,7 @@ class Journal:
                 self._first_kept += surplus + MESSAGES
         self._times.extend(event.t for event in events)
         self._alerts += (event for event in events if event.kind in ("alert", "reset"))
+        self._errors += (e for e in events if e.level == "error" and e.kind == "message")
         self._marks += (
             Mark(event.t, event.kind, event.id if event.kind == "alert" else event.text)
             for event in events
@@ -79,6 +81,10 @@ class Journal:
             active = active_alerts(self._alerts[:count], math.inf)
             self._in_force = (count, sorted(active, key=lambda event: event.level != "error"))
         return self._in_force[1]
+
+    def last_error(self, t: float) -> Event | None:
+        count = bisect_right(self._errors, t, key=_TIME)
+        return self._errors[count - 1] if count else None
 
     def changes(self, t: float = math.inf) -> Sequence[Change]:
         return self._changes[: bisect_right(self._changes, t, key=_TIME)]

@@ -108,7 +108,9 @@ class Plot(Panel):
             axis = _spans(_with_ticks(_with_labels(rule, window), window))
             lines.append([_crowded_out(window, axis) or gutter, *axis])
         elif axis_rows == 2:
-            labels = _with_labels([_BLANK] * len(rule), window)
+            # A label may pass below an alert, but below a change it would seem to be that one's.
+            own = (MARK_SIGNS["change"], MARK_SIGNS["mark"])
+            labels = _with_labels([cell if cell in own else _BLANK for cell in rule], window)
             lines.append([gutter, *_spans(_with_ticks(rule, window))])
             lines.append([Span(" " * _GUTTER), *_spans(labels)])
         return lines
@@ -209,12 +211,19 @@ def _with_labels(cells: Cells, window: _Window) -> Cells:
         right, left = (_free(side) - 1 for side in (cells[x + 1 :], cells[:x][::-1]))
         size = min(len(label), max(right, left))
         if cells[x] in (_BLANK, (sign, ink)) and size >= min(len(label), _SHORTEST_LABEL):
-            label = fit(label, size)
+            label = _shortened(label, size)
             text, start = (
                 (f"{sign}{label} ", x) if right >= size else (f" {label}{sign}", x - size - 1)
             )
             cells[start : start + len(text)] = [(char, ink) for char in text]
     return cells
+
+
+def _shortened(label: str, size: int) -> str:
+    """Of a change, the value is the last to go."""
+    name, equals, value = label.partition("=")
+    room = size - len(equals + value)
+    return fit(name, room) + equals + value if room > 3 else fit(label, size)
 
 
 def _crowded_out(window: _Window, axis: Line) -> Span | None:

@@ -40,6 +40,8 @@ class ThreadMap(Panel):
                 runs = groupby(shown[start : start + room])
                 spans = (Span("".join(run), state_ink(THREAD_STATES.get(c, ""))) for c, run in runs)
                 lines.append([Span(" " * _LABEL_WIDTH) if start else label, *spans])
+        if 0 < height < len(lines):
+            lines[height - 1 :] = [[Span(f"and {len(lines) - height + 1} more", "dim")]]
         return lines
 
     def foot(self, frame: Frame) -> Line:

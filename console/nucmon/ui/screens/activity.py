@@ -38,9 +38,9 @@ _NAME = words(
     ink=lambda name: "flush" if name.startswith("CFINT") else "",
 )
 _KIND = words("Type", "kind", 7, "Thread, or the sort of task", rank=3, ink=lambda _: "dim")
-_STATE = words("State", "state", 9, "At the sample. Full is a structure-full wait", ink=state_ink)
+_STATE = words("State", "state", 10, "At the sample. Full is a structure-full wait", ink=state_ink)
 _COMMAND = words("Cmd", "command", 3, rank=1)
-_FILE = words("File", "file", 11, rank=2, grow=2)
+_FILE = words("File", "file", 10, rank=2, grow=4)
 _USER = Column("User", "user", 6, str, rank=4)
 _CPU = gauge("CPU", "cpu_us", "Its share of one processor", ink=lambda _: "cpu")
 _COMMANDS = Column("Cmds/s", "commands", 7, help="User commands completed a second")

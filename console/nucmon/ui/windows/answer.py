@@ -15,5 +15,6 @@ def answer_window(shell: Shell, command: str, answer: Answer) -> Window:
         ink = "" if answer.ok else "error"
         return [line for text in answer.lines for line in wrap(text, width, ink) or [[]]]
 
-    width = min(max(_NARROWEST, *map(len, answer.lines)), _WIDEST) + MARGIN
-    return Window(shell, command if answer.ok else f"Refused: {command}", write, width)
+    title = command if answer.ok else f"Refused: {command}"
+    width = min(max(_NARROWEST, len(title) + 2, *map(len, answer.lines)), _WIDEST)
+    return Window(shell, title, write, width + MARGIN)

@@ -71,7 +71,7 @@ class SettingForm(Window):
             *wrap(parameter.help, width),
             [],
             [_label("Now"), Span(now, "strong"), Span(f"   at the start {start}", "dim")],
-            *hang(_label("Range"), _LABEL_WIDTH, describe_range(parameter), width),
+            *hang(Span("Range", "dim"), _LABEL_WIDTH, describe_range(parameter), width),
             [_label("Apply to"), *target],
             [_label("New value"), *self._editor.draw(width - _LABEL_WIDTH)],
             *(wrap(self._refusal, width, "error") or [[]]),
