@@ -16,11 +16,12 @@ from nucmon.settings.values import parse_duration
 
 MAX_BYTES = 1 << 20
 
+_MAX_SHOWN = 100
 _T = TypeVar("_T")
 _Keys = tuple[str | int, ...]
 _KINDS = {str: "text in quotes", bool: "true or false", int: "a whole number", dict: "a table"}
-_HEADER = re.compile(r"\s*(\[\[?)([^\]]+)\]")
-_ASSIGNMENT = re.compile(r"\s*([^=#]+)=")
+_HEADER = re.compile(r"(\[\[?)([^\]]+)\]")
+_ASSIGNMENT = re.compile(r"([^=#]+)=")
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,11 +98,11 @@ class Section:
 
 def read_toml(path: Path, what: str, version: int) -> Section:
     """The top table of a file whose `version`, if it gives one, is at most this."""
-    text = "\n".join(read_lines(path, what, MAX_BYTES))
+    text = "\n".join(read_lines(path, what, MAX_BYTES)).replace("\N{NO-BREAK SPACE}", " ")
     try:
         top = Section(tomllib.loads(text), path, _lines(text))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a valid TOML {what}: {error}") from None
+        raise InputError(f"{path} is not a valid TOML {what}: {_in_context(error, text)}") from None
     found = top.get("version", int)
     if found is not None and not 1 <= found <= version:
         raise top.refuse(
@@ -112,12 +113,24 @@ def read_toml(path: Path, what: str, version: int) -> Section:
     return top
 
 
+def _in_context(error: Exception, text: str) -> str:
+    """tomllib's complaint with the line that it is about, and the cure for the usual slip."""
+    place = re.search(r"at line (\d+)", str(error))
+    if place is None and "at end of document" not in str(error):
+        return str(error)
+    line = text.split("\n")[int(place[1]) - 1 if place else -1].strip()[:_MAX_SHOWN]
+    unquoted = re.fullmatch(r"([^=]+)=\s*([^\"'\[{#]*[A-Za-z][^\"#]*)", line)
+    cure = unquoted and f'Text, sizes and times go in quotes: {unquoted[1]}= "{unquoted[2]}"'
+    return "\n".join(filter(None, (str(error), f"  {line}", cure)))
+
+
 def _lines(text: str) -> dict[_Keys, int]:
     """The line of each heading and key, which tomllib does not keep."""
     lines: dict[_Keys, int] = {}
     table: _Keys = ()
     repeats: Counter[_Keys] = Counter()
     for number, line in enumerate(text.split("\n"), 1):
+        line = line.lstrip()[:_MAX_SHOWN]  # keys are short, and a long line must cost no more
         if header := _HEADER.match(line):
             table = _split(header[2])
             lines.setdefault(table, number)

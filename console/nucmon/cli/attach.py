@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from nucmon.cli.signals import Signals
 from nucmon.cli.screen import need_terminal
+from nucmon.cli.signals import Signals
 from nucmon.errors import RunError
 
 

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from nucmon.cli import options
-from nucmon.cli.signals import Signals
 from nucmon.cli.screen import need_terminal
+from nucmon.cli.signals import Signals
 from nucmon.errors import InputError
 from nucmon.text import clean
 
@@ -56,11 +56,10 @@ def console(
         if seed is not None or any(context.params.values()):
             raise InputError(f"options go after the command: nucmon {command} --help lists them")
         return
-    signals = Signals()
     script = options.scenario_from(scenario, deck, settings, seed, interval, source)
     plan = options.Plan(script, name, database, record, overwrite)
     need_terminal("For a run without one, use `nucmon run`, as in: nucmon run --duration 30s")
-    if not _show(plan, signals):
+    if not _show(plan, Signals()):
         raise typer.Exit(1)
 
 

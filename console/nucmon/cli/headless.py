@@ -17,6 +17,7 @@ from nucmon.live.message_ids import ENDED
 from nucmon.live.session import Session
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
+from nucmon.recording.recorder import Recorder
 from nucmon.scenario.model import Scenario
 from nucmon.scenario.script import Script
 from nucmon.source import Event
@@ -82,6 +83,7 @@ class _Follower:
 
     def __init__(self, session: Session, scenario: Scenario, *, stream: bool, quiet: bool) -> None:
         self._session = session
+        self._timeline: Recorder = session.timeline
         self._scenario = scenario
         self._stream = stream
         self._quiet = quiet
@@ -101,7 +103,7 @@ class _Follower:
         self._task = self._progress.add_task("", total=scenario.duration_s or scenario.commands)
 
     def __enter__(self) -> "_Follower":
-        timeline = self._session.timeline
+        timeline = self._timeline
         if not self._quiet:
             self._say(f"Run {timeline.run.name} is recording to {timeline.path}")
             if self._scenario.description:
@@ -114,7 +116,7 @@ class _Follower:
             self._progress.stop()
 
     def catch_up(self) -> None:
-        timeline = self._session.timeline
+        timeline = self._timeline
         for event in timeline.events(self._events_shown):
             self._events_shown += 1
             if self._shows(event):
@@ -134,7 +136,7 @@ class _Follower:
 
     def _show(self, interval: Interval) -> None:
         t, now = interval.after.t, figures(interval)
-        modelled = self._session.timeline.run.description.modelled
+        modelled = self._timeline.run.description.modelled
         if self._stream and not _print(json.dumps({"t": t, "modelled": modelled, **now})):
             self._session.stop("The run was stopped, as its output is no longer read")
         totals = next(iter(interval.after.tables.get("system", ())), {})

@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from nucmon.cli.signals import Signals
+from nucmon.cli.reading import RunRef
 from nucmon.cli.screen import need_terminal
+from nucmon.cli.signals import Signals
 
 
 def replay(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="A recording, or a sample's name.")],
+    run: RunRef,
     overlay: Annotated[
         str | None, typer.Option(metavar="RUN", help="Draw a second run on the same charts.")
     ] = None,

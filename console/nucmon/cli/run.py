@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from nucmon.cli import options
+from nucmon.cli.signals import Signals
 from nucmon.errors import InputError
 from nucmon.mistakes import located
 from nucmon.scenario.model import MAX_COMMANDS, Expectation, Scenario, Step, parse_run_length
@@ -59,9 +60,6 @@ def run(
       nucmon run structure-full
       nucmon run --name night --db ./db &     # then: nucmon attach night
     """
-    from nucmon.cli.signals import Signals
-
-    signals = Signals()
     script = options.scenario_from(scenario, deck, settings, seed, interval, source)
     script = replace(
         _limited(script, duration, commands),
@@ -72,6 +70,7 @@ def run(
         ],
     )
     plan = options.Plan(script, name, database, record, overwrite)
+    signals = Signals()
 
     from nucmon.cli.headless import run_headless
 

@@ -1,13 +1,11 @@
 """`nucmon scenario`: a recording, turned back into the scenario that repeats it."""
 
-from typing import Annotated
+import sys
 
-import typer
+from nucmon.cli.reading import RunRef
 
 
-def scenario(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="A recording, or a sample's name.")],
-) -> None:
+def scenario(run: RunRef) -> None:
     """Print the scenario that repeats a run.
 
     It holds the run's settings, and every change, command and mark at its time.
@@ -21,4 +19,4 @@ def scenario(
     from nucmon.scenario.writer import write_scenario
 
     with open_run(run) as timeline:
-        print(write_scenario(timeline), end="")
+        sys.stdout.buffer.write(write_scenario(timeline).encode())  # TOML is UTF-8 in any locale

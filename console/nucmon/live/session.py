@@ -15,7 +15,6 @@ from nucmon.live.link import Answer
 from nucmon.live.message_ids import ENDED
 from nucmon.live.operator import Operator
 from nucmon.metrics.interval import Interval
-from nucmon.metrics.schema import Sample
 from nucmon.recording.folder import start_recording
 from nucmon.settings.parameter import Value
 from nucmon.source import Event, Operation, Source
@@ -52,6 +51,7 @@ class Session:
         """
         started = datetime.now().astimezone()
         run = Run(name, started, interval_s, seed, source.description, dict(source.settings()))
+        self._latest = source.sample()  # first, as making the recording takes a while
         self.timeline = start_recording(run, path, max_bytes, overwrite)
         self.operations: Sequence[Operation] = operations_of(source.description)
         self.ended: str | None = None
@@ -64,7 +64,6 @@ class Session:
         self._order = itertools.count()
         self._watchers: list[Callable[[Interval], object]] = []
         self._closers: list[Callable[[float], object]] = []
-        self._latest: Sample | None = None
         self._end_t = math.inf
         self._failure: NucmonError | None = None
         self._stop = threading.Event()
@@ -92,13 +91,14 @@ class Session:
         self._closers.append(closer)
 
     def start(self, early_s: float | None = None) -> None:
-        """Take the first sample, and go on in the background.
+        """Record the first sample, and go on in the background.
 
         `early_s` asks for a second sample so soon after, to give a first screen its figures.
         """
-        self._take_sample()
-        if early_s and self._sampled_t + 1.5 * early_s <= self._next_sample_t():
-            self.at(self._sampled_t + early_s, self._take_sample)
+        self._operator.collect_messages()
+        self.timeline.add(self._latest)
+        if early_s and self._latest.t + 1.5 * early_s <= self._next_sample_t():
+            self.at(self._latest.t + early_s, self._take_sample)
         self._thread.start()
 
     def log(self, event: Event) -> None:
@@ -170,14 +170,12 @@ class Session:
             self._let_time_pass(remaining_s)
 
     def _take_sample(self) -> None:
-        with self._lock:
-            self._operator.collect_messages()
-            before, self._latest = self._latest, self._source.sample()
-            self.timeline.add(self._latest)
-            if before is not None:
-                interval = Interval(self._source.description.tables, before, self._latest)
-                for watcher in self._watchers:
-                    watcher(interval)
+        self._operator.collect_messages()
+        before, self._latest = self._latest, self._source.sample()
+        self.timeline.add(self._latest)
+        interval = Interval(self._source.description.tables, before, self._latest)
+        for watcher in self._watchers:
+            watcher(interval)
 
     def _let_time_pass(self, most_s: float) -> None:
         """The one place that assumes that the source's clock runs by itself, in real time."""
@@ -186,16 +184,12 @@ class Session:
     def _next_sample_t(self) -> float:
         """The next multiple of the interval. After a stall, missed samples are not made up."""
         interval_s = self.timeline.run.interval_s
-        return round((math.floor(self._sampled_t / interval_s + 0.5) + 1) * interval_s, 6)
-
-    @property
-    def _sampled_t(self) -> float:
-        return self._latest.t if self._latest else 0.0
+        return round((math.floor(self._latest.t / interval_s + 0.5) + 1) * interval_s, 6)
 
     def _wind_up(self) -> None:
         with self._keeping_failure():
             self._watchers.clear()  # the last interval may be a sliver, and it is too late to act
-            if self._sampled_t < min(self._end_t, self._source.now()):
+            if self._latest.t < min(self._end_t, self._source.now()):
                 self._take_sample()
         with self._keeping_failure():
             self._source.close()
@@ -203,10 +197,10 @@ class Session:
             self._operator.collect_messages()
         with self._keeping_failure():
             for closer in () if self._failure else self._closers:
-                closer(self._sampled_t)
+                closer(self._latest.t)
         reason = f"The run failed: {self._failure}" if self._failure else self._stop_reason
         with self._keeping_failure():
-            self.log(Event(self._sampled_t, ENDED, "error" if self._failure else "info", reason))
+            self.log(Event(self._latest.t, ENDED, "error" if self._failure else "info", reason))
         self.failed = self._failure is not None
         self.ended = reason
 

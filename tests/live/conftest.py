@@ -1,0 +1,75 @@
+"""A source in virtual time, for what must happen at an exact moment."""
+
+from itertools import accumulate
+
+import pytest
+
+from nucmon.live.session import Session
+from nucmon.metrics.schema import Kind, Sample
+from nucmon.metrics.tables import STANDARD, SYSTEM
+from nucmon.source import Description
+
+
+class PlayedSource:
+    """A source in virtual time that does, in each second, what a list says of that second."""
+
+    description = Description("played", "Played", True, STANDARD, (), ())
+
+    def __init__(self, seconds):
+        self.closed = False
+        self._seconds = [{}, *seconds]
+        self._quarters = 0
+        self._totals = {
+            name: list(accumulate(second.get(name, 0) for second in self._seconds))
+            for name in SYSTEM.names(Kind.COUNTER)
+        }
+
+    def settings(self, nucleus=None):
+        return {}
+
+    def now(self):
+        return self._quarters / 4
+
+    def sample(self):
+        second = min(int(self.now()), len(self._seconds) - 1)
+        row = {name: totals[second] for name, totals in self._totals.items()}
+        tables = self._seconds[second].get("tables", {})
+        return Sample(self.now(), {"system": [{**row, "processors": 1}], **tables})
+
+    def events(self):
+        return []
+
+    def check(self, steps):
+        pass
+
+    def finished(self):
+        if failure := self._seconds[int(self.now())].get("failure"):
+            raise failure
+        return self.now() >= len(self._seconds) - 1
+
+    def advance(self):
+        self._quarters += 1
+
+    def close(self):
+        self.closed = True
+
+
+@pytest.fixture
+def played(tmp_path, monkeypatch):
+    """Makes a session on a played source. Its time passes only while the session waits."""
+    sessions = []
+
+    def let_time_pass(session, most_s):
+        if most_s > 0:
+            session._source.advance()
+
+    monkeypatch.setattr(Session, "_let_time_pass", let_time_pass)
+
+    def make(seconds):
+        source = PlayedSource(seconds)
+        sessions.append(Session(source, tmp_path / f"{len(sessions)}.duckdb", name="played"))
+        return sessions[-1], source
+
+    yield make
+    for session in sessions:
+        session.close()

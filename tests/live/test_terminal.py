@@ -1,0 +1,136 @@
+"""Starting and leaving the console on a real terminal."""
+
+import fcntl
+import os
+import pty
+import select
+import signal
+import struct
+import subprocess
+import sys
+import termios
+
+import pytest
+
+from nucmon.runs import open_run
+
+ENTER_SCREEN, LEAVE_SCREEN = b"\x1b[?1049h", b"\x1b[?1049l"
+CTRL_C, CTRL_Q = b"\x03", b"\x11"
+
+
+class Terminal:
+    """nucmon as the only program on a terminal of its own."""
+
+    def __init__(self, arguments, folder):
+        self.master, slave = pty.openpty()
+        self.shown = b""
+        self.modes = termios.tcgetattr(slave)
+        fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+        program = "import os, signal; os.login_tty(0); signal.signal(signal.SIGHUP, signal.SIG_DFL)"
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", f"{program}; import nucmon.__main__", *arguments],
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            cwd=folder,
+            env={**os.environ, "TERM": "xterm-256color"},
+        )
+        os.close(slave)
+
+    def wait_for(self, text):
+        while text not in self.shown:
+            assert self._read(), self.shown[-2000:]
+
+    def finish(self):
+        """The exit status, once the terminal is known to be as it was found."""
+        while self._read():
+            pass
+        assert self.shown.count(ENTER_SCREEN) == self.shown.count(LEAVE_SCREEN)
+        assert termios.tcgetattr(self.master) == self.modes
+        assert b"Traceback" not in self.shown
+        return self.process.wait(60)
+
+    def drop(self):
+        if self.master is not None:
+            os.close(self.master)
+        self.master = None
+
+    def _read(self):
+        assert select.select([self.master], [], [], 60)[0], self.shown[-2000:]
+        try:
+            more = os.read(self.master, 1 << 16)
+        except OSError:
+            more = b""
+        self.shown += more
+        return more
+
+
+@pytest.fixture
+def terminal(tmp_path):
+    terminals = []
+
+    def start(*arguments):
+        terminals.append(Terminal(arguments, tmp_path))
+        return terminals[-1]
+
+    yield start
+    for each in terminals:
+        each.process.kill()
+        each.process.wait()
+        each.drop()
+
+
+@pytest.mark.parametrize("way", ["Ctrl-C", "SIGTERM", "hang-up"])
+def test_every_way_of_leaving_closes_the_recording_and_the_database(terminal, small, tmp_path, way):
+    console = terminal(*small, "--db", "db", "--record", "run.duckdb")
+    console.wait_for(b"ETR")
+    if way == "hang-up":
+        console.drop()
+        assert console.process.wait(60) == 0
+    else:
+        os.write(console.master, CTRL_C) if way == "Ctrl-C" else console.process.terminate()
+        assert console.finish() == 0
+        assert b"nucmon replay run.duckdb" in console.shown
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["db", "run.duckdb"]
+    with open_run(tmp_path / "run.duckdb") as timeline:
+        assert any("Ended normally" in event.text for event in timeline.events())
+
+
+def test_the_console_plays_a_scenario_and_exits_with_its_verdict(terminal, small, tmp_path):
+    (tmp_path / "s.toml").write_text("duration = '200ms'\n[[expect]]\nthat = 'commands < 0'")
+    console = terminal(*small, "--scenario", "s.toml")
+    console.wait_for(b"has ended")
+    os.write(console.master, CTRL_Q)
+    assert console.finish() == 1
+    assert b"Expectation failed: commands < 0" in console.shown.rpartition(LEAVE_SCREEN)[2]
+
+
+def test_an_engine_failure_restores_the_terminal_and_exits_3(terminal, nucmon, small, tmp_path):
+    assert nucmon("run", *small, "--db", "db", "--commands", 1).status == 0
+    console = terminal(*small, "--db", "db", "--set", "workload.users=0")
+    console.wait_for(b"ETR")
+    with (tmp_path / "db" / "DATA").open("r+b") as data:
+        data.write(b"\xff" * os.fstat(data.fileno()).st_size)
+    nucmon("send", "workload.users=8")
+    assert console.finish() == 3
+    assert b"DATA" in console.shown.rpartition(LEAVE_SCREEN)[2]
+
+
+def test_a_bad_preference_is_refused_before_anything_starts(terminal, tmp_path, monkeypatch):
+    (tmp_path / "config.toml").write_text("theme = 'ligth'")
+    monkeypatch.setenv("NUCMON_CONFIG", "config.toml")
+    console = terminal("--db", "db", "--record", "run.duckdb")
+    assert console.finish() == 2
+    assert b"light" in console.shown
+    assert [path.name for path in tmp_path.iterdir()] == ["config.toml"]
+
+
+def test_leaving_an_attached_console_leaves_the_run_going(terminal, spawn, nucmon, small):
+    spawn("run", *small, "--quiet")
+    console = terminal("attach")
+    console.wait_for(b"ETR")
+    os.write(console.master, b"NT=9\r")
+    console.wait_for(b"from 32 to 9")
+    console.process.send_signal(signal.SIGTERM)
+    assert console.finish() == 0
+    assert nucmon("send", "NT").out.startswith("NT is 9")
