@@ -74,9 +74,6 @@ def _flush(view: View) -> list[str]:
 
 
 def _switch_plog(view: View) -> list[str]:
-    settings = map(view.settings.of, view.settings.nuclei)
-    if not any(own["NPLOG"] or own["DUALPLS"] for own in settings):
-        raise InputError("there is no protection log to switch; set NPLOG and PLOGSIZE")
     view.engine.switch_plog()
     return ["Switch to the next protection log requested"]
 

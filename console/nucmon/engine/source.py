@@ -92,6 +92,7 @@ class EngineSource(EnginePreview):
     def __init__(self, startup: Startup, request: Request, *, create: bool = True) -> None:
         super().__init__(startup)
         self._command_limit = request.commands
+        self._sampled = False
         self._messages = [
             Event(0.0, _MESSAGE_IDS[finding.level], finding.level, finding.message)
             for finding in startup.findings
@@ -111,7 +112,10 @@ class EngineSource(EnginePreview):
         return self.engine.now()
 
     def sample(self) -> Sample:
-        return Sample(**json.loads(self.engine.sample()))
+        """The first is the zero point, so that a run's intervals add up to its totals."""
+        text = self.engine.sample() if self._sampled else self.engine.first_sample()
+        self._sampled = True
+        return Sample(**json.loads(text))
 
     def view(self) -> View:
         """The engine as it stands, without taking anything from the next sample."""

@@ -43,8 +43,9 @@ _RESTART, _PROBABLY_RESTART, _ONLINE, _PROBABLY_ONLINE = _Change
 
 
 def _declare(name: str, unit: Unit, text: str, change: _Change, **facts: Any) -> Parameter:
-    restart = change in (_RESTART, _PROBABLY_RESTART)
-    return Parameter(name, unit, f"{text}. {change.value}", restart=restart, **facts)
+    facts["restart"] = change in (_RESTART, _PROBABLY_RESTART)
+    facts["restart_unverified"] = change in (_PROBABLY_RESTART, _PROBABLY_ONLINE)
+    return Parameter(name, unit, f"{text}. {change.value}", **facts)
 
 
 def _number(

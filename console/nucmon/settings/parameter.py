@@ -35,6 +35,7 @@ class Parameter:
     live: bool = True  # can be changed while the source runs
     per_nucleus: bool = False  # can differ from one nucleus to the next
     restart: bool | None = None  # real Adabas needs one to change it; None if it is not Adabas's
+    restart_unverified: bool = False  # `restart` is likely, but no manual at hand says so
     ignored: bool = False  # real, so accepted and kept, but the source does not act on it
     abbreviation: str = ""  # a short form that holds even where other names begin the same way
     adabas_maximum: int | None = None  # Adabas 7.4.4's limit: more is a warning, not a refusal
