@@ -1,6 +1,6 @@
 //! The commands that an application gives a database.
 
-use crate::data::{Cursor, FieldNo, FileNo, Isn, Key, Record, Value};
+use crate::data::{Cursor, FieldNo, FileNo, Isn, Record, Value};
 use crate::response::Reply;
 
 /// One user's session. The order-entry application runs on anything that implements it.
@@ -17,9 +17,6 @@ pub trait Commands {
 
     /// L9: moves the cursor past the next value, and returns how many records have it.
     async fn next_value(&mut self, cursor: &mut Cursor) -> Reply<Option<u64>>;
-
-    /// S1: the records with a value, in ISN order.
-    async fn find(&mut self, file: FileNo, field: FieldNo, key: Key) -> Reply<Vec<Isn>>;
 
     /// N1. The new record is held.
     async fn insert(&mut self, file: FileNo, values: &[Value]) -> Reply<Isn>;

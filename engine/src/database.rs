@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
+use futures_lite::future::block_on;
 use parking_lot::Mutex;
 
 use crate::block::Device;
@@ -14,7 +15,7 @@ use crate::data::records::audit::{Findings, audit};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::machine::Machine;
-use crate::machine::host::{Host, block_on};
+use crate::machine::host::Host;
 use crate::metrics::console::Topic;
 use crate::storage::disks::Disks;
 use crate::storage::folder::{FORMAT, Folder, Label, no_database, read_label};
@@ -33,7 +34,8 @@ impl Database {
     /// files if the settings have a workload.
     pub fn open(path: &Path, mut config: Config, create: bool, seed: u64) -> Result<Self> {
         config.check()?;
-        let (folder, host) = (Folder::lock(path, create)?, Arc::new(Host::new(path)));
+        let folder = Folder::lock(path, create)?;
+        let host = Arc::new(Host::new(path, Arc::clone(&folder.lock)));
         let label = match read_label(path)? {
             Some(label) => label,
             None if create => {
@@ -108,9 +110,9 @@ pub async fn load<M: Machine>(machine: &Arc<M>, label: Label, seed: u64) -> Resu
 
 /// Checks the database in a folder.
 pub fn verify(path: &Path) -> Result<Findings> {
-    let _folder = Folder::lock(path, false)?;
+    let folder = Folder::lock(path, false)?;
     let label = read_label(path)?.ok_or_else(|| no_database(path))?;
-    let check = || block_on(check(&Arc::new(Host::new(path)), label));
+    let check = || block_on(check(&Arc::new(Host::new(path, Arc::clone(&folder.lock))), label));
     let findings = catch_unwind(AssertUnwindSafe(check))
         .unwrap_or_else(|panic| Err(Error::from_panic(&*panic)));
     findings

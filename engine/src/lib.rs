@@ -4,7 +4,7 @@
 //! and disks, and a [`data::Data`] says what its commands do to blocks. [`database::Database`] is
 //! the engine on this computer with real records.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod block;
 pub mod cluster;

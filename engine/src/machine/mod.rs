@@ -38,8 +38,8 @@ pub trait Machine: Send + Sync + 'static {
     fn sleep_until(&self, deadline_ns: u64) -> impl Future<Output = ()>;
 
     /// Lets the time pass that the calling task's last piece of work took. On a real machine it
-    /// already has.
-    fn spend(&self) -> impl Future<Output = ()>;
+    /// already has, and this is the moment to see to the task's I/O.
+    fn spend(&self, meter: &Meter) -> impl Future<Output = ()>;
 
     /// Brings every meter up to date.
     fn settle(&self) -> Services;

@@ -117,10 +117,11 @@ impl Gauge {
 
     #[inline]
     pub fn set(&self, used: u64) {
-        self.used.set(used);
-        if METERED && used > self.high() {
+        // What is still draining after a shrink sets no mark.
+        if METERED && used > self.high() && used > self.used() {
             self.high.set(used);
         }
+        self.used.set(used);
     }
 
     #[inline]

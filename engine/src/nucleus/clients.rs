@@ -113,7 +113,8 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
                 reply = self.open().await;
             }
             if reply.is_ok() && !holding {
-                reply = Box::pin(terminal.transact(self, &workload)).await;
+                let transaction = terminal.draw(workload.mix);
+                reply = terminal.run(transaction, self, &workload).await;
                 self.internal = false;
             }
             if !self.seat.holds.is_empty() {

@@ -39,6 +39,16 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         self.command(Code::CL, Activity::NO_FILE, async |session| Ok(session.close_session())).await
     }
 
+    /// S1: the records with a value, in ISN order.
+    pub async fn find(&mut self, file: FileNo, field: FieldNo, key: Key) -> Reply<Vec<Isn>> {
+        self.command(Code::S1, file, async |session| {
+            let mut isns = Vec::new();
+            session.scan(&mut Cursor::equal(file, field, key), |isn| isns.push(isn)).await?;
+            Ok(isns)
+        })
+        .await
+    }
+
     /// RI. A record that the transaction changed stays held.
     pub async fn release_record(&mut self, file: FileNo, isn: Isn) -> Reply<()> {
         self.command(Code::RI, file, async |session| {
@@ -231,15 +241,6 @@ impl<M: Machine, D: Data> Commands for Session<'_, M, D> {
             session.scan(&mut rest, |_| count += 1).await?;
             cursor.at = rest.at;
             Ok(Some(count))
-        })
-        .await
-    }
-
-    async fn find(&mut self, file: FileNo, field: FieldNo, key: Key) -> Reply<Vec<Isn>> {
-        self.command(Code::S1, file, async |session| {
-            let mut isns = Vec::new();
-            session.scan(&mut Cursor::equal(file, field, key), |isn| isns.push(isn)).await?;
-            Ok(isns)
         })
         .await
     }

@@ -118,7 +118,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
                 while let Some(seat) = self.arrivals.borrow_mut().pop() {
                     executor.spawn(clients::serve(&self, seat));
                 }
-                machine.spend().await;
+                machine.spend(meter).await;
                 if now_ns < slice_ends_ns {
                     continue;
                 }

@@ -6,6 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use futures_lite::future::block_on;
 use pyo3::marker::Ungil;
 use pyo3::prelude::*;
 use serde::Serialize;
@@ -15,7 +16,6 @@ use serde_json::json;
 use crate::cluster::roster::Mode;
 use crate::database::Database;
 use crate::error::{Error, Result};
-use crate::machine::host::block_on;
 use crate::storage::folder::read_label;
 use user::User;
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_lite::future::block_on;
 use parking_lot::Mutex;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -13,7 +14,6 @@ use crate::data::{
 };
 use crate::database::Database;
 use crate::error::{Error, Result};
-use crate::machine::host::block_on;
 use crate::remote::{Answer, Remote, Request};
 use crate::response::Response;
 

@@ -3,6 +3,8 @@
 use std::fs::{self, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +18,9 @@ const UNFINISHED_LABEL: &str = "nucmon-database.json.new";
 const FILES_OF_A_NEW_DATABASE: [&str; 6] =
     ["ASSO", "DATA", "JOURNAL", "CHECKPOINT.1", "CHECKPOINT.2", UNFINISHED_LABEL];
 
+/// The lock of a killed process lasts until the kernel has finished that process's writes.
+const PATIENCE: Duration = Duration::from_secs(1);
+
 /// What is settled when a database is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Label {
@@ -28,7 +33,13 @@ pub struct Label {
 /// A folder that this process has to itself, for as long as the value lives.
 pub struct Folder {
     path: PathBuf,
-    lock: fs::File,
+    pub lock: Arc<fs::File>,
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        self.lock.unlock().ok();
+    }
 }
 
 impl Folder {
@@ -40,8 +51,14 @@ impl Folder {
             ErrorKind::NotFound => no_database(path),
             _ => unusable(path, &error),
         })?;
+        let started = Instant::now();
+        while matches!(lock.try_lock(), Err(TryLockError::WouldBlock))
+            && started.elapsed() < PATIENCE
+        {
+            std::thread::sleep(PATIENCE / 200);
+        }
         match lock.try_lock() {
-            Ok(()) => Ok(Self { path: path.into(), lock }),
+            Ok(()) => Ok(Self { path: path.into(), lock: lock.into() }),
             Err(TryLockError::Error(error)) => Err(unusable(path, &error)),
             Err(TryLockError::WouldBlock) => Err(Error::Input(format!(
                 "the database in {} is in use by another nucmon; end that one first",

@@ -13,25 +13,37 @@ use crate::config::{Mix, WorkloadConfig};
 use crate::response::Reply;
 use transactions::Clerk;
 
-/// How many of 1,000 transactions are of each kind. The rest are order status.
-struct Weights {
-    new_order: u32,
-    payment: u32,
-    delivery: u32,
-    stock_level: u32,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transaction {
+    OrderStatus,
+    StockLevel,
+    Payment,
+    Delivery,
+    NewOrder,
 }
 
-/// Chosen to give the published shares of A1/N1 and ET/BT: 5.2% and 5.9%, or 19.8% and 4.7%.
-/// Deliveries outnumber new orders, so that the backlog stays short.
-const fn weights(mix: Mix) -> Weights {
-    match mix {
-        Mix::Update | Mix::ReadOnly => {
-            Weights { new_order: 25, payment: 86, delivery: 35, stock_level: 150 }
-        }
-        Mix::UpdateHeavy => {
-            Weights { new_order: 80, payment: 610, delivery: 110, stock_level: 195 }
-        }
+impl Transaction {
+    pub fn updates(self, mix: Mix) -> bool {
+        mix != Mix::ReadOnly && !matches!(self, Self::OrderStatus | Self::StockLevel)
     }
+}
+
+/// How many of 1,000 transactions are of each kind, chosen to give the published shares of A1/N1
+/// and ET/BT: 5.2% and 5.9%, or 19.8% and 4.7%. Deliveries outnumber new orders, so that the
+/// backlog stays short.
+fn weights(mix: Mix) -> [(Transaction, u32); 5] {
+    use Transaction::*;
+    let [status, level, payment, delivery, new] = match mix {
+        Mix::Update | Mix::ReadOnly => [702, 152, 86, 35, 25],
+        Mix::UpdateHeavy => [5, 195, 610, 110, 80],
+    };
+    [
+        (OrderStatus, status),
+        (StockLevel, level),
+        (Payment, payment),
+        (Delivery, delivery),
+        (NewOrder, new),
+    ]
 }
 
 /// One user of the application.
@@ -52,30 +64,33 @@ impl Terminal {
         -f64::from((1.0 - self.rng.f32()).ln())
     }
 
-    /// Runs one transaction. After a refusal the caller backs out.
-    pub async fn transact(
+    pub fn draw(&mut self, mix: Mix) -> Transaction {
+        let mut lot = self.rng.u32(0..1000);
+        let drawn =
+            |(_, weight): &(_, u32)| lot.checked_sub(*weight).map(|rest| lot = rest).is_none();
+        weights(mix).into_iter().find(drawn).expect("the weights add up to 1,000").0
+    }
+
+    /// After a refusal the caller backs out.
+    pub async fn run(
         &mut self,
+        transaction: Transaction,
         session: &mut impl Commands,
         config: &WorkloadConfig,
     ) -> Reply<()> {
-        let (rng, weights) = (&mut self.rng, weights(config.mix));
+        let rng = &mut self.rng;
         let hot = config.hot_pct > 0.0 && rng.f64() * 100.0 < config.hot_pct;
         let warehouse = if hot { 1 } else { rng.i64(1..=config.warehouses.into()) };
         let district = schema::DISTRICT.key(warehouse, rng.i64(0..schema::DISTRICTS));
-        let mut draw = rng.u32(0..1000);
-        let mut drawn = |weight| draw.checked_sub(weight).map(|rest| draw = rest).is_none();
-        let mut clerk =
-            Clerk { session, rng, warehouse, district, updates: config.mix != Mix::ReadOnly };
-        if drawn(weights.new_order) {
-            Box::pin(clerk.new_order()).await
-        } else if drawn(weights.payment) {
-            Box::pin(clerk.payment()).await
-        } else if drawn(weights.delivery) {
-            Box::pin(clerk.delivery()).await
-        } else if drawn(weights.stock_level) {
-            Box::pin(clerk.stock_level()).await
-        } else {
-            Box::pin(clerk.order_status()).await
+        let updates = config.mix != Mix::ReadOnly;
+        let mut clerk = Clerk { session, rng, warehouse, district, updates };
+        // Boxed, so that a user who is thinking takes little memory.
+        match transaction {
+            Transaction::OrderStatus => Box::pin(clerk.order_status()).await,
+            Transaction::StockLevel => Box::pin(clerk.stock_level()).await,
+            Transaction::Payment => Box::pin(clerk.payment()).await,
+            Transaction::Delivery => Box::pin(clerk.delivery()).await,
+            Transaction::NewOrder => Box::pin(clerk.new_order()).await,
         }
     }
 }

@@ -4,13 +4,16 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 
 use crate::block::SECTOR_BYTES;
 use crate::machine::{Buffer, Extent};
 
 pub struct File {
-    file: fs::File,
+    pub file: fs::File,
     pub direct: bool,
+    /// It has had a write that was not durable by itself, so only a sync of the whole will do.
+    pub needs_sync: AtomicBool,
 }
 
 impl File {
@@ -22,7 +25,7 @@ impl File {
             fs::File::open(folder)?.sync_all()?;
         }
         let direct = go_direct(&file);
-        Ok(Self { file, direct })
+        Ok(Self { file, direct, needs_sync: false.into() })
     }
 
     pub fn size_bytes(&self) -> u64 {

@@ -2,22 +2,24 @@
 
 mod files;
 mod profiler;
+#[cfg_attr(not(target_os = "linux"), path = "no_ring.rs")]
+mod ring;
 mod task;
 mod workers;
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
+use std::{fs, io};
 
-pub use task::block_on;
-
-use super::{Buffer, Extent, Machine, Meter, Services};
+use super::{Account, Buffer, Extent, Machine, Meter, Services};
 use profiler::Profiler;
 use workers::Workers;
 
 pub struct Host {
     folder: PathBuf,
+    lock: Arc<fs::File>,
     clock: quanta::Clock,
     started: u64,
     workers: Workers,
@@ -25,11 +27,12 @@ pub struct Host {
 }
 
 impl Host {
-    /// A machine whose files lie in `folder`.
-    pub fn new(folder: &Path) -> Self {
+    /// A machine whose files lie in `folder`. Its I/O keeps `lock` open for as long as it lasts.
+    pub fn new(folder: &Path, lock: Arc<fs::File>) -> Self {
         let clock = quanta::Clock::new();
         Self {
             folder: folder.into(),
+            lock,
             started: clock.raw(),
             clock,
             workers: Workers::default(),
@@ -59,8 +62,12 @@ impl Machine for Host {
     where
         F: Future<Output = ()> + 'static,
     {
-        let probe = self.profiler.watch(meter);
-        start_thread(name, move || task::run(task(), Some(&probe)));
+        let (probe, lock) = (self.profiler.watch(meter), Arc::clone(&self.lock));
+        let bell = task::Bell::new().expect("the operating system refused to open a pipe");
+        start_thread(name, move || {
+            ring::install(&lock);
+            task::run(task(), bell, &probe);
+        });
     }
 
     fn sleep_until(&self, deadline_ns: u64) -> impl Future<Output = ()> {
@@ -68,7 +75,9 @@ impl Machine for Host {
     }
 
     #[inline]
-    async fn spend(&self) {}
+    async fn spend(&self, meter: &Meter) {
+        meter.during(Account::IO, || ring::attend(|| self.now_ns()));
+    }
 
     fn settle(&self) -> Services {
         Services { io_ns: self.workers.cpu_ns(), monitor_ns: self.profiler.settle() }
@@ -83,11 +92,30 @@ impl Machine for Host {
     }
 
     async fn read(&self, file: &Self::File, offset: u64, length: usize) -> io::Result<Buffer> {
+        if ring::is_installed() {
+            return ring::read(file, offset, length).await;
+        }
         let file = Arc::clone(file);
         self.workers.run(move || file.read(offset, length)).await
     }
 
-    async fn write(&self, file: &Self::File, extents: Vec<Extent>, sync: bool) -> io::Result<()> {
+    async fn write(
+        &self,
+        file: &Self::File,
+        mut extents: Vec<Extent>,
+        sync: bool,
+    ) -> io::Result<()> {
+        // A log's writes are each durable by themselves, which saves it a trip to a worker.
+        let durable = sync && extents.len() == 1 && !file.needs_sync.load(Relaxed);
+        file.needs_sync.fetch_or(!durable, Relaxed);
+        if ring::is_installed() {
+            for extent in extents.drain(..) {
+                ring::write(file, extent, durable).await?;
+            }
+            if durable || !sync {
+                return Ok(());
+            }
+        }
         let file = Arc::clone(file);
         self.workers.run(move || file.write(&extents, sync)).await
     }

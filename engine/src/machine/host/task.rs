@@ -2,49 +2,89 @@
 
 use std::cell::Cell;
 use std::future::poll_fn;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::pin::pin;
-use std::task::{Context, Poll, Waker};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
+use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags, Timespec};
+
 use super::profiler::Probe;
-use super::thread_cpu_ns;
+use super::{ring, thread_cpu_ns};
 use crate::machine::Account;
 
 thread_local! {
     /// The shortest sleep that the last poll asked for.
-    static ALARM_NS: Cell<u64> = const { Cell::new(u64::MAX) };
+    static ALARM_NS: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
-/// Waits for a future of an engine on the host, from any thread.
-pub fn block_on<T>(future: impl Future<Output = T>) -> T {
-    run(future, None)
+/// Wakes a task through a pipe, so that it can wait for that and for its I/O at once.
+pub struct Bell {
+    state: AtomicU8,
+    pipe: (PipeReader, PipeWriter),
 }
 
-pub fn run<T>(future: impl Future<Output = T>, probe: Option<&Probe>) -> T {
-    let mut future = pin!(future);
-    let (parker, unparker) = parking::pair();
-    let waker = Waker::from(unparker);
+impl Bell {
+    const AWAKE: u8 = 0;
+    const ASLEEP: u8 = 1;
+    const RUNG: u8 = 2;
+
+    pub fn new() -> io::Result<Self> {
+        Ok(Self { state: Self::AWAKE.into(), pipe: io::pipe()? })
+    }
+
+    fn sleep(&self, also: Option<BorrowedFd>, most_ns: Option<u64>) {
+        if self.state.compare_exchange(Self::AWAKE, Self::ASLEEP, SeqCst, SeqCst).is_err() {
+            return;
+        }
+        let readable = |fd| PollFd::from_borrowed_fd(fd, PollFlags::IN);
+        let mut fds = [self.pipe.0.as_fd(), also.unwrap_or(self.pipe.0.as_fd())].map(readable);
+        let timeout = most_ns.and_then(|ns| Timespec::try_from(Duration::from_nanos(ns)).ok());
+        // An interrupted wait is only a wake-up for nothing.
+        rustix::event::poll(&mut fds[..1 + usize::from(also.is_some())], timeout.as_ref()).ok();
+        if self.state.swap(Self::AWAKE, SeqCst) == Self::RUNG {
+            (&self.pipe.0).read_exact(&mut [0]).expect("both ends of the pipe are open");
+        }
+    }
+}
+
+impl Wake for Bell {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        if self.state.swap(Self::RUNG, SeqCst) == Self::ASLEEP {
+            (&self.pipe.1).write_all(&[0]).expect("both ends of the pipe are open");
+        }
+    }
+}
+
+pub fn run(future: impl Future<Output = ()>, bell: Bell, probe: &Probe) {
+    let (mut future, bell) = (pin!(future), Arc::new(bell));
+    let waker = Waker::from(Arc::clone(&bell));
     let mut booked_ns = 0;
     let mut lap_ns = || {
         let used_ns = thread_cpu_ns();
         used_ns - std::mem::replace(&mut booked_ns, used_ns)
     };
     loop {
-        if let Some(probe) = probe {
-            // Falling asleep and waking are timed exactly, because no tick could see them.
-            probe.meter.book(Account::DISPATCH, lap_ns());
-            probe.meter.enter(Account::DISPATCH);
-        }
+        probe.meter.enter(Account::DISPATCH);
+        bell.state.swap(Bell::AWAKE, SeqCst);
         let poll = future.as_mut().poll(&mut Context::from_waker(&waker));
-        if let Some(probe) = probe {
-            probe.meter.enter(Account::IDLE);
-            probe.worked(lap_ns());
+        probe.meter.enter(Account::IO);
+        ring::start_gathered();
+        probe.meter.enter(Account::IDLE);
+        probe.worked(lap_ns());
+        if poll.is_ready() {
+            return;
         }
-        match (poll, ALARM_NS.replace(u64::MAX)) {
-            (Poll::Ready(result), _) => return result,
-            (Poll::Pending, u64::MAX) => parker.park(),
-            (Poll::Pending, ns) => drop(parker.park_timeout(Duration::from_nanos(ns))),
-        }
+        // Falling asleep and waking are timed exactly, because no tick could see them.
+        ring::while_idle(|ring| bell.sleep(ring, ALARM_NS.take()));
+        probe.meter.book(Account::DISPATCH, lap_ns());
     }
 }
 
@@ -53,7 +93,7 @@ pub fn sleep(left_ns: impl Fn() -> u64) -> impl Future<Output = ()> {
     poll_fn(move |_| match left_ns() {
         0 => Poll::Ready(()),
         ns => {
-            ALARM_NS.set(ALARM_NS.get().min(ns));
+            ALARM_NS.set(Some(ALARM_NS.get().map_or(ns, |alarm_ns| alarm_ns.min(ns))));
             Poll::Pending
         }
     })

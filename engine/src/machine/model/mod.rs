@@ -105,7 +105,7 @@ impl Machine for Model {
         self.kernel.sleep_until(deadline_ns)
     }
 
-    async fn spend(&self) {
+    async fn spend(&self, _: &Meter) {
         self.delay(10_000).await;
     }
 
