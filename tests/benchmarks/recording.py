@@ -25,8 +25,8 @@ from nucmon.metrics.schema import Kind, Sample
 from nucmon.recording.reader import Recording
 from nucmon.recording.recorder import Recorder
 
-FLAT_OUT = ["nuclei=31", "NT=80", "workload.users=3000", "workload.think=0"]
-CASES = {"default": ([], 2000), "31-nuclei": (FLAT_OUT, 8000)}  # settings, and bytes a sample
+LARGE = ["nuclei=31", "NT=80", "workload.users=3000", "workload.think=2s"]
+CASES = {"default": ([], 2000), "31-nuclei": (LARGE, 8000)}  # settings, and bytes a sample
 
 WARM_UP_S = 10
 MEASURED_S = 60
@@ -73,7 +73,8 @@ def in_new_process(function, *arguments):
 def write(real, day, count):
     with Recording(real) as recording:
         run, events = recording.run, recording.events()
-        samples = [recording.sample(WARM_UP_S + n) for n in range(MEASURED_S)]
+        numbers = range(recording.index_at(WARM_UP_S), len(recording) - 1)
+        samples = [recording.sample(number) for number in numbers]
     recorder = Recorder(day, run, overwrite=True)
     costs_s, memory = [], []
     for sample, logged in drawn(run.description.tables, samples, events, count):

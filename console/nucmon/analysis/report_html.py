@@ -1,6 +1,7 @@
 """A report as one HTML page that needs no other file, no network and no script."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from html import escape
 from importlib import resources
 
@@ -65,16 +66,21 @@ def _body(report: Report) -> Iterator[str]:
 
 
 def _markers(report: Report) -> list[Marker]:
-    """Changes and marks, numbered in order of time."""
+    """Changes and marks, numbered in order. Those that would overlap share a number."""
     moments = [
         (effect.changes[0].t, ", ".join(change_text(report.run, c) for c in effect.changes))
         for effect in report.effects
     ]
     moments += [(event.t, event.text) for event in report.notable if event.kind == "mark"]
-    return [
-        Marker(t, str(number), clean(f"{format_clock(t)} {text}"))
-        for number, (t, text) in enumerate(sorted(moments)[:_MOST_MARKERS], 1)
-    ]
+    near_s = report.summary["elapsed_s"] / _MOST_MARKERS
+    markers: list[Marker] = []
+    for t, text in sorted(moments):
+        line = clean(f"{format_clock(t)} {text}")
+        if markers and t - markers[-1].t < near_s:
+            markers[-1] = replace(markers[-1], text=f"{markers[-1].text}; {line}")
+        else:
+            markers.append(Marker(t, str(len(markers) + 1), line))
+    return markers
 
 
 def _figure(report: Report, name: str) -> str:

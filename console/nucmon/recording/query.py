@@ -116,7 +116,7 @@ def _load_pending(database: Database, cursor: Connection, tables: Sequence[Table
 
 
 def _create_intervals(database: Database, cursor: Connection) -> None:
-    """The first sample only marks the start, unless it sums up a whole session by itself."""
+    """The first sample is left out if it only marks the start."""
     source = "recording.intervals"
     if not FIGURE_TYPES.items() <= columns_of(cursor, "intervals").items():
         source = "_intervals"
@@ -126,7 +126,7 @@ def _create_intervals(database: Database, cursor: Connection) -> None:
     cursor.execute(
         f"CREATE TEMP VIEW intervals AS SELECT t, {', '.join(FIGURE_TYPES)}, "
         f"{modelled} AS modelled, sample FROM {source} "
-        f"WHERE sample > 0 OR t >= {database.run.interval_s / 2}"
+        "WHERE sample > 0 OR (t > 0 AND commands IS DISTINCT FROM 0)"
     )
 
 

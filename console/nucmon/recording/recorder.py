@@ -173,6 +173,8 @@ class Recorder:
             if not automatic and not _is_full(error):
                 why = database.cause(error)
                 raise InputError(f"cannot record to {clean(str(self.path))}: {why}") from None
+            if _is_full(error):
+                files.remove(self.path.resolve())  # a stump, which would hold the last free bytes
             self._stop(error)
             return
         self._file = self.path.resolve()
