@@ -63,6 +63,17 @@ async def test_settings_alerts_and_messages_are_those_of_the_moment(incident):
         assert "CLUCACHESIZE changed" not in operator.body
 
 
+async def test_before_and_after_knows_only_what_had_happened_by_then(incident):
+    async with operating(paused_at(replay_console(incident), 7)) as operator:
+        await operator.press("7")
+        assert "It takes two intervals on each side" in operator.body
+        await operator.press("$", "tab", "down")  # the earlier change, which the later cuts short
+        assert "worse" in operator.line_with("│ ETR   ")
+        assert "7s after" in operator.body
+        await operator.enter("GOTO 11")
+        assert "4s after" in operator.body
+
+
 async def test_a_recording_takes_no_changes_and_bad_input_is_explained(incident):
     async with operating(paused_at(replay_console(incident), 12)) as operator:
         for line, answer in (

@@ -1,7 +1,7 @@
 """The parameters screen: the form of all settings, and what each change did."""
 
+import sys
 from collections.abc import Sequence
-from functools import lru_cache
 
 from nucmon.analysis.effect import Effect, effect
 from nucmon.metrics.figures import FIGURES
@@ -40,8 +40,13 @@ _VALUE = words(
 _OTHER = words("Other run", "other", 13, "Its value there, if that differs", ink=lambda _: "other")
 _REST = (
     words("Start", "start", 11, "Its value when the run began"),
-    words("Range", "range", 20, "What it may be set to", grow=16, ink=lambda _: "dim"),
-    words("Adabas", "restart", 7, "Whether real Adabas changes it online, or needs a restart"),
+    words("Range", "range", 19, "What it may be set to", grow=16, ink=lambda _: "dim"),
+    words(
+        "Adabas",
+        "restart",
+        8,
+        "Whether real Adabas changes it online or needs a restart. With ?, probably",
+    ),
     words(
         "Here", "live", 6, "It changes live here, is fixed for the run, or is not acted on", rank=1
     ),
@@ -76,7 +81,7 @@ class Parameters(ListScreen):
         self._changes = Grid(
             "Changes", _changes, _CHANGES, room=3, stretches=True, empty="No change so far"
         )
-        self._effect = lru_cache(8)(_effect)
+        self._effects = _Effects()
         about = Prose("About", self._about, 3)
         outcome = Prose("Before and after", self._outcome, 7, _EFFECT)
         self._small = (Down(self._form, about), Down(self._changes, outcome))
@@ -107,7 +112,7 @@ class Parameters(ListScreen):
     def _outcome(self, frame: Frame, width: int) -> list[Line]:
         if (row := self._changes.chosen_row(frame)) is None:
             return wrap("After a change, this shows whether it helped.", width, "dim")
-        found = self._effect(frame.track, row["change"], frame.index)
+        found = self._effects.at(frame, row["change"])
         known = (change for change in found.changes if change in frame.changes)
         title = Span(" ".join(assignment(frame.description, change) for change in known), "strong")
         if not found.differences:
@@ -133,8 +138,24 @@ def _cells(label: str, *numbers: str) -> str:
     return fit(label, 16) + "".join(fit(number, 9, right=True) for number in numbers) + "  "
 
 
-def _effect(track: Track, change: Change, last: int) -> Effect:
-    return effect(track.timeline, change, last)
+class _Effects:
+    """Keeps the last one asked for. Once a later sample no longer lengthens it, it is final."""
+
+    def __init__(self) -> None:
+        self._of: tuple[Track, Change] | None = None
+        self._effect = Effect((), 0.0, 0.0, ())
+        self._indexes = range(0)  # the samples that it holds for
+
+    def at(self, frame: Frame, change: Change) -> Effect:
+        same, index = (frame.track, change) == self._of, frame.index
+        if not same or index not in self._indexes:
+            found = effect(frame.track.timeline, change, index)
+            final = (
+                same and index > self._indexes.start and 0 < found.after_s == self._effect.after_s
+            )
+            self._of, self._effect = (frame.track, change), found
+            self._indexes = range(index, sys.maxsize if final else index + 1)
+        return self._effect
 
 
 def _settings(frame: Frame) -> list[Row]:
@@ -156,7 +177,7 @@ def _setting(frame: Frame, parameter: Parameter) -> Row:
         "other": "" if other == value else shown(parameter, other),
         "start": shown(parameter, start),
         "range": describe_range(parameter),
-        "restart": _RESTART[parameter.restart],
+        "restart": _RESTART[parameter.restart] + "?" * parameter.restart_unverified,
         "live": "unused" if parameter.ignored else "live" if parameter.live else "fixed",
         "group": parameter.group,
         "help": parameter.help,
