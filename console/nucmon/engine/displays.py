@@ -126,7 +126,7 @@ def count_commands(view: View) -> list[str]:
 
 def count_holds(view: View) -> list[str]:
     """DNH"""
-    return _count(view, "NH", "Records in hold")
+    return _count(view, "NH", "Holds granted or awaited")
 
 
 def count_users(view: View) -> list[str]:

@@ -120,7 +120,7 @@ _COMMANDS = {
         _Command("DUQ", "Display the users nearest to a time limit", displays.user_queue),
         _Command("DHQ", "Display the held records with the most waiters", displays.hold_queue),
         _Command("DNC", "Count the commands in the command queue", displays.count_commands),
-        _Command("DNH", "Count the records in hold", displays.count_holds),
+        _Command("DNH", "Count the entries in the hold queue", displays.count_holds),
         _Command("DNU", "Count the users", displays.count_users),
         _Command(
             "DFILUSE",
