@@ -38,8 +38,8 @@ lint: dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	cargo fmt $(MANIFEST) --check
-	PYO3_PYTHON="$(CURDIR)/$(BIN)/python" cargo clippy $(MANIFEST) --locked --all-targets \
+	cargo fmt $(MANIFEST) --all --check
+	PYO3_PYTHON="$(CURDIR)/$(BIN)/python" cargo clippy $(MANIFEST) --locked --workspace --all-targets \
 		--features python -- -D warnings
 
 test-engine: | $(RUST)
@@ -51,7 +51,7 @@ test-python: dev
 format: dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
-	cargo fmt $(MANIFEST)
+	cargo fmt $(MANIFEST) --all
 
 reference: dev
 	$(BIN)/python tests/settings/parameter_reference.py
@@ -68,6 +68,16 @@ bench-recording: install
 
 bench-startup: install
 	$(BIN)/python tests/benchmarks/startup.py
+
+.PHONY: bench crash-test
+
+bench: install
+	$(BIN)/python tests/benchmarks/engine.py $(ARGS)
+
+SEEDS ?= 0..10000
+
+crash-test: | $(RUST)
+	CRASH_SEEDS=$(SEEDS) cargo test $(MANIFEST) --locked --test crash acknowledged -- --nocapture
 
 clean:
 	rm -rf .venv .rust build dist engine/target *.egg-info console/nucmon/*.so
