@@ -16,8 +16,11 @@ from nucmon.timeline import Timeline
 COMPARED = tuple(name for name, figure in FIGURES.items() if not figure.grows)
 """Amounts are left out, as they follow a run's length. Their rates are in."""
 
-GATES = ("etr", "itr")
-"""The figures that fail a comparison by being worse, unless the user names others."""
+GATES = ("etr",)
+"""The figures that fail a comparison by being worse, unless the user names others.
+
+ITR is not among them: other load on the machine moves it by more than a run's own noise.
+"""
 
 
 @dataclass(frozen=True, slots=True)

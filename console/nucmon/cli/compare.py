@@ -22,8 +22,7 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="FIGURE",
-            help="Exit 1 if B is worse in this figure. Repeat it, or give `none`.  "
-            "[default: etr, itr]",
+            help="Exit 1 if B is worse in this figure. Repeat it, or give `none`.  [default: etr]",
         ),
     ] = None,
     equal: Annotated[
