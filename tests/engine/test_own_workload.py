@@ -169,7 +169,10 @@ def test_a_programs_run_is_recorded_like_any_other(tmp_path):
             ("api", "NT", 32, 8)
         ]
     with pytest.raises(InputError, match="overwrite=True"):
-        bank(tmp_path / "db", record=recording)
+        bank(tmp_path / "other", record=recording)
+    with pytest.raises(InputError, match="cannot record"):
+        bank(tmp_path / "other", record=tmp_path / "absent" / "bank.duckdb")
+    assert not (tmp_path / "other").exists()
 
 
 def test_the_console_adds_no_users_or_files_to_a_programs_database(tmp_path):

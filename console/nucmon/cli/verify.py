@@ -28,8 +28,8 @@ def verify(
             f"{len(problems)} problem{'s' * (len(problems) > 1)}" if problems else "no problems"
         )
         print(
-            f"{clean(str(folder))}: {verdict} in {result['blocks']:,} blocks, "
-            f"{result['records']:,} records and {result['index_entries']:,} index entries"
+            f"{clean(str(folder))}: {verdict}. Blocks: {result['blocks']:,}; "
+            f"records: {result['records']:,}; index entries: {result['index_entries']:,}"
         )
     if problems:
         raise typer.Exit(1)

@@ -63,8 +63,8 @@ class Database:
         """
         if not interval_s >= _LEAST_INTERVAL_S:
             raise InputError(f"interval_s is {interval_s}; it takes {_LEAST_INTERVAL_S} or more")
-        if record is not None and not overwrite and os.path.lexists(record):
-            raise InputError(f"{record} exists; record elsewhere, or pass overwrite=True")
+        if record is not None:
+            _check_recording(Path(record), overwrite)
         request = Request(
             deck=None if deck is None else Path(deck),
             settings=_as_typed(settings or {}),
@@ -181,6 +181,14 @@ class Database:
     def _refuse_if_closed(self) -> None:
         if self._closed:
             raise InputError("the database is closed")
+
+
+def _check_recording(path: Path, overwrite: bool) -> None:
+    from nucmon.recording.files import check_target
+
+    if not overwrite and os.path.lexists(path):
+        raise InputError(f"{path} exists; record elsewhere, or pass overwrite=True")
+    check_target(path, overwrite)
 
 
 def _record(

@@ -45,14 +45,15 @@ class User:
     def read(self, file: str, isn: int, *, hold: bool = False) -> Record:
         """L1, or with `hold` L4, which waits for any other holder and keeps others out."""
         number, layout = self._look_up(file)
-        return dict(zip(layout.fields, self._session.read(number, _isn(isn), hold), strict=True))
+        values = self._session.read(number, _isn(isn), bool(hold))
+        return dict(zip(layout.fields, values, strict=True))
 
     def update(
         self, file: str, isn: int, changes: Mapping[str, Field], *, hold: bool = False
     ) -> None:
         """A1: change these fields of a held record (else response 144), or `hold` it first."""
         number, layout = self._look_up(file)
-        self._session.update(number, _isn(isn), layout.changes(changes), hold)
+        self._session.update(number, _isn(isn), layout.changes(changes), bool(hold))
 
     def delete(self, file: str, isn: int) -> None:
         """E1: hold a record and delete it."""
@@ -83,7 +84,7 @@ class User:
         first, last = _bounds(layout, field, start, end)
 
         def records(value: Field | None, isn: int) -> Iterator[tuple[int, Record]]:
-            while found := self._session.browse(number, position, value, isn, last, hold):
+            while found := self._session.browse(number, position, value, isn, last, bool(hold)):
                 isn, values = found
                 value = values[position]
                 yield isn, dict(zip(layout.fields, values, strict=True))
