@@ -84,6 +84,7 @@ def _show(plan: options.Plan, signals: Signals) -> bool:
         run = starting.result()
         show_live(run.session, should_leave=signals.any)
     lines = [
+        *filter(None, [run.session.timeline.stopped]),
         *run.script.refusals,
         *(verdict.message for verdict in run.script.verdicts),
         f"Replay this run with: nucmon replay {shlex.quote(str(run.session.timeline.path))}",

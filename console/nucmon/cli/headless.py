@@ -38,6 +38,7 @@ def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, q
                 follower.catch_up()
             follower.catch_up()
         result = _result(session, run.script)
+    follower.catch_up()  # closing the recording can fail too, and says so in a message
     if as_json:
         _print(json.dumps(result, indent=None if stream else 2))
     elif not stream:

@@ -1,0 +1,36 @@
+"""Learning from the sample runs."""
+
+import pytest
+from sample_recordings import SCENARIOS, mismatch
+
+from nucmon.engine.source import EnginePreview
+from nucmon.engine.startup import plan_startup
+from nucmon.live.alerts import load_rules
+from nucmon.live.expression import parse_expression
+from nucmon.live.measures import Measures, vocabulary
+from nucmon.runs import open_run
+from nucmon.scenario.reader import read_scenario
+from nucmon.scenario.script import Script
+from nucmon.source import Request
+
+each_sample = pytest.mark.parametrize("path", SCENARIOS, ids=lambda path: path.stem)
+
+
+@each_sample
+def test_a_recording_was_made_from_its_scenario(path):
+    assert mismatch(path, path.with_suffix(".duckdb")) is None, "run `make samples`"
+
+
+@each_sample
+def test_a_scenario_still_starts_and_its_recording_bears_out_its_expectations(path):
+    scenario = read_scenario(path)
+    request = Request(settings=[(setting.name, setting.value) for setting in scenario.settings])
+    preview = EnginePreview(plan_startup(request))
+    alerts = [rule.name for rule in load_rules(preview.description)]
+    Script(scenario, preview, alerts)
+    assert scenario.description
+    assert len(scenario.expectations) >= 2
+    with open_run(path.stem) as timeline:
+        for wanted in scenario.expectations:
+            expression = parse_expression(wanted.that, vocabulary(preview.description, alerts))
+            assert expression.evaluate(Measures.between(timeline, wanted.start_s, wanted.end_s))
