@@ -109,7 +109,10 @@ impl<M: Machine, D: Data> Engine<M, D> {
 
     /// Begins to end one nucleus, or all. The engine ends with the last.
     pub fn end(&self, mode: Mode, number: Option<usize>) -> Result<()> {
-        let Some(number) = number else { return Ok(self.cluster.stop_all(mode)) };
+        let Some(number) = number else {
+            self.cluster.stop_all(mode);
+            return Ok(());
+        };
         let index = self.index_of(number)?;
         let mut roster = self.cluster.roster.lock();
         if !roster.is_running(index) {

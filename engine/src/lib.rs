@@ -24,3 +24,7 @@ pub mod remote;
 pub mod response;
 pub mod storage;
 pub mod workload;
+
+/// Blocks are made by one thread and freed by another all the time, which this does cheaply.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

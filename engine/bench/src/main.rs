@@ -15,9 +15,6 @@ use nucmon_engine::database::Database;
 use serde::Deserialize;
 use serde_json::json;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const SEED: u64 = 1;
 
 #[derive(Clone, Copy, Deserialize)]

@@ -27,7 +27,7 @@ pub trait Data: Send + Sync + 'static {
     fn decode(&self, block: BlockId, slot: &[u8]) -> Option<(Self::Image, u64)>;
 
     /// Lays out an empty database.
-    fn format(&self, view: &mut View<Self::Image>);
+    fn format(&self, view: &mut View<Self::Image>) -> Step<()>;
 
     /// Lays out an empty file, and returns the RABNs from which all its blocks are found.
     fn create_file(

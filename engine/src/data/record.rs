@@ -104,19 +104,29 @@ impl Record {
 pub struct Key {
     /// A whole number, or the first eight bytes of a text. Most comparisons need no more.
     pub head: u64,
-    /// The whole of a text.
-    pub text: Box<[u8]>,
+    /// The whole of a text, unless it is empty. Numbers compare without a look at memory.
+    text: Option<Box<[u8]>>,
 }
 
 impl Key {
     pub const MAX_TEXT_BYTES: usize = 253;
+
+    #[inline]
+    pub(super) fn from_parts(head: u64, text: &[u8]) -> Self {
+        Self { head, text: (!text.is_empty()).then(|| text.into()) }
+    }
+
+    #[inline]
+    pub fn text(&self) -> &[u8] {
+        self.text.as_deref().unwrap_or_default()
+    }
 
     pub fn value(&self, kind: Kind) -> Value<'_> {
         match kind {
             Kind::Int => Value::Int((self.head ^ SIGN).cast_signed()),
             Kind::Float if self.head & SIGN == 0 => Value::Float(f64::from_bits(!self.head)),
             Kind::Float => Value::Float(f64::from_bits(self.head ^ SIGN)),
-            Kind::Str | Kind::Bytes => Value::Bytes(&self.text),
+            Kind::Str | Kind::Bytes => Value::Bytes(self.text()),
         }
     }
 }
@@ -124,7 +134,7 @@ impl Key {
 impl From<Value<'_>> for Key {
     #[inline]
     fn from(value: Value) -> Self {
-        let number = |head| Self { head, text: Box::default() };
+        let number = |head| Self { head, text: None };
         match value {
             Value::Int(int) => number(int.cast_unsigned() ^ SIGN),
             Value::Float(float) => {
@@ -136,7 +146,7 @@ impl From<Value<'_>> for Key {
                 let mut head = [0; 8];
                 let shared = text.len().min(8);
                 head[..shared].copy_from_slice(&text[..shared]);
-                Self { head: u64::from_be_bytes(head), text: text.into() }
+                Self::from_parts(u64::from_be_bytes(head), text)
             }
         }
     }

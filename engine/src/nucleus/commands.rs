@@ -36,7 +36,11 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
 
     /// CL, of a user with no open transaction.
     pub async fn close(&mut self) -> Reply<()> {
-        self.command(Code::CL, Activity::NO_FILE, async |session| Ok(session.close_session())).await
+        self.command(Code::CL, Activity::NO_FILE, async |session| {
+            session.close_session();
+            Ok(())
+        })
+        .await
     }
 
     /// S1: the records with a value, in ISN order.

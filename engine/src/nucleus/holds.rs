@@ -3,7 +3,8 @@
 use std::future::poll_fn;
 use std::task::{Poll, Waker};
 
-use futures_lite::FutureExt;
+use futures_lite::FutureExt as _;
+use futures_util::FutureExt as _;
 
 use super::session::Session;
 use crate::cluster::locks::{Grant, Locks, RecordId};
@@ -89,7 +90,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
         let resumed = until(&cluster.news, || (!cluster.locks.lock().paused).then_some(()));
         let over = async { if queued { granted.await } else { resumed.await } };
         let interruption = self.watch(false);
-        let outcome = async { Ok(over.await) }.or(async { Err(interruption.await) });
+        let outcome = over.map(Ok).or(interruption.map(Err));
         let outcome = self.wait(State::Hold, outcome).await;
 
         counters.waiting_for_hold.give(1);

@@ -48,14 +48,14 @@ impl Log {
         encode: impl FnOnce(&mut Vec<u8>),
     ) -> u64 {
         let mut groups = self.groups.borrow_mut();
-        let open = groups.pop_back_if(|last| last.epoch == epoch && last.bytes.len() < group_bytes);
-        let mut group = open.unwrap_or_else(|| {
+        if !groups.back().is_some_and(|last| last.epoch == epoch && last.bytes.len() < group_bytes)
+        {
             self.begun.update(|begun| begun + 1);
-            Group { epoch, bytes: Vec::with_capacity(4096), waiters: Vec::new() }
-        });
+            groups.push_back(Group { epoch, bytes: Vec::with_capacity(4096), waiters: Vec::new() });
+        }
+        let group = groups.back_mut().expect("there is a group by now");
         encode(&mut group.bytes);
         group.waiters.push(scheduler.current());
-        groups.push_back(group);
         self.rouse(scheduler);
         self.begun.get()
     }

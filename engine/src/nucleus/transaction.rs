@@ -93,7 +93,11 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
         {
             let (file, inverse) = (cluster.catalog.file(change.file)?, change.inverse());
             let step = |view: &mut View<_>| cluster.data.write(view, file, &inverse).map(Ok);
-            self.modify(step, |ledger, ()| Ok(ledger.forget_last_change(user))).await?;
+            self.modify(step, |ledger, ()| {
+                ledger.forget_last_change(user);
+                Ok(())
+            })
+            .await?;
             self.unpin();
         }
         nucleus.with_cache(|structure| {
@@ -135,7 +139,7 @@ fn objection<D: Data>(
     }
     for (number, field) in file.definition.descriptors() {
         let (_, Some(key)) = change.keys(number, field.kind) else { continue };
-        if key.text.len() > Key::MAX_TEXT_BYTES {
+        if key.text().len() > Key::MAX_TEXT_BYTES {
             return Ok(Some(Response::ValueTooLong));
         }
         if field.index == Index::Unique {

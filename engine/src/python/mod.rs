@@ -19,9 +19,6 @@ use crate::error::{Error, Result};
 use crate::storage::folder::read_label;
 use user::User;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 pyo3::import_exception!(nucmon.errors, InputError);
 pyo3::import_exception!(nucmon.errors, RunError);
 pyo3::import_exception!(nucmon.errors, ResponseError);
@@ -103,8 +100,8 @@ impl Engine {
         detached(py, || show(self.0.inspect(table, most)?))
     }
 
-    fn flush(&self, py: Python) -> PyResult<()> {
-        detached(py, || Ok(self.0.flush()))
+    fn flush(&self, py: Python) {
+        py.detach(|| self.0.flush());
     }
 
     fn switch_plog(&self, py: Python) -> PyResult<()> {

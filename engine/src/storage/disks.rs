@@ -93,7 +93,7 @@ impl<M: Machine> DataSet<M> {
             let mut traffic = self.traffic.lock();
             let now_ns = self.machine.now_ns();
             (traffic.busy_ns, traffic.busy_since_ns) = (traffic.busy_ns(now_ns), now_ns);
-            traffic.queue = traffic.queue.strict_add_signed(change);
+            traffic.queue = traffic.queue.saturating_add_signed(change);
             (traffic, now_ns)
         };
         let started_ns = step(1).1;

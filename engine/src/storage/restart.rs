@@ -24,7 +24,7 @@ pub async fn create<M: Machine, D: Data>(
 ) -> Result<()> {
     let mut workspace = Workspace::new(disks, data);
     let mut state = Checkpoint::default();
-    workspace.run(|view| Ok(data.format(view))).await?;
+    workspace.run(|view| data.format(view)).await?;
     for (number, definition) in (0..).zip(definitions) {
         let roots = workspace.run(|view| data.create_file(view, number, &definition)).await?;
         state.files.push(File { number, definition, roots });

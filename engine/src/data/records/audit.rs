@@ -159,7 +159,10 @@ impl<M: Machine, V: FnMut(&File, Isn, &Record)> Audit<'_, M, V> {
         let ours = page.is(Role::Records, owner(file.number, 0)) && address.slot < page.count();
         match ours.then(|| storage::record(&page, address.slot)).flatten() {
             Some((stored, bytes)) if stored == isn => record.load(bytes),
-            _ => return Ok(self.problem(format!("{block} lacks ISN {isn} of file {name:?}"))),
+            _ => {
+                self.problem(format!("{block} lacks ISN {isn} of file {name:?}"));
+                return Ok(());
+            }
         }
         self.findings.records += 1;
         (self.visit)(file, isn, &record);

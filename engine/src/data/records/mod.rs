@@ -61,8 +61,9 @@ impl Data for Records {
         Page::decode(block, slot, self.device.block_bytes(block))
     }
 
-    fn format(&self, view: &mut View<Page>) {
+    fn format(&self, view: &mut View<Page>) -> Step<()> {
         space::format(view, self.device.asso_bytes);
+        Ok(())
     }
 
     fn create_file(

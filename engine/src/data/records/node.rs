@@ -40,9 +40,9 @@ pub fn lines(page: &Page) -> Vec<Line> {
 pub fn line(page: &Page, slot: usize) -> Line {
     let at = offset(page, slot);
     let word = page.u64(at + 8);
-    let text = if word as u16 == 0 { Box::default() } else { text(page, word).into() };
+
     let child = if page.level() == 0 { 0 } else { child(page, slot) };
-    Line { key: Key { head: page.u64(at), text }, isn: word >> 16, child }
+    Line { key: Key::from_parts(page.u64(at), text(page, word)), isn: word >> 16, child }
 }
 
 #[inline]
@@ -56,8 +56,8 @@ pub fn compare(page: &Page, slot: usize, key: &Key, isn: Isn) -> Ordering {
     let at = offset(page, slot);
     page.u64(at).cmp(&key.head).then_with(|| {
         let word = page.u64(at + 8);
-        let both_numbers = word as u16 == 0 && key.text.is_empty();
-        let texts = if both_numbers { Ordering::Equal } else { text(page, word).cmp(&key.text) };
+        let both_numbers = word as u16 == 0 && key.text().is_empty();
+        let texts = if both_numbers { Ordering::Equal } else { text(page, word).cmp(key.text()) };
         texts.then((word >> 16).cmp(&isn))
     })
 }
@@ -65,24 +65,44 @@ pub fn compare(page: &Page, slot: usize, key: &Key, isn: Isn) -> Ordering {
 /// The first slot whose line lies past a key and ISN. In a branch it is never 0.
 #[inline]
 pub fn slot_after(page: &Page, key: &Key, isn: Isn) -> usize {
-    let (first, count, stride) = (page.level().min(1), page.count(), line_bytes(page));
-    // Heads alone settle nearly every search, and comparing them needs no branch.
-    let (mut low, mut size) = (first, count - first);
-    while size > 1 {
-        let half = size / 2;
-        let below = page.u64(HEADER_BYTES + (low + half - 1) * stride) < key.head;
-        low = std::hint::select_unpredictable(below, low + half, low);
-        size -= half;
-    }
+    let count = page.count();
+    let low = match page.level() {
+        0 => first_head_from::<LEAF_LINE_BYTES>(page, 0, key.head),
+        _ => first_head_from::<BRANCH_LINE_BYTES>(page, 1, key.head),
+    };
     if low == count || compare(page, low, key, isn).is_gt() {
         return low;
     }
-    let (mut low, mut high) = (low + 1, count);
+    // Many lines can have one head, but most often just this one has.
+    if low + 1 == count || compare(page, low + 1, key, isn).is_gt() {
+        return low + 1;
+    }
+    let (mut low, mut high) = (low + 2, count);
     while low < high {
         let middle = low.midpoint(high);
         if compare(page, middle, key, isn).is_gt() { high = middle } else { low = middle + 1 }
     }
     low
+}
+
+/// The first slot from `low` on whose head is not below `head`.
+///
+/// The block is rarely in the processor's cache, and a binary search would wait for one line of
+/// memory after another. Each round here makes loads that do not depend on each other.
+#[inline]
+fn first_head_from<const STRIDE: usize>(page: &Page, mut low: usize, head: u64) -> usize {
+    const WAYS: usize = 8;
+    let lines = page.bytes()[HEADER_BYTES..].as_chunks::<STRIDE>().0;
+    let below =
+        |line: &&[u8; STRIDE]| line.first_chunk().is_some_and(|it| u64::from_le_bytes(*it) < head);
+    let mut high = page.count();
+    while high - low > WAYS {
+        let step = (high - low) / WAYS;
+        let passed = (1..WAYS).filter(|way| below(&&lines[low + way * step - 1])).count();
+        low += passed * step;
+        high = std::hint::select_unpredictable(passed == WAYS - 1, high, low + step);
+    }
+    low + lines[low..high].iter().filter(below).count()
 }
 
 /// False if there is no room. Removed texts count as used until the block is next built.
@@ -92,10 +112,10 @@ pub fn insert(page: &mut Page, slot: usize, line: &Line) -> bool {
         return false;
     }
     let mut text_at = 0;
-    if !line.key.text.is_empty() {
+    if !line.key.text().is_empty() {
         text_at = page.heap() - heap_bytes(&line.key);
-        page.put(text_at, &[line.key.text.len() as u8]);
-        page.put(text_at + 1, &line.key.text);
+        page.put(text_at, &[line.key.text().len() as u8]);
+        page.put(text_at + 1, line.key.text());
         page.set_heap(text_at);
     }
     let mut packed = [0; BRANCH_LINE_BYTES];
@@ -126,9 +146,10 @@ fn offset(page: &Page, slot: usize) -> usize {
 }
 
 fn heap_bytes(key: &Key) -> usize {
-    if key.text.is_empty() { 0 } else { 1 + key.text.len() }
+    if key.text().is_empty() { 0 } else { 1 + key.text().len() }
 }
 
+#[inline]
 fn text(page: &Page, word: u64) -> &[u8] {
     match usize::from(word as u16) {
         0 => &[],
