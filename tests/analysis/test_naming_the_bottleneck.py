@@ -8,6 +8,7 @@ from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
 from nucmon.metrics.tables import STANDARD
 
+COLD_POOL = {"nucleus": 1, "name": "LBP", "size": 100, "used": 20}
 COMMAND_QUEUE_FULL = {"code": 151, "subcode": 0, "parameter": "NC", "commands": 40}
 
 
@@ -40,7 +41,8 @@ def second(*, tables=None, states="", users=8, commands=1000, structure_full=0, 
         (second(cpu=0.2, log=1, hold=40, queued=2), "hold", "others hold"),
         (second(cpu=0.95, log=6, queued=90), "cpu", "Nucleus 1 is saturated"),
         (second(cpu=0.2, log=7.5, queued=90), "threads", "waiting for the log"),
-        (second(cpu=0.2, read=3, log=1), "read", "efficiency of 5.00"),
+        (second(cpu=0.2, read=3, log=1), "read", "efficiency of 5.00. Raise LBP"),
+        (second(cpu=0.2, read=3, tables={"pools": [COLD_POOL]}), "read", "still have room"),
         (second(cpu=0.2, log=3), "log", "WORK and PLOG"),
     ],
 )

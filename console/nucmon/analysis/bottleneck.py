@@ -125,7 +125,7 @@ def _under_load(interval: Interval, now: Figures) -> Bottleneck:
     if in_use_pct >= _THREADS_SHORT_PCT and shares["wait_queued_us"] >= shares[longest]:
         waiting = _WAITS.get(longest)
         sentence = (
-            f"Threads are short: they are {in_use_pct:.0f}% in use"
+            f"Threads are short: they are {min(in_use_pct, 100):.0f}% in use"
             f"{f', mostly waiting for {waiting}' if waiting else ''}, and commands queue for "
             f"{shares['wait_queued_us']:.0f}% of their time. Raise NT"
         )
@@ -134,11 +134,7 @@ def _under_load(interval: Interval, now: Figures) -> Bottleneck:
         return Bottleneck("threads", "warning", f"{sentence}.", ("NT",))
     share_pct = percent(system.get(longest), _thread_time_us(system)) or 0
     if longest == "wait_read_us":
-        sentence = (
-            f"Disk reads take {share_pct:.0f}% of the threads' time, at a buffer efficiency of "
-            f"{format_number(now['buffer_efficiency'])}. Raise LBP."
-        )
-        return Bottleneck("read", "warning", sentence, ("LBP",))
+        return _reading(interval, share_pct, now["buffer_efficiency"])
     if longest == "wait_log_us":
         sentence = (
             f"Commits wait for WORK and PLOG for {share_pct:.0f}% of the threads' time. "
@@ -146,6 +142,19 @@ def _under_load(interval: Interval, now: Figures) -> Bottleneck:
         )
         return Bottleneck("log", "warning", sentence, ("NWORK1BUFFERS", "NPLOGBUFFERS"))
     return _spare_capacity(now)
+
+
+def _reading(interval: Interval, share_pct: float, efficiency: float | None) -> Bottleneck:
+    sentence = (
+        f"Disk reads take {share_pct:.0f}% of the threads' time, at a buffer efficiency of "
+        f"{format_number(efficiency)}."
+    )
+    pools = (row for row in interval.rows("pools") if row.get("name") == "LBP")
+    fills = [pct for row in pools if (pct := percent(row.get("used"), row.get("size"))) is not None]
+    if fills and max(fills) < _SATURATED_PCT:
+        sentence += " The buffer pools still have room, so a larger LBP would not help."
+        return Bottleneck("read", "warning", sentence)
+    return Bottleneck("read", "warning", f"{sentence} Raise LBP.", ("LBP",))
 
 
 def _held(interval: Interval, share_pct: float, holders_wait: str | None) -> Bottleneck:
