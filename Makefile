@@ -103,6 +103,7 @@ dev: .venv/installed .venv/tools
 	@command -v cc >/dev/null || { echo "nucmon needs a C compiler, as cc." >&2; exit 1; }
 	@echo "Building the engine and installing nucmon. The first time takes a few minutes." >&2
 	@$(PIP) install --quiet --editable . >&2
+	@$(BIN)/python -m compileall -q console plugins >&2  # a fifth of a second off the first screen
 	@touch $@
 
 # The `dev` extra, read from its declaration so that installing it does not rebuild the engine.

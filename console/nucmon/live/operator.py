@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from nucmon.errors import InputError, NucmonError
 from nucmon.live import message_ids as ids
@@ -17,17 +18,19 @@ from nucmon.live.commands import (
     parse_command,
 )
 from nucmon.live.link import Answer
-from nucmon.recording.recorder import Recorder
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import format_value
 from nucmon.source import Change, Event, Source
 from nucmon.text import clean
 
+if TYPE_CHECKING:  # DuckDB is imported only once the source is opening
+    from nucmon.recording.recorder import Recorder
+
 
 class Operator:
     """Acts on a source and keeps the record of it. One thread calls it at a time."""
 
-    def __init__(self, source: Source, recorder: Recorder) -> None:
+    def __init__(self, source: Source, recorder: "Recorder") -> None:
         self._source = source
         self._recorder = recorder
         self._parameters = {each.name: each for each in source.description.parameters}
