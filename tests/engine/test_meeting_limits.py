@@ -142,7 +142,7 @@ def test_a_file_that_one_user_has_exclusively_gives_another_48(tmp_path):
 def test_commands_that_break_the_rules_get_113_144_and_198(tmp_path):
     with bank(tmp_path) as db, db.user() as user:
         first, second = open_accounts(db, 2)
-        for isn in (second + 1, 0, -1, 1 << 70):
+        for isn in (second + 1, 0, -1, (1 << 32) + first, (1 << 48) - 1, 1 << 70):
             with response(113):
                 user.read("accounts", isn)
         with response(144):

@@ -16,7 +16,7 @@ from nucmon.metrics.tables import STANDARD
     [("update", 5.2, 5.9), ("update-heavy", 19.8, 4.7), ("read-only", 0, 0)],
 )
 def test_a_workload_has_its_published_mix(workload, updates_pct, ends_pct):
-    with running(f"{FLAT_OUT} workload={workload}", commands=300_000) as source:
+    with running(f"workload.think=0 workload={workload}", commands=300_000) as source:
         until(source.finished)
         counts = Counter()
         for row in rows(source, "commands"):

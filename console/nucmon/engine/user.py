@@ -11,7 +11,7 @@ from nucmon.errors import InputError, ResponseError
 Record = dict[str, Any]
 """Field name to value. Each value has the type that the file declares for its field."""
 
-_ISNS = range(1, 1 << 32)
+_ISNS = range(1, 1 << 48)
 
 
 class User:
