@@ -26,7 +26,7 @@ class Recording:
         self.run = self._database.run
         self.automatic = self._database.automatic
         self._store = Store(self._database)
-        self._read = functools.lru_cache(_SAMPLES_KEPT)(lambda n: self._store.samples([n])[0])
+        self._kept: dict[int, Sample] = {}
         try:
             self._numbers = self._store.extent()
             self._changes = self._store.changes()
@@ -63,7 +63,14 @@ class Recording:
         return len(self._numbers)
 
     def sample(self, index: int) -> Sample:
-        return self._read(self._numbers[index])
+        number = self._numbers[index]
+        kept = self._kept  # replaced whole and never changed, so threads need no lock
+        if number not in kept:
+            # An interval needs the sample before too, and one scan serves both.
+            wanted = [n for n in (number - 1, number) if n in self._numbers and n not in kept]
+            read = zip(wanted, self._store.samples(wanted), strict=True)
+            kept = self._kept = dict([*kept.items(), *read][-_SAMPLES_KEPT:])
+        return kept[number]
 
     def index_at(self, t: float) -> int:
         number = self._store.number_at(t)
