@@ -117,6 +117,17 @@ def test_reading_and_querying_go_on_while_chunks_are_sealed(tmp_path, forgetful)
     assert recorder.stopped is None
 
 
+def test_a_chunk_larger_than_the_usual_memory_is_recorded(tmp_path):
+    rows = [{"select": f"{n:5}" * 10_000, "t": n, "it's": None} for n in range(10)]
+    recorder = Recorder(tmp_path / "run.duckdb", run_of([ODD]))
+    for n in range(110):
+        recorder.add(Sample(float(n), {ODD.name: rows}))
+    recorder.close()
+    assert recorder.stopped is None
+    with Recording(recorder.path) as recording:
+        assert recording.sample(109).tables == {ODD.name: rows}
+
+
 def test_an_endless_query_is_stopped_and_recording_goes_on(tmp_path, monkeypatch):
     monkeypatch.setattr(recorder_module, "_LONGEST_QUERY_S", 0.2)
     recorder = Recorder(tmp_path / "run.duckdb", run_of(), chunk_samples=2)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,11 +19,44 @@ from nucmon.timeline import Run
 
 Connection = duckdb.DuckDBPyConnection
 
-_TIMELINE_MEMORY = "48MB"  # DuckDB keeps every block that it has read, up to this
-_QUERY_MEMORY = "2GB"
+_TIMELINE_BYTES = 48 * 10**6  # DuckDB keeps every block that it has read, up to this
+_QUERY_BYTES = 2 * 10**9
+_BYTES_PER_PENDING_BYTE = 5  # pending samples stay in memory, and are copied as they are sealed
 
 # Smaller blocks lose bit-packing. A checkpoint rewrites each table's last row group.
 _LAYOUT = "BLOCK_SIZE 65536, ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v1.2.0'"
+
+
+class Memory:
+    """How much DuckDB may hold: little, unless samples are very large or a query is running."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._lock = threading.Lock()
+        self._timeline_bytes = _TIMELINE_BYTES
+        self._query_bytes = 0
+
+    def fit(self, pending_bytes: int) -> None:
+        """Make room for a chunk of pending samples of this size."""
+        needed_bytes = _BYTES_PER_PENDING_BYTE * pending_bytes
+        if needed_bytes > self._timeline_bytes:
+            self._timeline_bytes = needed_bytes
+            self._apply()
+
+    @contextmanager
+    def for_a_query(self) -> Iterator[None]:
+        """A user's query may sort or join a whole run, which the timeline never does."""
+        self._query_bytes = _QUERY_BYTES
+        self._apply()
+        try:
+            yield
+        finally:
+            self._query_bytes = 0
+            self._apply()
+
+    def _apply(self) -> None:
+        with self._lock, self._connection.cursor() as cursor:
+            cursor.execute(f"SET memory_limit = '{self._timeline_bytes + self._query_bytes}B'")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +64,7 @@ class Database:
     """A connection with a file attached as `recording`, and that file's row of `run`."""
 
     connection: Connection
+    memory: Memory
     path: Path
     run: Run
     chunk_samples: int
@@ -42,7 +77,7 @@ class Database:
 
 def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> Database:
     """A new recording, whole on disk. Raises duckdb.Error."""
-    connection = _connect(path, _LAYOUT)
+    connection, memory = _connect(path, _LAYOUT)
     try:
         connection.begin()
         for name, types in TABLES.items():
@@ -60,7 +95,7 @@ def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> Databas
     except duckdb.Error:
         connection.close()
         raise
-    return Database(connection, path, run, chunk_samples, automatic)
+    return Database(connection, memory, path, run, chunk_samples, automatic)
 
 
 def open_for_reading(path: Path) -> Database:
@@ -68,13 +103,13 @@ def open_for_reading(path: Path) -> Database:
     files.check_source(path)
     with reading(path):
         try:
-            connection = _connect(path, "READ_ONLY")
+            connection, memory = _connect(path, "READ_ONLY")
         except duckdb.Error as error:
             if "version" not in str(error).replace(str(path.resolve()), ""):
                 raise
             raise _newer(path, "in a storage version that this DuckDB cannot read") from None
         try:
-            return _recognise(connection, path)
+            return _recognise(connection, memory, path)
         except BaseException:
             connection.close()
             raise
@@ -89,16 +124,6 @@ def reading(path: Path) -> Iterator[None]:
         if re.search("Could not read (enough|all) bytes", str(error)):
             raise files.truncated(path) from None
         raise InputError(f"{clean(str(path))} is damaged: {cause(error)}") from None
-
-
-@contextmanager
-def room_for_queries(connection: Connection) -> Iterator[None]:
-    """A user's query may sort or join a whole run, which the timeline never does."""
-    connection.execute(f"SET memory_limit = '{_QUERY_MEMORY}'")
-    try:
-        yield
-    finally:
-        connection.execute(f"SET memory_limit = '{_TIMELINE_MEMORY}'")
 
 
 def columns_of(connection: Connection, table: str) -> Mapping[str, str]:
@@ -123,7 +148,7 @@ def cause(error: BaseException) -> str:
     return clean(str(error).partition("\n")[0][:400])
 
 
-def _connect(path: Path, options: str) -> Connection:
+def _connect(path: Path, options: str) -> tuple[Connection, Memory]:
     file = path.resolve()
     connection = duckdb.connect(
         config={
@@ -132,10 +157,12 @@ def _connect(path: Path, options: str) -> Connection:
             "python_enable_replacements": False,
             "temp_directory": "",
             "threads": 1,
-            "memory_limit": _TIMELINE_MEMORY,
+            "memory_limit": f"{_TIMELINE_BYTES}B",
         }
     )
+    memory = Memory(connection)
     try:
+        memory.fit(sum(map(files.size_on_disk, files.companions(file))))
         allowed = [str(each) for each in (file, *files.companions(file))]
         connection.execute("SET allowed_paths = ?", [allowed])
         connection.execute("SET enable_external_access = false")  # which cannot be undone
@@ -143,10 +170,10 @@ def _connect(path: Path, options: str) -> Connection:
     except duckdb.Error:
         connection.close()
         raise
-    return connection
+    return connection, memory
 
 
-def _recognise(connection: Connection, path: Path) -> Database:
+def _recognise(connection: Connection, memory: Memory, path: Path) -> Database:
     if columns_of(connection, "run").get("nucmon_format") != "INTEGER":
         raise InputError(
             f"{clean(str(path))} is not a nucmon recording: it is some other DuckDB database"
@@ -169,7 +196,7 @@ def _recognise(connection: Connection, path: Path) -> Database:
     if closed and files.ends_within_a_block(path) and not files.has_log(path):
         raise files.truncated(path)
     run = run_from_json(json.loads(header))
-    return Database(connection, path, run, chunk_samples, automatic, closed)
+    return Database(connection, memory, path, run, chunk_samples, automatic, closed)
 
 
 def _newer(path: Path, how: str) -> InputError:

@@ -16,7 +16,7 @@ from nucmon.errors import InputError
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample, Table
-from nucmon.recording.database import Connection, Database, columns_of, reading, room_for_queries
+from nucmon.recording.database import Connection, Database, columns_of, reading
 from nucmon.recording.schema import (
     FIGURE_TYPES,
     OWN_VIEWS,
@@ -44,7 +44,7 @@ _CATALOG = re.compile(r"show|describe|query|duckdb_|information_schema|pg_|sqlit
 def run_query(database: Database, cursor: Connection, sql: str) -> Rows:
     """Run one query on a cursor of the database, and close the cursor."""
     try:
-        with room_for_queries(database.connection), closing(cursor):
+        with database.memory.for_a_query(), closing(cursor):
             _check_reads_only(cursor, sql)
             _create_views(database, cursor, sql)
             result = cursor.execute(sql)

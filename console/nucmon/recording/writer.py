@@ -42,9 +42,11 @@ class Writer:
     ) -> None:
         """Make a sample durable, with what happened since the one before."""
         values = figures(Interval(self._tables, self._latest, sample)).values()
+        text = json.dumps(packed, separators=(",", ":"))
+        self.database.memory.fit(len(text) * self.database.chunk_samples)
         with self._transaction():
             self._insert("intervals", self._samples, sample.t, *values)
-            self._insert("pending", self._samples, json.dumps(packed, separators=(",", ":")))
+            self._insert("pending", self._samples, text)
             self._append_history(events, changes)
         self._latest = sample
         self._pending.append(packed)
