@@ -55,6 +55,8 @@ def report(what: str, value: float, unit: str, target: float) -> bool:
 
 
 def first_screen() -> Iterator[bool]:
+    with console():  # compiles the bytecode
+        pass
     times_ms = []
     for _ in range(5):
         start = time.monotonic()
@@ -119,6 +121,8 @@ def main() -> int:
         for variable in ("DATA_HOME", "CONFIG_HOME", "CACHE_HOME", "RUNTIME_DIR"):
             os.environ[f"XDG_{variable}"] = home
         os.environ.update(TERM="xterm-256color", COLORTERM="truecolor", NUCMON_ASCII="0")
+        # An installed package is compiled once, whatever this shell says about a checkout.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=home)
         return 0 if all([*first_screen(), *running_cost(seconds), *key_latency()]) else 1
 
 

@@ -16,7 +16,7 @@ from nucmon.ui.draw.themes import Painter
 from nucmon.ui.keys import Keymap
 from nucmon.ui.model.cursor import Cursor
 
-_TICK_S = 0.125
+_LIVE_TICK_S, _REPLAY_TICK_S = 0.2, 0.1
 _WHEEL_LINES = 3
 
 
@@ -40,7 +40,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._ticked_s = time.monotonic()
-        self.set_interval(_TICK_S, self.tick)
+        self.set_interval(_LIVE_TICK_S if self.desk.link else _REPLAY_TICK_S, self.tick)
 
     def tick(self) -> None:
         before_s, self._ticked_s = self._ticked_s, time.monotonic()

@@ -92,7 +92,7 @@ def _title(frame: Frame, width: int) -> Line:
 
 def _alerts(frame: Frame, bottleneck: bool) -> Line:
     """A badge for each alert and each lost nucleus, and then the gravest thing there is to say."""
-    alerts, found = frame.alerts, frame.bottleneck
+    alerts = frame.alerts
     badges = [(f"▲ {alert.id}", alert.level) for alert in alerts]
     if lost := [row for row in frame.latest.rows("nuclei") if row.get("state") == "cancelled"]:
         which = f"nucleus {lost[0]['nucleus']}" if len(lost) == 1 else f"{len(lost)} nuclei"
@@ -104,7 +104,7 @@ def _alerts(frame: Frame, bottleneck: bool) -> Line:
         line.append(Span(f" {error.id} {error.text}", "error"))
     elif alerts:
         line.append(Span(f" {alerts[0].text}", alerts[0].level))
-    elif bottleneck and found.level != "info":
+    elif bottleneck and (found := frame.bottleneck).level != "info":
         line.append(Span(f" {found.sentence}", found.level))
     return line
 
