@@ -2,13 +2,15 @@
 
 import random
 import re
+import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from engine_driver import bank, open_accounts, running, verified
+from engine_driver import bank, open_accounts, running, until, verified
 
 import nucmon
 from nucmon import InputError
@@ -83,6 +85,24 @@ def test_a_released_record_is_free_for_another_user(tmp_path):
         ada.read("accounts", isn, hold=True)
         ada.release("accounts", isn)
         assert bob.read("accounts", isn, hold=True)["id"] == 0
+
+
+def test_ctrl_c_ends_a_wait_for_a_held_record_and_backs_the_waiter_out(tmp_path):
+    def press_ctrl_c_once_it_waits():
+        until(lambda: any(str(bob.number) in line.split()[3:] for line in db.operate("DHQ")))
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    with bank(tmp_path) as db, db.user() as ada, db.user() as bob, ThreadPoolExecutor(1) as pool:
+        wanted, own = open_accounts(db, 2)
+        ada.update("accounts", wanted, {"balance": 1}, hold=True)
+        bob.update("accounts", own, {"balance": 2}, hold=True)
+        pressed = pool.submit(press_ctrl_c_once_it_waits)
+        with pytest.raises(KeyboardInterrupt):
+            bob.read("accounts", wanted, hold=True)
+        pressed.result()
+        assert ada.read("accounts", own, hold=True)["balance"] == 100
+        ada.commit()
+        assert ada.read("accounts", wanted)["balance"] == 1
 
 
 def test_transfers_on_many_threads_neither_make_nor_lose_money(tmp_path):

@@ -6,9 +6,11 @@ import signal
 import subprocess
 import sys
 
+import duckdb
 import pytest
 
 from nucmon.live.registry import live_runs
+from nucmon.recording.writer import Writer
 from nucmon.runs import open_run
 
 
@@ -30,6 +32,17 @@ def test_commands_are_served_exactly_and_streamed_by_interval(nucmon, small):
     assert intervals[-1]["t"] == result["end_s"]
     assert 0 < sum(interval["commands"] for interval in intervals) <= 3001
     assert outcome.err == ""
+
+
+def test_a_disk_that_fills_as_the_recording_closes_is_reported(nucmon, small, monkeypatch):
+    def finish_on_a_full_disk(*_):
+        raise duckdb.IOException("No space left on device")
+
+    monkeypatch.setattr(Writer, "finish", finish_on_a_full_disk)
+    outcome = nucmon("run", *small, "--commands", 100, "--record", "full.duckdb", "--json", "-q")
+    assert (outcome.status, outcome.json["commands"]) == (0, 100)
+    assert outcome.err.count("full.duckdb has stopped: the disk is full") == 1
+    assert nucmon("report", "full.duckdb", "--json").json["commands"] == 100
 
 
 def test_a_failed_expectation_exits_1_with_the_value(nucmon, small):
