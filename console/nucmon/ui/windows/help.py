@@ -29,15 +29,17 @@ _ASSIGNMENT = (
 def screen_help(shell: Shell, screen: Screen) -> Window:
     def write(frame: Frame, width: int) -> list[Line]:
         told: Glossary = []
-        parts = []
+        parts: dict[str, Glossary] = {}
         for panel in screen.panels(frame):
             terms = [term for term in panel.glossary(frame) if term not in told]
-            parts.append((panel.title or screen.name, terms))
+            title = panel.title or screen.name
+            parts[title] = [*parts.get(title, ()), *terms]
             told += terms
-        parts.append(("Header", header.GLOSSARY))
+        parts["Header"] = header.GLOSSARY
         groups = {"Keys": GENERAL, "Keys in lists": LISTS, "Keys for time": TIME}
-        parts += [(title, _keys(shell.keymap, group)) for title, group in groups.items()]
-        return [*wrap(screen.help, width, "strong"), *wrap(_TYPING, width), *sections(parts, width)]
+        parts |= {title: _keys(shell.keymap, group) for title, group in groups.items()}
+        opening = [*wrap(screen.help, width, "strong"), *wrap(_TYPING, width)]
+        return [*opening, *sections([*parts.items()], width)]
 
     return Window(shell, f"Help: {screen.name}", write, 110)
 
