@@ -10,6 +10,12 @@ UNKNOWN = "-"
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+class AtLeast(float):
+    """A lower bound that stands in for a measurement. It is written with `>` before it."""
+
+    __slots__ = ()
+
+
 def clean(text: str) -> str:
     """The text with a blank for each character that could steer a terminal or break a line."""
     return text if text.isprintable() else _UNSAFE.sub(" ", text)
@@ -19,6 +25,8 @@ def format_number(value: float | None) -> str:
     """1,140,272 or 26.8 or 0.05: whole from 100 on, and about three digits below that."""
     if value is None or not math.isfinite(value):
         return UNKNOWN
+    if isinstance(value, AtLeast):
+        return f">{value:,.0f}"
     if isinstance(value, int) or value == 0 or abs(value) >= 99.95:
         return f"{value:,.0f}"
     if abs(value) < 0.005:
@@ -30,6 +38,9 @@ def format_compact(value: float | None) -> str:
     """1.14M or 54.3k or 812: at most five characters and a sign, for narrow columns."""
     if value is None or not math.isfinite(value):
         return UNKNOWN
+    if isinstance(value, AtLeast):
+        whole = int(value)  # cut to three digits, as rounding up would claim too much
+        return ">" + format_compact(whole - whole % 10 ** max(len(str(whole)) - 3, 0))
     return _scaled(value, 1000, ("", "k", "M", "G", "T", "P"))
 
 

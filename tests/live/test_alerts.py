@@ -76,6 +76,21 @@ def test_overhead_matters_only_on_a_busy_nucleus(alerts_of):
     assert story(alerts_of(working([70] * 6, overhead_pct=80))) == [(3, "alert", "overhead")]
 
 
+def busy(container, **counts):
+    disk = {"container": container, "volume": container}
+    return [
+        {"cpu_work_us": 100, **counts, "tables": {"disks": [{**disk, "busy_us": n * 990_000}]}}
+        for n in range(1, 7)
+    ]
+
+
+def test_a_busy_disk_matters_only_while_reads_wait_for_it(alerts_of):
+    assert alerts_of(busy("WORK", wait_log_us=900, wait_read_us=200)) == []
+    assert alerts_of(busy("DATA")) == []
+    [alert] = alerts_of(busy("DATA", wait_read_us=900))
+    assert (alert.id, alert.text.endswith("(DATA: 99.0%)")) == ("disk_busy", True)
+
+
 def test_a_short_burst_is_no_saturation(alerts_of):
     events = alerts_of(working([99, 99, 50, 99, 99, 99, 99], overhead_pct=10))
     assert story(events) == [(6, "alert", "nucleus_saturated")]

@@ -5,10 +5,12 @@ from made_up import samples_of
 from metrics_reference import PAGE, page
 
 from nucmon import text
+from nucmon.analysis.noise import judge
 from nucmon.metrics.figures import FIGURES, TIME_SHARES, figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
 from nucmon.metrics.tables import STANDARD
+from nucmon.text import format_compact
 
 
 def over(seconds, system, **tables):
@@ -70,6 +72,24 @@ def test_a_counter_that_ran_backwards_makes_no_spike():
 def test_a_pool_that_misses_nothing_is_not_less_efficient_than_one_that_misses_once():
     perfect = over(1.0, {"logical_reads": 500, "physical_reads": 0})
     assert (perfect["buffer_efficiency"], perfect["hit_rate_pct"]) == (500, 100)
+
+
+def test_an_efficiency_with_no_physical_read_is_shown_and_judged_as_a_lower_bound():
+    def efficiency(logical_reads, physical_reads):
+        counts = {"logical_reads": logical_reads, "physical_reads": physical_reads}
+        return over(1.0, counts)["buffer_efficiency"]
+
+    def judged(before, after):
+        moved = judge("buffer_efficiency", efficiency(*before), efficiency(*after), 0.0, 3.0)
+        return moved.verdict, moved.change_pct
+
+    shown = FIGURES["buffer_efficiency"].format
+    assert [shown(efficiency(5000, reads)) for reads in (0, 1)] == [">5,000", "5,000"]
+    assert format_compact(efficiency(19_999, 0)) == ">19.9k"
+    assert judged((900, 0), (100, 0)) == ("equal", None)
+    assert judged((900, 1), (100, 0)) == ("unknown", None)
+    assert judged((900, 90), (100, 0)) == ("better", None)
+    assert judged((900, 0), (100, 10)) == ("worse", None)
 
 
 def test_percentiles_do_not_depend_on_the_order_of_buckets():

@@ -1,6 +1,7 @@
 """An operator finds out what is wrong: screens, lists, help, the log and the mouse."""
 
 import re
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -194,3 +195,18 @@ async def test_outside_text_stays_text(sparse):
             await operator.press(key)
             assert "[/x] [bold]a [2Jb" in operator.body
             assert operator.screen.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(("busy_us", "reassured"), [(40_000, True), (700_000, False)])
+async def test_the_header_says_when_overhead_is_harmless_and_efficiency_a_bound(
+    incident, tmp_path, busy_us, reassured
+):
+    with closing(Recorder(tmp_path / "cached.duckdb", incident.run)) as recorder:
+        for t in range(3):
+            cpu = {"cpu_work_us": t * busy_us // 10, "cpu_dispatch_us": t * busy_us * 9 // 10}
+            system = {**cpu, "processors": 2, "logical_reads": 12_345 * t, "physical_reads": 0}
+            recorder.add(Sample(float(t), {"system": [system], "nuclei": [{"nucleus": 1, **cpu}]}))
+        async with operating(paused_at(replay_console(recorder), 2), SMALL) as operator:
+            assert ">12.3k" in operator.line_with("90.0%")
+            note = "Overhead is a share of the 2.0% CPU in use: harmless at this load."
+            assert (note in operator.screen, "harmless" in operator.screen) == (reassured,) * 2

@@ -1,13 +1,14 @@
 """What holds commands up most in an interval, in one sentence."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from nucmon.metrics.figures import TIME_SHARES, Figures, cpu_time_us, figures, percent
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
 from nucmon.source import Level
-from nucmon.text import format_number
+from nucmon.text import format_number, format_percent
 
 _SATURATED_PCT = 85
 _THREADS_SHORT_PCT = 70
@@ -15,6 +16,8 @@ _STALLED_PCT = 25  # of the time that commands spend in threads
 _BUSY_COMMANDS = 0.8  # with fewer in progress on average, the engine waits for its users
 _WAITING_USERS_SHARE = 0.2
 _CONTENDED_PCT = 50
+_STRIKING_OVERHEAD_PCT = 50
+_LIGHT_LOAD_PCT = 50  # of a processor; above it, the shipped alert on overhead applies
 _IN_THREAD = ("cpu_work_us", "wait_read_us", "wait_log_us", "wait_full_us", "wait_flush_us")
 _FULL_QUEUES = {"NC": "command queue", "NU": "user queue", "NH": "hold queue"}
 _WAITS = {"wait_read_us": "disk reads", "wait_log_us": "the log"}
@@ -44,6 +47,19 @@ def bottleneck(interval: Interval) -> Bottleneck:
     if active is None or now["on_cpu_pct"] is None:
         return Bottleneck("unknown", "info", "This source does not say where commands wait.")
     return _spare_capacity(now) if _keeps_up(interval, now, active) else _under_load(interval, now)
+
+
+def harmless_overhead(now: Mapping[str, float | None]) -> str | None:
+    """What to tell someone who would take a lightly loaded engine's overhead for a fault."""
+    overhead_pct, cpu_pct, nucleus_pct = (
+        now[name] for name in ("overhead_pct", "cpu_busy_pct", "nucleus_busy_pct")
+    )
+    if overhead_pct is None or cpu_pct is None or nucleus_pct is None:
+        return None
+    if overhead_pct < _STRIKING_OVERHEAD_PCT or max(cpu_pct, nucleus_pct) > _LIGHT_LOAD_PCT:
+        return None
+    used = format_percent(cpu_pct)
+    return f"Overhead is a share of the {used} CPU in use: harmless at this load."
 
 
 def _keeps_up(interval: Interval, now: Figures, active: float) -> bool:

@@ -9,6 +9,7 @@ from typing import Literal
 
 from nucmon.analysis.span import Span
 from nucmon.metrics.figures import FIGURES, figures
+from nucmon.text import AtLeast
 
 EQUAL_PCT = 3.0
 """A difference of this much or less counts as none, however steady the runs."""
@@ -27,7 +28,7 @@ class Difference:
     name: str
     before: float | None
     after: float | None
-    change_pct: float | None  # of `before`; None if that is 0 or unknown
+    change_pct: float | None  # of `before`; None if that is 0, or either is unknown or a bound
     noise_pct: float | None  # the change that chance explains, at 95% confidence
     verdict: Verdict
 
@@ -66,9 +67,19 @@ def judge(
         verdict = "higher" if moved > 0 else "lower"
         if better:
             verdict = "better" if verdict == better else "worse"
+    if isinstance(before, AtLeast) or isinstance(after, AtLeast):
+        return Difference(name, before, after, None, None, _of_bounds(before, after, verdict))
     change_pct = 100 * moved / before if before else None if moved else 0.0
     noise_pct = 100 * chance / before if before and chance is not None else None
     return Difference(name, before, after, change_pct, noise_pct, verdict)
+
+
+def _of_bounds(before: float, after: float, verdict: Verdict) -> Verdict:
+    """A lower bound settles a comparison only by lying clearly above a measurement."""
+    lower = min(before, after)
+    if isinstance(before, AtLeast) and isinstance(after, AtLeast):
+        return "equal"  # neither can be improved on
+    return "unknown" if isinstance(lower, AtLeast) or verdict == "equal" else verdict
 
 
 def noise(first: Sequence[float], second: Sequence[float]) -> float | None:

@@ -23,7 +23,7 @@ _CHARTS = (
     Chart("Processors", ("cpu_busy_pct", "overhead_pct")),
     Chart("Changed blocks", ("cache_fill_pct", "flush_busy_pct")),
     Chart("ASSO and DATA blocks", ("reads_per_s", "writes_per_s")),
-    Chart("Buffer efficiency", ("buffer_efficiency",)),
+    Chart("Buffer efficiency, a lower bound where nothing was read", ("buffer_efficiency",)),
     Chart("Structure-full events a second", ("structure_full_per_s",)),
 )
 
@@ -44,7 +44,8 @@ def report_html(report: Report) -> str:
             *(_paragraph(line) for line in report.heading()),
             "</header>",
             *_body(report),
-            "<footer>Made by nucmon. A dash stands for a value that is unknown.</footer>",
+            "<footer>Made by nucmon. A dash stands for a value that is unknown, and &gt; for a "
+            "lower bound.</footer>",
             "</body></html>\n",
         ]
     )

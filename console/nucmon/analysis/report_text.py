@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from typing import Any
 
+from nucmon.analysis.bottleneck import harmless_overhead
 from nucmon.analysis.report import MODELLED, Report
 from nucmon.analysis.section import align
 from nucmon.metrics.figures import FIGURES
@@ -22,6 +23,8 @@ _BRIEF = (
 def summary_lines(summary: Mapping[str, Any]) -> list[str]:
     """The main figures of a summary, in two columns."""
     lines = list(_figure_lines({name: summary[name] for name in _BRIEF}))
+    if note := harmless_overhead(summary):
+        lines.append(note)
     return [MODELLED, *lines] if summary["modelled"] else lines
 
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import methodcaller
 from pathlib import Path
 from typing import cast, get_args
 
 from nucmon.live.expression import Expression, Kind, Resolver, parse_expression
 from nucmon.live.measures import Measures, vocabulary
-from nucmon.metrics.figures import FIGURES, cpu_time_us, ratio
+from nucmon.metrics.figures import FIGURES, cpu_time_us, database_disks, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
 from nucmon.mistakes import located, unknown
@@ -158,11 +159,12 @@ def _queue_fill(row: Row) -> float | None:
     return ratio(row.get("used"), row.get("size")) if row["name"] in ("NC", "NU", "NH") else None
 
 
-# For a figure that is the worst of several rows: their table, their order, and how to name one.
-_CULPRITS: Mapping[str, tuple[str, Callable[[Row], float | None], str]] = {
-    "nucleus_busy_pct": ("nuclei", cpu_time_us, "nucleus {nucleus}"),
-    "disk_busy_pct": ("disks", lambda row: row.get("busy_us"), "{volume}"),
-    "queue_fill_pct": ("pools", _queue_fill, "{name} of nucleus {nucleus}"),
+# For a figure that is the worst of several rows: those rows, their order, and how to name one.
+_Rows = Callable[[Interval], Sequence[Row]]
+_CULPRITS: Mapping[str, tuple[_Rows, Callable[[Row], float | None], str]] = {
+    "nucleus_busy_pct": (methodcaller("rows", "nuclei"), cpu_time_us, "nucleus {nucleus}"),
+    "disk_busy_pct": (database_disks, lambda row: row.get("busy_us"), "{volume}"),
+    "queue_fill_pct": (methodcaller("rows", "pools"), _queue_fill, "{name} of nucleus {nucleus}"),
 }
 
 
@@ -171,6 +173,6 @@ def _reading(rule: Rule, value: float | None, interval: Interval | None) -> str:
     label = rule.value.text
     figure = FIGURES.get(label)
     if interval and label in _CULPRITS:
-        table, order, name = _CULPRITS[label]
-        label = name.format_map(max(interval.rows(table), key=lambda row: order(row) or 0))
+        rows, order, name = _CULPRITS[label]
+        label = name.format_map(max(rows(interval), key=lambda row: order(row) or 0))
     return f"{label}: {figure.format(value) if figure else format_number(value)}"

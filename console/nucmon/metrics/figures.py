@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
-from nucmon.text import format_amount
+from nucmon.text import AtLeast, format_amount
 
 Figures = dict[str, float | None]
 """Figure name to value. None is unknown, which is not 0."""
@@ -77,7 +77,8 @@ _DECLARED = (
         "buffer_efficiency",
         "Buffer efficiency",
         "ratio",
-        "Logical reads per physical ASSO and DATA read. With no physical read, one is assumed",
+        "Logical reads per physical ASSO and DATA read. With no physical read it is a lower bound, "
+        "the number of logical reads, and is shown with >",
         "higher",
     ),
     _percent("hit_rate_pct", "Hit rate", "Logical reads that needed no disk read", "higher"),
@@ -98,7 +99,13 @@ _DECLARED = (
     _percent("hold_contention_pct", "Hold contention", "Hold requests that had to wait", None),
     _rate("backouts_per_s", "Backouts/s", "Transactions backed out", None),
     _percent("cpu_busy_pct", "CPU", "Processor time against what the processors offer", None),
-    _percent("overhead_pct", "Overhead", "Processor time that was not command work", "lower"),
+    _percent(
+        "overhead_pct",
+        "Overhead",
+        "The share of the processor time used that was not command work. Under a light load it is "
+        "high and harmless, as the nuclei wake up for every command",
+        "lower",
+    ),
     _share("on_cpu_pct", "On CPU", "working"),
     _share("wait_queued_pct", "Queued", "in the command queue"),
     _share("wait_read_pct", "Read wait", "waiting for a block from disk"),
@@ -108,7 +115,13 @@ _DECLARED = (
     _share("wait_flush_pct", "Flush wait", "waiting for a buffer flush"),
     Figure("active_commands", "Active commands", "mean", "Commands queued or running at a time"),
     _percent("nucleus_busy_pct", "Busiest nucleus", "Its processor time, of one processor", None),
-    _percent("disk_busy_pct", "Busiest disk", "Its time with a request in progress", None),
+    _percent(
+        "disk_busy_pct",
+        "Database disk",
+        "The busiest volume's time with a request in progress. WORK and PLOG are left out, as "
+        "group commit keeps them writing under any steady load",
+        None,
+    ),
     _percent("queue_fill_pct", "Fullest queue", "Use of NC, NU or NH at the interval's end", None),
 )
 
@@ -124,6 +137,8 @@ TIME_SHARES: Mapping[str, str] = {
     "wait_flush_pct": "wait_flush_us",
 }
 """Where commands spend their time: figures that add up to 100, and the counter behind each."""
+
+LOGS = ("WORK", "PLOG")
 
 _QUEUES = ("NC", "NU", "NH")
 
@@ -161,7 +176,7 @@ def figures(interval: Interval) -> Figures:
         "response_mean_us": ratio(count("response_us"), commands),
         "response_p50_us": percentile_us(histogram, 50),
         "response_p99_us": percentile_us(histogram, 99),
-        "buffer_efficiency": None if physical is None else ratio(logical or None, max(physical, 1)),
+        "buffer_efficiency": buffer_efficiency(logical, physical),
         "hit_rate_pct": None if missed_pct is None else max(100 - missed_pct, 0.0),
         "reads_per_s": rate(physical),
         "writes_per_s": rate(count("blocks_flushed")),
@@ -182,7 +197,7 @@ def figures(interval: Interval) -> Figures:
             percent(cpu_time_us(row), elapsed_us) for row in interval.rows("nuclei")
         ),
         "disk_busy_pct": _highest(
-            percent(row.get("busy_us"), elapsed_us) for row in interval.rows("disks")
+            percent(row.get("busy_us"), elapsed_us) for row in database_disks(interval)
         ),
         "queue_fill_pct": _highest(
             percent(row.get("used"), row.get("size"))
@@ -200,6 +215,17 @@ def ratio(amount: float | None, whole: float | None) -> float | None:
 def percent(amount: float | None, whole: float | None) -> float | None:
     share = ratio(amount, whole)
     return None if share is None else 100 * share
+
+
+def buffer_efficiency(logical_reads: int | None, physical_reads: int | None) -> float | None:
+    if not logical_reads:
+        return None
+    return AtLeast(logical_reads) if physical_reads == 0 else ratio(logical_reads, physical_reads)
+
+
+def database_disks(interval: Interval) -> list[Row]:
+    """The rows of `disks` without the logs, which group commit keeps busy by design."""
+    return [row for row in interval.rows("disks") if row.get("container") not in LOGS]
 
 
 def cpu_time_us(row: Row) -> int | None:

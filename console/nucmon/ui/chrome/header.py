@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean
 
+from nucmon.analysis.bottleneck import harmless_overhead
 from nucmon.metrics.figures import FIGURES
-from nucmon.text import format_compact, format_duration, format_number
+from nucmon.text import AtLeast, format_clock, format_compact, format_duration, format_number
 from nucmon.ui.draw.boxes import MARGIN, box
 from nucmon.ui.draw.graphs import area, ceiling
 from nucmon.ui.draw.lines import Line, Span, beside, block, divide, inked, pad, spread, width_of
@@ -23,6 +24,7 @@ _TILES = {
 }
 _LOADS = ("cpu_busy_pct", "cache_fill_pct")
 _SHORT_LABELS = {"buffer_efficiency": "Buffer eff"}
+_OF_CPU = "of CPU used"
 _TREND_INTERVALS = 5
 _TREND_PCT = 10
 _ERROR_SHOWN_S = 30
@@ -32,6 +34,7 @@ GLOSSARY: Glossary = [
     *((FIGURES[name].label, FIGURES[name].help) for name in _TILES),
     ("▲ ▼", f"More than {_TREND_PCT}% above or below the {_TREND_INTERVALS} intervals before"),
     ("Elapsed", "Time since the start, or since the statistics were restarted"),
+    (">", "A lower bound: the true value is higher, and could not be measured"),
     ("-", "Unknown, or does not apply. It never stands for 0"),
 ]
 
@@ -103,9 +106,12 @@ def _alerts(frame: Frame, bottleneck: bool) -> Line:
     if error and frame.t - error.t < _ERROR_SHOWN_S:
         line.append(Span(f" {error.id} {error.text}", "error"))
     elif alerts:
-        line.append(Span(f" {alerts[0].text}", alerts[0].level))
+        first = alerts[0]  # its text ends in the reading that raised it
+        line += [Span(f" {first.text}", first.level), Span(f" at {format_clock(first.t)}", "dim")]
     elif bottleneck and (found := frame.bottleneck).level != "info":
         line.append(Span(f" {found.sentence}", found.level))
+    elif note := harmless_overhead(frame.figures):
+        line.append(Span(f" {note}", "dim"))
     return line
 
 
@@ -128,6 +134,8 @@ def _boxed_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
     room, label = width - MARGIN, FIGURES[name].label
     value = [_value(frame, name, 9), Span(" "), _arrow(frame, name)]
     other = [_value(frame.other, name, 7)._replace(ink="other")] if frame.other else []
+    if name == "overhead_pct" and not other and width_of(value) + len(_OF_CPU) <= room:
+        other = [Span(_OF_CPU, "dim")]
     lines = [spread(value, other, room), *_trend(frame, name, room, height - 3)]
     title = label if len(label) + 2 <= room else _SHORT_LABELS.get(name, label)
     return box(lines, width, height, title=[Span(title, "dim")])
@@ -154,6 +162,8 @@ def _trend(frame: Frame, name: str, width: int, height: int) -> list[Line]:
 def _arrow(frame: Frame, name: str) -> Span:
     *earlier, now = _series(frame, name, _TREND_INTERVALS + 1) or [None]
     known = [value for value in earlier if value is not None]
+    if any(isinstance(value, AtLeast) for value in (now, *known)):
+        return Span(" ")  # a bound follows the load, and is no trend
     if now is None or not known or abs(now - fmean(known)) <= fmean(known) * _TREND_PCT / 100:
         return Span(" ")
     return Span("▲" if now > fmean(known) else "▼", "dim")

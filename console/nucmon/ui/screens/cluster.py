@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from nucmon.metrics.figures import cpu_time_us, percent, ratio
+from nucmon.metrics.figures import buffer_efficiency, cpu_time_us, percent, ratio
 from nucmon.metrics.schema import Row
 from nucmon.text import format_duration, format_latency, format_percent
 from nucmon.ui.model.frame import Frame
@@ -123,9 +123,7 @@ def _nuclei(frame: Frame) -> list[Row]:
             "cpu_pct": percent(cpu_us, interval.seconds * 1e6),
             "overhead_pct": None if work_pct is None else 100 - work_pct,
             "in_use": f"{in_use}/{row['threads']}" if row.get("threads") else None,
-            "efficiency": ratio(
-                row.get("logical_reads") or None, reads if reads is None else reads or 1
-            ),
+            "efficiency": buffer_efficiency(row.get("logical_reads"), reads),
         }
         rates = ("commands", "invalidations", "structure_full")
         rows.append({**row, **worked_out, **{key: interval.rate(row.get(key)) for key in rates}})

@@ -32,7 +32,8 @@ _QUEUE = Column("Queue", "queue", 6)
 _BUSY = gauge(
     "Busy",
     "busy_pct",
-    "Time with a request in progress. For a container, that of its busiest volume",
+    "Time with a request in progress. For a container, that of its busiest volume. "
+    "Group commit keeps WORK and PLOG busy under any steady load",
     ink=load_ink,
 )
 _RATES = (
