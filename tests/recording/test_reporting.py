@@ -145,6 +145,7 @@ def test_one_sample_of_another_source_is_reported_with_its_unknowns(nucmon, tmp_
         ([960, 962] * 5, "worse", 1),
         ([400, 1400] * 5, "within noise", 0),
         ([1200, 1210] * 2, "better", 0),
+        ([15_000, 60_000, 10_000, 7000], "better", 0),
     ],
 )
 def test_runs_are_compared_against_their_own_variation(nucmon, tmp_path, rates, verdict, status):

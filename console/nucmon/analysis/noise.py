@@ -47,8 +47,23 @@ def differences(
     found = []
     for name in names:
         series = [[value for step in each if (value := step[name]) is not None] for each in steps]
-        found.append(judge(name, old[name], new[name], noise(*series), equal_pct))
+        chance = noise(*series)
+        if chance and (was := old[name]) and (now := new[name]):
+            chance = min(chance, was * _proportional_noise(*series, rising=now > was))
+        found.append(judge(name, old[name], new[name], chance, equal_pct))
     return found
+
+
+def _proportional_noise(first: Sequence[float], second: Sequence[float], *, rising: bool) -> float:
+    """The noise as a share of the first mean, for values that scatter in proportion to their size.
+
+    Without it, a response time that grows twentyfold would hide in its own new scatter. On steady
+    values it agrees with `noise`.
+    """
+    if min(*first, *second) <= 0:
+        return math.inf
+    spread = noise([*map(math.log, first)], [*map(math.log, second)]) or 0.0
+    return math.expm1(spread) if rising else -math.expm1(-spread)
 
 
 def judge(
