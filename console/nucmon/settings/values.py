@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from nucmon.errors import InputError
 from nucmon.settings.parameter import Parameter, Unit, Value
+from nucmon.text import format_size
 
 TICK_S = 1.048576
 CARD_COLUMNS = 72
@@ -85,6 +86,17 @@ def describe_range(parameter: Parameter) -> str:
     if usual := format_value(parameter, parameter.adabas_maximum):
         return f"{low} to {usual}{unit} ({f'up to {high}' if high else 'more'} with a warning)"
     return f"{low} to {high}{unit}" if high else f"{low}{unit} or more"
+
+
+def describe_usual_range(parameter: Parameter) -> str:
+    """For a narrow column: only what is taken without a warning, and with sizes rounded."""
+    high = parameter.adabas_maximum or parameter.maximum
+    if not high or parameter.unit in (Unit.CHOICE, Unit.TEXT):
+        return describe_range(parameter)
+    limits = [format_value(parameter, limit) for limit in (parameter.minimum or 0, high)]
+    if parameter.unit is Unit.BYTES and limits[1].isdigit():
+        return f"{limits[0]} to {format_size(high)}"
+    return " to ".join(limits)
 
 
 def exact_size(size_bytes: int) -> str:

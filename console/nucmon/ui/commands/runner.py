@@ -64,5 +64,5 @@ class Runner:
 
     def _not_in_replay(self, name: str) -> str:
         near = get_close_matches(name, self._own, 1, 0.8)
-        advice = f"Did you mean {near[0]}?" if near else "GOTO, SPEED and SAVE work here."
-        return f"This is a recording: it takes no changes or operator commands. {advice}"
+        advice = f"Did you mean {near[0]}?" if near else "Try GOTO or SAVE."
+        return f"This is a recording: it takes no changes or commands. {advice}"

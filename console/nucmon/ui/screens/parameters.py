@@ -7,7 +7,7 @@ from nucmon.analysis.effect import Effect, effect
 from nucmon.metrics.figures import FIGURES
 from nucmon.metrics.schema import Row
 from nucmon.settings.parameter import Parameter
-from nucmon.settings.values import describe_range
+from nucmon.settings.values import describe_usual_range
 from nucmon.source import Change
 from nucmon.text import format_change, format_clock, format_duration
 from nucmon.ui.draw.lines import Line, Span, fit, wrap
@@ -40,7 +40,14 @@ _VALUE = words(
 _OTHER = words("Other run", "other", 13, "Its value there, if that differs", ink=lambda _: "other")
 _REST = (
     words("Start", "start", 11, "Its value when the run began"),
-    words("Range", "range", 19, "What it may be set to", grow=16, ink=lambda _: "dim"),
+    words(
+        "Range",
+        "range",
+        19,
+        "What it takes without a warning. The form and HELP NAME give the rest",
+        grow=16,
+        ink=lambda _: "dim",
+    ),
     words(
         "Adabas",
         "restart",
@@ -90,16 +97,21 @@ class Parameters(ListScreen):
     def views(self, frame: Frame) -> Sequence[Layout]:
         return self._roomy if self.roomy else self._small
 
+    def offered_keys(self) -> Sequence[str]:
+        return [key for key in super().offered_keys() if key != "undo" or self._can_change()]
+
     def settings_changed(self) -> None:
         self.view = 1
         self._changes.choose(0)
 
     def open_row(self, grid: Grid, row: Row) -> None:
-        link = self.shell.link
-        if grid is self._form and link and not link.read_only and row["parameter"].live:
+        if grid is self._form and self._can_change() and row["parameter"].live:
             self.shell.window = SettingForm(self.shell, row["parameter"])
         else:
             super().open_row(grid, row)
+
+    def _can_change(self) -> bool:
+        return self.shell.link is not None and not self.shell.link.read_only
 
     def _about(self, frame: Frame, width: int) -> list[Line]:
         if (row := self._form.chosen_row(frame)) is None:
@@ -176,7 +188,7 @@ def _setting(frame: Frame, parameter: Parameter) -> Row:
         "value": f"{shown(parameter, value)} {signs}".strip(),
         "other": "" if other == value else shown(parameter, other),
         "start": shown(parameter, start),
-        "range": describe_range(parameter),
+        "range": describe_usual_range(parameter),
         "restart": _RESTART[parameter.restart] + "?" * parameter.restart_unverified,
         "live": "unused" if parameter.ignored else "live" if parameter.live else "fixed",
         "group": parameter.group,
