@@ -34,6 +34,8 @@ def report_lines(report: Report) -> Iterator[str]:
     yield from ("", "Summary")
     values = {name: report.summary[name] for name in FIGURES}
     yield from (f"  {line}" for line in _figure_lines(values))
+    if note := harmless_overhead(values):
+        yield f"  {note}"
     for section in report.sections():
         yield ""
         yield from section.lines()
