@@ -27,7 +27,7 @@ class Engine:
     def events(self) -> str:
         """[{"t", "id", "level", "text", "nucleus"}, ...] since the last call."""
     def inspect(self, table: Literal["threads", "users", "holds"], most: int) -> str:
-        """More rows than a sample holds. For `threads`, every thread with totals since the start."""
+        """More rows than a sample holds. `threads` gives every thread, with its totals."""
     def flush(self) -> None: ...
     def switch_plog(self) -> None: ...
     def synchronise(self) -> None:
@@ -59,7 +59,13 @@ class User:
     def read(self, file: int, isn: int, hold: bool) -> list[Field]:
         """L1 or L4"""
     def browse(
-        self, file: int, field: int, start: Field | None, after_isn: int, end: Field | None, hold: bool
+        self,
+        file: int,
+        field: int,
+        start: Field | None,
+        after_isn: int,
+        end: Field | None,
+        hold: bool,
     ) -> tuple[int, list[Field]] | None:
         """L3 or L6: the first record past (`start`, `after_isn`) whose value is at most `end`."""
     def values(

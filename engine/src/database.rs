@@ -35,7 +35,7 @@ impl Database {
     pub fn open(path: &Path, mut config: Config, create: bool, seed: u64) -> Result<Self> {
         config.check()?;
         let folder = Folder::lock(path, create)?;
-        let host = Arc::new(Host::new(path, Arc::clone(&folder.lock)));
+        let host = Arc::new(Host::new(path));
         let label = match read_label(path)? {
             Some(label) => label,
             None if create => {
@@ -71,6 +71,7 @@ impl Database {
     /// Ends the engine and frees the folder.
     pub fn close(&self) -> Result<()> {
         let closed = block_on(self.engine.close());
+        self.cluster().machine.switch_off();
         self.folder.lock().take();
         closed
     }
@@ -110,9 +111,9 @@ pub async fn load<M: Machine>(machine: &Arc<M>, label: Label, seed: u64) -> Resu
 
 /// Checks the database in a folder.
 pub fn verify(path: &Path) -> Result<Findings> {
-    let folder = Folder::lock(path, false)?;
+    let _folder = Folder::lock(path, false)?;
     let label = read_label(path)?.ok_or_else(|| no_database(path))?;
-    let check = || block_on(check(&Arc::new(Host::new(path, Arc::clone(&folder.lock))), label));
+    let check = || block_on(check(&Arc::new(Host::new(path)), label));
     let findings = catch_unwind(AssertUnwindSafe(check))
         .unwrap_or_else(|panic| Err(Error::from_panic(&*panic)));
     findings

@@ -22,9 +22,6 @@ use crate::response::Response;
 use crate::storage::disks::Disks;
 use crate::storage::restart::{Recovery, restart};
 
-/// How often SYNCC looks whether the open transactions have ended.
-const SYNCC_POLL_NS: u64 = 5_000_000;
-
 pub struct Engine<M: Machine, D: Data> {
     cluster: Arc<Cluster<M, D>>,
     sampler: Mutex<Sampler>,
@@ -60,8 +57,11 @@ impl<M: Machine, D: Data> Engine<M, D> {
             Self { cluster, sampler: sampler.into(), first_sample, command_limit, recovery };
         let cluster = Arc::clone(&engine.cluster);
         let meter = Arc::clone(&cluster.flusher.meter);
-        engine.cluster.machine.spawn("flush", meter, async move || cluster.run_flushes().await);
-        engine.launch(new);
+        let flushes = async move || cluster.run_flushes().await;
+        engine.cluster.machine.spawn("flush", meter, flushes).map_err(cannot_start)?;
+        if engine.launch(new).is_err() {
+            engine.close().await?;
+        }
         Ok(engine)
     }
 
@@ -88,8 +88,7 @@ impl<M: Machine, D: Data> Engine<M, D> {
         (after..MAX_NUCLEI).for_each(|nucleus| roster.stop(nucleus, Mode::Ending));
         drop(roster);
         self.cluster.configure(config);
-        self.launch(self.cluster.enlist(before..after));
-        Ok(())
+        self.launch(self.cluster.enlist(before..after))
     }
 
     /// Starts a nucleus that was ended or cancelled. Nuclei are numbered from 1.
@@ -103,8 +102,7 @@ impl<M: Machine, D: Data> Engine<M, D> {
             return Err(Error::Input("the engine is ending, so no nucleus can start".into()));
         }
         drop(roster);
-        self.launch(self.cluster.enlist(index..index + 1));
-        Ok(())
+        self.launch(self.cluster.enlist(index..index + 1))
     }
 
     /// Begins to end one nucleus, or all. The engine ends with the last.
@@ -160,27 +158,10 @@ impl<M: Machine, D: Data> Engine<M, D> {
         if std::mem::replace(&mut self.cluster.locks.lock().paused, true) {
             return Err(Error::Input("an earlier SYNCC is still waiting for transactions".into()));
         }
-        let cluster = Arc::clone(&self.cluster);
-        self.cluster.machine.spawn(
-            "syncc",
-            Arc::clone(&self.cluster.flusher.helper_meter),
-            async move || {
-                let since_ns = cluster.machine.now_ns();
-                while cluster.locks.lock().count.used() > 0 && cluster.closed.get() == 0 {
-                    cluster.machine.sleep_until(cluster.machine.now_ns() + SYNCC_POLL_NS).await;
-                }
-                if cluster.checkpoint(Reason::Syncc).await.is_ok() {
-                    let time = milliseconds(cluster.machine.now_ns() - since_ns);
-                    let text = format!(
-                        "SYNCC: all users reached a common commit point; updates paused for {time}"
-                    );
-                    cluster.say(Topic::SYNCHRONISED, None, text);
-                }
-                cluster.locks.lock().paused = false;
-                cluster.news.notify(usize::MAX);
-            },
-        );
-        Ok(())
+        let (cluster, meter) = (Arc::clone(&self.cluster), &self.cluster.flusher.helper_meter);
+        let task = async move || cluster.reach_commit_point().await;
+        let started = self.cluster.machine.spawn("syncc", Arc::clone(meter), task);
+        started.map_err(cannot_start).inspect_err(|_| self.cluster.resume_holds())
     }
 
     /// STOPU: backs out a user's transaction and ends its session.
@@ -263,15 +244,19 @@ impl<M: Machine, D: Data> Engine<M, D> {
         remote
     }
 
-    fn launch(&self, new: Vec<usize>) {
+    /// The roster counts on these nuclei, so one that cannot start fails the engine.
+    fn launch(&self, new: Vec<usize>) -> Result<()> {
         for index in new {
             let (cluster, meter) = (Arc::clone(&self.cluster), &self.cluster.member(index).meter);
-            let name = format!("nuc{:02}", index + 1);
-            self.cluster
-                .machine
-                .spawn(&name, Arc::clone(meter), move || nucleus::run(cluster, index));
+            let (name, task) =
+                (format!("nuc{:02}", index + 1), move || nucleus::run(cluster, index));
+            if let Err(error) = self.cluster.machine.spawn(&name, Arc::clone(meter), task) {
+                self.cluster.fail(&cannot_start(error));
+                self.cluster.discharge(index);
+            }
         }
         self.cluster.news.notify(usize::MAX);
+        self.cluster.failure().map_or(Ok(()), Err)
     }
 
     fn index_of(&self, number: usize) -> Result<usize> {
@@ -281,4 +266,10 @@ impl<M: Machine, D: Data> Engine<M, D> {
             _ => Err(Error::Input(format!("there is no nucleus {number}; they are 1 to {nuclei}"))),
         }
     }
+}
+
+fn cannot_start(error: std::io::Error) -> Error {
+    Error::Failure(format!(
+        "cannot start a task: {error}. Raise the limit on open files or threads"
+    ))
 }

@@ -7,6 +7,7 @@
 #![deny(unsafe_code)]
 
 pub mod block;
+mod block_table;
 pub mod cluster;
 pub mod commands;
 pub mod config;

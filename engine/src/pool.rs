@@ -7,9 +7,8 @@
 use std::cell::Cell;
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
-
 use crate::block::{BlockId, Device};
+use crate::block_table::BlockTable;
 
 /// The attempt needs this block.
 #[derive(Debug)]
@@ -28,8 +27,8 @@ struct Frame<I> {
 /// Block images, replaced in CLOCK order.
 pub struct Pool<I> {
     device: Device,
-    frames: FxHashMap<BlockId, Frame<I>>,
-    /// Every key of `frames`, once.
+    frames: BlockTable<Frame<I>>,
+    /// Every block in `frames`, once.
     clock: VecDeque<BlockId>,
     images: usize,
     bytes: u64,
@@ -37,7 +36,7 @@ pub struct Pool<I> {
 
 impl<I> Pool<I> {
     pub fn new(device: Device) -> Self {
-        Self { device, frames: FxHashMap::default(), clock: VecDeque::new(), images: 0, bytes: 0 }
+        Self { device, frames: BlockTable::default(), clock: VecDeque::new(), images: 0, bytes: 0 }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -46,8 +45,10 @@ impl<I> Pool<I> {
 
     #[inline]
     pub fn get(&self, block: BlockId) -> Option<&I> {
-        let frame = self.frames.get(&block)?;
-        frame.referenced.set(true);
+        let frame = self.frames.get(block)?;
+        if !frame.referenced.get() {
+            frame.referenced.set(true);
+        }
         frame.image.as_ref()
     }
 
@@ -62,7 +63,7 @@ impl<I> Pool<I> {
     }
 
     pub fn invalidate(&mut self, block: BlockId) -> Option<I> {
-        let image = self.frames.get_mut(&block)?.image.take()?;
+        let image = self.frames.get_mut(block)?.image.take()?;
         self.images -= 1;
         self.bytes -= self.device.block_bytes(block) as u64;
         Some(image)
@@ -85,7 +86,7 @@ impl<I> Pool<I> {
                 break;
             }
             let Some(block) = self.clock.pop_front() else { break };
-            let frame = &self.frames[&block];
+            let frame = self.frame(block);
             if frame.pins > 0 || (frame.referenced.take() && frame.image.is_some()) {
                 self.clock.push_back(block);
                 continue;
@@ -93,16 +94,22 @@ impl<I> Pool<I> {
             if self.invalidate(block).is_some() {
                 replaced(block);
             }
-            self.frames.remove(&block);
+            self.frames.remove(block);
         }
-        if self.frames.len() > 2 * self.images + 4096 {
-            self.frames.retain(|_, frame| frame.image.is_some() || frame.pins > 0);
-            self.clock.retain(|block| self.frames.contains_key(block));
+        if self.clock.len() > 2 * self.images + 4096 {
+            self.clock.retain(|&block| {
+                let wanted =
+                    self.frames.get(block).is_some_and(|it| it.image.is_some() || it.pins > 0);
+                if !wanted {
+                    self.frames.remove(block);
+                }
+                wanted
+            });
         }
     }
 
     fn frame(&mut self, block: BlockId) -> &mut Frame<I> {
-        self.frames.entry(block).or_insert_with(|| {
+        self.frames.get_or_insert_with(block, || {
             self.clock.push_back(block);
             Frame { image: None, referenced: Cell::new(false), pins: 0 }
         })
@@ -135,7 +142,7 @@ impl<'a, I: Clone> View<'a, I> {
         Self { pool, draft }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, block: BlockId) -> Step<&I> {
         if let Some(index) = self.position(block) {
             return Ok(&self.draft.changed[index].1);

@@ -22,6 +22,8 @@ use crate::response::{Reply, Response};
 use crate::storage::checkpoint::Checkpoint;
 
 const MESSAGE_GAP_NS: u64 = 10_000_000_000;
+/// How often SYNCC looks whether the open transactions have ended.
+const SYNCC_POLL_NS: u64 = 5_000_000;
 
 /// Why a flush begins. When several apply, the later in this list is recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -105,7 +107,9 @@ impl<M: Machine, D: Data> Cluster<M, D> {
     pub fn flush_if_due(&self, structure: &mut Structure<D::Image>, config: &Config) {
         let (cache, lfiop_bytes) = (&structure.cache, config.flush.lfiop_bytes);
         if structure.flush_wanted.is_some() || cache.due_bytes == 0 {
-        } else if lfiop_bytes > 0 && cache.due_bytes >= lfiop_bytes {
+            return;
+        }
+        if lfiop_bytes > 0 && cache.due_bytes >= lfiop_bytes {
             self.want_flush(structure, Reason::Lfiop);
         } else if cache.due_bytes >= cache.data_bytes.size() / 2 {
             self.want_flush(structure, config.cluster.map_or(Reason::Pool, |_| Reason::Cache));
@@ -120,6 +124,27 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             structure.ledger.epoch
         };
         self.flush_progress(|| self.flusher.durable_epoch() > epoch).await
+    }
+
+    /// The rest of SYNCC, once new transactions have been paused.
+    pub async fn reach_commit_point(&self) {
+        let since_ns = self.machine.now_ns();
+        while self.locks.lock().count.used() > 0 && self.closed.get() == 0 {
+            self.machine.sleep_until(self.machine.now_ns() + SYNCC_POLL_NS).await;
+        }
+        if self.checkpoint(Reason::Syncc).await.is_ok() {
+            let time = milliseconds(self.machine.now_ns() - since_ns);
+            let text = format!(
+                "SYNCC: all users reached a common commit point; updates paused for {time}"
+            );
+            self.say(Topic::SYNCHRONISED, None, text);
+        }
+        self.resume_holds();
+    }
+
+    pub fn resume_holds(&self) {
+        self.locks.lock().paused = false;
+        self.news.notify(usize::MAX);
     }
 
     /// Waits until the flush has brought `ready` about.
@@ -152,7 +177,9 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             }
         }
         if self.failure().is_some() {
-        } else if ended() == Some(Mode::Cancelled) {
+            return Ok(());
+        }
+        if ended() == Some(Mode::Cancelled) {
             let text = "Cancelled without a flush; the next start will do an autorestart";
             self.say(Topic::ENDED, None, text.into());
         } else {
@@ -187,7 +214,8 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         while rest.len() > 0 {
             // Read afresh for each phase, so that a change of setting helps a flush under way.
             let config = self.config().flush;
-            let size = self.phase_size(rest.as_slice(), config.lfiop_bytes);
+            let (size, bytes) = self.phase_size(rest.as_slice(), config.lfiop_bytes);
+            flusher.io_pool_bytes.set(bytes);
             lap(Some(format!("phase {}/{}", phases + 1, phases + rest.len().div_ceil(size))));
             let phase: Vec<_> = rest.by_ref().take(size).collect();
             self.disks.write_blocks(&self.data, &phase, config).await?;
@@ -232,19 +260,19 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         (reason, checkpoint, structure.cache.begin_cast_out())
     }
 
-    /// How many of these blocks fit in LFIOP. A synchronous flush is one phase.
-    fn phase_size(&self, blocks: &[(BlockId, D::Image)], lfiop_bytes: u64) -> usize {
-        let (device, pool) = (self.data.device(), &self.flusher.io_pool_bytes);
+    /// How many of these blocks make a phase, and how much of LFIOP they take.
+    fn phase_size(&self, blocks: &[(BlockId, D::Image)], lfiop_bytes: u64) -> (usize, u64) {
         if lfiop_bytes == 0 {
-            return blocks.len();
+            return (blocks.len(), 0);
         }
-        let fits = |(block, _): &&(BlockId, _)| {
-            let bytes = device.block_bytes(*block) as u64;
-            let fits = pool.used() == 0 || pool.used() + bytes <= lfiop_bytes;
-            pool.take(if fits { bytes } else { 0 });
-            fits
-        };
-        blocks.iter().take_while(fits).count()
+        let (device, mut count, mut total_bytes) = (self.data.device(), 0, 0);
+        for bytes in blocks.iter().map(|(block, _)| device.block_bytes(*block) as u64) {
+            if count > 0 && total_bytes + bytes > lfiop_bytes {
+                break;
+            }
+            (count, total_bytes) = (count + 1, total_bytes + bytes);
+        }
+        (count, total_bytes)
     }
 
     fn report_flush(&self, reason: Reason, blocks: usize, phases: usize, started_ns: u64) {

@@ -189,6 +189,14 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         new
     }
 
+    /// Notes that a nucleus has ended. Returns whether its task is to run it again.
+    pub fn discharge(&self, nucleus: usize) -> bool {
+        let again = self.roster.lock().exit(nucleus);
+        self.news.notify(usize::MAX);
+        self.flusher.wanted.notify(usize::MAX);
+        again
+    }
+
     pub fn stop_all(&self, mode: Mode) {
         let mut roster = self.roster.lock();
         (0..MAX_NUCLEI).for_each(|nucleus| roster.stop(nucleus, mode));

@@ -96,6 +96,8 @@ pub struct Seat {
     pub number: UserNo,
     pub kind: UserKind,
     pub exclusive_files: Vec<FileNo>,
+    /// It arrives with its session open, and so within reach of its time limits and of STOPU.
+    pub open: bool,
     /// The records that it holds, and whether it has changed each.
     pub holds: FxHashMap<RecordId, bool>,
     /// The answer to its next command, whatever that is.
@@ -107,6 +109,6 @@ pub struct Seat {
 impl Seat {
     pub fn new(number: UserNo, kind: UserKind, line: Option<Line>) -> Self {
         let holds = FxHashMap::default();
-        Self { number, kind, exclusive_files: Vec::new(), holds, pending: None, line }
+        Self { number, kind, exclusive_files: Vec::new(), open: false, holds, pending: None, line }
     }
 }

@@ -4,7 +4,7 @@ mod record;
 pub mod records;
 mod schema;
 
-pub use record::{Change, Cursor, Entry, Isn, Key, Record, Value};
+pub use record::{Change, Cursor, Entry, Hint, Isn, Key, Record, Value};
 pub use schema::{Definition, Field, FieldNo, File, FileNo, Index, Kind, MAX_FILES};
 
 use crate::block::{BlockId, Device, Rabn};
@@ -43,6 +43,15 @@ pub trait Data: Send + Sync + 'static {
         view: &mut View<Self::Image>,
         file: &File,
         isn: Isn,
+        record: &mut Record,
+    ) -> Step<bool>;
+
+    /// The same for the record of an entry that [`Data::next`] returned.
+    fn read_entry(
+        &self,
+        view: &mut View<Self::Image>,
+        file: &File,
+        entry: &Entry,
         record: &mut Record,
     ) -> Step<bool>;
 

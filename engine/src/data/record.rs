@@ -164,8 +164,16 @@ impl From<i64> for Key {
 pub struct Entry {
     pub key: Key,
     pub isn: Isn,
-    /// The leaf and slot where it was last seen, to save a descent. RABN 0 means nowhere.
-    pub hint: (Rabn, u16),
+    pub hint: Hint,
+}
+
+/// Where an entry and its record were last seen. It saves looking, and may be out of date.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hint {
+    /// 0 if the entry was not seen anywhere.
+    pub leaf: Rabn,
+    pub slot: u16,
+    pub record: u64,
 }
 
 /// A place in a sequential read of a descriptor.
@@ -183,7 +191,7 @@ impl Cursor {
     /// Before the entries whose values lie from `start` to `end`, both included.
     #[inline]
     pub fn range(file: FileNo, field: FieldNo, start: Key, end: Option<Key>) -> Self {
-        Self { file, field, at: Entry { key: start, isn: 0, hint: (0, 0) }, end }
+        Self { file, field, at: Entry { key: start, isn: 0, hint: Hint::default() }, end }
     }
 
     /// Before the entries with one value.

@@ -2,9 +2,11 @@
 //!
 //! A task only says what it is doing, which costs one store. The machine does the booking.
 
-use std::sync::atomic::{AtomicU16, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
 
 use crossbeam_utils::CachePadded;
+use parking_lot::Mutex;
 
 use crate::config::MAX_THREADS;
 
@@ -40,21 +42,56 @@ impl Account {
     }
 }
 
+/// A number for each account.
+pub type Shares = [u64; Account::COUNT];
+
 pub struct Meter {
     current: CachePadded<AtomicU16>,
     spent_ns: [AtomicU64; Account::COUNT],
+    /// While the machine has it on, every change of account is timed.
+    timing: AtomicBool,
+    stopwatch: Mutex<(Instant, Shares)>,
 }
 
 impl Default for Meter {
     fn default() -> Self {
-        Self { current: CachePadded::default(), spent_ns: [const { AtomicU64::new(0) }; _] }
+        Self {
+            current: CachePadded::default(),
+            spent_ns: [const { AtomicU64::new(0) }; _],
+            timing: false.into(),
+            stopwatch: (Instant::now(), [0; _]).into(),
+        }
     }
 }
 
 impl Meter {
     #[inline]
     pub fn enter(&self, account: Account) {
+        if self.is_timing() {
+            self.lap();
+        }
         self.current.store(account.0, Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn is_timing(&self) -> bool {
+        self.timing.load(Relaxed)
+    }
+
+    /// For the task itself to call, while its account is idle.
+    pub(super) fn set_timing(&self, timing: bool) {
+        self.timing.store(timing, Relaxed);
+    }
+
+    /// The nanoseconds timed since the last call.
+    pub(super) fn take_timed(&self) -> Shares {
+        std::mem::replace(&mut self.stopwatch.lock().1, [0; _])
+    }
+
+    #[cold]
+    fn lap(&self) {
+        let ((since, timed_ns), now) = (&mut *self.stopwatch.lock(), Instant::now());
+        timed_ns[self.current().index()] += (now - std::mem::replace(since, now)).as_nanos() as u64;
     }
 
     /// Does `work` on another account.

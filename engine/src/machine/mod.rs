@@ -9,7 +9,7 @@ use std::io;
 use std::sync::Arc;
 
 pub use buffer::Buffer;
-pub use meter::{Account, Meter};
+pub use meter::{Account, Meter, Shares};
 
 /// Bytes to write, and the offset to write them at.
 pub type Extent = (u64, Buffer);
@@ -24,13 +24,22 @@ pub struct Services {
 pub trait Machine: Send + Sync + 'static {
     type File: Send + Sync + 'static;
 
+    /// How long a nucleus with other work to do lets commits gather before it logs them. It is
+    /// worth a wait where starting a write takes much processor time.
+    const LOG_GATHER_NS: u64;
+
     /// Nanoseconds since the machine started.
     fn now_ns(&self) -> u64;
 
     fn processors(&self) -> usize;
 
     /// Starts a task, which uses one processor at a time and has its time booked to `meter`.
-    fn spawn<F>(&self, name: &str, meter: Arc<Meter>, task: impl FnOnce() -> F + Send + 'static)
+    fn spawn<F>(
+        &self,
+        name: &str,
+        meter: Arc<Meter>,
+        task: impl FnOnce() -> F + Send + 'static,
+    ) -> io::Result<()>
     where
         F: Future<Output = ()> + 'static;
 

@@ -118,7 +118,7 @@ impl Gauge {
     #[inline]
     pub fn set(&self, used: u64) {
         // What is still draining after a shrink sets no mark.
-        if METERED && used > self.high() && used > self.used() {
+        if METERED && used > self.high() && self.used() <= self.size() {
             self.high.set(used);
         }
         self.used.set(used);

@@ -25,8 +25,14 @@ const HASTY_RETRY_NS: u64 = 2_000_000;
 pub async fn serve<'a, M: Machine, D: Data>(nucleus: &'a Nucleus<'a, M, D>, mut seat: Seat) {
     let (line, waker) = (seat.line.take(), poll_fn(|it| Poll::Ready(it.waker().clone())).await);
     let mut session = Session::new(nucleus, seat, waker);
+    if session.seat.open {
+        session.set_open(true);
+        session.user.last_reply_ns.set(nucleus.scheduler.now_ns());
+        session.show(State::Idle);
+    }
     if !session.seat.holds.is_empty() && nucleus.mode.get() != Mode::Cancelled {
         session.expire(Response::NucleusFailed).await;
+        session.show(State::Idle);
     }
     let is_terminal = line.is_none();
     let line = match line {
@@ -36,15 +42,17 @@ pub async fn serve<'a, M: Machine, D: Data>(nucleus: &'a Nucleus<'a, M, D>, mut 
             None
         }
     };
-    if session.seat.holds.is_empty() {
-    } else if nucleus.mode.get() == Mode::Cancelled {
-        session.seat.pending = Some(Response::NucleusFailed);
-    } else {
-        session.expire(Response::SessionStopped).await;
+    match nucleus.mode.get() {
+        _ if session.seat.holds.is_empty() => {}
+        Mode::Cancelled => session.seat.pending = Some(Response::NucleusFailed),
+        _ => session.expire(Response::SessionStopped).await,
     }
-    let seat = Seat { line, ..session.into_seat() };
+    let seat = Seat { open: session.is_open() && !is_terminal, line, ..session.into_seat() };
+    // A terminal moves as itself only to be told that its transaction is gone. Any other goes back
+    // to the roster, which hands it out again if it is wanted.
+    let displaced = seat.pending.is_some() && nucleus.mode.get() != Mode::Active;
     let mut roster = nucleus.cluster.roster.lock();
-    if seat.line.is_some() || (is_terminal && seat.pending.is_some()) {
+    if seat.line.is_some() || (is_terminal && displaced) {
         roster.place(seat);
     } else if is_terminal {
         roster.return_terminal(seat.number);
@@ -103,7 +111,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
             // The think time is looked up at each waking, so a new one takes effect at once.
             let pause = nucleus.scheduler.sleep_until(|| {
                 let think_ns = workload().filter(|_| !holding).map_or(0, |it| it.think_us * 1000);
-                since_ns + (think_ns.max(least_pause_ns) as f64 * share) as u64
+                Some(since_ns + (think_ns.max(least_pause_ns) as f64 * share) as u64)
             });
             let (Some(()), Some(workload)) = (self.idle(pause, unwanted).await, workload()) else {
                 break;

@@ -218,7 +218,7 @@ impl<M: Machine, D: Data> Commands for Session<'_, M, D> {
             let entry = session.look(|view, record| {
                 let entry = data.next(view, file, cursor)?.filter(|entry| cursor.covers(entry));
                 if let Some(entry) = &entry {
-                    let found = data.read(view, file, entry.isn, record)?;
+                    let found = data.read_entry(view, file, entry, record)?;
                     assert!(
                         found,
                         "an inverted list of {:?} names a missing record",

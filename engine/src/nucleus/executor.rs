@@ -73,11 +73,11 @@ impl Scheduler {
         self.ready.borrow_mut().push_back(future);
     }
 
-    /// Sleeps until a time that is asked for again whenever the future is woken.
-    pub fn sleep_until(&self, deadline_ns: impl Fn() -> u64) -> impl Future<Output = ()> {
+    /// Sleeps until a time that is asked for again whenever the future is woken. None is never.
+    pub fn sleep_until(&self, deadline_ns: impl Fn() -> Option<u64>) -> impl Future<Output = ()> {
         let mut set_for_ns = None;
         poll_fn(move |_| {
-            let deadline_ns = deadline_ns();
+            let Some(deadline_ns) = deadline_ns() else { return Poll::Pending };
             if deadline_ns <= self.now_ns() {
                 return Poll::Ready(());
             }
@@ -111,7 +111,7 @@ impl Scheduler {
     pub async fn idle(&self, machine: &impl Machine) {
         let rung = poll_fn(|context| {
             let mut woken = self.doorbell.woken.lock();
-            if !woken.0.is_empty() {
+            if !woken.0.is_empty() || !self.ready.borrow().is_empty() {
                 return Poll::Ready(());
             }
             woken.1 = Some(context.waker().clone());

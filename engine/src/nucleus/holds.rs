@@ -8,6 +8,7 @@ use futures_util::FutureExt as _;
 
 use super::session::Session;
 use crate::cluster::locks::{Grant, Locks, RecordId};
+use crate::cluster::roster::Mode;
 use crate::cluster::until;
 use crate::cluster::user::UserKind;
 use crate::data::Data;
@@ -38,7 +39,8 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
                     self.nucleus.counters().pools.nh.take(1);
                     self.note_held(record);
                 }
-                grant => Box::pin(self.wait_for(record, grant)).await?,
+                Grant::Queued => Box::pin(self.wait_for_record(record)).await?,
+                Grant::Paused => Box::pin(self.wait_for_syncc()).await?,
             }
             if self.seat.holds.contains_key(&record) {
                 return Ok(true);
@@ -72,41 +74,50 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
         self.nucleus.counters().work.holds.add(1);
     }
 
-    /// Waits until the record is the user's or, if holds were paused, until they no longer are.
-    async fn wait_for(&mut self, record: RecordId, grant: Grant) -> Reply<()> {
-        let (nucleus, counters, number) = (self.nucleus, self.nucleus.counters(), self.seat.number);
-        let (cluster, queued) = (nucleus.cluster, grant == Grant::Queued);
+    async fn wait_for_record(&mut self, record: RecordId) -> Reply<()> {
+        let (nucleus, user, nh) =
+            (self.nucleus, self.seat.number, &self.nucleus.counters().pools.nh);
+        let is_waiting =
+            || nucleus.latched(Account::LOCK, &nucleus.cluster.locks, |it| it.is_waiting(user));
+        nh.take(1);
+        let granted = poll_fn(|_| if is_waiting() { Poll::Pending } else { Poll::Ready(()) });
+        let outcome = self.stand_aside(granted).await;
+        let withdrawn = outcome.is_err() && self.with_locks(|locks| locks.withdraw(user));
+        if withdrawn {
+            nh.give(1)
+        } else {
+            self.note_held(record)
+        }
+        self.come_back(outcome).await
+    }
+
+    async fn wait_for_syncc(&mut self) -> Reply<()> {
+        let cluster = self.nucleus.cluster;
+        let resumed = until(&cluster.news, || (!cluster.locks.lock().paused).then_some(()));
+        let outcome = self.stand_aside(resumed).await;
+        self.come_back(outcome).await
+    }
+
+    /// Waits without a thread, until `event` or an interruption.
+    async fn stand_aside(&mut self, event: impl Future<Output = ()>) -> Reply<()> {
+        let (counters, interruption) = (self.nucleus.counters(), self.watch(false));
         counters.work.hold_waits.add(1);
         counters.waiting_for_hold.take(1);
-        counters.pools.nh.take(queued.into());
         self.throw_back();
-
-        let granted = poll_fn(|_| {
-            match nucleus.latched(Account::LOCK, &cluster.locks, |it| it.is_waiting(number)) {
-                true => Poll::Pending,
-                false => Poll::Ready(()),
-            }
-        });
-        let resumed = until(&cluster.news, || (!cluster.locks.lock().paused).then_some(()));
-        let over = async { if queued { granted.await } else { resumed.await } };
-        let interruption = self.watch(false);
-        let outcome = over.map(Ok).or(interruption.map(Err));
-        let outcome = self.wait(State::Hold, outcome).await;
-
+        let outcome = self.wait(State::Hold, event.map(Ok).or(interruption.map(Err))).await;
         counters.waiting_for_hold.give(1);
-        if queued && (outcome.is_ok() || !self.with_locks(|locks| locks.withdraw(number))) {
-            self.note_held(record);
-        } else {
-            counters.pools.nh.give(queued.into());
-        }
-        if let Err(Response::SessionStopped | Response::TransactionTimeout) = outcome {
-            self.expire(outcome.unwrap_err()).await;
+        outcome
+    }
+
+    /// Gets a thread again, to go on or to answer the interruption.
+    async fn come_back(&mut self, mut outcome: Reply<()>) -> Reply<()> {
+        if let Err(why @ (Response::SessionStopped | Response::TransactionTimeout)) = outcome {
+            self.expire(why).await;
             self.seat.pending = None;
-            self.queue().await;
-            return Err(Response::StoppedWhileWaiting);
+            outcome = Err(Response::StoppedWhileWaiting);
         }
         self.queue().await;
-        outcome
+        if self.nucleus.mode.get() >= Mode::Halting { Err(Response::NucleusDown) } else { outcome }
     }
 
     pub fn release(&mut self, record: RecordId) {

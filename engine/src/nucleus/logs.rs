@@ -16,13 +16,14 @@ use crate::machine::{Account, Machine};
 use crate::metrics::console::Topic;
 use crate::response::{Reply, Response};
 use crate::storage::disks::DataSet;
-use crate::storage::log::{Plog, encode_for_plog, encode_for_work};
+use crate::storage::log::{Plog, encode_for_plog, encode_for_work, write_frame};
 
 const MESSAGE_GAP_NS: u64 = 1_000_000_000;
 
 /// Commits of one epoch that go out in one write.
 struct Group {
     epoch: u64,
+    begun_ns: u64,
     bytes: Vec<u8>,
     waiters: Vec<FutureId>,
 }
@@ -51,11 +52,17 @@ impl Log {
         if !groups.back().is_some_and(|last| last.epoch == epoch && last.bytes.len() < group_bytes)
         {
             self.begun.update(|begun| begun + 1);
-            groups.push_back(Group { epoch, bytes: Vec::with_capacity(4096), waiters: Vec::new() });
+            groups.push_back(Group {
+                epoch,
+                begun_ns: scheduler.now_ns(),
+                bytes: Vec::with_capacity(4096),
+                waiters: Vec::new(),
+            });
         }
         let group = groups.back_mut().expect("there is a group by now");
         encode(&mut group.bytes);
         group.waiters.push(scheduler.current());
+        drop(groups);
         self.rouse(scheduler);
         self.begun.get()
     }
@@ -74,18 +81,11 @@ impl Log {
         self.rouse(scheduler);
     }
 
-    fn rouse(&self, scheduler: &Scheduler) {
-        self.idle_writer.take().into_iter().for_each(|writer| scheduler.wake(writer));
-    }
-
-    fn next_group(&self, scheduler: &Scheduler) -> impl Future<Output = Option<Group>> {
-        poll_fn(move |_| match self.groups.borrow_mut().pop_front() {
-            None if !self.closed.get() => {
-                self.idle_writer.set(Some(scheduler.current()));
-                Poll::Pending
-            }
-            group => Poll::Ready(group),
-        })
+    /// Wakes the writer, if it is waiting and has something to see to.
+    pub fn rouse(&self, scheduler: &Scheduler) {
+        let wanted = self.closed.get() || !self.groups.borrow().is_empty();
+        let writer = if wanted { self.idle_writer.take() } else { None };
+        writer.into_iter().for_each(|writer| scheduler.wake(writer));
     }
 }
 
@@ -137,7 +137,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
         self.write_groups(&self.work, async |group| {
             let (file, extent) = self.member.work.lock().append(group.epoch, &group.bytes);
             self.work_has_room();
-            files[file].write(vec![extent], true).await
+            write_frame(&files[file], extent, self.counters().pools.lp.size()).await
         })
         .await;
     }
@@ -162,7 +162,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
                     self.say(Topic::PLOG_SWITCH, format!("now logs to {}: {why}", plog.file.name));
                 }
             }
-            plog.write(group.epoch, &group.bytes).await
+            plog.write(group.epoch, &group.bytes, size_bytes).await
         })
         .await;
     }
@@ -176,11 +176,30 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
         }
     }
 
+    /// The next group to write. One that could still grow waits a little while the nucleus has
+    /// other commands to run, and most of its threads to run them on.
+    async fn next_group(&self, log: &Log) -> Option<Group> {
+        let (scheduler, threads) = (&self.scheduler, &self.counters().pools.nt);
+        let due_ns = || {
+            log.idle_writer.set(Some(scheduler.current()));
+            let groups = log.groups.borrow();
+            let busy = self.queue.has_waiting() && threads.used() < threads.size() / 2;
+            match groups.front() {
+                Some(group) if busy && groups.len() == 1 => Some(group.begun_ns + M::LOG_GATHER_NS),
+                None if !log.closed.get() => None,
+                _ => Some(0),
+            }
+        };
+        scheduler.sleep_until(due_ns).await;
+        log.idle_writer.set(None);
+        log.groups.borrow_mut().pop_front()
+    }
+
     /// After one failed write nothing more is written or acknowledged: what a failed fsync left on
     /// disk is unknown.
     async fn write_groups(&self, log: &Log, mut write: impl AsyncFnMut(&Group) -> Result<()>) {
         let counters = self.counters();
-        while let Some(group) = log.next_group(&self.scheduler).await {
+        while let Some(group) = self.next_group(log).await {
             self.member.meter.enter(Account::LOG);
             if !log.failed.get() {
                 counters.log_writes_in_progress.take(1);

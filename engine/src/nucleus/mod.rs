@@ -2,6 +2,7 @@
 //!
 //! Each user is a future. A command runs inside its user's future, on one of the NT threads.
 
+mod budget;
 mod buffers;
 mod clients;
 mod commands;
@@ -31,6 +32,7 @@ use crate::metrics::NucleusCounters;
 use crate::metrics::console::Topic;
 use crate::pool::Pool;
 use crate::storage::disks::DataSet;
+use budget::Budget;
 use buffers::Buffers;
 use executor::{Executor, Scheduler};
 use logs::Log;
@@ -46,10 +48,7 @@ pub async fn run<M: Machine, D: Data>(cluster: Arc<Cluster<M, D>>, index: usize)
     loop {
         cluster.guard(Nucleus::new(&cluster, index).serve()).await;
         cluster.structure.lock().cache.disconnect(index);
-        let again = cluster.roster.lock().exit(index);
-        cluster.news.notify(usize::MAX);
-        cluster.flusher.wanted.notify(usize::MAX);
-        if !again {
+        if !cluster.discharge(index) {
             return;
         }
     }
@@ -87,7 +86,10 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
             member,
             index,
             scheduler: Scheduler::default(),
-            queue: CommandQueue::new(&member.counters.pools.nt, cluster.budget.as_deref()),
+            queue: CommandQueue::new(
+                &member.counters.pools.nt,
+                Budget::new(cluster.budget.as_deref()),
+            ),
             buffers: Buffers::new(Pool::new(cluster.data.device())),
             work: Log::default(),
             plog: Log::default(),
@@ -124,11 +126,17 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
                 }
                 yield_now().await;
             } else {
-                self.queue.return_credit();
+                self.queue.budget.return_credit();
+                // With the queue empty, no more commits are about to join those that have gathered.
+                if !self.queue.has_waiting() {
+                    self.work.rouse(&self.scheduler);
+                    self.plog.rouse(&self.scheduler);
+                }
                 self.scheduler.idle(machine).await;
             }
             slice_ends_ns = self.scheduler.read_clock(machine) + SLICE_NS;
         }
+        self.queue.budget.return_credit();
         self.tidy_pool();
         self.counters().pools.lbp.set(0);
         Ok(())

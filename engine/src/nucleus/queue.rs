@@ -6,9 +6,9 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::future::poll_fn;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::Poll;
 
+use super::budget::Budget;
 use super::executor::FutureId;
 use crate::metrics::Gauge;
 
@@ -31,28 +31,23 @@ pub struct CommandQueue<'a> {
     /// Those under way, and the rest.
     waiting: RefCell<[VecDeque<Ticket>; 2]>,
     granted: Cell<Option<(FutureId, Thread)>>,
-    /// What the cluster may still run, and the part of that which this nucleus has drawn.
-    budget: Option<&'a AtomicU64>,
-    credit: Cell<u64>,
-    lifted: Cell<bool>,
+    pub budget: Budget<'a>,
 }
 
 impl<'a> CommandQueue<'a> {
-    pub fn new(threads: &'a Gauge, budget: Option<&'a AtomicU64>) -> Self {
+    pub fn new(threads: &'a Gauge, budget: Budget<'a>) -> Self {
         Self {
             threads,
             busy: Default::default(),
             waiting: RefCell::default(),
             granted: Cell::new(None),
             budget,
-            lifted: Cell::new(false),
-            credit: Cell::new(0),
         }
     }
 
     #[inline]
     pub fn take_thread(&self, counted: bool) -> Option<Thread> {
-        if self.threads.is_full() || (counted && !self.pay()) {
+        if self.threads.is_full() || (counted && !self.budget.pay()) {
             return None;
         }
         self.threads.take(1);
@@ -80,6 +75,10 @@ impl<'a> CommandQueue<'a> {
         .await
     }
 
+    pub fn has_waiting(&self) -> bool {
+        self.waiting.borrow().iter().any(|queue| !queue.is_empty())
+    }
+
     /// Gives a thread to the next command, whose future must be polled at once.
     #[inline]
     pub fn dispatch(&self) -> Option<FutureId> {
@@ -89,35 +88,5 @@ impl<'a> CommandQueue<'a> {
         let future = queue.pop_front()?.future;
         self.granted.set(Some((future, thread)));
         Some(future)
-    }
-
-    /// Takes back the payment for a command that did not complete.
-    pub fn refund(&self) {
-        self.credit.update(|credit| credit + 1);
-    }
-
-    /// Lets other nuclei have the commands that this one has drawn but cannot use now.
-    pub fn return_credit(&self) {
-        if let Some(budget) = self.budget {
-            budget.fetch_add(self.credit.take(), Relaxed);
-        }
-    }
-
-    /// Dispatches whatever is left, for a nucleus that is stopping.
-    pub fn lift_budget(&self) {
-        self.return_credit();
-        self.lifted.set(true);
-    }
-
-    #[inline]
-    fn pay(&self) -> bool {
-        let Some(budget) = self.budget.filter(|_| !self.lifted.get()) else { return true };
-        if self.credit.get() == 0 {
-            // Many at a time to keep the nuclei off one cache line, and singly near the end.
-            let lot = |left: u64| (left / 1024).clamp(1, 256);
-            let drawn = budget.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(lot(left)));
-            self.credit.set(drawn.map_or(0, lot));
-        }
-        self.credit.replace(self.credit.get().saturating_sub(1)) > 0
     }
 }

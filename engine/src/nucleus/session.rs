@@ -148,7 +148,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     /// Gives up the thread, but not the place in the command queue.
     pub fn throw_back(&mut self) {
         if !self.internal {
-            self.nucleus.queue.refund();
+            self.nucleus.queue.budget.refund();
         }
         self.free_thread();
     }
@@ -169,7 +169,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
                 counters.rare.internal_commands.add(1);
             } else if refusal == Some(Response::NucleusDown) {
                 // Another nucleus will take the command, and count it.
-                nucleus.queue.refund();
+                nucleus.queue.budget.refund();
             } else {
                 counters.threads[usize::from(thread)].commands.add(1);
                 refusal.inspect(|&response| counters.responses[response as usize].add(1));

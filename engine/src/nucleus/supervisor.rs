@@ -10,7 +10,7 @@ use crate::cluster::roster::Mode;
 use crate::cluster::user::{Limit, Seat, User};
 use crate::data::Data;
 use crate::machine::{Account, Machine};
-use crate::metrics::console::{Topic, milliseconds, plural};
+use crate::metrics::console::{Topic, plural};
 use crate::metrics::{Activity, State};
 use crate::response::Response;
 
@@ -21,7 +21,6 @@ const REPORT_GAP_NS: u64 = 5_000_000_000;
 #[derive(Default)]
 struct Reported {
     structure_full: u64,
-    wait_full_us: u64,
     responses: [u64; Response::ALL.len()],
     quiet_until_ns: u64,
 }
@@ -53,7 +52,7 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
                     self.report(&mut reported);
                 }
             }
-            news.or(self.scheduler.sleep_until(|| round_ns)).await;
+            news.or(self.scheduler.sleep_until(|| Some(round_ns))).await;
         }
         self.report(&mut reported);
         self.work.close(&self.scheduler);
@@ -96,7 +95,7 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
             self.resize();
         }
         if mode != Mode::Active {
-            self.queue.lift_budget();
+            self.queue.budget.allow_overdraft();
         }
         let (old_mode, old_quota) = (self.mode.replace(mode), self.quota.replace(quota));
         if old.workload != config.workload || old_mode != mode || old_quota > quota {
@@ -120,7 +119,8 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
     /// or it has run past a time limit.
     pub fn interruption(&self, user: &User, idle: bool) -> Option<Response> {
         let now_ns = self.scheduler.now_ns();
-        if self.mode.get() >= Mode::Halting {
+        // After a failure nothing can be backed out, so no time limit could ever be settled.
+        if self.mode.get() >= Mode::Halting || self.cluster.failure().is_some() {
             return Some(Response::NucleusDown);
         }
         if user.take_stop() {
@@ -156,11 +156,9 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         let (counters, mut trouble) = (self.counters(), Vec::new());
         let growth = |seen: &mut u64, now: u64| now - std::mem::replace(seen, now);
         let full = growth(&mut reported.structure_full, counters.work.structure_full.get());
-        let wait_us = growth(&mut reported.wait_full_us, counters.waits[State::Full as usize].us());
         if full > 0 {
-            let (writes, time) = (plural(full, "write"), milliseconds(wait_us * 1000));
-            let text =
-                format!("found the cache structure full: {writes} waited {time} for a flush");
+            let writes = plural(full, "write");
+            let text = format!("found the cache structure full: {writes} had to wait for a flush");
             trouble.push((Topic::STRUCTURE_FULL, text));
         }
         for (&response, seen) in Response::ALL.iter().zip(&mut reported.responses) {

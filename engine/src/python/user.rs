@@ -1,9 +1,13 @@
 //! A program's user, with Python's values turned into the engine's and back.
 
+use std::cell::RefCell;
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 use futures_lite::future::block_on;
-use parking_lot::Mutex;
+use parking_lot::ReentrantMutex;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -17,6 +21,9 @@ use crate::error::{Error, Result};
 use crate::remote::{Answer, Remote, Request};
 use crate::response::Response;
 
+/// How long a call waits before it lets Python handle signals.
+const SIGNAL_GAP: Duration = Duration::from_millis(100);
+
 type Object<'py> = Bound<'py, PyAny>;
 
 #[pyclass(frozen, module = "nucmon._engine")]
@@ -24,31 +31,55 @@ pub struct User {
     database: Arc<Database>,
     #[pyo3(get)]
     number: u32,
-    /// None once it is closed.
-    remote: Mutex<Option<Remote>>,
+    /// None once it is closed. A signal handler may call in while its thread waits for a reply.
+    remote: ReentrantMutex<RefCell<Option<Remote>>>,
 }
 
 impl User {
     pub fn new(database: Arc<Database>, remote: Remote) -> Self {
-        Self { database, number: remote.number, remote: Some(remote).into() }
+        Self { database, number: remote.number, remote: RefCell::new(Some(remote)).into() }
     }
 
     fn call(&self, py: Python, file: Option<&File>, request: Request) -> PyResult<Answer> {
-        detached(py, || {
-            let mut remote = self.remote.lock();
+        let mut interrupt = None;
+        let answer = detached(py, || {
+            let (remote, busy) = (self.remote.lock(), "the user is in the middle of a command");
+            let mut remote = remote.try_borrow_mut().map_err(|_| Error::Input(busy.into()))?;
             let remote =
                 remote.as_mut().ok_or_else(|| Error::Input("the user is closed".into()))?;
-            block_on(remote.call(request)).map_err(|response| match (response, file) {
-                (Response::RecordTooLong, Some(file)) => Error::Input(format!(
-                    "the record is too large for file {:?}: a DATA block of DEVICE={} takes {} \
+            self.wait(remote.call(request), &mut interrupt).map_err(|response| {
+                match (response, file) {
+                    (Response::RecordTooLong, Some(file)) => Error::Input(format!(
+                        "the record is too large for file {:?}: a DATA block of DEVICE={} takes {} \
                      bytes, at 8 for each field plus the length of each str and bytes",
-                    file.definition.name,
-                    self.database.label.device,
-                    self.database.cluster().data.record_limit_bytes(),
-                )),
-                _ => self.database.explain(response),
+                        file.definition.name,
+                        self.database.label.device,
+                        self.database.cluster().data.record_limit_bytes(),
+                    )),
+                    _ => self.database.explain(response),
+                }
             })
-        })
+        });
+        interrupt.map_or(answer, Err)
+    }
+
+    /// Waits for a reply. If a signal handler raises meanwhile, as Ctrl-C does, the session is
+    /// stopped, so that a command that waits for a record is answered at once.
+    fn wait<T>(&self, reply: impl Future<Output = T>, interrupt: &mut Option<PyErr>) -> T {
+        let (mut reply, (parker, unparker)) = (pin!(reply), parking::pair());
+        let waker = Waker::from(unparker);
+        loop {
+            if let Poll::Ready(reply) = reply.as_mut().poll(&mut Context::from_waker(&waker)) {
+                return reply;
+            }
+            if parker.park_timeout(SIGNAL_GAP) {
+                continue;
+            }
+            if interrupt.is_none() {
+                *interrupt = Python::try_attach(|py| py.check_signals().err()).flatten();
+                interrupt.as_ref().inspect(|_| drop(self.database.stop_user(self.number)));
+            }
+        }
     }
 
     fn file(&self, file: FileNo) -> Result<&File> {
@@ -167,9 +198,16 @@ impl User {
         self.call(py, None, Request::Backout).map(drop)
     }
 
-    /// An engine that has ended has ended the session too, so nothing can refuse this.
+    /// An engine that has ended has ended the session too, so nothing can refuse this. A command
+    /// that is still waiting for a record is answered with response 9.
     fn close(&self, py: Python) {
-        py.detach(|| self.remote.lock().take().map(|mut it| block_on(it.call(Request::Close))));
+        py.detach(|| {
+            if self.remote.is_locked() {
+                self.database.stop_user(self.number).ok();
+            }
+            let remote = self.remote.lock().try_borrow_mut().ok().and_then(|mut it| it.take());
+            remote.map(|mut remote| block_on(remote.call(Request::Close)))
+        });
     }
 }
 

@@ -54,7 +54,7 @@ pub struct DataSet<M: Machine> {
 
 impl<M: Machine> DataSet<M> {
     pub fn size_bytes(&self) -> u64 {
-        self.machine.size_bytes(&self.file)
+        self.traffic.lock().sizes_bytes[&self.name]
     }
 
     pub async fn read(&self, offset: u64, length: usize) -> Result<Buffer> {

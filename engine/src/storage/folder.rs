@@ -3,8 +3,6 @@
 use std::fs::{self, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,9 +16,6 @@ const UNFINISHED_LABEL: &str = "nucmon-database.json.new";
 const FILES_OF_A_NEW_DATABASE: [&str; 6] =
     ["ASSO", "DATA", "JOURNAL", "CHECKPOINT.1", "CHECKPOINT.2", UNFINISHED_LABEL];
 
-/// The lock of a killed process lasts until the kernel has finished that process's writes.
-const PATIENCE: Duration = Duration::from_secs(1);
-
 /// What is settled when a database is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Label {
@@ -33,10 +28,11 @@ pub struct Label {
 /// A folder that this process has to itself, for as long as the value lives.
 pub struct Folder {
     path: PathBuf,
-    pub lock: Arc<fs::File>,
+    lock: fs::File,
 }
 
 impl Drop for Folder {
+    /// A child process may have inherited the descriptor, and would keep the lock alive.
     fn drop(&mut self) {
         self.lock.unlock().ok();
     }
@@ -51,14 +47,12 @@ impl Folder {
             ErrorKind::NotFound => no_database(path),
             _ => unusable(path, &error),
         })?;
-        let started = Instant::now();
-        while matches!(lock.try_lock(), Err(TryLockError::WouldBlock))
-            && started.elapsed() < PATIENCE
-        {
-            std::thread::sleep(PATIENCE / 200);
-        }
         match lock.try_lock() {
-            Ok(()) => Ok(Self { path: path.into(), lock: lock.into() }),
+            // A killed process may have made a file, and not lived to sync its name.
+            Ok(()) => match lock.sync_all() {
+                Ok(()) => Ok(Self { path: path.into(), lock }),
+                Err(error) => Err(unusable(path, &error)),
+            },
             Err(TryLockError::Error(error)) => Err(unusable(path, &error)),
             Err(TryLockError::WouldBlock) => Err(Error::Input(format!(
                 "the database in {} is in use by another nucmon; end that one first",
@@ -130,8 +124,8 @@ fn check_vacant(path: &Path) -> Result<()> {
     match names.filter(|name| !is_ours(name)).min() {
         None => Ok(()),
         Some(name) => Err(Error::Input(format!(
-            "{} is not a nucmon database, and not empty: it holds {name:?}. Name an empty or new \
-             folder",
+            "{} is not a nucmon database, and not empty: it holds {name:?}. A new database \
+             needs an empty folder",
             path.display()
         ))),
     }

@@ -11,7 +11,10 @@ use super::frame::Frame;
 use crate::block::SECTOR_BYTES;
 use crate::data::{Change, FileNo, Isn, Record};
 use crate::error::{Error, Result};
-use crate::machine::{Extent, Machine};
+use crate::machine::{Buffer, Extent, Machine};
+
+/// The most that a log is extended ahead of its use.
+const GROWTH_BYTES: u64 = 512 << 10;
 
 /// A committed transaction in WORK. Only after images are needed: one that is still open at a
 /// checkpoint has its before images there.
@@ -57,6 +60,20 @@ impl WorkPosition {
     pub fn used_bytes(&self, durable_epoch: u64) -> u64 {
         self.bytes_of(durable_epoch) + self.bytes_of(durable_epoch + 1)
     }
+}
+
+/// Writes a frame durably. A log that must grow is extended with zeros beyond the frame, because
+/// a write within a file needs no change to the file system's own records, and is much cheaper.
+pub async fn write_frame<M: Machine>(
+    log: &DataSet<M>,
+    frame: Extent,
+    limit_bytes: u64,
+) -> Result<()> {
+    let end = frame.0 + frame.1.len() as u64;
+    let ahead_bytes = frame.0.min(GROWTH_BYTES).min(limit_bytes.saturating_sub(end));
+    let zeros = (end > log.size_bytes() && ahead_bytes > 0)
+        .then(|| (end, Buffer::new(ahead_bytes as usize)));
+    log.write([frame].into_iter().chain(zeros).collect(), true).await
 }
 
 /// The commits of one epoch in a WORK file.
@@ -115,9 +132,9 @@ impl<M: Machine> Plog<M> {
         self.offset == 0 || self.offset + (payload.len() + SECTOR_BYTES) as u64 <= size_bytes
     }
 
-    pub async fn write(&mut self, epoch: u64, payload: &[u8]) -> Result<()> {
+    pub async fn write(&mut self, epoch: u64, payload: &[u8], size_bytes: u64) -> Result<()> {
         let (offset, frame) = (self.offset, Frame { epoch, payload }.encode(self.offset));
         self.offset += frame.len() as u64;
-        self.file.write(vec![(offset, frame)], true).await
+        write_frame(&self.file, (offset, frame), size_bytes).await
     }
 }

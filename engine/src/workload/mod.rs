@@ -35,7 +35,7 @@ fn weights(mix: Mix) -> [(Transaction, u32); 5] {
     use Transaction::*;
     let [status, level, payment, delivery, new] = match mix {
         Mix::Update | Mix::ReadOnly => [702, 152, 86, 35, 25],
-        Mix::UpdateHeavy => [5, 195, 610, 110, 80],
+        Mix::UpdateHeavy => [5, 190, 610, 113, 82],
     };
     [
         (OrderStatus, status),

@@ -156,7 +156,7 @@ impl<M: Machine, V: FnMut(&File, Isn, &Record)> Audit<'_, M, V> {
     async fn record(&mut self, file: &File, isn: Isn, address: Address) -> Result<()> {
         let (data, name, block) = (self.workspace.data, &file.definition.name, address.block());
         let (page, mut record) = (self.page(block).await?, Record::default());
-        let ours = page.is(Role::Records, owner(file.number, 0)) && address.slot < page.count();
+        let ours = page.is(Role::Records, owner(file.number, 0));
         match ours.then(|| storage::record(&page, address.slot)).flatten() {
             Some((stored, bytes)) if stored == isn => record.load(bytes),
             _ => {
@@ -172,7 +172,7 @@ impl<M: Machine, V: FnMut(&File, Isn, &Record)> Audit<'_, M, V> {
             let entry = self.workspace.run(|view| data.next(view, file, &cursor)).await?;
             if !entry.as_ref().is_some_and(|entry| entry.isn == isn && cursor.covers(entry)) {
                 let leaf =
-                    BlockId::asso(entry.map_or(index_root(file, field), |entry| entry.hint.0));
+                    BlockId::asso(entry.map_or(index_root(file, field), |entry| entry.hint.leaf));
                 let field = &definition.name;
                 self.problem(format!("ISN {isn} of file {name:?} in {block} is missing from the index of {field:?}, near {leaf}"));
             }
@@ -187,7 +187,7 @@ impl<M: Machine, V: FnMut(&File, Isn, &Record)> Audit<'_, M, V> {
         while let Some(rabn) = pending.pop() {
             let page = self.reach(rabn, Role::Index, owner(file.number, field)).await?;
             if page.level() > 0 {
-                pending.extend(node::lines(&page).iter().rev().map(|line| line.child));
+                pending.extend(node::lines(&page).iter().rev().map(|line| line.target.rabn));
                 continue;
             }
             for line in node::lines(&page) {

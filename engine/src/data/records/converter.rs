@@ -10,9 +10,9 @@ use crate::block::{BlockId, Rabn};
 use crate::data::Isn;
 use crate::pool::{Step, View};
 
-/// A RABN and a slot. Above the leaves, the RABN is a child's and the slot is unused.
-const ELEMENT_BYTES: usize = 6;
-const NOWHERE: Address = Address { rabn: 0, slot: 0 };
+/// An address. Above the leaves, only its RABN is used, for a child.
+const ELEMENT_BYTES: usize = 8;
+const NOWHERE: Address = Address::of(0);
 
 pub struct Converter {
     /// `spans[level]` ISNs lie under one element of a block at that level.
@@ -25,7 +25,7 @@ impl Converter {
         Self { spans: std::array::from_fn(|level| fanout.saturating_pow(level as u32)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, view: &mut View<Page>, root: Rabn, isn: Isn) -> Step<Option<Address>> {
         let mut page = view.read(BlockId::asso(root))?;
         if isn >= self.spans[page.level() + 1] {
@@ -59,7 +59,7 @@ impl Converter {
             let old = page.clone();
             let mut new = like(&old, old.level() + 1);
             if old.count() > 0 {
-                set_element(&mut new, 0, Address { rabn: space::add_asso(view, old)?, slot: 0 });
+                set_element(&mut new, 0, Address::of(space::add_asso(view, old)?));
             }
             view.create(BlockId::asso(root), new);
         }
@@ -86,7 +86,7 @@ impl Converter {
         if child == 0 {
             let empty = like(page, level - 1);
             child = space::add_asso(view, empty)?;
-            set_element(view.change(block)?, index, Address { rabn: child, slot: 0 });
+            set_element(view.change(block)?, index, Address::of(child));
         }
         if !self.set_under(view, child, rest % span, to)? {
             return Ok(false);
@@ -102,17 +102,14 @@ fn like(page: &Page, level: usize) -> Page {
 
 #[inline]
 fn element(page: &Page, index: u64) -> Address {
-    let at = HEADER_BYTES + index as usize * ELEMENT_BYTES;
-    Address { rabn: page.u32(at), slot: page.u16(at + 4) }
+    Address::unpack(page.u64(HEADER_BYTES + index as usize * ELEMENT_BYTES))
 }
 
 /// Returns how many elements are then in use.
 fn set_element(page: &mut Page, index: u64, to: Address) -> usize {
     let count =
         page.count() + usize::from(to.rabn != 0) - usize::from(element(page, index).rabn != 0);
-    let at = HEADER_BYTES + index as usize * ELEMENT_BYTES;
-    page.set_u32(at, to.rabn);
-    page.set_u16(at + 4, to.slot);
+    page.put(HEADER_BYTES + index as usize * ELEMENT_BYTES, &to.pack().to_le_bytes());
     page.set_count(count);
     count
 }

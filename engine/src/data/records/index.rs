@@ -5,14 +5,15 @@
 use super::node::{self, Line};
 use super::page::{Page, Role};
 use super::space;
+use super::storage::Address;
 use crate::block::{BlockId, Rabn};
-use crate::data::{Entry, Isn, Key};
+use crate::data::{Entry, Hint, Isn, Key};
 use crate::pool::{Step, View};
 
 /// The first entry past `after`.
 #[inline]
 pub fn next(view: &mut View<Page>, root: Rabn, owner: u16, after: &Entry) -> Step<Option<Entry>> {
-    let (leaf, slot) = (after.hint.0, usize::from(after.hint.1));
+    let (leaf, slot) = (after.hint.leaf, usize::from(after.hint.slot));
     if leaf != 0 {
         // The leaf may have been split, freed or reused since. If the entry is where it was, none
         // of that matters.
@@ -34,8 +35,8 @@ fn seek(view: &mut View<Page>, rabn: Rabn, after: &Entry) -> Step<Option<Entry>>
     if page.level() == 0 {
         return Ok((slot < page.count()).then(|| entry(page, rabn, slot)));
     }
-    let child = node::child(page, slot - 1);
-    let neighbour = (slot < page.count()).then(|| node::child(page, slot));
+    let child = node::target(page, slot - 1).rabn;
+    let neighbour = (slot < page.count()).then(|| node::target(page, slot).rabn);
     // No block below the root is empty, so what is not under the child starts its neighbour.
     match (seek(view, child, after)?, neighbour) {
         (None, Some(neighbour)) => seek(view, neighbour, after),
@@ -43,16 +44,20 @@ fn seek(view: &mut View<Page>, rabn: Rabn, after: &Entry) -> Step<Option<Entry>>
     }
 }
 
-#[inline]
+#[inline(always)]
 fn entry(page: &Page, rabn: Rabn, slot: usize) -> Entry {
-    let Line { key, isn, .. } = node::line(page, slot);
-    Entry { key, isn, hint: (rabn, slot as u16) }
+    let Line { key, isn, target } = node::line(page, slot);
+    Entry { key, isn, hint: Hint { leaf: rabn, slot: slot as u16, record: target.pack() } }
 }
 
-pub fn insert(view: &mut View<Page>, root: Rabn, key: Key, isn: Isn) -> Step<()> {
-    let Some(right) = insert_under(view, root, Line { key, isn, child: 0 })? else { return Ok(()) };
+pub fn insert(view: &mut View<Page>, root: Rabn, line: Line) -> Step<()> {
+    let Some(right) = insert_under(view, root, line)? else { return Ok(()) };
     let old = view.read(BlockId::asso(root))?.clone();
-    let left = Line { key: Key::default(), isn: 0, child: space::add_asso(view, old.clone())? };
+    let left = Line {
+        key: Key::default(),
+        isn: 0,
+        target: Address::of(space::add_asso(view, old.clone())?),
+    };
     let new = node::build(&old, old.level() + 1, &[left, right]).expect("two lines fit");
     view.create(BlockId::asso(root), new);
     Ok(())
@@ -64,7 +69,7 @@ fn insert_under(view: &mut View<Page>, rabn: Rabn, mut line: Line) -> Step<Optio
     let page = view.read(block)?;
     let (level, slot) = (page.level(), node::slot_after(page, &line.key, line.isn));
     if level > 0 {
-        let child = node::child(page, slot - 1);
+        let child = node::target(page, slot - 1).rabn;
         let Some(right) = insert_under(view, child, line)? else { return Ok(None) };
         line = right;
     }
@@ -81,7 +86,7 @@ fn insert_under(view: &mut View<Page>, rabn: Rabn, mut line: Line) -> Step<Optio
     let (left, right) = lines.split_at(split_point(&lines, slot));
     let right_page = node::build(page, level, right).expect("half of a block fits in one");
     *page = node::build(page, level, left).expect("half of a block fits in one");
-    Ok(Some(Line { child: space::add_asso(view, right_page)?, ..right[0].clone() }))
+    Ok(Some(Line { target: Address::of(space::add_asso(view, right_page)?), ..right[0].clone() }))
 }
 
 /// In the middle by bytes, except that ascending inserts leave full blocks behind them.
@@ -113,7 +118,7 @@ fn remove_under(view: &mut View<Page>, rabn: Rabn, key: &Key, isn: Isn) -> Step<
         let found = slot < page.count() && node::compare(page, slot, key, isn).is_eq();
         assert!(found, "{block} lacks the index entry of ISN {isn}");
     } else {
-        let child = node::child(page, slot);
+        let child = node::target(page, slot).rabn;
         if !remove_under(view, child, key, isn)? {
             return Ok(false);
         }

@@ -10,7 +10,7 @@ mod storage;
 
 use converter::Converter;
 use page::Role;
-use storage::Storage;
+use storage::{Address, Storage};
 
 pub use page::Page;
 
@@ -93,11 +93,23 @@ impl Data for Records {
         let Some(at) = self.converter.get(view, file.roots[CONVERTER], isn)? else {
             return Ok(false);
         };
-        match storage::record(view.read(at.block())?, at.slot) {
-            Some((stored, bytes)) if stored == isn => record.load(bytes),
-            _ => panic!("{} lacks ISN {isn} of file {:?}", at.block(), file.definition.name),
-        }
+        let found = storage::load(view, at, isn, record)?;
+        assert!(found, "{} lacks ISN {isn} of file {:?}", at.block(), file.definition.name);
         Ok(true)
+    }
+
+    /// Records seldom move, so the address in the index saves a walk through the converter.
+    #[inline]
+    fn read_entry(
+        &self,
+        view: &mut View<Page>,
+        file: &File,
+        entry: &Entry,
+        record: &mut Record,
+    ) -> Step<bool> {
+        let guess = Address::unpack(entry.hint.record);
+        Ok(storage::load(view, guess, entry.isn, record)?
+            || self.read(view, file, entry.isn, record)?)
     }
 
     #[inline]
@@ -131,8 +143,8 @@ impl Data for Records {
             if let Some(key) = lost {
                 index::remove(view, index_root(file, number), &key, isn)?;
             }
-            if let Some(key) = gained {
-                index::insert(view, index_root(file, number), key, isn)?;
+            if let (Some(key), Some(target)) = (gained, new) {
+                index::insert(view, index_root(file, number), node::Line { key, isn, target })?;
             }
         }
         Ok(())

@@ -3,26 +3,27 @@
 use std::cmp::Ordering;
 
 use super::page::{HEADER_BYTES, Page, Role};
-use crate::block::Rabn;
+use super::storage::Address;
 use crate::data::{Isn, Key};
 
-/// A key's head, then its ISN above the offset of its text. A branch adds a child's RABN.
-const LEAF_LINE_BYTES: usize = 16;
-const BRANCH_LINE_BYTES: usize = 20;
+/// A key's head, its ISN above the offset of its text, and an address.
+const LINE_BYTES: usize = 24;
+/// Into how many parts each round of a search divides what is left.
+const WAYS: usize = 8;
 
-/// A line, taken out of its block. In a branch, the child holds what lies from this line up to
-/// the next; the first line's own key is never compared.
+/// A line, taken out of its block.
 #[derive(Clone, Debug)]
 pub struct Line {
     pub key: Key,
     pub isn: Isn,
-    pub child: Rabn,
+    /// In a branch, the child that holds what lies from this line up to the next; the first
+    /// line's own key is never compared. In a leaf, where the record was when the line was made.
+    pub target: Address,
 }
 
 impl Line {
-    /// The most room it takes in a block.
     pub fn size_bytes(&self) -> usize {
-        BRANCH_LINE_BYTES + heap_bytes(&self.key)
+        LINE_BYTES + heap_bytes(&self.key)
     }
 }
 
@@ -36,26 +37,26 @@ pub fn lines(page: &Page) -> Vec<Line> {
     (0..page.count()).map(|slot| line(page, slot)).collect()
 }
 
-#[inline]
+#[inline(always)]
 pub fn line(page: &Page, slot: usize) -> Line {
-    let at = offset(page, slot);
-    let word = page.u64(at + 8);
-
-    let child = if page.level() == 0 { 0 } else { child(page, slot) };
-    Line { key: Key::from_parts(page.u64(at), text(page, word)), isn: word >> 16, child }
+    let (head, word) = (page.u64(offset(slot)), page.u64(offset(slot) + 8));
+    Line {
+        key: Key::from_parts(head, text(page, word)),
+        isn: word >> 16,
+        target: target(page, slot),
+    }
 }
 
 #[inline]
-pub fn child(page: &Page, slot: usize) -> Rabn {
-    page.u32(HEADER_BYTES + slot * BRANCH_LINE_BYTES + LEAF_LINE_BYTES)
+pub fn target(page: &Page, slot: usize) -> Address {
+    Address::unpack(page.u64(offset(slot) + 16))
 }
 
 /// How the line in `slot` compares with a key and ISN.
-#[inline]
+#[inline(always)]
 pub fn compare(page: &Page, slot: usize, key: &Key, isn: Isn) -> Ordering {
-    let at = offset(page, slot);
-    page.u64(at).cmp(&key.head).then_with(|| {
-        let word = page.u64(at + 8);
+    page.u64(offset(slot)).cmp(&key.head).then_with(|| {
+        let word = page.u64(offset(slot) + 8);
         let both_numbers = word as u16 == 0 && key.text().is_empty();
         let texts = if both_numbers { Ordering::Equal } else { text(page, word).cmp(key.text()) };
         texts.then((word >> 16).cmp(&isn))
@@ -65,84 +66,73 @@ pub fn compare(page: &Page, slot: usize, key: &Key, isn: Isn) -> Ordering {
 /// The first slot whose line lies past a key and ISN. In a branch it is never 0.
 #[inline]
 pub fn slot_after(page: &Page, key: &Key, isn: Isn) -> usize {
-    let count = page.count();
-    let low = match page.level() {
-        0 => first_head_from::<LEAF_LINE_BYTES>(page, 0, key.head),
-        _ => first_head_from::<BRANCH_LINE_BYTES>(page, 1, key.head),
-    };
-    if low == count || compare(page, low, key, isn).is_gt() {
-        return low;
+    let first = first_head_from(page, key.head);
+    let past = |slot| slot == page.count() || compare(page, slot, key, isn).is_gt();
+    // Many lines can have one head, but most often one has at most.
+    if let Some(slot) = (first..first + 2).find(|&slot| past(slot)) {
+        return slot;
     }
-    // Many lines can have one head, but most often just this one has.
-    if low + 1 == count || compare(page, low + 1, key, isn).is_gt() {
-        return low + 1;
-    }
-    let (mut low, mut high) = (low + 2, count);
+    let (mut low, mut high) = (first + 2, page.count());
     while low < high {
         let middle = low.midpoint(high);
-        if compare(page, middle, key, isn).is_gt() { high = middle } else { low = middle + 1 }
+        if past(middle) { high = middle } else { low = middle + 1 }
     }
     low
 }
 
-/// The first slot from `low` on whose head is not below `head`.
+/// The first slot whose head is not below `head`. A branch's first line counts as below.
 ///
 /// The block is rarely in the processor's cache, and a binary search would wait for one line of
-/// memory after another. Each round here makes loads that do not depend on each other.
+/// memory after another. Each round here makes loads that do not depend on each other, and the
+/// first round's do not even depend on the header.
 #[inline]
-fn first_head_from<const STRIDE: usize>(page: &Page, mut low: usize, head: u64) -> usize {
-    const WAYS: usize = 8;
-    let lines = page.bytes()[HEADER_BYTES..].as_chunks::<STRIDE>().0;
-    let below =
-        |line: &&[u8; STRIDE]| line.first_chunk().is_some_and(|it| u64::from_le_bytes(*it) < head);
-    let mut high = page.count();
-    while high - low > WAYS {
+fn first_head_from(page: &Page, head: u64) -> usize {
+    let lines = page.bytes()[HEADER_BYTES..].as_chunks::<LINE_BYTES>().0;
+    let below = |line: &[u8; LINE_BYTES]| {
+        line.first_chunk().is_some_and(|it| u64::from_le_bytes(*it) < head)
+    };
+    let (count, mut low, mut high) = (page.count(), 0, lines.len());
+    while high - low >= 2 * WAYS {
         let step = (high - low) / WAYS;
-        let passed = (1..WAYS).filter(|way| below(&&lines[low + way * step - 1])).count();
+        let probes = (1..WAYS).map(|way| low + way * step);
+        let passed: usize =
+            probes.map(|slot| usize::from(below(&lines[slot]) & (slot < count))).sum();
         low += passed * step;
-        high = std::hint::select_unpredictable(passed == WAYS - 1, high, low + step);
+        high = count.min(std::hint::select_unpredictable(passed == WAYS - 1, high, low + step));
     }
-    low + lines[low..high].iter().filter(below).count()
+    let low = low.max(page.level().min(1));
+    low + lines[low..high].iter().filter(|line| below(line)).count()
 }
 
 /// False if there is no room. Removed texts count as used until the block is next built.
 pub fn insert(page: &mut Page, slot: usize, line: &Line) -> bool {
-    let (at, end, stride) = (offset(page, slot), offset(page, page.count()), line_bytes(page));
-    if end + stride + heap_bytes(&line.key) > page.heap() {
+    let (at, end, text) = (offset(slot), offset(page.count()), line.key.text());
+    if end + line.size_bytes() > page.heap() {
         return false;
     }
     let mut text_at = 0;
-    if !line.key.text().is_empty() {
+    if !text.is_empty() {
         text_at = page.heap() - heap_bytes(&line.key);
-        page.put(text_at, &[line.key.text().len() as u8]);
-        page.put(text_at + 1, line.key.text());
+        page.put(text_at, &[text.len() as u8]);
+        page.put(text_at + 1, text);
         page.set_heap(text_at);
     }
-    let mut packed = [0; BRANCH_LINE_BYTES];
-    packed[..8].copy_from_slice(&line.key.head.to_le_bytes());
-    packed[8..16].copy_from_slice(&(line.isn << 16 | text_at as u64).to_le_bytes());
-    packed[16..].copy_from_slice(&line.child.to_le_bytes());
+    let words = [line.key.head, line.isn << 16 | text_at as u64, line.target.pack()];
     page.set_count(page.count() + 1);
-    let bytes = page.bytes_mut();
-    bytes.copy_within(at..end, at + stride);
-    bytes[at..at + stride].copy_from_slice(&packed[..stride]);
+    page.bytes_mut().copy_within(at..end, at + LINE_BYTES);
+    page.put(at, words.map(u64::to_le_bytes).as_flattened());
     true
 }
 
 pub fn remove(page: &mut Page, slot: usize) {
-    let (at, end, stride) = (offset(page, slot), offset(page, page.count()), line_bytes(page));
-    page.bytes_mut().copy_within(at + stride..end, at);
-    page.set_count(page.count() - 1);
+    let count = page.count();
+    page.bytes_mut().copy_within(offset(slot + 1)..offset(count), offset(slot));
+    page.set_count(count - 1);
 }
 
 #[inline]
-fn line_bytes(page: &Page) -> usize {
-    if page.level() == 0 { LEAF_LINE_BYTES } else { BRANCH_LINE_BYTES }
-}
-
-#[inline]
-fn offset(page: &Page, slot: usize) -> usize {
-    HEADER_BYTES + slot * line_bytes(page)
+fn offset(slot: usize) -> usize {
+    HEADER_BYTES + slot * LINE_BYTES
 }
 
 fn heap_bytes(key: &Key) -> usize {

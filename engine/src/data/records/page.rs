@@ -65,6 +65,13 @@ impl Page {
         Arc::make_mut(&mut self.0)
     }
 
+    /// Starts to bring a byte's line of memory into the processor's cache, so that the wait for it
+    /// overlaps the waits that come first.
+    #[inline]
+    pub fn touch(&self, offset: usize) {
+        std::hint::black_box(self.0.get(offset).copied());
+    }
+
     #[inline]
     pub fn is(&self, role: Role, owner: u16) -> bool {
         self.0[ROLE] == role as u8 && self.owner() == owner

@@ -3,7 +3,7 @@
 use super::page::{HEADER_BYTES, Page, Role};
 use super::space;
 use crate::block::{BlockId, Rabn};
-use crate::data::Isn;
+use crate::data::{Isn, Record};
 use crate::pool::{Step, View};
 
 /// A slot holds its record's offset, which is 0 if it is free, and its length.
@@ -17,9 +17,30 @@ const TRIES: usize = 3;
 pub struct Address {
     pub rabn: Rabn,
     pub slot: usize,
+    /// Where in the block it was put. It may have moved since, so this is only good for a guess.
+    pub offset: usize,
 }
 
 impl Address {
+    /// Of a whole block, such as a child in a tree.
+    pub const fn of(rabn: Rabn) -> Self {
+        Self { rabn, slot: 0, offset: 0 }
+    }
+
+    #[inline]
+    pub fn pack(self) -> u64 {
+        u64::from(self.rabn) | (self.slot as u64) << 32 | (self.offset as u64) << 48
+    }
+
+    #[inline]
+    pub fn unpack(word: u64) -> Self {
+        Self {
+            rabn: word as Rabn,
+            slot: usize::from((word >> 32) as u16),
+            offset: (word >> 48) as usize,
+        }
+    }
+
     #[inline]
     pub fn block(self) -> BlockId {
         BlockId::data(self.rabn)
@@ -33,8 +54,18 @@ pub fn record_limit_bytes(data_bytes: usize) -> usize {
 /// The ISN and the bytes of the record in a slot.
 #[inline]
 pub fn record(page: &Page, slot: usize) -> Option<(Isn, &[u8])> {
-    let (offset, length) = extent(page, slot);
+    let (offset, length) = if slot < page.count() { extent(page, slot) } else { (0, 0) };
     (offset != 0).then(|| (page.u64(offset), &page.bytes()[offset + ISN_BYTES..offset + length]))
+}
+
+/// Copies the record at an address into `record`, if it is the one with this ISN.
+#[inline(always)]
+pub fn load(view: &mut View<Page>, at: Address, isn: Isn, record: &mut Record) -> Step<bool> {
+    let page = view.read(at.block())?;
+    page.touch(at.offset);
+    page.touch(at.offset + 64);
+    let stored = self::record(page, at.slot).filter(|&(stored, _)| stored == isn);
+    Ok(stored.map(|(_, bytes)| record.load(bytes)).is_some())
 }
 
 /// The DATA blocks of one file.
@@ -53,7 +84,7 @@ impl Storage {
             (0..page.count()).find(|&slot| extent(page, slot).0 == 0).unwrap_or(page.count());
         page.set_count(page.count().max(slot + 1));
         fill(page, slot, isn, bytes);
-        Ok(Address { rabn, slot })
+        Ok(Address { rabn, slot, offset: page.heap() })
     }
 
     /// Rewrites a record, and moves it to another block if it has outgrown its own.

@@ -4,7 +4,6 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
 
 use crate::block::SECTOR_BYTES;
 use crate::machine::{Buffer, Extent};
@@ -12,8 +11,6 @@ use crate::machine::{Buffer, Extent};
 pub struct File {
     pub file: fs::File,
     pub direct: bool,
-    /// It has had a write that was not durable by itself, so only a sync of the whole will do.
-    pub needs_sync: AtomicBool,
 }
 
 impl File {
@@ -25,7 +22,7 @@ impl File {
             fs::File::open(folder)?.sync_all()?;
         }
         let direct = go_direct(&file);
-        Ok(Self { file, direct, needs_sync: false.into() })
+        Ok(Self { file, direct })
     }
 
     pub fn size_bytes(&self) -> u64 {

@@ -7,11 +7,10 @@ mod ring;
 mod task;
 mod workers;
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
-use std::{fs, io};
 
 use super::{Account, Buffer, Extent, Machine, Meter, Services};
 use profiler::Profiler;
@@ -19,7 +18,6 @@ use workers::Workers;
 
 pub struct Host {
     folder: PathBuf,
-    lock: Arc<fs::File>,
     clock: quanta::Clock,
     started: u64,
     workers: Workers,
@@ -27,17 +25,22 @@ pub struct Host {
 }
 
 impl Host {
-    /// A machine whose files lie in `folder`. Its I/O keeps `lock` open for as long as it lasts.
-    pub fn new(folder: &Path, lock: Arc<fs::File>) -> Self {
+    /// A machine whose files lie in `folder`.
+    pub fn new(folder: &Path) -> Self {
         let clock = quanta::Clock::new();
         Self {
             folder: folder.into(),
-            lock,
             started: clock.raw(),
             clock,
             workers: Workers::default(),
             profiler: Profiler::start(),
         }
+    }
+
+    /// Ends the machine's own threads. Its meters can still be read.
+    pub fn switch_off(&self) {
+        self.workers.dismiss();
+        self.profiler.stop();
     }
 
     /// Whether reads of this file go to the disk, past the operating system's cache.
@@ -46,8 +49,16 @@ impl Host {
     }
 }
 
+impl Drop for Host {
+    fn drop(&mut self) {
+        self.switch_off();
+    }
+}
+
 impl Machine for Host {
     type File = Arc<files::File>;
+
+    const LOG_GATHER_NS: u64 = 2_000_000;
 
     #[inline]
     fn now_ns(&self) -> u64 {
@@ -58,16 +69,21 @@ impl Machine for Host {
         thread::available_parallelism().map_or(1, usize::from)
     }
 
-    fn spawn<F>(&self, name: &str, meter: Arc<Meter>, task: impl FnOnce() -> F + Send + 'static)
+    fn spawn<F>(
+        &self,
+        name: &str,
+        meter: Arc<Meter>,
+        task: impl FnOnce() -> F + Send + 'static,
+    ) -> io::Result<()>
     where
         F: Future<Output = ()> + 'static,
     {
-        let (probe, lock) = (self.profiler.watch(meter), Arc::clone(&self.lock));
-        let bell = task::Bell::new().expect("the operating system refused to open a pipe");
+        let probe = self.profiler.watch(meter);
+        let bell = task::Bell::new()?;
         start_thread(name, move || {
-            ring::install(&lock);
+            ring::install();
             task::run(task(), bell, &probe);
-        });
+        })
     }
 
     fn sleep_until(&self, deadline_ns: u64) -> impl Future<Output = ()> {
@@ -92,38 +108,21 @@ impl Machine for Host {
     }
 
     async fn read(&self, file: &Self::File, offset: u64, length: usize) -> io::Result<Buffer> {
-        if ring::is_installed() {
-            return ring::read(file, offset, length).await;
+        if let Some(buffer) = ring::read(file, offset, length).await {
+            return Ok(buffer);
         }
         let file = Arc::clone(file);
         self.workers.run(move || file.read(offset, length)).await
     }
 
-    async fn write(
-        &self,
-        file: &Self::File,
-        mut extents: Vec<Extent>,
-        sync: bool,
-    ) -> io::Result<()> {
-        // A log's writes are each durable by themselves, which saves it a trip to a worker.
-        let durable = sync && extents.len() == 1 && !file.needs_sync.load(Relaxed);
-        file.needs_sync.fetch_or(!durable, Relaxed);
-        if ring::is_installed() {
-            for extent in extents.drain(..) {
-                ring::write(file, extent, durable).await?;
-            }
-            if durable || !sync {
-                return Ok(());
-            }
-        }
+    async fn write(&self, file: &Self::File, extents: Vec<Extent>, sync: bool) -> io::Result<()> {
         let file = Arc::clone(file);
         self.workers.run(move || file.write(&extents, sync)).await
     }
 }
 
-fn start_thread(name: &str, work: impl FnOnce() + Send + 'static) {
-    let thread = thread::Builder::new().name(format!("nucmon-{name}")).spawn(work);
-    thread.expect("the operating system refused to start a thread");
+fn start_thread(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    thread::Builder::new().name(format!("nucmon-{name}")).spawn(work).map(drop)
 }
 
 /// The processor time that the calling thread has used.

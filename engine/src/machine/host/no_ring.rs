@@ -1,24 +1,15 @@
 //! Stands in for the ring on systems without io_uring, where worker threads do all I/O.
 
-use std::io;
 use std::os::fd::BorrowedFd;
 use std::sync::Arc;
 
 use super::files::File;
-use crate::machine::{Buffer, Extent};
+use crate::machine::Buffer;
 
-pub fn install(_: &std::fs::File) {}
+pub fn install() {}
 
-pub fn is_installed() -> bool {
-    false
-}
-
-pub async fn read(_: &Arc<File>, _: u64, _: usize) -> io::Result<Buffer> {
-    Err(io::ErrorKind::Unsupported.into())
-}
-
-pub async fn write(_: &Arc<File>, _: Extent, _: bool) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
+pub async fn read(_: &Arc<File>, _: u64, _: usize) -> Option<Buffer> {
+    None
 }
 
 pub fn attend(_: impl Fn() -> u64) {}

@@ -1,47 +1,55 @@
 //! Splits each task's processor time among its accounts.
 //!
-//! The total is exact: it is the thread's own CPU clock. The split is statistical: a thread looks
-//! at what every task is doing about a thousand times a second.
+//! The total is exact: it is the thread's own CPU clock. For the split, a task that mostly sleeps
+//! times every change of account. That would slow a busy one, so there a thread looks at what the
+//! task is doing. Looking would not do for both: the looks come when timers fire, as does the
+//! waking of a sleepy task, and so they miss its work.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::{start_thread, thread_cpu_ns};
-use crate::machine::{Account, Meter};
+use crate::machine::{Account, Meter, Shares};
 use crate::metrics::METERED;
 
-/// Not a whole millisecond, so that it does not fall in step with anything periodic.
-const TICK: Duration = Duration::from_micros(1037);
+/// Each look takes a processor from a busy task. It is no whole number of milliseconds, so that it
+/// does not fall in step with anything periodic.
+const TICK: Duration = Duration::from_micros(4637);
 
 /// One task's meter, and what has been seen of it since it was last settled.
 pub struct Probe {
     pub meter: Arc<Meter>,
-    ticks: [AtomicU32; Account::COUNT],
-    worked_ns: AtomicU64,
+    ticks: [AtomicU64; Account::COUNT],
+    /// Processor time used while the task was looked at, and while it timed itself.
+    worked_ns: [AtomicU64; 2],
 }
 
 impl Probe {
     pub fn worked(&self, ns: u64) {
-        self.worked_ns.fetch_add(ns, Relaxed);
+        self.worked_ns[usize::from(self.meter.is_timing())].fetch_add(ns, Relaxed);
     }
 
     fn settle(&self) {
-        let busy = Account::all().filter(|&account| account != Account::IDLE);
-        let seen: Vec<_> = busy.map(|at| (at, self.ticks[at.index()].swap(0, Relaxed))).collect();
-        let mut ticks_left: u128 = seen.iter().map(|&(_, ticks)| u128::from(ticks)).sum();
-        let mut left_ns = self.worked_ns.swap(0, Relaxed);
-        for (account, ticks) in seen.into_iter().filter(|&(_, ticks)| ticks > 0) {
-            let share_ns = (u128::from(left_ns) * u128::from(ticks) / ticks_left) as u64;
-            self.meter.book(account, share_ns);
-            left_ns -= share_ns;
-            ticks_left -= u128::from(ticks);
+        let ticks = self.ticks.each_ref().map(|ticks| ticks.swap(0, Relaxed));
+        self.share_out(&self.worked_ns[0], ticks);
+        self.share_out(&self.worked_ns[1], self.meter.take_timed());
+    }
+
+    fn share_out(&self, worked_ns: &AtomicU64, mut shares: Shares) {
+        shares[Account::IDLE.index()] = 0;
+        let mut shares_left: u128 = shares.iter().map(|&share| u128::from(share)).sum();
+        // Time of which nothing was seen waits for the next settling.
+        let mut left_ns = if shares_left > 0 { worked_ns.swap(0, Relaxed) } else { 0 };
+        for (account, share) in Account::all().zip(shares).filter(|&(_, share)| share > 0) {
+            let ns = (u128::from(left_ns) * u128::from(share) / shares_left) as u64;
+            self.meter.book(account, ns);
+            left_ns -= ns;
+            shares_left -= u128::from(share);
         }
-        // A task that no tick caught at work did little more than wake up.
-        self.meter.book(Account::DISPATCH, left_ns);
     }
 }
 
@@ -49,23 +57,29 @@ impl Probe {
 struct Shared {
     probes: Mutex<Vec<Arc<Probe>>>,
     own_ns: AtomicU64,
+    stopped: AtomicBool,
 }
 
 pub struct Profiler(Arc<Shared>);
 
 impl Profiler {
     pub fn start() -> Self {
-        let shared = Arc::default();
-        let weak = Arc::downgrade(&shared);
+        let shared = Arc::<Shared>::default();
+        let monitor = Arc::clone(&shared);
         if METERED {
-            start_thread("monitor", move || tick_while_alive(&weak));
+            start_thread("monitor", move || tick_until_stopped(&monitor))
+                .expect("the system has no thread to spare");
         }
         Self(shared)
     }
 
+    pub fn stop(&self) {
+        self.0.stopped.store(true, Relaxed);
+    }
+
     pub fn watch(&self, meter: Arc<Meter>) -> Arc<Probe> {
-        let ticks = [const { AtomicU32::new(0) }; _];
-        let probe = Arc::new(Probe { meter, ticks, worked_ns: AtomicU64::new(0) });
+        let ticks = [const { AtomicU64::new(0) }; _];
+        let probe = Arc::new(Probe { meter, ticks, worked_ns: Default::default() });
         self.0.probes.lock().push(Arc::clone(&probe));
         probe
     }
@@ -81,11 +95,11 @@ impl Profiler {
     }
 }
 
-fn tick_while_alive(shared: &Weak<Shared>) {
-    while let Some(shared) = shared.upgrade() {
-        for _ in 0..8 {
-            thread::sleep(TICK);
-            for probe in shared.probes.lock().iter().filter(|probe| Arc::strong_count(probe) > 1) {
+fn tick_until_stopped(shared: &Shared) {
+    while !shared.stopped.load(Relaxed) {
+        thread::sleep(TICK);
+        for probe in shared.probes.lock().iter() {
+            if Arc::strong_count(probe) > 1 && !probe.meter.is_timing() {
                 probe.ticks[probe.meter.current().index()].fetch_add(1, Relaxed);
             }
         }

@@ -8,13 +8,17 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 use std::task::{Context, Poll, Wake, Waker};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 use super::profiler::Probe;
 use super::{ring, thread_cpu_ns};
 use crate::machine::Account;
+use crate::metrics::METERED;
+
+/// How long a task must have been busy, or idle, to count as such.
+const MEMORY_NS: i64 = 20_000_000;
 
 thread_local! {
     /// The shortest sleep that the last poll asked for.
@@ -71,7 +75,11 @@ pub fn run(future: impl Future<Output = ()>, bell: Bell, probe: &Probe) {
         let used_ns = thread_cpu_ns();
         used_ns - std::mem::replace(&mut booked_ns, used_ns)
     };
+    // Time asleep less time at work, lately.
+    let mut leisure_ns = MEMORY_NS;
     loop {
+        probe.meter.set_timing(METERED && leisure_ns > 0);
+        let woke = Instant::now();
         probe.meter.enter(Account::DISPATCH);
         bell.state.swap(Bell::AWAKE, SeqCst);
         let poll = future.as_mut().poll(&mut Context::from_waker(&waker));
@@ -83,7 +91,10 @@ pub fn run(future: impl Future<Output = ()>, bell: Bell, probe: &Probe) {
             return;
         }
         // Falling asleep and waking are timed exactly, because no tick could see them.
+        let done = Instant::now();
         ring::while_idle(|ring| bell.sleep(ring, ALARM_NS.take()));
+        leisure_ns += done.elapsed().as_nanos() as i64 - (done - woke).as_nanos() as i64;
+        leisure_ns = leisure_ns.clamp(-MEMORY_NS, MEMORY_NS);
         probe.meter.book(Account::DISPATCH, lap_ns());
     }
 }

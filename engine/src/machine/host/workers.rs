@@ -43,6 +43,12 @@ impl Workers {
         self.0.cpu_ns.load(Relaxed)
     }
 
+    /// Each worker ends once no job is left.
+    pub fn dismiss(&self) {
+        self.0.queue.lock().closed = true;
+        self.0.work.notify_all();
+    }
+
     fn submit(&self, job: Job) {
         let mut queue = self.0.queue.lock();
         queue.jobs.push_back(job);
@@ -54,17 +60,10 @@ impl Workers {
         drop(queue);
         if short_handed {
             let shared = Arc::clone(&self.0);
-            start_thread("io", move || shared.serve());
+            start_thread("io", move || shared.serve()).expect("the system has no thread to spare");
         } else {
             self.0.work.notify_one();
         }
-    }
-}
-
-impl Drop for Workers {
-    fn drop(&mut self) {
-        self.0.queue.lock().closed = true;
-        self.0.work.notify_all();
     }
 }
 
@@ -72,7 +71,7 @@ impl Shared {
     fn serve(&self) {
         let mut booked_ns = 0;
         let mut queue = self.queue.lock();
-        while !queue.closed {
+        while !(queue.closed && queue.jobs.is_empty()) {
             let Some(job) = queue.jobs.pop_front() else {
                 self.work.wait(&mut queue);
                 continue;
@@ -86,5 +85,7 @@ impl Shared {
             });
             queue.free += 1;
         }
+        queue.free -= 1;
+        queue.workers -= 1;
     }
 }

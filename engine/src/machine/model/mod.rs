@@ -86,6 +86,8 @@ impl Model {
 impl Machine for Model {
     type File = String;
 
+    const LOG_GATHER_NS: u64 = 100_000;
+
     fn now_ns(&self) -> u64 {
         self.kernel.now_ns()
     }
@@ -94,11 +96,17 @@ impl Machine for Model {
         crate::config::MAX_NUCLEI
     }
 
-    fn spawn<F>(&self, _: &str, _: Arc<Meter>, task: impl FnOnce() -> F + Send + 'static)
+    fn spawn<F>(
+        &self,
+        _: &str,
+        _: Arc<Meter>,
+        task: impl FnOnce() -> F + Send + 'static,
+    ) -> io::Result<()>
     where
         F: Future<Output = ()> + 'static,
     {
         self.kernel.spawn(Box::new(|| Box::pin(task())));
+        Ok(())
     }
 
     fn sleep_until(&self, deadline_ns: u64) -> impl Future<Output = ()> {
