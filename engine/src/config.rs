@@ -108,7 +108,7 @@ pub struct WorkloadConfig {
     pub think_us: u64,
     /// The share of transactions that go to the first warehouse, on top of its fair share.
     pub hot_pct: f64,
-    /// The size of a new database, at about 0.6 MB a warehouse.
+    /// The size of a new database.
     pub warehouses: u32,
 }
 

@@ -41,10 +41,10 @@ CACHED = {
     "NWORK1BUFFERS": 100,
     "NPLOG": 0,
 }
-# 1,000 warehouses are 480 MB of blocks, and the pools and the cache's data come to a tenth of it.
+# 600 warehouses are 480 MB of blocks, and the pools and the cache's data come to a tenth of it.
 UNCACHED = {
     **CACHED,
-    "workload.warehouses": 1000,
+    "workload.warehouses": 600,
     "LBP": "18M",
     "CLUCACHESIZE": "18M",
     "DIRRATIO": 5,
@@ -166,8 +166,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--warm-up", type=float, default=3, metavar="SECONDS")
-    parser.add_argument("--seconds", type=float, default=6)
+    parser.add_argument("--warm-up", type=float, default=4, metavar="SECONDS")
+    parser.add_argument("--seconds", type=float, default=4)
     parser.add_argument("--minutes", type=float, default=10, help="of the memory run")
     options = parser.parse_args()
     print(f"Commands a second on {os.cpu_count()} processors, median of {options.rounds}")

@@ -27,7 +27,7 @@ from nucmon.text import format_size
 
 NO_BUILT_IN_USERS = "the built-in users do not run on a database that a program has made or opened"
 
-_WAREHOUSE_BYTES = 600_000
+_WAREHOUSE_BYTES = 1_300_000
 _WORKLOAD_NAMES = frozenset(parameter.name for parameter in WORKLOAD)
 
 

@@ -55,7 +55,7 @@ WORKLOAD = (
     Parameter(
         "workload.warehouses",
         Unit.COUNT,
-        "The size of a new database, at about 0.6 MB a warehouse.",
+        "The size of a new database, at about 1.3 MB of disk a warehouse.",
         "Workload",
         default=16,
         minimum=1,
