@@ -106,11 +106,12 @@ dev: .venv/installed .venv/tools
 	@$(BIN)/python -m compileall -q console plugins >&2  # a fifth of a second off the first screen
 	@touch $@
 
-# The `dev` extra, read from its declaration so that installing it does not rebuild the engine.
+# Every extra, read from its declaration so that installing it does not rebuild the engine.
 .venv/tools: pyproject.toml | .venv/installed
 	@echo "Installing the test tools." >&2
 	@$(BIN)/python -c 'import tomllib; project = tomllib.load(open("$<", "rb"))["project"]; \
-		print(*project["optional-dependencies"]["dev"], sep="\n")' >.venv/tools.txt
+		print(*sum(project["optional-dependencies"].values(), []), sep="\n")' \
+		| grep -v '^nucmon' >.venv/tools.txt
 	@$(PIP) install --quiet --requirement .venv/tools.txt >&2
 	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 \
 		|| rustup component add rustfmt clippy
