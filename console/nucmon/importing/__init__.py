@@ -1,0 +1,1 @@
+"""Import: what an importer is, and how what it reads becomes a recording."""
