@@ -18,7 +18,9 @@ class PlayedSource:
     def __init__(self, seconds):
         self.closed = False
         self._seconds = [{}, *seconds]
-        self._quarters = 0
+        self._t = 0.0
+        failures = (t for t, second in enumerate(self._seconds) if "failure" in second)
+        self._end_t = next(failures, len(seconds))
         self._totals = {
             name: list(accumulate(second.get(name, 0) for second in self._seconds))
             for name in SYSTEM.names(Kind.COUNTER)
@@ -28,7 +30,7 @@ class PlayedSource:
         return {}
 
     def now(self):
-        return self._quarters / 4
+        return self._t
 
     def sample(self):
         second = min(int(self.now()), len(self._seconds) - 1)
@@ -47,27 +49,21 @@ class PlayedSource:
             raise failure
         return self.now() >= len(self._seconds) - 1
 
-    def advance(self):
-        self._quarters += 1
+    def advance(self, until_s):
+        self._t = max(self._t, min(until_s, self._end_t))
 
     def close(self):
         self.closed = True
 
 
 @pytest.fixture
-def played(tmp_path, monkeypatch):
-    """Makes a session on a played source. Its time passes only while the session waits."""
+def played(tmp_path):
+    """Makes a session on a played source."""
     sessions = []
 
-    def let_time_pass(session, most_s):
-        if most_s > 0:
-            session._source.advance()
-
-    monkeypatch.setattr(Session, "_let_time_pass", let_time_pass)
-
-    def make(seconds):
-        source = PlayedSource(seconds)
-        sessions.append(Session(source, tmp_path / f"{len(sessions)}.duckdb", name="played"))
+    def make(seconds, flat_out=True, **options):
+        source, path = PlayedSource(seconds), tmp_path / f"{len(sessions)}.duckdb"
+        sessions.append(Session(source, path, name="played", flat_out=flat_out, **options))
         return sessions[-1], source
 
     yield make

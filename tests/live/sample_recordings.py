@@ -40,7 +40,7 @@ def mismatch(scenario_path: Path, recording_path: Path) -> str | None:
     held = [event.text.rpartition(" (")[0] for event in events if event.id == HELD]
     if held != [Verdict(expectation, True, "").message for expectation in scenario.expectations]:
         return "the expectations differ, or did not hold"
-    if (round(last_t), run.interval_s) != (scenario.duration_s, scenario.interval_s):
+    if (round(last_t), run.interval_s) != (scenario.duration_s, scenario.interval_s or 1):
         return "the duration or interval differs"
     if recording_path.stat().st_size >= MAX_BYTES:
         return "it is too large"

@@ -33,7 +33,7 @@ def test_steps_are_taken_on_the_sources_clock_in_the_order_written(play):
     steps = [Step(["MARK late"], 3), Step(["MARK a", "MARK b"], 1.5), Step(["MARK c"], 1.5)]
     _, timeline = play([1] * 9, steps=steps, duration_s=3)
     assert marks(timeline) == [(1.5, "a"), (1.5, "b"), (1.5, "c"), (3, "late")]
-    assert [timeline.sample(index).t for index in range(len(timeline))] == [0, 1, 2, 3]
+    assert [timeline.sample(index).t for index in range(len(timeline))] == [0, 1, 1.5, 2, 3]
 
 
 def test_a_condition_triggers_its_step_once(play):

@@ -29,7 +29,7 @@ _STYLES = {"info": "", "warning": "yellow", "error": "red"}
 
 def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, quiet: bool) -> bool:
     """Returns whether every expectation held and every scripted command was accepted."""
-    with started(plan) as run:
+    with started(plan, flat_out=True) as run:
         session = run.session
         with _Follower(session, plan.scenario, stream=stream, quiet=quiet) as follower:
             while not session.wait(_REFRESH_S):
@@ -37,7 +37,7 @@ def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, q
                     session.stop(f"The run was stopped by {signals.received}")
                 follower.catch_up()
             follower.catch_up()
-        result = _result(session, run.script)
+        result = _result(plan, session, run.script)
     follower.catch_up()  # closing the recording can fail too, and says so in a message
     if as_json:
         _print(json.dumps(result, indent=None if stream else 2))
@@ -48,7 +48,7 @@ def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, q
     return run.script.passed
 
 
-def _result(session: Session, script: Script) -> dict[str, Any]:
+def _result(plan: Plan, session: Session, script: Script) -> dict[str, Any]:
     expectations = [
         {
             "that": verdict.expectation.that,
@@ -59,7 +59,9 @@ def _result(session: Session, script: Script) -> dict[str, Any]:
         }
         for verdict in script.verdicts
     ]
-    recording = str(session.timeline.path.absolute())
+    # An automatic recording is named by the time of day, and a model's result must repeat exactly.
+    repeatable = session.pace is not None and plan.record is None
+    recording = None if repeatable else str(session.timeline.path.absolute())
     return {**summary(session.timeline), "recording": recording, "expectations": expectations}
 
 

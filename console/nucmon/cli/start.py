@@ -9,10 +9,11 @@ from nucmon.live.alerts import Alerts, Rule, load_rules
 from nucmon.live.registry import Claim
 from nucmon.live.server import Server
 from nucmon.live.session import Session
-from nucmon.plugins import load_plugin
 from nucmon.recording.folder import check_target
+from nucmon.scenario.opening import open_scenario
+from nucmon.scenario.sampling import interval_for
 from nucmon.scenario.script import Script
-from nucmon.source import Opener, Preview, Request, Source
+from nucmon.source import Preview, Source
 from nucmon.text import clean
 from nucmon.userconfig import Config, load_config
 
@@ -27,10 +28,13 @@ class Started:
 
 
 @contextmanager
-def started(plan: Plan, *, early_s: float | None = None) -> Iterator[Started]:
+def started(
+    plan: Plan, *, early_s: float | None = None, flat_out: bool = False
+) -> Iterator[Started]:
     """Whatever can be refused is refused before anything is made. Leaving raises if the run failed.
 
     `early_s` asks for an extra sample so long after the first, to give a screen figures.
+    `flat_out` lets virtual time run as fast as it can.
     """
     scenario, config = plan.scenario, load_config()
     if plan.record:
@@ -45,11 +49,12 @@ def started(plan: Plan, *, early_s: float | None = None) -> Iterator[Started]:
                 source,
                 plan.record,
                 name=claim.name,
-                interval_s=scenario.interval_s,
+                interval_s=interval_for(scenario, source, flat_out=flat_out),
                 seed=scenario.seed,
                 overwrite=plan.overwrite,
                 max_bytes=config.recordings_max_bytes,
                 poll_s=_POLL_S if scenario.commands is None else _COUNTED_POLL_S,
+                flat_out=flat_out,
             )
             unowned.pop_all()
         stack.callback(session.close)
@@ -72,20 +77,7 @@ def _open(plan: Plan, config: Config) -> tuple[Source, list[Rule], Script]:
         rules = load_rules(preview.description, config.alerts)
         vetted.append((rules, Script(scenario, preview, [rule.name for rule in rules])))
 
-    name, _, argument = scenario.source.partition(":")
-    opener: Opener = load_plugin("nucmon.sources", name)
-    source = opener(
-        Request(
-            argument=argument,
-            deck=scenario.deck,
-            settings=[(setting.name, setting.value) for setting in scenario.settings],
-            places=[setting.place for setting in scenario.settings],
-            database=plan.database,
-            seed=scenario.seed,
-            commands=scenario.commands,
-            vet=vet,
-        )
-    )
+    source = open_scenario(scenario, plan.database, vet)
     with ExitStack() as refused:
         refused.callback(source.close)
         if not vetted:  # a source that only watches has nothing to hold back, and need not call it

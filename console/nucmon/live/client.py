@@ -9,6 +9,7 @@ from nucmon.errors import NucmonError, RunError
 from nucmon.live.commands import operations_of
 from nucmon.live.connection import Connection
 from nucmon.live.link import Answer
+from nucmon.live.pace import Pace
 from nucmon.live.registry import LiveRun, live_runs
 from nucmon.live.remote_timeline import RemoteTimeline
 
@@ -34,6 +35,10 @@ class RemoteLink:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @property
+    def pace(self) -> Pace | None:
+        return self.timeline.pace
 
     @property
     def ended(self) -> str | None:

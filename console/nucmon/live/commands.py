@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from nucmon.errors import InputError
+from nucmon.live.pace import PACING
 from nucmon.mistakes import unknown
 from nucmon.settings.assignments import parse_assignments
 from nucmon.settings.parameter import Parameter, Value
@@ -45,7 +46,7 @@ Command = Assignment | Call | Inquiry
 
 
 def operations_of(description: Description) -> Sequence[Operation]:
-    return (*description.operations, UNDO, MARK)
+    return (*description.operations, UNDO, MARK, *(PACING if description.modelled else ()))
 
 
 def changes_something(command: Command) -> bool:
@@ -73,6 +74,8 @@ def parse_command(description: Description, line: str) -> Command:
         if rest:
             raise InputError(f"to change {parameter.name}, write {parameter.name}={rest}")
         return Inquiry(parameter)
+    if name.upper() in (operation.name for operation in PACING):
+        raise InputError(f"{name.upper()} needs virtual time, which only a modelled machine has")
     known = [
         *operations,
         *(parameter.name for parameter in parameters.values() if not parameter.ignored),

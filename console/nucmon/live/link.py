@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from nucmon.live.pace import Pace
 from nucmon.source import Operation
 from nucmon.timeline import Timeline
 
@@ -28,6 +29,10 @@ class Link(Protocol):
 
     @property
     def read_only(self) -> bool: ...
+
+    @property
+    def pace(self) -> Pace | None:
+        """How virtual time runs; None for a source whose clock runs by itself."""
 
     @property
     def ended(self) -> str | None:

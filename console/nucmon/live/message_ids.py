@@ -11,3 +11,4 @@ ENDED = "OPR010"  # always the last message
 HELD = "OPR011"
 NOT_HELD = "OPR012"
 NOT_DONE = "OPR013"
+BEHIND = "OPR014"  # a model that cannot keep its pace

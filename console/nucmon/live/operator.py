@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from nucmon.errors import InputError, NucmonError
 from nucmon.live import message_ids as ids
+from nucmon.live.clocks import RealClock, VirtualClock
 from nucmon.live.commands import (
     MARK,
     MAX_LINE_LENGTH,
@@ -18,6 +19,7 @@ from nucmon.live.commands import (
     parse_command,
 )
 from nucmon.live.link import Answer
+from nucmon.live.pace import PACING
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import format_value
 from nucmon.source import Change, Event, Source
@@ -30,7 +32,10 @@ if TYPE_CHECKING:  # DuckDB is imported only once the source is opening
 class Operator:
     """Acts on a source and keeps the record of it. One thread calls it at a time."""
 
-    def __init__(self, source: Source, recorder: "Recorder") -> None:
+    def __init__(
+        self, source: Source, recorder: "Recorder", clock: RealClock | VirtualClock
+    ) -> None:
+        self._clock = clock
         self._source = source
         self._recorder = recorder
         self._parameters = {each.name: each for each in source.description.parameters}
@@ -86,8 +91,12 @@ class Operator:
                 return self._take_back(author, t)
             case Call(operation, text) if operation is MARK:
                 return [Event(t, ids.MARKED, "info", text or "Mark", "mark")]
+            case Call(operation, argument) if operation in PACING:
+                lines = [self._clock.operate(operation, argument)]
             case Call(operation, argument):
                 lines = self._source.operate(operation.name, argument)
+                if operation.changes and self._clock.pace and self._clock.pace.paused:
+                    lines = [*lines, "Virtual time is paused, so this waits for RESUME"]
         return [Event(t, ids.REPLY, "info", text, "reply") for text in lines]
 
     def _assign(self, assignment: Assignment, author: str, t: float) -> list[Event]:

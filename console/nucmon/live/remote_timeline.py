@@ -11,6 +11,7 @@ from nucmon.errors import InputError, NucmonError
 from nucmon.live import wire
 from nucmon.live.connection import Connection, ConnectionLostError
 from nucmon.live.message_ids import ENDED
+from nucmon.live.pace import Pace
 from nucmon.metrics.schema import Sample
 from nucmon.recording.header import run_from_json
 from nucmon.source import Change, Event
@@ -38,6 +39,7 @@ class RemoteTimeline:
         self.run = run_from_json(hello["run"])
         self.ended: str | None = None
         self.failed = False
+        self.pace: Pace | None = None
         self._connection = connection
         self._length = 0
         self._newest_t = 0.0
@@ -96,6 +98,7 @@ class RemoteTimeline:
         self._changes += [Change(**change) for change in news["changes"]]
         self._length, self._newest_t = news["samples"], news["t"]
         self.failed, self.ended = news["failed"], news["ended"]
+        self.pace = news["pace"] and Pace(**news["pace"])
 
     def _take_rest(self, recording: Timeline) -> None:
         self._events += recording.events(len(self._events))

@@ -90,6 +90,7 @@ class Server:
         return {
             "ended": ended,
             "failed": failed,
+            "pace": (pace := self._session.pace) and asdict(pace),
             "samples": samples,
             "t": self._timeline.sample(samples - 1).t,
             "events": [asdict(e) for e in self._timeline.events(events_known)],

@@ -10,16 +10,20 @@ from datetime import datetime
 from pathlib import Path
 
 from nucmon.errors import InputError, NucmonError, RunError
+from nucmon.live.clocks import RealClock, VirtualClock
 from nucmon.live.commands import Assignment, operations_of
 from nucmon.live.link import Answer
-from nucmon.live.message_ids import ENDED
+from nucmon.live.message_ids import BEHIND, ENDED
 from nucmon.live.operator import Operator
+from nucmon.live.pace import Pace
+from nucmon.live.turns import Turns
 from nucmon.metrics.interval import Interval
 from nucmon.recording.folder import start_recording
 from nucmon.settings.parameter import Value
 from nucmon.source import Event, Operation, Source
 from nucmon.timeline import Run
 from nucmon.userconfig import RECORDINGS_MAX_BYTES
+from nucmon.virtual import VirtualTime
 
 _STOPPED = "The run was stopped"
 
@@ -44,10 +48,12 @@ class Session:
         overwrite: bool = False,
         max_bytes: int = RECORDINGS_MAX_BYTES,
         poll_s: float = 0.1,
+        flat_out: bool = False,
     ) -> None:
         """Without a path the recording is an automatic one, and those are held to `max_bytes`.
 
-        `poll_s` is how soon the source's messages, and its end, are noticed.
+        `poll_s` is how soon the source's messages, and its end, are noticed. Virtual time
+        starts by following the wall clock, unless `flat_out`.
         """
         started = datetime.now().astimezone()
         run = Run(name, started, interval_s, seed, source.description, dict(source.settings()))
@@ -58,8 +64,13 @@ class Session:
         self.failed = False
         self._source = source
         self._poll_s = poll_s
-        self._operator = Operator(source, self.timeline)
-        self._lock = threading.RLock()  # a source takes one caller at a time
+        self._clock = (
+            VirtualClock(source, source.now(), Pace(None if flat_out else 1.0), self._warn)
+            if isinstance(source, VirtualTime)
+            else RealClock(source)
+        )
+        self._operator = Operator(source, self.timeline, self._clock)
+        self._lock = Turns()  # a source takes one caller at a time
         self._agenda: list[tuple[float, int, Callable[[], object]]] = []
         self._order = itertools.count()
         self._watchers: list[Callable[[Interval], object]] = []
@@ -71,10 +82,19 @@ class Session:
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._run, name="nucmon session", daemon=True)
 
+    @property
+    def pace(self) -> Pace | None:
+        return self._clock.pace
+
     def at(self, t: float, action: Callable[[], object]) -> None:
         """Act at source time `t`: after any sample due then, and in the order asked."""
         with self._lock:
             heapq.heappush(self._agenda, (round(t, 6), next(self._order), action))
+
+    def sample_at(self, t: float) -> None:
+        """In virtual time, have a sample at exactly `t`, whatever the interval."""
+        if self.pace:
+            self.at(t, self._take_sample)
 
     def end_at(self, t: float, reason: str) -> None:
         """Stop at source time `t`, after the actions that are already due then."""
@@ -161,15 +181,19 @@ class Session:
                 self._operator.collect_messages()
                 action_t = self._agenda[0][0] if self._agenda else math.inf
                 due_t = min(sample_t, action_t)
-                remaining_s = due_t - self._source.now()
-                if remaining_s <= 0 and due_t == sample_t:
+                rest_s = 0.0
+                if self._clock.now() < due_t:
+                    rest_s = self._clock.approach(due_t)
+                elif due_t == sample_t:
                     self._take_sample()
                     sample_t = self._next_sample_t()
-                elif remaining_s <= 0:
+                else:
                     heapq.heappop(self._agenda)[2]()
-            self._let_time_pass(remaining_s)
+            self._stop.wait(min(rest_s, self._poll_s))
 
     def _take_sample(self) -> None:
+        if self._source.now() <= self._latest.t:
+            return
         self._operator.collect_messages()
         before, self._latest = self._latest, self._source.sample()
         self.timeline.add(self._latest)
@@ -177,9 +201,8 @@ class Session:
         for watcher in self._watchers:
             watcher(interval)
 
-    def _let_time_pass(self, most_s: float) -> None:
-        """The one place that assumes that the source's clock runs by itself, in real time."""
-        self._stop.wait(min(most_s, self._poll_s))
+    def _warn(self, text: str) -> None:
+        self.log(Event(self._clock.now(), BEHIND, "warning", text))
 
     def _next_sample_t(self) -> float:
         """The next multiple of the interval. After a stall, missed samples are not made up."""

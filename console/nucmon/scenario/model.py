@@ -8,7 +8,7 @@ from nucmon.errors import InputError
 from nucmon.settings.values import parse_duration, quoted
 
 VERSION = 1
-MIN_INTERVAL_S, MAX_INTERVAL_S = 0.05, 3600.0
+MIN_INTERVAL_S, DEFAULT_INTERVAL_S, MAX_INTERVAL_S = 0.05, 1.0, 3600.0
 MAX_SEED = MAX_COMMANDS = 2**63 - 1
 
 
@@ -49,7 +49,7 @@ class Scenario:
     deck: Path | None = None
     settings: Sequence[Setting] = ()
     seed: int = 0
-    interval_s: float = 1.0
+    interval_s: float | None = None  # left to `sampling.interval_for`
     duration_s: float | None = None
     commands: int | None = None
     steps: Sequence[Step] = ()

@@ -55,7 +55,7 @@ def read_scenario(path: Path) -> Scenario:
         deck=_deck(top, path.parent),
         settings=[_setting(*leaf) for leaf in top.section("settings").leaves()],
         seed=_whole(top, "seed", 0, MAX_SEED) or default.seed,
-        interval_s=_time(top, "interval", parse_interval) or default.interval_s,
+        interval_s=_time(top, "interval", parse_interval),
         duration_s=_time(top, "duration", parse_run_length),
         commands=_whole(top, "commands", 1, MAX_COMMANDS),
         steps=[_step(section) for section in top.sections("step")],

@@ -8,13 +8,14 @@ from functools import partial
 from nucmon.errors import InputError
 from nucmon.live.alerts import Streak
 from nucmon.live.commands import MARK, UNDO, Assignment, Call, parse_command
-from nucmon.live.expression import Expression, parse_expression
+from nucmon.live.expression import Expression, Reference, parse_expression
 from nucmon.live.measures import Measures, vocabulary
 from nucmon.live.message_ids import HELD, NOT_DONE, NOT_HELD
+from nucmon.live.pace import PACE, PACING, parse_factor
 from nucmon.live.session import Session
 from nucmon.metrics.interval import Interval
 from nucmon.mistakes import located
-from nucmon.scenario.model import Expectation, Scenario, Step
+from nucmon.scenario.model import DEFAULT_INTERVAL_S, Expectation, Scenario, Step
 from nucmon.source import Event, Preview
 from nucmon.text import format_duration
 
@@ -67,12 +68,24 @@ class Script:
 
     def play(self, session: Session) -> None:
         """Put the steps, the end and the judging on a session that has not started."""
+        for t in sorted(self._named_times()):
+            session.sample_at(t)
         for step in self._timed:
             session.at(step.at_s, partial(self._take_timed, session, step))
         if (duration_s := self._scenario.duration_s) is not None:
             session.end_at(duration_s, f"The run has ended after {format_duration(duration_s)}")
         session.watch(partial(self._take_triggered, session))
         session.at_end(partial(self._judge, session))
+
+    def _named_times(self) -> set[float]:
+        """When a step is due, and where a time range starts or ends."""
+        ranges: list[Expectation | Reference] = []
+        for expectation, expression in self._expected:
+            ranges += [expectation, *expression.references]
+        for _, condition, _ in self._waiting:
+            ranges += condition.references
+        edges = (t for each in ranges for t in (each.start_s, each.end_s))
+        return {t for t in (*edges, *(step.at_s for step in self._timed)) if t}
 
     def _take_timed(self, session: Session, step: Step) -> None:
         self._timed.remove(step)
@@ -121,7 +134,7 @@ class Script:
         return self._condition(expectation.that, expectation.place)
 
     def _check_range(self, start_s: float | None, end_s: float | None) -> None:
-        interval_s = self._scenario.interval_s
+        interval_s = self._scenario.interval_s or DEFAULT_INTERVAL_S
         if end_s is not None and end_s - (start_s or 0) < interval_s * 0.999:
             raise InputError(
                 f"a time range must be an interval, {format_duration(interval_s)}, or more"
@@ -139,14 +152,20 @@ class Script:
         for place, line in [(step.place, line) for step in steps for line in step.lines]:
             with located(place):
                 command = parse_command(self._preview.description, line)
-                if isinstance(command, Call) and command.operation not in (MARK, UNDO):
-                    self._preview.check_operation(command.operation.name, command.argument)
+                if isinstance(command, Call):
+                    self._check_call(command)
             if isinstance(command, Assignment):
                 changes.append((command, place))
             elif command == Call(UNDO, ""):
                 self._check_changes(changes, [])
                 del changes[-1:]
         return changes
+
+    def _check_call(self, call: Call) -> None:
+        if call.operation is PACE and call.argument:
+            parse_factor(call.argument)
+        elif call.operation not in (MARK, UNDO, *PACING):
+            self._preview.check_operation(call.operation.name, call.argument)
 
     def _check_changes(self, timed: _Changes, triggered: _Changes) -> None:
         """Nobody knows when a condition will hold, so its changes may come first or last."""

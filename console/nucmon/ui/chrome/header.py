@@ -5,6 +5,7 @@ from functools import partial
 from statistics import fmean
 
 from nucmon.analysis.bottleneck import harmless_overhead
+from nucmon.live.pace import Pace
 from nucmon.metrics.figures import FIGURES
 from nucmon.text import AtLeast, format_clock, format_compact, format_duration, format_number
 from nucmon.ui.draw.boxes import MARGIN, box
@@ -33,6 +34,7 @@ _BOXED_FROM_LINES = 7
 GLOSSARY: Glossary = [
     *((FIGURES[name].label, FIGURES[name].help) for name in _TILES),
     ("▲ ▼", f"More than {_TREND_PCT}% above or below the {_TREND_INTERVALS} intervals before"),
+    ("1x", "On a modelled machine, how fast virtual time runs. PACE=10, PAUSE and RESUME set it"),
     ("Elapsed", "Time since the start, or since the statistics were restarted"),
     (">", "A lower bound: the true value is higher, and could not be measured"),
     ("-", "Unknown, or does not apply. It never stands for 0"),
@@ -40,7 +42,7 @@ GLOSSARY: Glossary = [
 
 
 def draw_header(
-    frame: Frame, tabs: Line, width: int, height: int, *, bottleneck: bool
+    frame: Frame, tabs: Line, width: int, height: int, *, bottleneck: bool, pace: Pace | None
 ) -> list[Line]:
     shares = zip(_TILES, divide(width, [1] * len(_TILES)), strict=True)
     if height >= _BOXED_FROM_LINES:
@@ -48,7 +50,7 @@ def draw_header(
     else:
         tiles = beside(_small_tile(frame, name, share, height - 3) for name, share in shares)
     return [
-        _title(frame, width),
+        _title(frame, width, pace),
         *tiles,
         pad(_alerts(frame, bottleneck), width),
         inked(pad(tabs, width), "band"),
@@ -70,11 +72,13 @@ def draw_tabs(names: Sequence[str], chosen: int, show: Callable[[int], None], wi
     return line
 
 
-def _title(frame: Frame, width: int) -> Line:
+def _title(frame: Frame, width: int, pace: Pace | None) -> Line:
     run = frame.track.run
     left = [Span(" nucmon ", "title reverse")]
     if run.description.modelled:
         left += [Span(" "), Span(" modelled ", "warning reverse")]
+    if pace:
+        left.append(Span(f" {pace} ", "reverse" if pace.paused or pace.behind else "warning"))
     left.append(Span(f" {run.name}", "strong"))
     if frame.other:
         left.append(Span(f" against {frame.other.track.run.name}", "other"))
