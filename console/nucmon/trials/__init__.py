@@ -1,0 +1,1 @@
+"""Runs without a screen or a recording, singly or many at a time: settings in, figures out."""
