@@ -14,6 +14,21 @@ class Engine:
 
         `config` is the `Config` of engine/src/config.rs.
         """
+    @staticmethod
+    def modelled(config: str, model: str, *, seed: int) -> Engine:
+        """Start the nuclei on a modelled machine, with block shapes. Its clock waits for `advance`.
+
+        `model` is {"scale", "setup", "constants", "database"}. The last three are the `Setup` and
+        `Constants` of engine/src/machine/mainframe/ and the `Profile` of engine/src/data/shapes/.
+        `config`, `model` and every `t` are at full size; the amounts in a sample are not.
+        It has no `facts`, `define_file` or `user`.
+        """
+    def advance(self, until_s: float) -> None:
+        """Modelled only. Compute until `now()` is `until_s`, or until it has finished."""
+    def set_up(self, setup: str) -> None:
+        """Modelled only. Change the machine's `Setup` while it runs."""
+    def fail_coupling_facility(self) -> None:
+        """Modelled only. What follows is reported as events."""
     def configure(self, config: str) -> None: ...
     def facts(self) -> str:
         """{"device": 3390, "warehouses": 16 or null, "direct_io": true}"""
@@ -26,13 +41,17 @@ class Engine:
         """A sample that leaves the delta columns for the next `sample`."""
     def events(self) -> str:
         """[{"t", "id", "level", "text", "nucleus"}, ...] since the last call."""
-    def inspect(self, table: Literal["threads", "users", "holds"], most: int) -> str:
+    def inspect(self, table: Literal["threads", "users", "holds", "jobs"], most: int) -> str:
         """More rows than a sample holds. `threads` gives every thread, with its totals."""
     def flush(self) -> None: ...
     def switch_plog(self) -> None: ...
     def synchronise(self) -> None:
         """SYNCC. Like `flush`, it returns at once and reports its end as an event."""
     def stop_user(self, user: int) -> None: ...
+    def set_priority(self, job: int, priority: int) -> None:
+        """Of a job of the `mixed` workload, from 0 to 99."""
+    def hold_job(self, job: int, held: bool) -> None:
+        """A held job ends its transaction, and begins no other until it is released."""
     def start_nucleus(self, nucleus: int) -> None: ...
     def end(self, how: Literal["adaend", "halt", "cancel"], nucleus: int | None = None) -> None:
         """Begin to end one nucleus, or all. The engine ends with its last nucleus."""
@@ -86,6 +105,9 @@ class User:
     def backout(self) -> None: ...
     def close(self) -> None:
         """Back out what is open, then CL."""
+
+def check_profile(kind: Literal["machine", "database"], profile: str) -> None:
+    """Refuse `Constants` or a `Profile` in a message that starts with the dotted key and ": "."""
 
 def describe(path: str) -> str | None:
     """{"device", "warehouses"} of the database in a folder; None if it is empty or absent."""
