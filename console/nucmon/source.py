@@ -3,13 +3,24 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
+from nucmon.look import Look
 from nucmon.metrics.schema import Sample, Table
 from nucmon.settings.parameter import Parameter, Value
 
 Level = Literal["info", "warning", "error"]
 EventKind = Literal["message", "command", "reply", "change", "alert", "reset", "mark"]
+
+
+@dataclass(frozen=True, slots=True)
+class RowAction:
+    """Offers an operation on each row of a table that has a value in `column`: its argument."""
+
+    table: str
+    column: str
+    label: str  # a word or two
+    needs_more: bool = False  # the operator types the rest of the argument, such as a priority
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +32,7 @@ class Operation:
     usage: str = ""  # what follows the name, such as "=USER" or " [NUCLEUS]"
     changes: bool = False  # refused on a read-only console
     confirm: str = ""  # the question that a console asks first, if the command destroys something
+    on_row: RowAction | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +45,7 @@ class Description:
     tables: tuple[Table, ...]
     parameters: tuple[Parameter, ...]
     operations: tuple[Operation, ...]
+    look: Look | None = None  # without one, it gets the engine's screens that its tables can fill
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +99,8 @@ class Request:
     database: Path | None = None
     seed: int = 0
     commands: int | None = None  # finish after this many
+    allow_changes: bool = False  # to a system that others depend on
+    query_text: bool = True  # whether users' statements may be shown and recorded
     # To be called before the source creates or starts anything. It may refuse the run.
     vet: Callable[[Preview], None] = lambda preview: None
 
@@ -96,6 +111,7 @@ class Applied:
 
     values: Mapping[str, tuple[Value, Value]]
     warnings: Sequence[str] = field(default=())
+    undo: Mapping[str, Value] | None = None  # what takes it back, if that is not the old values
 
 
 class Source(Preview, Protocol):
@@ -125,6 +141,14 @@ class Source(Preview, Protocol):
 
     def close(self) -> None:
         """End cleanly. Safe to call twice."""
+
+
+@runtime_checkable
+class Shared(Protocol):
+    """What a source adds to `Source` if others than nucmon can change its settings."""
+
+    def outside_changes(self) -> Sequence[Change]:
+        """Those noticed since the last call."""
 
 
 Opener = Callable[[Request], Source]

@@ -29,6 +29,26 @@ class Column:
     help: str
 
 
+ELAPSED = "elapsed_s"
+
+
+@dataclass(frozen=True, slots=True)
+class OwnFigure:
+    """A source's own figure: `scale` times one column of `system`, over another or over ELAPSED.
+
+    With no `of`, it is the standard figure of that name, in the source's words.
+    """
+
+    name: str
+    label: str
+    unit: str
+    help: str
+    of: str = ""
+    over: str = ""
+    scale: float = 1.0
+    better: str = ""  # higher or lower
+
+
 @dataclass(frozen=True, slots=True)
 class Table:
     """Rows of one sort. A table without key columns has one row, or rows that stand alone."""
@@ -36,6 +56,7 @@ class Table:
     name: str
     help: str
     columns: tuple[Column, ...]
+    figures: tuple[OwnFigure, ...] = ()  # of `system` alone
 
     def names(self, *kinds: Kind) -> tuple[str, ...]:
         """The names of the columns of these kinds, in declared order."""
