@@ -47,6 +47,13 @@ def report_lines(report: Report) -> Iterator[str]:
         )
 
 
+def paragraph(label: str, text: str) -> list[str]:
+    """Indented text, wrapped beside its label."""
+    start = f"  {label:<10}"
+    wrapper = textwrap.TextWrapper(_WIDTH, start, " " * len(start), break_on_hyphens=False)
+    return wrapper.wrap(clean(text))
+
+
 def _figure_lines(values: Mapping[str, float | None]) -> Iterator[str]:
     cells = [(FIGURES[name].label, FIGURES[name].format(value)) for name, value in values.items()]
     half = (len(cells) + 1) // 2

@@ -12,6 +12,7 @@ from nucmon.cli.check import check
 from nucmon.cli.compare import compare
 from nucmon.cli.console import console
 from nucmon.cli.export import export
+from nucmon.cli.importing import import_
 from nucmon.cli.listing import listing
 from nucmon.cli.replay import replay
 from nucmon.cli.report import report
@@ -32,6 +33,7 @@ app = typer.Typer(
 app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...]")(console)
 for command in (run, attach, send, replay, report, compare, sql, export, scenario, check, verify):
     app.command()(command)
+app.command("import")(import_)
 app.command("list")(listing)
 
 

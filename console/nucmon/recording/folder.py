@@ -6,6 +6,7 @@ A recording named with --record stays where the user put it, with a link to it i
 import itertools
 import re
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,17 +41,25 @@ def recordings() -> list[Path]:
 
 
 def start_recording(
-    run: Run, record: Path | None, max_bytes: int, overwrite: bool = False
+    run: Run,
+    record: Path | None,
+    max_bytes: int,
+    overwrite: bool = False,
+    filed: datetime | None = None,
 ) -> "Recorder":
-    """Record to the file that the user named, or else automatically and within the cap."""
+    """Record to the file that the user named, or else automatically and within the cap.
+
+    The folder is in the order of the runs' starts. An imported run is `filed` under the present.
+    """
     from nucmon.recording.recorder import Recorder
 
+    filed = filed or run.started
     if record is not None:
         recorder = Recorder(record, run, overwrite)
         with suppress(OSError):  # the link only serves `nucmon list`
-            _link(record.resolve(), run)
+            _link(record.resolve(), run.name, filed)
         return recorder
-    path = _new_path(run)
+    path = _new_path(run.name, filed)
     make_room(path, max_bytes)
     return Recorder(path, run, allowance=lambda: make_room(path, max_bytes))
 
@@ -85,23 +94,23 @@ def _is_automatic(path: Path) -> bool:
     return database.automatic
 
 
-def _new_path(run: Run) -> Path:
+def _new_path(run_name: str, filed: datetime) -> Path:
     folder = recordings_folder()
     with suppress(OSError):  # the recorder says why it cannot write there
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    name = re.sub(r"[^A-Za-z0-9_]+", "-", run.name)[:40].strip("-") or "run"
-    stem = f"{run.started:%Y%m%d-%H%M%S}-{name}"
+    name = re.sub(r"[^A-Za-z0-9_]+", "-", run_name)[:40].strip("-") or "run"
+    stem = f"{filed:%Y%m%d-%H%M%S}-{name}"
     stems = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     taken = {path.stem for path in folder.glob(f"{stem}*{SUFFIX}")}
     return folder / f"{next(each for each in stems if each not in taken)}{SUFFIX}"
 
 
-def _link(target: Path, run: Run) -> None:
+def _link(target: Path, run_name: str, filed: datetime) -> None:
     for old in recordings_folder().glob(f"*{SUFFIX}"):
         if old.is_symlink() and (not old.exists() or old.readlink() == target):
             old.unlink()
     if target.parent != recordings_folder().resolve():
-        _new_path(run).symlink_to(target)
+        _new_path(run_name, filed).symlink_to(target)
 
 
 def _age(path: Path) -> tuple[str, float]:

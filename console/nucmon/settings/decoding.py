@@ -25,11 +25,18 @@ _LINE_END = re.compile("\r\n|[\r\n\x85]")
 _LETTER_OR_DIGIT = re.compile("[A-Za-z0-9]")
 _BINARY = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 # Byte-order marks, zero-width spaces, padding, and Ctrl-Z as ASCII and as misread in EBCDIC.
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\x00\x1a\x92"))
+_INVISIBLE = "\ufeff\u200b\x00\x1a\x92"
+_LONGEST_LINE = 1 << 20  # of a longer one, the middle is dropped
 
 
 def read_lines(path: Path, kind: str, most_bytes: int) -> Iterator[str]:
-    """Stream a text file's lines, without their ends.
+    """Stream a text file's lines, without their ends."""
+    for block in read_text(path, kind, most_bytes):
+        yield from block.split("\n")[:-1]
+
+
+def read_text(path: Path, kind: str, most_bytes: int) -> Iterator[str]:
+    """Stream a text file in blocks of whole lines, each of which ends in a line feed.
 
     It may be ASCII, UTF-8, UTF-16, Windows-1252 or EBCDIC, with any line ends or in fixed records
     with none. `kind` names what it should hold, for messages.
@@ -46,8 +53,10 @@ def read_lines(path: Path, kind: str, most_bytes: int) -> Iterator[str]:
                 raise InputError(f"{path} is no {kind}: it is not a text file")
             texts = chain([opening], map(decoder.decode, chunks))
             columns = _record_columns(opening, size_bytes, encoding)
-            for line in _records(texts, columns) if columns else _lines(texts):
-                yield line.translate(_INVISIBLE)
+            for block in _records(texts, columns) if columns else _lines(texts):
+                for character in _INVISIBLE:
+                    block = block.replace(character, "")
+                yield block
     except OSError as error:
         raise InputError(f"cannot read the {kind} {path}: {error.strerror}") from error
 
@@ -98,24 +107,28 @@ def _record_columns(opening: str, size_bytes: int, encoding: str) -> int | None:
 def _records(texts: Iterable[str], columns: int) -> Iterator[str]:
     rest = ""
     for text in texts:
-        rest += text
+        rest += text.replace("\n", " ")
         whole = len(rest) - len(rest) % columns
-        yield from (rest[at : at + columns] for at in range(0, whole, columns))
+        yield "".join([f"{rest[at : at + columns]}\n" for at in range(0, whole, columns)])
         rest = rest[whole:]
-    if rest := rest.rstrip("\r\n\x85"):
-        yield rest
+    if rest := rest.rstrip("\r \x85"):
+        yield f"{rest}\n"
 
 
 def _lines(texts: Iterable[str]) -> Iterator[str]:
-    unfinished: list[str] = []
+    unfinished = ""
     after_return = False
     for text in texts:
         # A chunk can end between the two halves of a CRLF.
-        *ended, rest = _LINE_END.split(text.removeprefix("\n") if after_return else text)
+        fresh = text.removeprefix("\n") if after_return else text
         after_return = text.endswith("\r")
-        for part in ended:
-            yield "".join((*unfinished, part))
-            unfinished.clear()
-        unfinished.append(rest)
-    if last := "".join(unfinished):
-        yield last
+        if "\r" in fresh:
+            fresh = fresh.replace("\r\n", "\n").replace("\r", "\n")
+        ended, end, rest = fresh.replace("\x85", "\n").rpartition("\n")
+        if end:
+            yield f"{unfinished}{ended}\n"
+            unfinished = rest
+        elif len(unfinished) < _LONGEST_LINE:
+            unfinished += rest
+    if unfinished:
+        yield f"{unfinished}\n"

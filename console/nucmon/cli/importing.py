@@ -1,0 +1,66 @@
+"""`nucmon import`: an administrator's listing as a recording."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nucmon.cli.options import Overwrite, Record
+from nucmon.cli.reading import AsJson
+from nucmon.errors import InputError
+from nucmon.text import clean
+
+
+def import_(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A listing or a whole job log, up to 200 MB.")
+    ],
+    record: Record = None,
+    overwrite: Overwrite = False,
+    report: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=10**9, help="Only the file's Nth report.")
+    ] = None,
+    importer: Annotated[
+        str | None, typer.Option("--format", metavar="NAME", help="Try only this importer.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Import Adabas session statistics or adamon summaries.
+
+    Each report in the file becomes a recording for advise, whatif, report, compare and sql.
+
+    \b
+    Examples:
+      nucmon import DDPRINT.txt --record night.duckdb
+      nucmon import joblog.txt --report 2 --json
+    """
+    from nucmon.importing.reports import find_reports
+    from nucmon.userconfig import load_config
+
+    if overwrite and record is None:
+        raise InputError("--overwrite goes with --record FILE")
+    max_bytes = load_config().recordings_max_bytes
+    found = find_reports(file, importer, report)
+
+    from nucmon.importing.account import account, account_lines
+    from nucmon.importing.recording import record_reports
+
+    for problem in found.problems:
+        print(clean(f"nucmon: warning: {problem}"), file=sys.stderr)
+    accounts = []
+    for each, recorder in record_reports(found.reports, file, record, max_bytes, overwrite):
+        accounts.append(told := account(each, recorder))
+        if not as_json:
+            print(*account_lines(told, numbered=len(found.reports) > 1), "", sep="\n")
+        else:
+            for warning in told["warnings"]:
+                print(clean(f"nucmon: warning: {file}: {warning}"), file=sys.stderr)
+    if as_json:
+        problems = [str(problem) for problem in found.problems]
+        print(json.dumps({**told, "problems": problems, "reports": accounts}, indent=2))
+    else:
+        name = shlex.quote(str(record)) if record else "last"
+        print(clean(f"Next: nucmon advise {name} --deck YOUR.DECK"))

@@ -1,0 +1,56 @@
+"""What an import tells: each report's figures, what was read, and what was skipped."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from nucmon.analysis.report_text import paragraph, summary_lines
+from nucmon.analysis.summary import summary
+from nucmon.importing.recording import start_of
+from nucmon.importing.reports import Report
+from nucmon.recording.recorder import Recorder
+from nucmon.text import clean
+
+_STRETCHES_SHOWN = 10
+_QUOTED_COLUMNS = 48
+
+
+def account(report: Report, recorder: Recorder) -> dict[str, Any]:
+    """The summary that `report --json` gives, and how it came about."""
+    imported, started = report.imported, start_of(report)
+    return {
+        **summary(recorder),
+        "started": started and started.isoformat(),
+        "recording": str(recorder.path),
+        "report": report.number,
+        "importer": report.importer,
+        "title": imported.description.title,
+        "first_line": imported.first_line,
+        "last_line": imported.last_line,
+        "read": list(imported.read),
+        "skipped": [asdict(stretch) for stretch in report.skipped],
+        "warnings": list(imported.warnings),
+    }
+
+
+def account_lines(told: dict[str, Any], *, numbered: bool) -> Iterator[str]:
+    number = f"Report {told['report']}: " * numbered
+    started = f", started {told['started'][:16].replace('T', ' ')}" if told["started"] else ""
+    yield clean(f"{number}{told['title']}{started}, {_lines(told)}")
+    yield from (f"  {line}" for line in summary_lines(told))
+    yield "  A dash stands for what the listing does not give."
+    yield from paragraph("Read", ", ".join(told["read"]))
+    skipped = [f"{_lines(each)}: {each['text'][:_QUOTED_COLUMNS]}" for each in told["skipped"]]
+    if (more := len(skipped) - _STRETCHES_SHOWN) > 0:
+        skipped[_STRETCHES_SHOWN:] = [f"{more:,} more stretches, which --json lists"]
+    for index, text in enumerate(skipped or ["nothing"]):
+        yield from paragraph("" if index else "Skipped", text)
+    for text in told["warnings"]:
+        yield from paragraph("Warning", text)
+    yield clean(f"  {'Recorded':<10}{shlex.quote(told['recording'])}")
+
+
+def _lines(stretch: dict[str, Any]) -> str:
+    first, last = stretch["first_line"], stretch["last_line"]
+    return f"line {first:,}" if first == last else f"lines {first:,} to {last:,}"

@@ -1,0 +1,249 @@
+"""Imports the statistics that a mainframe nucleus prints as its session ends, in either layout."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from nucmon.errors import InputError
+from nucmon.importing.importer import Imported, Listing
+from nucmon.metrics.schema import Sample
+from nucmon.settings.adarun import ADARUN
+from nucmon.text import format_clock
+from nucmon_plugins.adabas_importers.reading import (
+    CLOCK,
+    NUMBER,
+    Handler,
+    Reader,
+    number,
+    plain,
+    seconds,
+)
+from nucmon_plugins.adabas_importers.tables import description
+
+_MOST_LINES = 10_000  # a table of 5,000 files may come before the last counts
+_ADABAS = "a ?d ?a ?b ?a ?s"
+_TITLE = re.compile(rf"(?:the )?{_ADABAS} nucleus session(?: statistics)?")
+_TIME = r"(\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?)"
+_TIMES = {"duration": "duration_us", "wait": "idle_us", "cpu": "cpu_work_us"}
+_SOURCES = {
+    "remote": "remote_commands",
+    "local": "local_commands",
+    "internal": "nucleus_commands",
+    "operator": "operator_commands",
+}
+_LOG_COUNTS = {
+    "protection blocks": "blocks",
+    "different blocks": "different_blocks",
+    "protection i/os": "ios",
+}
+# No sample of these lines was at hand, so their wording is loose, and the number may come first.
+_EFFICIENCY = {
+    "formats_translated": r"formats? (?:had to be )?translat\w+",
+    "formats_overwritten": r"formats? (?:had to be )?overwrit\w+",
+    "isn_throwbacks": r"throw-?backs (?:due to|for) isn(?: problems?)?",
+    "space_throwbacks": r"throw-?backs (?:due to|for) space(?: problems?)?",
+    "flushes": r"buffer[- ]?flushes(?: were executed)?",
+}
+_ROUNDING_S = 60  # the older layout gives the start and the end to the minute
+
+
+def read(listing: Listing) -> Iterator[Imported]:
+    useless = None
+    for title, *lines in listing.passages("nucleus session", most_lines=_MOST_LINES):
+        if _TITLE.fullmatch(plain(title.text)):
+            session = _Session(title.number)
+            session.read(lines, session.patterns())
+            if imported := session.imported():
+                yield imported
+            else:
+                useless = useless or title
+    if useless:
+        raise InputError(
+            f"line {useless.number}: these session statistics do not say how long the session "
+            "took. They need their Duration line, or their start and end"
+        )
+
+
+class _Session(Reader):
+    def __init__(self, first_line: int) -> None:
+        super().__init__(first_line)
+        self._period: tuple[datetime, datetime] | None = None
+        self._table = ""  # the one whose rows are being read
+        self._headings: dict[str, int] = {}  # the lines of the tables that still lack a total
+        self._disks: dict[str, tuple[int, int]] = {}
+        self._threads: dict[int, int] = {}
+        self._peaks: dict[str, tuple[int, int]] = {}
+        self._efficiency: tuple[float, int] | None = None
+
+    def patterns(self) -> Sequence[tuple[str, Handler]]:
+        """In order: the first that fits a line takes it."""
+        return [
+            (rf"(?:started|from) {_TIME} (?:and ended|to) {_TIME}", self._start_and_end),
+            (rf"(duration|wait|cpu)(?:[- ]time)? {CLOCK}(?: hours)?", self._time),
+            (r"(?:container )?reads writes", partial(self._heading, "I/O")),
+            (r"(\S+) number", self._heading),
+            (rf"(asso|data|work|plog|clog) {NUMBER} {NUMBER}", self._disk),
+            (rf"total {NUMBER}(?: {NUMBER})?", self._total),
+            (rf"(\d{{1,3}}) {NUMBER}", self._thread),
+            (rf"log(?:\.|ical) ?reads {NUMBER}", partial(self._count, "logical_reads")),
+            (r"buffer eff(?:\.|iciency) (\d{1,12}(?:[.,]\d\d?)?)", self._stated_efficiency),
+            (rf"{_ADABAS} executed {NUMBER} calls", partial(self._count, "commands")),
+            (r"in (\d{1,3}) threads?", partial(self._count, "threads")),
+            (rf"({'|'.join(_SOURCES)}) commands {NUMBER}", self._source),
+            (rf"(plog|work1) ({'|'.join(_LOG_COUNTS)}) {NUMBER}", self._log),
+            (rf"[^=]*?\b([a-z]+) ?= ?{NUMBER} [\d,]+ \( ?(\d{{1,3}}) ?% ?\)", self._peak),
+            *(
+                (pattern, partial(self._count, name))
+                for name, label in _EFFICIENCY.items()
+                for pattern in (f"{NUMBER} {label}", f"{label}:? {NUMBER}")
+            ),
+        ]
+
+    def imported(self) -> Imported | None:
+        """None if the length of the session is unknown, which every rate needs."""
+        if not (elapsed_s := self._elapsed_s()):
+            return None
+        counts = self.counts
+        if {"ASSO", "DATA"} <= self._disks.keys():
+            totals = map(sum, zip(self._disks["ASSO"], self._disks["DATA"], strict=True))
+            counts["physical_reads"], counts["blocks_flushed"] = totals
+        self._cross_check(elapsed_s)
+        settings = {name: size for name, (size, _) in self._peaks.items()}
+        return Imported(
+            description("Adabas session statistics"),
+            [Sample(elapsed_s, self._tables())],
+            self.first_line,
+            self.last_line,
+            self._period[0] if self._period else None,
+            settings | ({"NT": counts["threads"]} if counts.get("threads") else {}),
+            list(self.parts),
+            self.skipped,
+            self.warnings,
+        )
+
+    def _tables(self) -> dict[str, list[dict[str, Any]]]:
+        return {
+            "system": [self.counts],
+            "nuclei": [{**self.counts, "nucleus": 1}],
+            "threads": [
+                {"nucleus": 1, "thread": thread, "commands": commands}
+                for thread, commands in self._threads.items()
+            ],
+            "pools": [
+                {"nucleus": 1, "name": name, "unit": "percent", "size": 100, "high": peak_pct}
+                for name, (_, peak_pct) in self._peaks.items()
+            ],
+            "disks": [
+                {"container": container, "reads": reads, "writes": writes}
+                for container, (reads, writes) in self._disks.items()
+            ],
+        }
+
+    def _start_and_end(self, start: str, end: str) -> str | None:
+        self.ended = self._period is not None  # another report, which has lost its title
+        with suppress(ValueError):
+            if not self.ended:
+                self._period = datetime.fromisoformat(start), datetime.fromisoformat(end)
+                return "times"
+        return None
+
+    def _time(self, label: str, *clock: str) -> str | None:
+        self.ended = label == "duration" and _TIMES[label] in self.counts
+        return self.keep(_TIMES[label], seconds(*clock) * 10**6, "times")
+
+    def _heading(self, word: str) -> str | None:
+        """A table's heading may be printed again on a new page."""
+        rows = {"I/O": self._disks, "thread": self._threads}
+        is_ours = word in rows and (word == self._table or not rows[word])
+        self._table = word if is_ours else ""
+        if is_ours:
+            self._headings.setdefault(word, self.at)
+            return "I/O" if word == "I/O" else "threads"
+        return "commands" if word == "source" else None
+
+    def _disk(self, container: str, reads: str, writes: str) -> str | None:
+        if self._table != "I/O" or container.upper() in self._disks:
+            return None
+        self._disks[container.upper()] = number(reads), number(writes)
+        return "I/O"
+
+    def _thread(self, thread: str, commands: str) -> str | None:
+        if self._table != "thread" or int(thread) <= next(reversed(self._threads), 0):
+            return None
+        self._threads[int(thread)] = number(commands)
+        return "threads"
+
+    def _total(self, first: str, second: str | None) -> str | None:
+        table, self._table = self._table, ""
+        if table == "I/O" and second:
+            self.check_total("reads", number(first), (reads for reads, _ in self._disks.values()))
+            self.check_total("writes", number(second), (w for _, w in self._disks.values()))
+        elif table == "thread" and not second:
+            self.check_total("the threads", number(first), self._threads.values())
+            self.counts["threads_total"] = number(first)
+        else:
+            return None
+        del self._headings[table]
+        return "I/O" if second else "threads"
+
+    def _count(self, name: str, amount: str) -> str | None:
+        part = name if name in ("commands", "threads") else "efficiency"
+        return self.keep(name, number(amount), part)
+
+    def _stated_efficiency(self, ratio: str) -> str:
+        self._efficiency = self._efficiency or (float(ratio.replace(",", ".")), self.at)
+        return "efficiency"
+
+    def _source(self, source: str, amount: str) -> str | None:
+        return self.keep(_SOURCES[source], number(amount), "commands")
+
+    def _log(self, log: str, label: str, amount: str) -> str | None:
+        return self.keep(f"{log}_{_LOG_COUNTS[label]}", number(amount), "logs")
+
+    def _peak(self, name: str, size: str, peak_pct: str) -> str | None:
+        """The peak is in bytes even where the parameter is a count, so only its share is kept."""
+        parameter = ADARUN.get(name.upper())
+        if parameter is None or parameter.minimum is None or parameter.name in self._peaks:
+            return None
+        self._peaks[parameter.name] = number(size), int(peak_pct)
+        return "high-water marks"
+
+    def _elapsed_s(self) -> float:
+        stated_s = self.counts.get("duration_us", 0) / 1e6
+        if self._period is None:
+            return stated_s
+        between_s = (self._period[1] - self._period[0]).total_seconds()
+        if not stated_s and between_s > 0:
+            self._doubt("there is no duration, so it is taken from the start and the end")
+            return between_s
+        if abs(stated_s - between_s) > _ROUNDING_S:
+            self._doubt(f"the duration, {format_clock(stated_s)}, does not fit the start and end")
+        return stated_s
+
+    def _cross_check(self, elapsed_s: float) -> None:
+        count = self.counts.get
+        for table, line in self._headings.items():
+            self.warn(f"the {table} table breaks off before its total", line)
+        if (count("idle_us", 0) + count("cpu_work_us", 0)) / 1e6 > elapsed_s + _ROUNDING_S:
+            self._doubt("wait time and CPU time add up to more than the duration")
+        if (commands := count("commands")) is not None:
+            sources = [self.counts[name] for name in _SOURCES.values() if name in self.counts]
+            totals = {
+                "sources": sum(sources) if len(sources) == len(_SOURCES) else commands,
+                "threads": count("threads_total", commands),
+            }
+            for what, total in totals.items():
+                if total != commands:
+                    self._doubt(f"{commands:,} calls were executed, but the {what} total {total:,}")
+        logical, physical = count("logical_reads"), count("physical_reads")
+        if self._efficiency and logical is not None and physical:
+            stated, line = self._efficiency
+            if abs(stated - logical / physical) > 0.1:  # it is kept in tenths
+                worked_out = f"the reads give {logical / physical:.1f}"
+                self.warn(f"buffer efficiency is printed as {stated:g}, but {worked_out}", line)
+
+    def _doubt(self, text: str) -> None:
+        self.warn(text, self.first_line)
