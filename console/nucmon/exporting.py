@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
-from nucmon.recording.schema import OWN_VIEWS, quote_name, view_columns, view_name
+from nucmon.recording.schema import OWN_VIEWS, figure_types, quote_name, view_columns, view_name
 from nucmon.timeline import Query, Timeline
 
 EXPORTERS = "nucmon.exporters"
@@ -33,6 +33,7 @@ def exports(timeline: Timeline, query: Query) -> dict[str, Export]:
     """Every table that `nucmon sql` offers. Nothing is read until its rows are."""
     description = timeline.run.description
     views = {**OWN_VIEWS, **{view_name(table): view_columns(table) for table in description.tables}}
+    views["intervals"] = {"t": "DOUBLE", **figure_types(description.tables), **views["intervals"]}
     found = {}
     for name, columns in views.items():
         pages = _pages(name, list(columns), query)

@@ -98,6 +98,8 @@ def format_amount(value: float | None, unit: str) -> str:
     if value is None:
         return UNKNOWN
     match unit:
+        case "id":
+            return str(value)
         case "percent":
             return format_percent(value)
         case "bytes":

@@ -98,7 +98,7 @@ def test_the_page_stands_alone_and_has_charts(nucmon, tuned, tmp_path):
         (["export", "out.xlsx"], "Installed: csv, jsonl, parquet"),
         (["export", "out.csv", "--table", "thread"], "has no 'thread'"),
         (["export", "out.csv", "--table", "threads", "--table", "disks"], "can hold one table"),
-        (["compare", "other", "--fail-on", "commands"], "is not one of etr, itr"),
+        (["compare", "healthy", "--fail-on", "commands"], "is not one of etr, itr"),
         (["compare", "other"], "no file, run or sample named 'other'"),
     ],
 )

@@ -1,12 +1,12 @@
 """Charts over time as inline SVG. Colours come from the page's style sheet."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby, pairwise
 
-from nucmon.metrics.figures import FIGURES, Figures
+from nucmon.metrics.figures import Figure, Figures
 from nucmon.text import format_amount, format_clock, format_compact
 
 _WIDTH, _HEIGHT = 560, 200
@@ -29,17 +29,26 @@ class Chart:
     names: tuple[str, ...]
     stacked: bool = False
 
-    def html(self, series: Sequence[tuple[float, Figures]], markers: Sequence[Marker]) -> str:
+    def html(
+        self,
+        series: Sequence[tuple[float, Figures]],
+        markers: Sequence[Marker],
+        declared: Mapping[str, Figure],
+    ) -> str:
         """A `figure` element, or nothing if fewer than two points are known."""
         names = [n for n in self.names if sum(step[n] is not None for _, step in series) > 1]
         if not names:
             return ""
         highest = max(step[name] or 0 for name in names for _, step in series)
-        unit = FIGURES[names[0]].unit
+        unit = declared[names[0]].unit
         plot = _Plot(series[0][0], series[-1][0], 100 if self.stacked else _round_up(highest))
-        shapes = plot.areas(series, names) if self.stacked else plot.lines(series, names)
+        shapes = (
+            plot.areas(series, [declared[name] for name in names])
+            if self.stacked
+            else plot.lines(series, names)
+        )
         legend = "".join(
-            f'<span class="s{number}"><i></i>{escape(FIGURES[name].label)}</span>'
+            f'<span class="s{number}"><i></i>{escape(declared[name].label)}</span>'
             for number, name in enumerate(names)
             if len(self.names) > 1
         )
@@ -84,7 +93,10 @@ class _Plot:
                     path = " ".join(f"{self.x(t)},{self.y(value or 0)}" for t, value in stretch)
                     yield f'<path class="line s{number}" d="M{path} h0"/>'
 
-    def areas(self, series: Sequence[tuple[float, Figures]], names: list[str]) -> Iterator[str]:
+    def areas(
+        self, series: Sequence[tuple[float, Figures]], stacked: list[Figure]
+    ) -> Iterator[str]:
+        names = [figure.name for figure in stacked]
         edges = [
             [
                 f"{self.x(t)},{self.y(sum(step[n] or 0 for n in names[:count]))}"
@@ -94,7 +106,7 @@ class _Plot:
         ]
         for number, (lower, upper) in enumerate(pairwise(edges)):
             points = " ".join([*upper, *reversed(lower)])
-            title = f"<title>{escape(FIGURES[names[number]].label)}</title>"
+            title = f"<title>{escape(stacked[number].label)}</title>"
             yield f'<polygon class="s{number}" points="{points}">{title}</polygon>'
 
     def markers(self, markers: Sequence[Marker]) -> Iterator[str]:
@@ -120,4 +132,6 @@ def _round_up(value: float) -> float:
 def _tick(value: float, unit: str) -> str:
     if unit == "percent":
         return f"{value:g}%"
-    return format_amount(value, unit) if unit == "microseconds" else format_compact(value)
+    return (
+        format_amount(value, unit) if unit in ("microseconds", "bytes") else format_compact(value)
+    )

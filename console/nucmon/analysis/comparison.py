@@ -9,12 +9,10 @@ from nucmon.analysis.report import change_text, differences_section, setting_tex
 from nucmon.analysis.section import Field, Section
 from nucmon.analysis.span import Span
 from nucmon.analysis.summary import summary
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.figures import Figure
+from nucmon.metrics.own_figures import figures_of, figures_shown
 from nucmon.text import clean, format_clock, format_duration
 from nucmon.timeline import Timeline
-
-COMPARED = tuple(name for name, figure in FIGURES.items() if not figure.grows)
-"""Amounts are left out, as they follow a run's length. Their rates are in."""
 
 GATES = ("etr",)
 """The figures that fail a comparison by being worse, unless the user names others.
@@ -67,7 +65,9 @@ class Comparison:
             facts = f"{started}, {format_duration(each['elapsed_s'])}"
             yield clean(f"{letter}: {each['name']}, {facts}{', modelled' * each['modelled']}")
         note = f"Noise is what the runs' own variation explains; {self.equal_pct:g}% is equal."
-        figures = differences_section("Figures", ("A", "B"), self.differences, note)
+        figures = differences_section(
+            "Figures", ("A", "B"), self.differences, note, self.timelines[1].run
+        )
         for section in (self._settings_section(), self._changes_section(), figures):
             if section.rows or section.note:
                 yield ""
@@ -96,14 +96,23 @@ class Comparison:
 
     def _outcome(self) -> str:
         names = self.regressions or self.gates
-        labels = ", ".join(FIGURES[name].label for name in names)
+        declared = figures_of(self.timelines[1].run.description.tables)
+        labels = ", ".join(declared[name].label for name in names)
         if self.regressions:
             return f"Failed: B is worse than A in {labels}."
         unknown = [
-            FIGURES[d.name].label for d in self.differences if d.before is None and d.name in names
+            declared[d.name].label for d in self.differences if d.before is None and d.name in names
         ]
         rest = f" A did not measure {', '.join(unknown)}." if unknown else ""
         return f"Passed: B is no worse than A in {labels}.{rest}"
+
+
+def compared(a: Timeline, b: Timeline) -> Mapping[str, Figure]:
+    """The figures that both runs have. Amounts follow a run's length, so only their rates are in."""
+    first, second = a.run.description.tables, b.run.description.tables
+    shown = figures_shown(second) if first == second else figures_of(second)
+    both = shown.keys() & figures_of(first).keys()
+    return {name: figure for name, figure in shown.items() if name in both and not figure.grows}
 
 
 def compare_runs(
@@ -116,4 +125,6 @@ def compare_runs(
 ) -> Comparison:
     spans = (Span.between(a, start_s, end_s), Span.between(b, start_s, end_s))
     summaries = (summary(a, start_s, end_s), summary(b, start_s, end_s))
-    return Comparison((a, b), summaries, differences(*spans, COMPARED, equal_pct), gates, equal_pct)
+    return Comparison(
+        (a, b), summaries, differences(*spans, compared(a, b), equal_pct), gates, equal_pct
+    )

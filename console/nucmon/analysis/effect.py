@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from nucmon.analysis.noise import Difference, differences
 from nucmon.analysis.span import Span, nearest
-from nucmon.source import Change
+from nucmon.metrics.own_figures import figures_of
+from nucmon.source import Change, Description
 from nucmon.timeline import Timeline
 
 HEADLINE = ("etr", "itr", "response_mean_us", "response_p99_us", "structure_full_per_s")
@@ -25,7 +26,7 @@ class Effect:
 
 
 def effect(
-    timeline: Timeline, change: Change, last: int | None = None, names: Sequence[str] = HEADLINE
+    timeline: Timeline, change: Change, last: int | None = None, names: Sequence[str] = ()
 ) -> Effect:
     """The effect of one change, as known at sample `last` or at the end.
 
@@ -48,7 +49,14 @@ def effects(
         for index, change in placed
         if change.t >= (start_s or 0) and (end_s is None or change.t <= end_s)
     }
-    return [_effect(timeline, placed, index, last, HEADLINE) for index in sorted(wanted)]
+    return [_effect(timeline, placed, index, last, ()) for index in sorted(wanted)]
+
+
+def _headline(description: Description) -> Sequence[str]:
+    """Amounts are left out, as the two sides are seldom equally long."""
+    declared = figures_of(description.tables)
+    names = description.look.headline if description.look else HEADLINE
+    return [name for name in names if not declared[name].grows][: len(HEADLINE)]
 
 
 def _effect(
@@ -64,5 +72,5 @@ def _effect(
     if min(index - first, last - index - 1) < _FEWEST_INTERVALS:
         return Effect(changes, 0.0, 0.0, [])
     before, after = Span(timeline, first, index), Span(timeline, index + 1, last)
-    found = differences(before, after, names)
+    found = differences(before, after, names or _headline(timeline.run.description))
     return Effect(changes, before.interval().seconds, after.interval().seconds, found)

@@ -1,14 +1,15 @@
 """Whether two measurements of a figure differ by more than they vary."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import NormalDist, fmean
 from typing import Literal
 
 from nucmon.analysis.span import Span
-from nucmon.metrics.figures import FIGURES, figures
+from nucmon.metrics.figures import FIGURES, Figure, figures
+from nucmon.metrics.own_figures import figures_of
 from nucmon.text import AtLeast
 
 EQUAL_PCT = 3.0
@@ -44,13 +45,13 @@ def differences(
     spans = (before, after)
     old, new = (figures(span.interval()) for span in spans)
     steps = [[values for _, values in span.series(_STEPS)] for span in spans]
-    found = []
+    declared, found = figures_of(after.timeline.run.description.tables), []
     for name in names:
         series = [[value for step in each if (value := step[name]) is not None] for each in steps]
         chance = noise(*series)
         if chance and (was := old[name]) and (now := new[name]):
             chance = min(chance, was * _proportional_noise(*series, rising=now > was))
-        found.append(judge(name, old[name], new[name], chance, equal_pct))
+        found.append(judge(name, old[name], new[name], chance, equal_pct, declared))
     return found
 
 
@@ -67,12 +68,17 @@ def _proportional_noise(first: Sequence[float], second: Sequence[float], *, risi
 
 
 def judge(
-    name: str, before: float | None, after: float | None, chance: float | None, equal_pct: float
+    name: str,
+    before: float | None,
+    after: float | None,
+    chance: float | None,
+    equal_pct: float,
+    declared: Mapping[str, Figure] = FIGURES,
 ) -> Difference:
     """The verdict on two values, given the difference that chance explains, if that is known."""
     if before is None or after is None:
         return Difference(name, before, after, None, None, "unknown")
-    moved, better = after - before, FIGURES[name].better
+    moved, better = after - before, declared[name].better
     verdict: Verdict
     if abs(moved) <= abs(before) * equal_pct / 100:
         verdict = "equal"

@@ -5,12 +5,13 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from nucmon.analysis.effect import Effect, effects
+from nucmon.analysis.listed import listed_sections
 from nucmon.analysis.noise import Difference
 from nucmon.analysis.section import Field, Section
 from nucmon.analysis.span import Span
 from nucmon.analysis.statistics import statistics
 from nucmon.analysis.summary import summary
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.own_figures import figures_of
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import format_value
 from nucmon.source import Change, Event
@@ -62,6 +63,9 @@ class Report:
     def settings(self) -> dict[str, str]:
         """The settings at the end that have a value, as they are typed."""
         values = self.summary["settings"].items()
+        if self.run.description.look:  # of a system's hundreds, those that somebody has set
+            usual = {each.name: each.factory for each in self.run.description.parameters}
+            values = [(name, value) for name, value in values if value != usual.get(name)]
         return {name: setting_text(self.run, name, v) for name, v in values if v is not None}
 
     def _effect_section(self, effect: Effect) -> Section:
@@ -73,7 +77,7 @@ class Report:
             if effect.differences
             else "Too near to the start, the end or another change to be judged."
         )
-        return differences_section(title, ("Before", "After"), effect.differences, note)
+        return differences_section(title, ("Before", "After"), effect.differences, note, self.run)
 
     def _notable_section(self) -> Section:
         """Repeats are folded into their first line."""
@@ -102,11 +106,16 @@ def build_report(
         if event.kind in ("alert", "mark") or (event.kind, event.level) == ("message", "error")
         if event.t >= (start_s or 0) and (end_s is None or event.t <= end_s)
     ]
+    look, tables = timeline.run.description.look, timeline.run.description.tables
+    if look:
+        sections = [each for each in listed_sections(look, tables, span.interval()) if each.rows]
+    else:
+        sections = statistics(tables, span.interval(), query)
     return Report(
         timeline.run,
         span,
         summary(timeline, start_s, end_s),
-        statistics(timeline.run.description.tables, span.interval(), query),
+        sections,
         effects(timeline, start_s, end_s),
         notable,
         timeline.sample(0).t if len(timeline) > 1 else 0.0,
@@ -114,13 +123,19 @@ def build_report(
 
 
 def differences_section(
-    title: str, sides: tuple[str, str], differences: Iterable[Difference], note: str = ""
+    title: str,
+    sides: tuple[str, str],
+    differences: Iterable[Difference],
+    note: str = "",
+    run: Run | None = None,
 ) -> Section:
+    """`run` declares the figures that are not standard ones."""
+    declared = figures_of(run.description.tables if run else ())
     rows = [
         {
-            "figure": FIGURES[each.name].label,
-            "before": FIGURES[each.name].format(each.before),
-            "after": FIGURES[each.name].format(each.after),
+            "figure": declared[each.name].label,
+            "before": declared[each.name].format(each.before),
+            "after": declared[each.name].format(each.after),
             "change": format_change(each.change_pct),
             "noise": format_percent(each.noise_pct),
             "verdict": each.verdict,

@@ -8,7 +8,9 @@ from importlib import resources
 from nucmon.analysis.chart import Chart, Marker
 from nucmon.analysis.report import MODELLED, Report, change_text
 from nucmon.analysis.section import Section
-from nucmon.metrics.figures import FIGURES, TIME_SHARES
+from nucmon.metrics.figures import TIME_SHARES
+from nucmon.metrics.own_figures import figures_of, figures_shown
+from nucmon.source import Description
 from nucmon.text import clean, format_clock
 
 DOCTYPE = "<!DOCTYPE html>"
@@ -52,18 +54,34 @@ def report_html(report: Report) -> str:
 
 
 def _body(report: Report) -> Iterator[str]:
-    yield f'<dl class="tiles">{"".join(_figure(report, name) for name in _TILES)}</dl>'
+    description = report.run.description
+    tiles = description.look.headline if description.look else _TILES
+    yield f'<dl class="tiles">{"".join(_figure(report, name) for name in tiles)}</dl>'
     series, markers = report.span.series(_POINTS), _markers(report)
-    yield f'<div class="charts">{"".join(chart.html(series, markers) for chart in _CHARTS)}</div>'
+    declared = figures_of(description.tables)
+    charts = (chart.html(series, markers, declared) for chart in _charts(description))
+    yield f'<div class="charts">{"".join(charts)}</div>'
     if markers and len(series) > 1:
         keys = (f"<li><b>{marker.label}</b> {_text(marker.text)}</li>" for marker in markers)
         yield f'<ul class="key">{"".join(keys)}</ul>'
-    figures = "".join(_figure(report, name) for name in FIGURES)
+    figures = "".join(_figure(report, name) for name in figures_shown(description.tables))
     yield f'<section><h2>Summary</h2><dl class="list">{figures}</dl></section>'
     yield f'<div class="tables">{"".join(map(_section, report.sections()))}</div>'
     if settings := report.settings():
         pairs = "".join(_pair(name, value) for name, value in settings.items())
         yield f'<section><h2>Settings at the end</h2><dl class="list">{pairs}</dl></section>'
+
+
+def _charts(description: Description) -> Iterator[Chart]:
+    """The engine's, or those of a source's own screens. Only like figures share one."""
+    if description.look is None:
+        yield from _CHARTS
+        return
+    declared = figures_of(description.tables)
+    groups = [g for page in description.look.pages for view in page.views for g in view.charts]
+    yield from dict.fromkeys(Chart(g.title, g.figures) for g in groups if g.same_scale)
+    alone = dict.fromkeys(name for g in groups if not g.same_scale for name in g.figures)
+    yield from (Chart(declared[name].label, (name,)) for name in alone)
 
 
 def _markers(report: Report) -> list[Marker]:
@@ -85,7 +103,7 @@ def _markers(report: Report) -> list[Marker]:
 
 
 def _figure(report: Report, name: str) -> str:
-    figure = FIGURES[name]
+    figure = figures_of(report.run.description.tables)[name]
     return _pair(figure.label, figure.format(report.summary[name]), figure.help)
 
 

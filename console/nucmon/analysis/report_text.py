@@ -1,14 +1,16 @@
 """A summary or a whole report as plain lines, for a terminal of 80 columns or a mail."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Any
 
 from nucmon.analysis.bottleneck import harmless_overhead
 from nucmon.analysis.report import MODELLED, Report
 from nucmon.analysis.section import align
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.figures import FIGURES, Figure
+from nucmon.metrics.own_figures import figures_shown
+from nucmon.metrics.schema import Table
 from nucmon.text import clean
 
 _WIDTH = 80
@@ -20,9 +22,11 @@ _BRIEF = (
 )
 
 
-def summary_lines(summary: Mapping[str, Any]) -> list[str]:
+def summary_lines(summary: Mapping[str, Any], tables: Iterable[Table] = ()) -> list[str]:
     """The main figures of a summary, in two columns."""
-    lines = list(_figure_lines({name: summary[name] for name in _BRIEF}))
+    shown = figures_shown(tables)
+    names = _BRIEF if shown is FIGURES else shown
+    lines = list(_figure_lines({name: summary[name] for name in names}, shown))
     if note := harmless_overhead(summary):
         lines.append(note)
     return [MODELLED, *lines] if summary["modelled"] else lines
@@ -32,9 +36,10 @@ def report_lines(report: Report) -> Iterator[str]:
     yield clean(f"Report on {report.run.name}")
     yield from map(clean, report.heading())
     yield from ("", "Summary")
-    values = {name: report.summary[name] for name in FIGURES}
-    yield from (f"  {line}" for line in _figure_lines(values))
-    if note := harmless_overhead(values):
+    shown = figures_shown(report.run.description.tables)
+    values = {name: report.summary[name] for name in shown}
+    yield from (f"  {line}" for line in _figure_lines(values, shown))
+    if note := harmless_overhead(report.summary):
         yield f"  {note}"
     for section in report.sections():
         yield ""
@@ -54,8 +59,8 @@ def paragraph(label: str, text: str) -> list[str]:
     return wrapper.wrap(clean(text))
 
 
-def _figure_lines(values: Mapping[str, float | None]) -> Iterator[str]:
-    cells = [(FIGURES[name].label, FIGURES[name].format(value)) for name, value in values.items()]
+def _figure_lines(values: Mapping[str, float | None], shown: Mapping[str, Figure]) -> Iterator[str]:
+    cells = [(shown[name].label, shown[name].format(value)) for name, value in values.items()]
     half = (len(cells) + 1) // 2
     pairs = zip_longest(cells[:half], cells[half:], fillvalue=("", ""))
     return align([(*left, "", *right) for left, right in pairs], (False, True, False, False, True))

@@ -14,12 +14,15 @@ from nucmon.cli.console import console
 from nucmon.cli.export import export
 from nucmon.cli.importing import import_
 from nucmon.cli.listing import listing
+from nucmon.cli.plugins import plugins
 from nucmon.cli.replay import replay
 from nucmon.cli.report import report
 from nucmon.cli.run import run
 from nucmon.cli.scenario import scenario
 from nucmon.cli.send import send
 from nucmon.cli.sql import sql
+from nucmon.cli.sweep import sweep
+from nucmon.cli.tune import tune
 from nucmon.cli.verify import verify
 from nucmon.errors import NucmonError, RunError
 from nucmon.text import clean
@@ -33,8 +36,11 @@ app = typer.Typer(
 app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...]")(console)
 for command in (run, attach, send, replay, report, compare, sql, export, scenario, check, verify):
     app.command()(command)
+app.command()(sweep)
+app.command()(tune)
 app.command("import")(import_)
 app.command("list")(listing)
+app.command()(plugins)
 
 
 def main() -> None:

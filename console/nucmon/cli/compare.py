@@ -41,7 +41,7 @@ def compare(
       nucmon compare main.duckdb branch.duckdb --from 10s --fail-on response_p99_us --json
       nucmon compare healthy structure-full --overlay
     """
-    from nucmon.analysis.comparison import compare_runs
+    from nucmon.analysis.comparison import compare_runs, compared
     from nucmon.analysis.noise import EQUAL_PCT
     from nucmon.runs import open_run
 
@@ -50,8 +50,8 @@ def compare(
     if equal is not None and not 0 <= equal < math.inf:
         raise InputError("--equal: give a percentage of 0 or more")
     start_s, end_s = time_range(start, end)
-    gates = _gates(fail_on)
     with open_run(a) as first, open_run(b) as second:
+        gates = _gates(fail_on, [n for n, each in compared(first, second).items() if each.better])
         check_range(a, first, start_s, end_s)
         check_range(b, second, start_s, end_s)
         if overlay:
@@ -71,15 +71,15 @@ def compare(
         raise typer.Exit(1)
 
 
-def _gates(given: list[str] | None) -> list[str]:
-    from nucmon.analysis.comparison import COMPARED, GATES
-    from nucmon.metrics.figures import FIGURES
+def _gates(given: list[str] | None, directed: list[str]) -> list[str]:
+    from nucmon.analysis.comparison import GATES
 
-    names = [name.strip().lower() for each in given or GATES for name in each.split(",")]
+    if not given:
+        return [name for name in GATES if name in directed]
+    names = [name.strip().lower() for each in given for name in each.split(",")]
     if names == ["none"]:
         return []
     names = ["structure_full_per_s" if name == "structure_full" else name for name in names]
-    directed = [name for name in COMPARED if FIGURES[name].better]
     for name in names:
         if name not in directed:
             raise InputError(f"--fail-on: '{name}' is not one of {', '.join(directed)}")

@@ -27,6 +27,9 @@ def console(
     seed: options.Seed = None,
     interval: options.SampleInterval = None,
     source: options.SourceName = None,
+    allow_changes: options.AllowChanges = False,
+    no_query_text: options.NoQueryText = False,
+    prometheus: options.Prometheus = None,
     scenario: Annotated[
         str | None,
         typer.Option(metavar="SCENARIO", help="Play a scenario's TOML file, or a sample's."),
@@ -43,6 +46,8 @@ def console(
       nucmon                          the live console; F1 explains each screen
       nucmon --deck nucleus.jcl       the same, on your own ADARUN cards
       nucmon replay structure-full    a recorded incident, and its cure
+      nucmon --source host            this machine's processes, disks and memory
+      nucmon --source postgres:dbname=shop
       nucmon run --duration 30s --expect 'etr > 1000' --json
 
     Exit status: 0 done, 1 an expectation or check failed, 2 bad input, 3 the run itself failed.
@@ -57,7 +62,9 @@ def console(
             raise InputError(f"options go after the command: nucmon {command} --help lists them")
         return
     script = options.scenario_from(scenario, deck, settings, seed, interval, source)
-    plan = options.Plan(script, name, database, record, overwrite)
+    plan = options.Plan(
+        script, name, database, record, overwrite, allow_changes, no_query_text, prometheus
+    )
     need_terminal("For a run without one, use `nucmon run`, as in: nucmon run --duration 30s")
     if not _show(plan, Signals()):
         raise typer.Exit(1)

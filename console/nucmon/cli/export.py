@@ -3,17 +3,21 @@
 import re
 import sys
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nucmon.cli.reading import RunRef, replacing, say_if_modelled
-from nucmon.errors import InputError, NucmonError, RunError
+from nucmon.errors import InputError
 from nucmon.text import clean
 
 if TYPE_CHECKING:
-    from nucmon.exporting import Export, Exporter
+    from nucmon.exporting import Export
+    from nucmon.plugins import Plugin
+
+_STALLED_S = 120  # without taking a row
 
 
 def export(
@@ -49,12 +53,12 @@ def export(
       nucmon export structure-full tables/ --format jsonl
     """
     from nucmon.exporting import EXPORTERS, exports
-    from nucmon.plugins import load_plugin
+    from nucmon.plugins import Plugin
     from nucmon.runs import open_for_queries
 
     to_folder = target.is_dir() or not (target.suffix or target.exists())
     kind = (kind or ("" if to_folder else target.suffix[1:]) or "csv").lower()
-    exporter: Exporter = load_plugin(EXPORTERS, kind)
+    exporter = Plugin(EXPORTERS, kind)
     with open_for_queries(run) as opened:
         offered = exports(opened.timeline, opened.query)
         names = _chosen(tables or (list(offered) if to_folder else ["intervals"]), offered)
@@ -87,12 +91,9 @@ def _in_folder(folder: Path, names: list[str], kind: str) -> list[Path]:
     return [folder / f"{stem}.{kind}" for stem in stems]
 
 
-def _write(exporter: "Exporter", table: "Export", path: Path) -> None:
-    try:
-        with replacing(path) as partial:
-            exporter(table, partial)
-    except NucmonError:
-        raise
-    except Exception as error:
-        raise RunError(f"exporting {table.name} to {path} failed: {error}") from error
+def _write(exporter: "Plugin", table: "Export", path: Path) -> None:
+    fed = replace(table, rows=exporter.fed(table.rows))
+    with replacing(path) as partial:
+        doing = f"to write {table.name} to {path}"
+        exporter.call(lambda: exporter.target(fed, partial), doing, _STALLED_S)
     print(f"Wrote {clean(str(path))}", file=sys.stderr)

@@ -17,11 +17,12 @@ from nucmon.live.message_ids import ENDED
 from nucmon.live.session import Session
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
+from nucmon.metrics.own_figures import figures_of
 from nucmon.recording.recorder import Recorder
 from nucmon.scenario.model import Scenario
 from nucmon.scenario.script import Script
 from nucmon.source import Event
-from nucmon.text import clean, format_clock, format_number
+from nucmon.text import clean, format_clock
 
 _REFRESH_S = 0.1
 _STYLES = {"info": "", "warning": "yellow", "error": "red"}
@@ -42,7 +43,7 @@ def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, q
     if as_json:
         _print(json.dumps(result, indent=None if stream else 2))
     elif not stream:
-        _print("\n".join(summary_lines(result)))
+        _print("\n".join(summary_lines(result, session.timeline.run.description.tables)))
     for refusal in run.script.refusals:
         print(f"nucmon: {clean(refusal)}", file=sys.stderr)
     return run.script.passed
@@ -143,10 +144,14 @@ class _Follower:
         if self._stream and not _print(json.dumps({"t": t, "modelled": modelled, **now})):
             self._session.stop("The run was stopped, as its output is no longer read")
         totals = next(iter(interval.after.tables.get("system", ())), {})
+        description = self._timeline.run.description
+        lead = figures_of(description.tables)[
+            description.look.headline[0] if description.look else "etr"
+        ]
         self._progress.update(
             self._task,
             completed=totals.get("commands") if self._scenario.commands else t,
-            description=f"{format_clock(t)}  ETR {format_number(now['etr']):>9}"
+            description=f"{format_clock(t)}  {lead.label} {lead.format(now[lead.name]):>9}"
             + (" (modelled)" if modelled else ""),
             refresh=True,
         )

@@ -43,7 +43,25 @@ SampleInterval = Annotated[
 ]
 SourceName = Annotated[
     str | None,
-    typer.Option("--source", metavar="NAME[:ARGUMENT]", help="What to watch.  [default: engine]"),
+    typer.Option(
+        "--source",
+        metavar="NAME[:ARGUMENT]",
+        help="What to watch: engine, host, postgres[:DSN] or a plugin's.  [default: engine]",
+    ),
+]
+AllowChanges = Annotated[
+    bool, typer.Option("--allow-changes", help="Let commands change a PostgreSQL server.")
+]
+NoQueryText = Annotated[
+    bool, typer.Option("--no-query-text", help="Neither show nor record users' statements.")
+]
+Prometheus = Annotated[
+    str | None,
+    typer.Option(
+        "--prometheus",
+        metavar="[HOST:]PORT",
+        help="Serve metrics, on loopback unless HOST is given.",
+    ),
 ]
 
 
@@ -56,6 +74,9 @@ class Plan:
     database: Path | None
     record: Path | None
     overwrite: bool
+    allow_changes: bool = False
+    no_query_text: bool = False
+    prometheus: str | None = None
 
     def __post_init__(self) -> None:
         name = self.name

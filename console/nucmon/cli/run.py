@@ -27,6 +27,9 @@ def run(
     seed: options.Seed = None,
     interval: options.SampleInterval = None,
     source: options.SourceName = None,
+    allow_changes: options.AllowChanges = False,
+    no_query_text: options.NoQueryText = False,
+    prometheus: options.Prometheus = None,
     duration: Annotated[
         str | None, typer.Option(metavar="TIME", help="End after this long, such as 30s or 5m.")
     ] = None,
@@ -62,14 +65,16 @@ def run(
     """
     script = options.scenario_from(scenario, deck, settings, seed, interval, source)
     script = replace(
-        _limited(script, duration, commands),
+        limited(script, duration, commands),
         steps=[*script.steps, *map(_step, at or ())],
         expectations=[
             *script.expectations,
             *(Expectation(e, place="--expect") for e in expect or ()),
         ],
     )
-    plan = options.Plan(script, name, database, record, overwrite)
+    plan = options.Plan(
+        script, name, database, record, overwrite, allow_changes, no_query_text, prometheus
+    )
     signals = Signals()
 
     from nucmon.cli.headless import run_headless
@@ -78,7 +83,7 @@ def run(
         raise typer.Exit(1)
 
 
-def _limited(scenario: Scenario, duration: str | None, commands: int | None) -> Scenario:
+def limited(scenario: Scenario, duration: str | None, commands: int | None) -> Scenario:
     if duration is not None and commands is not None:
         raise InputError("give either --duration or --commands, not both")
     if duration is not None:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from nucmon.cli.options import Plan
 from nucmon.live.alerts import Alerts, Rule, load_rules
+from nucmon.live.message_ids import SERVING
 from nucmon.live.registry import Claim
 from nucmon.live.server import Server
 from nucmon.live.session import Session
@@ -13,9 +15,13 @@ from nucmon.recording.folder import check_target
 from nucmon.scenario.opening import open_scenario
 from nucmon.scenario.sampling import interval_for
 from nucmon.scenario.script import Script
-from nucmon.source import Preview, Source
+from nucmon.source import Event, Preview, Source
 from nucmon.text import clean
+from nucmon.tuning.autotune import Autotuner
 from nucmon.userconfig import Config, load_config
+
+if TYPE_CHECKING:
+    from nucmon.prometheus import Endpoint
 
 _POLL_S = 0.1
 _COUNTED_POLL_S = 0.002  # a run of so many commands is timed by when its end is noticed
@@ -42,6 +48,7 @@ def started(
     with ExitStack() as stack:
         claim = Claim(plan.name or _default_name(plan), exact=plan.name is not None)
         stack.callback(claim.close)
+        endpoint = None if plan.prometheus is None else _listen(plan.prometheus, stack)
         source, rules, script = _open(plan, config)
         with ExitStack() as unowned:
             unowned.callback(source.close)
@@ -59,6 +66,11 @@ def started(
             unowned.pop_all()
         stack.callback(session.close)
         session.watch(Alerts(rules, session.timeline, session.log))
+        if "AUTOTUNE" in session.timeline.run.settings:
+            session.watch(Autotuner(session))
+        if endpoint:
+            endpoint.timeline = session.timeline
+            session.log(Event(0.0, SERVING, "info", f"Prometheus can scrape {endpoint.url}"))
         script.play(session)
         session.start(early_s)
         stack.callback(Server(session, claim).close)
@@ -69,6 +81,14 @@ def started(
             session.wait()
 
 
+def _listen(address: str, stack: ExitStack) -> "Endpoint":
+    from nucmon.prometheus import Endpoint
+
+    endpoint = Endpoint(address)
+    stack.callback(endpoint.close)
+    return endpoint
+
+
 def _open(plan: Plan, config: Config) -> tuple[Source, list[Rule], Script]:
     scenario = plan.scenario
     vetted: list[tuple[list[Rule], Script]] = []
@@ -77,7 +97,13 @@ def _open(plan: Plan, config: Config) -> tuple[Source, list[Rule], Script]:
         rules = load_rules(preview.description, config.alerts)
         vetted.append((rules, Script(scenario, preview, [rule.name for rule in rules])))
 
-    source = open_scenario(scenario, plan.database, vet)
+    source = open_scenario(
+        scenario,
+        plan.database,
+        vet,
+        allow_changes=plan.allow_changes,
+        query_text=not plan.no_query_text,
+    )
     with ExitStack() as refused:
         refused.callback(source.close)
         if not vetted:  # a source that only watches has nothing to hold back, and need not call it
@@ -88,4 +114,7 @@ def _open(plan: Plan, config: Config) -> tuple[Source, list[Rule], Script]:
 
 def _default_name(plan: Plan) -> str:
     file = plan.record or plan.scenario.deck
-    return clean(plan.scenario.name or (file.stem if file else "run"))
+    watched = plan.scenario.source.partition(":")[0].strip().lower()
+    if watched == "engine" or not watched.isidentifier():  # a DSN by mistake may hold a password
+        watched = "run"
+    return clean(plan.scenario.name or (file.stem if file else watched))

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from operator import methodcaller
 from pathlib import Path
 from typing import cast, get_args
 
 from nucmon.live.expression import Expression, Kind, Resolver, parse_expression
 from nucmon.live.measures import Measures, vocabulary
-from nucmon.metrics.figures import FIGURES, cpu_time_us, database_disks, ratio
+from nucmon.metrics.figures import Figure, cpu_time_us, database_disks, ratio
 from nucmon.metrics.interval import Interval
+from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import Row
 from nucmon.mistakes import located, unknown
 from nucmon.source import Description, Event, Level
@@ -20,6 +21,7 @@ from nucmon.tomlfile import Section, read_toml
 
 _SHIPPED = Path(__file__).with_name("alerts.toml")
 _KEYS = ("value", "trigger", "reset", "for", "reset_for", "only_if", "level", "text", "enabled")
+_SOURCE = "source"  # a key that keeps one of the user's alerts to the runs of one source
 _RESET_FOR_S = 3.0
 _JITTER_S = 0.05  # samples come a little early or late, and three seconds should be three
 
@@ -41,17 +43,33 @@ class Rule:
 
 def load_rules(description: Description, own: Section | None = None) -> list[Rule]:
     """The shipped alerts, changed key by key and added to by the user's `[alerts]`."""
-    shipped = read_toml(_SHIPPED, "list of alerts", 1).section("alerts")
+    standard = read_toml(_SHIPPED, "list of alerts", 1).section("alerts")
+    shipped = _declared(description) or standard
     layers: dict[str, list[Section]] = {}
     for alerts in filter(None, (own, shipped)):
         for name in alerts.values:
-            layers.setdefault(name, []).append(alerts.section(name))
+            section = alerts.section(name)
+            elsewhere = name in standard.values and name not in shipped.values
+            wanted = section.get(_SOURCE, str) or ("" if elsewhere else description.name)
+            if wanted.lower() == description.name.lower():
+                layers.setdefault(name, []).append(section)
     for name, (top, *_) in layers.items():
         if name not in shipped.values and "value" not in top.values:
             advice = 'A new one needs a value to watch, as in value = "etr"'
             raise top.refuse("", str(unknown("alert", name, shipped.values, advice)))
     resolve = vocabulary(description)
     return [rule for name, each in layers.items() if (rule := _rule(name, each, resolve))]
+
+
+def _declared(description: Description) -> Section | None:
+    """A source with a look of its own brings its own alerts, in place of the engine's."""
+    if description.look is None:
+        return None
+    alerts = {alert.name: asdict(alert) for alert in description.look.alerts}
+    for keys in alerts.values():
+        keys["for"] = keys.pop("for_s")
+        del keys["name"]
+    return Section(alerts, Path(f"the alerts of the source {description.name}"), {})
 
 
 def _rule(name: str, layers: Sequence[Section], resolve: Resolver) -> Rule | None:
@@ -64,7 +82,7 @@ def _rule(name: str, layers: Sequence[Section], resolve: Resolver) -> Rule | Non
             return parse_expression(text, resolve, kind)
 
     top = layers[0]
-    top.allow(*_KEYS)
+    top.allow(*_KEYS, _SOURCE)
     if not re.fullmatch(r"[A-Za-z]\w{0,39}", name, re.ASCII):
         raise top.refuse("", f"name the alert '{name}' with up to 40 letters, digits and _ only")
     if top.get("enabled", bool) is False and len(layers) > 1:
@@ -120,6 +138,7 @@ class Alerts:
         self._timeline = timeline
         self._log = log
         self._active: set[str] = set()
+        self._figures = figures_of(timeline.run.description.tables)
 
     def __call__(self, interval: Interval) -> None:
         measures = Measures(self._timeline, interval)
@@ -127,18 +146,18 @@ class Alerts:
             value = cast(float | None, rule.value.evaluate(measures))
             applies = rule.only_if is None or rule.only_if.evaluate(measures) is True
             rising = 1 if rule.trigger > rule.reset else -1
-            t = interval.after.t
+            t, figure = interval.after.t, self._figures.get(rule.value.text)
             if rule.name in self._active:
                 calm = not applies or (value is not None and rising * (value - rule.reset) <= 0)
                 if streak.reaches(rule.reset_for_s, calm, interval):
                     self._active.remove(rule.name)
-                    text = f"Alert {rule.name} is over ({_reading(rule, value, None)})"
+                    text = f"Alert {rule.name} is over ({_reading(rule, figure, value, None)})"
                     self._log(Event(t, rule.name, "info", text, "reset"))
             else:
                 bad = applies and value is not None and rising * (value - rule.trigger) >= 0
                 if streak.reaches(rule.for_s, bad, interval):
                     self._active.add(rule.name)
-                    text = f"{rule.text} ({_reading(rule, value, interval)})"
+                    text = f"{rule.text} ({_reading(rule, figure, value, interval)})"
                     self._log(Event(t, rule.name, rule.level, text, "alert"))
 
 
@@ -168,10 +187,11 @@ _CULPRITS: Mapping[str, tuple[_Rows, Callable[[Row], float | None], str]] = {
 }
 
 
-def _reading(rule: Rule, value: float | None, interval: Interval | None) -> str:
+def _reading(
+    rule: Rule, figure: Figure | None, value: float | None, interval: Interval | None
+) -> str:
     """The value in its unit. Given the interval, it names the nucleus, disk or queue at fault."""
     label = rule.value.text
-    figure = FIGURES.get(label)
     if interval and label in _CULPRITS:
         rows, order, name = _CULPRITS[label]
         label = name.format_map(max(rows(interval), key=lambda row: order(row) or 0))

@@ -6,8 +6,9 @@ from functools import cached_property
 from nucmon.analysis.span import Span
 from nucmon.analysis.summary import settings_at
 from nucmon.live.expression import Kind, Reference, Resolver, Result
-from nucmon.metrics.figures import FIGURES, Figures, figures
+from nucmon.metrics.figures import Figures, figures
 from nucmon.metrics.interval import Interval
+from nucmon.metrics.own_figures import figures_of, figures_shown
 from nucmon.mistakes import unknown
 from nucmon.settings.parameter import Unit
 from nucmon.source import Description
@@ -17,7 +18,8 @@ from nucmon.timeline import Timeline
 
 def vocabulary(description: Description, alerts: Iterable[str] = ()) -> Resolver:
     """The names that hold for a source, in any letter case."""
-    kinds: dict[str, Kind] = dict.fromkeys((*FIGURES, "t", "alerts"), "number")
+    tables = description.tables
+    kinds: dict[str, Kind] = dict.fromkeys((*figures_of(tables), "t", "alerts"), "number")
     kinds["modelled"] = "condition"
     kinds |= {f"alerts.{name}": "number" for name in alerts}
     for parameter in description.parameters:
@@ -34,7 +36,7 @@ def vocabulary(description: Description, alerts: Iterable[str] = ()) -> Resolver
             return f"responses.{int(code)}", "number"
         if name := spellings.get(typed.lower()):
             return name, kinds[name]
-        raise unknown("name", typed, kinds, f"The figures are {', '.join(FIGURES)}.")
+        raise unknown("name", typed, kinds, f"The figures are {', '.join(figures_shown(tables))}.")
 
     return resolve
 

@@ -20,9 +20,10 @@ from nucmon.live.commands import (
 )
 from nucmon.live.link import Answer
 from nucmon.live.pace import PACING
+from nucmon.passwords import hide_passwords
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import format_value
-from nucmon.source import Change, Event, Source
+from nucmon.source import Change, Event, Shared, Source
 from nucmon.text import clean
 
 if TYPE_CHECKING:  # DuckDB is imported only once the source is opening
@@ -37,6 +38,7 @@ class Operator:
     ) -> None:
         self._clock = clock
         self._source = source
+        self._shared = source if isinstance(source, Shared) else None
         self._recorder = recorder
         self._parameters = {each.name: each for each in source.description.parameters}
         self._undo: list[Sequence[Assignment]] = []
@@ -45,11 +47,16 @@ class Operator:
     def log(self, event: Event) -> None:
         """Record an event. Readers search by time, so time never runs backwards in the log."""
         self._logged_t = max(self._logged_t, event.t)
-        self._recorder.log(replace(event, t=self._logged_t))
+        self._recorder.log(replace(event, t=self._logged_t, text=hide_passwords(event.text)))
 
     def collect_messages(self) -> None:
         for event in self._source.events():
             self.log(event)
+        for change in self._shared.outside_changes() if self._shared else ():
+            self._recorder.record_change(change)
+            was, now = (self._show(change.name, value) for value in (change.old, change.new))
+            text = f"{change.name} changed from {was} to {now}, by {change.author}"
+            self.log(Event(change.t, ids.CHANGED, "info", text, "change"))
 
     def execute(self, line: str, author: str, *, read_only: bool = False) -> Answer:
         self.collect_messages()
@@ -78,7 +85,7 @@ class Operator:
     def _answer(self, replies: Sequence[Event]) -> list[str]:
         for reply in replies:
             self.log(reply)
-        return [reply.text for reply in replies]
+        return [hide_passwords(reply.text) for reply in replies]
 
     def _carry_out(self, command: Command, author: str, t: float) -> list[Event]:
         match command:
@@ -130,7 +137,7 @@ class Operator:
     def _apply(
         self, assignment: Assignment, author: str, t: float, *, resets: bool = False
     ) -> tuple[Mapping[str, Value], list[Event]]:
-        """Returns the old values of what changed, and the answer.
+        """Returns the values that would take it back, and the answer.
 
         With `resets`, a value that stays the same for the cluster still changes some nucleus.
         """
@@ -152,7 +159,7 @@ class Operator:
                 text = f"{name} is {now} on every nucleus"
             replies.append(Event(t, ids.CHANGED, "info", text, "change", nucleus))
         replies += [Event(t, ids.WARNING, "warning", text, "reply") for text in applied.warnings]
-        return replaced, replies
+        return replaced if applied.undo is None else applied.undo, replies
 
     def _show(self, name: str, value: Value) -> str:
         return "not set" if value is None else format_value(self._parameters[name], value)

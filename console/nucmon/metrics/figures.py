@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from nucmon.metrics.interval import Interval
-from nucmon.metrics.schema import Row
+from nucmon.metrics.schema import ELAPSED, OwnFigure, Row
 from nucmon.text import AtLeast, format_amount
 
 Figures = dict[str, float | None]
@@ -144,7 +144,7 @@ _QUEUES = ("NC", "NU", "NH")
 
 
 def figures(interval: Interval) -> Figures:
-    """Every figure of FIGURES, in its order.
+    """Every figure of FIGURES, in its order, and then the source's own.
 
     The last three read `nuclei`, `disks` and `pools`; all others only `system` and
     `response_times`.
@@ -204,6 +204,7 @@ def figures(interval: Interval) -> Figures:
             for row in interval.rows("pools")
             if row.get("name") in _QUEUES
         ),
+        **{own.name: _own(own, interval) for own in interval.own_figures if own.of},
     }
 
 
@@ -247,6 +248,16 @@ def percentile_us(histogram: Sequence[Row], rank_pct: float) -> float | None:
             return float(from_ns + (below_ns - from_ns) * left / commands) / 1000
         left -= commands
     return None
+
+
+def _own(figure: OwnFigure, interval: Interval) -> float | None:
+    system = interval.system
+    amount: float | None = system.get(figure.of)
+    if figure.over:
+        amount = ratio(
+            amount, interval.seconds if figure.over == ELAPSED else system.get(figure.over)
+        )
+    return amount if amount is None or figure.scale == 1 else amount * figure.scale
 
 
 def _system_after(interval: Interval) -> Row:

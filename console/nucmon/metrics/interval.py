@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from nucmon.metrics.schema import Kind, Row, Sample, Table
+from nucmon.metrics.schema import Kind, OwnFigure, Row, Sample, Table
 
 
 class Interval:
@@ -29,6 +29,11 @@ class Interval:
     def system(self) -> Row:
         """The row of totals."""
         return next(iter(self.rows("system")), {})
+
+    @property
+    def own_figures(self) -> Sequence[OwnFigure]:
+        """Those that the source declares."""
+        return self._tables["system"].figures if "system" in self._tables else ()
 
     def rate(self, amount: float | None) -> float | None:
         """An amount per second of this interval."""

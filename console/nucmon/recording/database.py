@@ -13,7 +13,7 @@ import duckdb
 from nucmon.errors import InputError
 from nucmon.recording import files
 from nucmon.recording.header import run_from_json, run_to_json
-from nucmon.recording.schema import FIGURE_TYPES, FORMAT, TABLES, column_list, quote_text
+from nucmon.recording.schema import FORMAT, TABLES, column_list, figure_types, quote_text
 from nucmon.text import clean
 from nucmon.timeline import Run
 
@@ -81,7 +81,8 @@ def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> Databas
     try:
         connection.begin()
         for name, types in TABLES.items():
-            columns = column_list({**types, **FIGURE_TYPES} if name == "intervals" else types)
+            more = figure_types(run.description.tables) if name == "intervals" else {}
+            columns = column_list({**types, **more})
             columns = columns.replace('"header" VARCHAR', "header VARCHAR USING COMPRESSION zstd")
             connection.execute(f"CREATE TABLE recording.{name} {columns}")
         facts = [clean(run.name), clean(run.description.name), run.description.modelled]

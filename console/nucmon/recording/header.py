@@ -10,6 +10,7 @@ from datetime import datetime
 from enum import Enum
 from typing import Any
 
+from nucmon.description_rules import check_description
 from nucmon.metrics.schema import Table
 from nucmon.metrics.tables import STANDARD
 from nucmon.text import clean
@@ -31,6 +32,7 @@ def run_from_json(data: object) -> Run:
     for table in tables:
         _check_unique([column.name for column in table.columns])
         _check_standard(table)
+    check_description(run.description)
     return run
 
 

@@ -18,12 +18,12 @@ from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample, Table
 from nucmon.recording.database import Connection, Database, columns_of, reading
 from nucmon.recording.schema import (
-    FIGURE_TYPES,
     OWN_VIEWS,
     SERIES,
     TABLES,
     TOTALS,
     column_list,
+    figure_types,
     quote_name,
     quote_text,
     view_columns,
@@ -117,14 +117,14 @@ def _load_pending(database: Database, cursor: Connection, tables: Sequence[Table
 
 def _create_intervals(database: Database, cursor: Connection) -> None:
     """The first sample is left out if it only marks the start."""
-    source = "recording.intervals"
-    if not FIGURE_TYPES.items() <= columns_of(cursor, "intervals").items():
+    source, figure_columns = "recording.intervals", figure_types(database.run.description.tables)
+    if not figure_columns.items() <= columns_of(cursor, "intervals").items():
         source = "_intervals"
-        types = {**TABLES["intervals"], **FIGURE_TYPES}
+        types = {**TABLES["intervals"], **figure_columns}
         _create_table(cursor, source, types, list(_recomputed(database)))
     modelled = database.run.description.modelled
     cursor.execute(
-        f"CREATE TEMP VIEW intervals AS SELECT t, {', '.join(FIGURE_TYPES)}, "
+        f"CREATE TEMP VIEW intervals AS SELECT t, {', '.join(map(quote_name, figure_columns))}, "
         f"{modelled} AS modelled, sample FROM {source} "
         "WHERE sample > 0 OR (t > 0 AND commands IS DISTINCT FROM 0)"
     )

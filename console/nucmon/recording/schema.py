@@ -1,9 +1,9 @@
 """Format 1 of a recording: its tables, and how values are written in them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import Table
 from nucmon.settings.parameter import Value
 from nucmon.text import clean
@@ -12,8 +12,6 @@ FORMAT = 1
 
 TOTALS = ("system", "response_times")
 """The source's tables that charts read. They are stored apart, so a chart scans little."""
-
-FIGURE_TYPES = {name: "BIGINT" if f.unit == "count" else "DOUBLE" for name, f in FIGURES.items()}
 
 SERIES = {
     "chunk": "BIGINT",
@@ -62,12 +60,18 @@ TABLES: Mapping[str, Mapping[str, str]] = {
 }
 
 OWN_VIEWS: Mapping[str, Mapping[str, str]] = {
-    "intervals": {"t": "DOUBLE", **FIGURE_TYPES, "modelled": "BOOLEAN", "sample": "BIGINT"},
+    "intervals": {"t": "DOUBLE", "modelled": "BOOLEAN", "sample": "BIGINT"},  # figures follow t
     "events": TABLES["events"],
     "changes": TABLES["changes"],
     "settings": {"name": "VARCHAR", "value": "VARCHAR"},
 }
 """What a user's SQL sees, beside a view for each of the source's tables."""
+
+
+def figure_types(tables: Iterable[Table]) -> dict[str, str]:
+    """The columns of `intervals` that hold the figures of a source with these tables."""
+    declared = figures_of(tables).items()
+    return {name: "BIGINT" if figure.unit == "count" else "DOUBLE" for name, figure in declared}
 
 
 def view_name(table: Table) -> str:

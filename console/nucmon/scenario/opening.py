@@ -4,33 +4,43 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from nucmon.plugins import load_plugin
+from nucmon.errors import NucmonError
+from nucmon.live.guarded import open_guarded
+from nucmon.plugins import SOURCES, Plugin
 from nucmon.scenario.model import Scenario
-from nucmon.source import Opener, Preview, Request, Source
+from nucmon.source import Preview, Request, Source
 
 
 def open_scenario(
     scenario: Scenario,
     database: Path | None = None,
     vet: Callable[[Preview], None] = lambda preview: None,
+    *,
+    allow_changes: bool = False,
+    query_text: bool = True,
 ) -> Source:
     name, _, argument = scenario.source.partition(":")
-    opener: Opener = load_plugin("nucmon.sources", name)
-    return opener(
-        Request(
-            argument=argument,
-            deck=scenario.deck,
-            settings=[(setting.name, setting.value) for setting in scenario.settings],
-            places=[setting.place for setting in scenario.settings],
-            database=database,
-            seed=scenario.seed,
-            commands=scenario.commands,
-            vet=vet,
-        )
+    plugin = Plugin(SOURCES, name.strip())
+    request = Request(
+        argument=argument,
+        deck=scenario.deck,
+        settings=[(setting.name, setting.value) for setting in scenario.settings],
+        places=[setting.place for setting in scenario.settings],
+        database=database,
+        seed=scenario.seed,
+        commands=scenario.commands,
+        allow_changes=allow_changes,
+        query_text=query_text,
+        vet=vet,
     )
+    if not plugin.entry.module.startswith("nucmon."):
+        return open_guarded(plugin, request)
+    # The engine is no guest: it may take long over a large database, and its failure ends the run.
+    source: Source = plugin.target(request)
+    return source
 
 
-class _Seen(Exception):
+class _Seen(NucmonError):
     """Stops a source from starting, once its preview is at hand."""
 
 

@@ -7,6 +7,7 @@ from itertools import groupby
 from nucmon.live.commands import Call, parse_command
 from nucmon.live.message_ids import ACCEPTED
 from nucmon.scenario.model import VERSION
+from nucmon.settings.autotune import AUTHOR
 from nucmon.settings.parameter import Parameter, Unit, Value
 from nucmon.settings.values import format_value
 from nucmon.text import clean
@@ -32,8 +33,10 @@ def write_scenario(timeline: Timeline) -> str:
         "",
         "[settings]",
     ]
+    # Somebody's own system has hundreds of settings that a repeat has no business with.
+    wanted = {c.name for c in timeline.changes()} if run.description.look else parameters
     for name, value in run.settings.items():
-        if name in parameters:
+        if name in parameters and name in wanted:
             text = format_value(parameters[name], value)
             lines.append(f"{_key(name)} = {text if text == repr(value) else _string(text)}")
     for t, line in steps:
@@ -42,12 +45,16 @@ def write_scenario(timeline: Timeline) -> str:
 
 
 def _changes(timeline: Timeline, parameters: dict[str, Parameter]) -> Iterator[tuple[float, str]]:
-    """Those made together stay together, as they may be valid only so. An UNDO is its changes."""
+    """Those made together stay together, as they may be valid only so. An UNDO is its changes.
+
+    AUTOTUNE will make its own again.
+    """
 
     def assignment(name: str, value: Value) -> str:
         return f"{name}={format_value(parameters[name], value) if name in parameters else value}"
 
-    for (t, nucleus), changes in groupby(timeline.changes(), lambda c: (c.t, c.nucleus)):
+    made = (change for change in timeline.changes() if change.author != AUTHOR)
+    for (t, nucleus), changes in groupby(made, lambda c: (c.t, c.nucleus)):
         line = " ".join(assignment(change.name, change.new) for change in changes)
         yield t, line if nucleus is None else f"{line} NUCLEUS={nucleus}"
 

@@ -16,6 +16,7 @@ class Unit(StrEnum):
     TICKS = "ticks"  # of 1.048576 s, as Adabas counts its time limits
     SECONDS = "seconds"
     PERCENT = "percent"
+    FRACTION = "fraction"
     CHOICE = "choice"
     TEXT = "text"
 
@@ -31,7 +32,7 @@ class Parameter:
     default: Value = None
     minimum: float | None = None
     maximum: float | None = None
-    choices: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()  # of a text: built-in names, beside which a path may be given
     live: bool = True  # can be changed while the source runs
     per_nucleus: bool = False  # can differ from one nucleus to the next
     restart: bool | None = None  # real Adabas needs one to change it; None if it is not Adabas's
@@ -39,6 +40,9 @@ class Parameter:
     ignored: bool = False  # real, so accepted and kept, but the source does not act on it
     abbreviation: str = ""  # a short form that holds even where other names begin the same way
     adabas_maximum: int | None = None  # Adabas 7.4.4's limit: more is a warning, not a refusal
+    deferred: bool = False  # a change is stored, and takes effect when the system is restarted
+    takes: str = ""  # its range in words, where the source checks the text itself
+    factory: Value = None  # what the system has unless it is configured; reports leave that out
 
     @property
     def adarun(self) -> bool:

@@ -49,7 +49,8 @@ def parse_duration(text: str) -> float:
 def parse_value(parameter: Parameter, text: str) -> Value:
     """The value that `text` gives a parameter. Nothing at all unsets one that has no default."""
     text = text.strip()
-    if not text and parameter.default is None:
+    automatic = parameter.unit is Unit.FRACTION and text.lower() == "auto"
+    if automatic or (not text and parameter.default is None):
         return None
     value = _read(parameter, text) if text else None
     if value is None:
@@ -61,6 +62,15 @@ def parse_value(parameter: Parameter, text: str) -> Value:
     raise InputError(f"{parameter.name}: {problem}; it takes {describe_range(parameter)}")
 
 
+def parse_range(parameter: Parameter, text: str) -> tuple[float, float]:
+    """The lowest and the highest value of `8M..256M`, for a parameter that is a number."""
+    ends = [parse_value(parameter, end) for end in text.split("..")]
+    match ends:
+        case [int() | float() as lowest, int() | float() as highest] if lowest <= highest:
+            return lowest, highest
+    raise InputError(f"{quoted(text)} is no range; write it from low to high, like 8..64")
+
+
 def format_value(parameter: Parameter, value: Value) -> str:
     """The shortest usual spelling that parses back to the same value."""
     if value is None or isinstance(value, str):
@@ -70,14 +80,20 @@ def format_value(parameter: Parameter, value: Value) -> str:
             return exact_size(int(value))
         case Unit.SECONDS:
             return _exact_duration(value)
+        case Unit.FRACTION if 0 < value < 1 and 1 / round(1 / value) == value:
+            return f"1/{round(1 / value)}"
         case _:
             return _plain(Decimal(str(value)))
 
 
 def describe_range(parameter: Parameter) -> str:
     """What a parameter accepts, such as `3 to 250` or `YES or NO`."""
+    if parameter.takes:
+        return parameter.takes
     if parameter.unit is Unit.CHOICE:
         return listed(parameter.choices, "or")
+    if parameter.choices:
+        return listed((*parameter.choices, "a profile's path"), "or")
     if parameter.unit is Unit.TEXT:
         return f"up to {_room_on_card(parameter)} characters" if parameter.adarun else "any text"
     low = format_value(parameter, parameter.minimum or 0)
@@ -124,6 +140,7 @@ _KINDS = {
     Unit.TICKS: "whole number",
     Unit.SECONDS: "duration",
     Unit.PERCENT: "percentage",
+    Unit.FRACTION: "fraction, like 0.02 or 1/50",
     Unit.CHOICE: "choice",
     Unit.TEXT: "text that fits on a card",
 }
@@ -140,7 +157,8 @@ def _read(parameter: Parameter, text: str) -> Value:
     if parameter.unit is Unit.CHOICE:
         return _choice(parameter.choices, text)
     if parameter.unit is Unit.TEXT:
-        return _card_text(parameter, text) if parameter.adarun else text
+        named = _choice(parameter.choices, text)
+        return _card_text(parameter, text) if parameter.adarun else named or text
     number = _number(parameter, text.removeprefix("-"))
     return -number if number and text.startswith("-") else number
 
@@ -152,6 +170,8 @@ def _number(parameter: Parameter, text: str) -> int | float | None:
         case Unit.PERCENT:
             share = text.removesuffix("%").rstrip()
             return float(share) if re.fullmatch(_DECIMAL, share) else None
+        case Unit.FRACTION:
+            return _fraction(text)
         case Unit.BYTES:
             return _scaled(text)
         case Unit.COUNT | Unit.BLOCKS if parameter.adarun:
@@ -172,6 +192,11 @@ def _scaled(text: str) -> int | None:
     whole, number, suffix = match.groups()
     digits = Decimal((whole or number).replace(",", ""))
     return int(digits * _FACTORS[suffix.upper()] if suffix else digits)
+
+
+def _fraction(text: str) -> float | None:
+    match = re.fullmatch(rf"({_DECIMAL})\s*(?:/\s*([1-9][0-9]{{0,8}})|(%))?", text)
+    return float(match[1]) / (100 if match[3] else int(match[2] or 1)) if match else None
 
 
 def _duration(text: str) -> float | None:

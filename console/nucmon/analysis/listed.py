@@ -1,0 +1,102 @@
+"""Works out a source's declared lists, in the same way for screens and for reports."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from nucmon.analysis.section import Field, Section
+from nucmon.look import Cell, Listing, Look
+from nucmon.metrics.figures import percent, ratio
+from nucmon.metrics.interval import Interval
+from nucmon.metrics.schema import Kind, Row, Table
+
+_MOST_IN_REPORT = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Worked:
+    """A cell, with the key, unit and meaning of what it shows."""
+
+    cell: Cell
+    key: str
+    unit: str
+    help: str
+
+
+class Listed:
+    def __init__(self, listing: Listing, tables: Iterable[Table]) -> None:
+        self.listing = listing
+        self.table = next(table for table in tables if table.name == listing.table)
+        self.cells = [_worked(cell, self.table) for cell in listing.cells or every_cell(self.table)]
+        self.order = next((w.key for w in self.cells if w.cell.title == listing.order), "")
+        # Such a table holds only what happened between two neighbouring samples.
+        self.momentary = bool(self.table.names(Kind.DELTA))
+
+    def rows(self, interval: Interval, total: Interval) -> list[Row]:
+        """The table's rows with each cell's value added. Both intervals end at the same sample."""
+        rows = [dict(row) for row in interval.rows(self.table.name)]
+        elapsed_us = interval.seconds * 1e6
+        for worked in self.cells:
+            key, column, over = worked.key, worked.cell.column, worked.cell.over
+            if key == column:
+                continue
+            values: Iterable[float | None]
+            if worked.cell.total:
+                values = (row.get(column) for row in total.rows(self.table.name))
+            elif worked.unit == "percent":
+                values = (percent(r.get(column), r.get(over) if over else elapsed_us) for r in rows)
+            else:
+                seconds = interval.seconds
+                values = (ratio(r.get(column), r.get(over) if over else seconds) for r in rows)
+            for row, value in zip(rows, values, strict=True):
+                row[key] = value
+        return [*rows]
+
+
+def every_cell(table: Table) -> tuple[Cell, ...]:
+    """A cell for each column, titled after its name. The last are the first to be left out."""
+    cells = []
+    for rank, column in enumerate(table.columns):
+        timed = column.unit == "microseconds"
+        grows = column.kind in (Kind.COUNTER, Kind.DELTA)
+        words = column.name.removesuffix("_us").replace("_", " ").capitalize()
+        title = words.replace("Cpu", "CPU").replace(" io", " I/O") + "/s" * (grows and not timed)
+        wide = column.unit == "text" or (grows and timed)
+        cells.append(Cell(column.name, title, 10 * (column.unit == "text"), 14 * wide, rank))
+    return tuple(cells)
+
+
+def listed_sections(look: Look, tables: Iterable[Table], interval: Interval) -> Iterator[Section]:
+    """For a report: each table's first list, as it stood at the end, with rates over all of it."""
+    listings = [each for page in look.pages for view in page.views for each in view.listings]
+    firsts = {listing.table: listing for listing in reversed(listings)}
+    for listed in (
+        Listed(each, tables) for each in dict.fromkeys(listings) if each in firsts.values()
+    ):
+        if listed.momentary:
+            continue
+        rows = listed.rows(interval, interval)
+        if order := listed.order:
+            rows.sort(key=lambda row: (row.get(order) is not None, row.get(order)), reverse=True)
+        fields = [Field(each.key, each.cell.title, each.unit) for each in listed.cells]
+        kept = [{f.key: row.get(f.key) for f in fields} for row in rows[:_MOST_IN_REPORT]]
+        note = f"The first {len(kept)} of {len(rows):,}." if len(rows) > len(kept) else ""
+        yield Section(f"source.{listed.table.name}", listed.listing.title, fields, kept, note)
+
+
+def _worked(cell: Cell, table: Table) -> Worked:
+    columns = {column.name: column for column in table.columns}
+    column = columns[cell.column]
+    name, unit, help = column.name, column.unit, column.help
+    if cell.over:
+        whole = columns[cell.over]
+        how = "as a share of" if whole.unit == unit else "divided by"
+        unit = "percent" if whole.unit == unit else unit
+        return Worked(cell, f"{name}_over_{whole.name}", unit, f"{help}, {how} {whole.name}")
+    if column.kind not in (Kind.COUNTER, Kind.DELTA):
+        return Worked(cell, name, unit, help)
+    if cell.total:
+        return Worked(cell, f"{name}_total", unit, f"{help}, since the statistics were restarted")
+    if unit == "microseconds":
+        key = f"{name.removesuffix('_us')}_pct"
+        return Worked(cell, key, "percent", f"{help}, as a share of the interval")
+    return Worked(cell, f"{name}_per_s", unit, f"{help}, each second")

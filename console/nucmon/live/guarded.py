@@ -1,0 +1,182 @@
+"""A plugin's source behind a guard: whatever it does wrong is reported, and the run goes on."""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from nucmon.errors import InputError, NucmonError
+from nucmon.live.message_ids import PLUGIN_FAILED, PLUGIN_RECOVERED
+from nucmon.metrics.schema import Kind, Row, Sample, Table
+from nucmon.plugins import Plugin, PluginError
+from nucmon.recording.header import run_from_json, run_to_json
+from nucmon.settings.parameter import Value
+from nucmon.source import Applied, Change, Description, Event, Request, Shared, Source
+from nucmon.timeline import Run
+from nucmon.virtual import VirtualTime
+
+OPEN_LIMIT_S = 30.0
+READ_LIMIT_S = 5.0
+ACT_LIMIT_S = 20.0
+
+_T = TypeVar("_T")
+
+
+def open_guarded(plugin: Plugin, request: Request) -> Source:
+    """A source in virtual time is left unguarded once open: it cannot go on past a failure."""
+
+    def start() -> Source:
+        source: Source = plugin.target(request)
+        return source if isinstance(source, VirtualTime) else GuardedSource(plugin, source)
+
+    return plugin.call(start, "to start", OPEN_LIMIT_S)
+
+
+class GuardedSource:
+    """Where a sample fails, the run gets one whose values are all unknown."""
+
+    def __init__(self, plugin: Plugin, source: Source) -> None:
+        """This runs on the plugin's thread, as does every later call to the source."""
+        self._plugin = plugin
+        self._source = source
+        self._settings = dict(source.settings())
+        try:
+            self.description = _checked(source.description, self._settings)
+        except ValueError as error:
+            source.close()
+            raise PluginError(f"{plugin.title} is described wrongly: {error}") from None
+        self._shared = source if isinstance(source, Shared) else None
+        self._started_s = time.monotonic() - source.now()
+        self._keys: dict[str, list[Row]] = {"system": [{}]}  # of the rows last seen
+        self._failing: dict[str, str] = {}  # what was being done, and how it last failed
+        self._events: list[Event] = []
+        self._closed = False
+
+    def now(self) -> float:
+        return time.monotonic() - self._started_s
+
+    def sample(self) -> Sample:
+        def take() -> Sample:
+            sample = self._source.sample()
+            return Sample(min(float(sample.t), self.now()), _as_declared(self.description, sample))
+
+        sample = self._read(take, "to take a sample", None)
+        if sample is None:
+            # The rows stay, because one that comes anew is taken to have counted from zero.
+            return Sample(self.now(), self._keys)
+        self._keys = {
+            table.name: [{key: row[key] for key in keys} for row in sample.tables[table.name]]
+            for table in self.description.tables
+            if table.name in sample.tables
+            if (keys := table.names(Kind.KEY)) or table.name == "system"
+        }
+        return sample
+
+    def events(self) -> Sequence[Event]:
+        def take() -> list[Event]:
+            return [replace(e, t=float(e.t), text=str(e.text)) for e in self._source.events()]
+
+        theirs: list[Event] = self._read(take, "to give its messages", [])
+        own, self._events = self._events, []
+        return sorted([*theirs, *own], key=lambda event: event.t)
+
+    def outside_changes(self) -> Sequence[Change]:
+        if (shared := self._shared) is None:
+            return []
+        return self._read(lambda: list(shared.outside_changes()), "to give its changes", [])
+
+    def settings(self, nucleus: int | None = None) -> Mapping[str, Value]:
+        self._settings = self._read(
+            lambda: dict(self._source.settings(nucleus)), "to give its settings", self._settings
+        )
+        return self._settings
+
+    def finished(self) -> bool:
+        """A source says that its system has failed for good by raising RunError here."""
+        return self._read(self._source.finished, "to say if it has ended", False, PluginError)
+
+    def check(self, steps: Sequence[tuple[Mapping[str, Value], int | None]]) -> None:
+        self._plugin.call(lambda: self._source.check(steps), "to check a change", ACT_LIMIT_S)
+
+    def check_operation(self, name: str, argument: str) -> None:
+        self._plugin.call(
+            lambda: self._source.check_operation(name, argument), f"to check {name}", ACT_LIMIT_S
+        )
+
+    def change(self, values: Mapping[str, Value], nucleus: int | None = None) -> Applied:
+        def apply() -> Applied:
+            applied = self._source.change(values, nucleus)
+            return replace(applied, values={n: (a, b) for n, (a, b) in applied.values.items()})
+
+        if nucleus is not None and not any(p.per_nucleus for p in self.description.parameters):
+            raise InputError(f"NUCLEUS does not apply to the source {self.description.name}")
+        return self._plugin.call(apply, "to make a change", ACT_LIMIT_S)
+
+    def operate(self, name: str, argument: str) -> Sequence[str]:
+        return self._plugin.call(
+            lambda: [*map(str, self._source.operate(name, argument))], f"at {name}", ACT_LIMIT_S
+        )
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._read(self._source.close, "to close", None)
+
+    def _read(
+        self, work: Callable[[], _T], doing: str, otherwise: _T, kind: type[Exception] = NucmonError
+    ) -> _T:
+        """A failure is reported when it begins, when its cause changes, and when it is over."""
+        if self._plugin.stuck:
+            return otherwise
+        try:
+            result = self._plugin.call(work, doing, READ_LIMIT_S)
+        except kind as error:
+            if self._failing.get(doing) != str(error):
+                self._failing[doing] = str(error)
+                self._events.append(Event(self.now(), PLUGIN_FAILED, "error", str(error)))
+            return otherwise
+        if self._failing.pop(doing, None):
+            text = f"{self._plugin.title} answers again"
+            self._events.append(Event(self.now(), PLUGIN_RECOVERED, "info", text))
+        return result
+
+
+def _checked(description: Description, settings: Mapping[str, Value]) -> Description:
+    """As it would be read back, so that no run makes a recording that cannot be replayed."""
+    run = Run("", datetime.now(UTC), 1.0, 0, description, settings)
+    return run_from_json(run_to_json(run)).description
+
+
+def _as_declared(description: Description, sample: Sample) -> dict[str, list[Row]]:
+    """A copy, in which every value is of its column's kind."""
+    declared = {table.name: table for table in description.tables}
+    if unknown := sample.tables.keys() - declared.keys():
+        raise ValueError(f"the table {min(unknown)} is not declared")
+    return {name: _rows(declared[name], rows) for name, rows in sample.tables.items()}
+
+
+def _rows(table: Table, rows: Sequence[Row]) -> list[Row]:
+    kinds = {column.name: str if column.unit == "text" else int for column in table.columns}
+    keys = table.names(Kind.KEY)
+    copies: list[Row] = []
+    for row in rows:
+        copy = dict(row)
+        for name, value in row.items():
+            if type(value) is not kinds.get(name) and value is not None:
+                copy[name] = _converted(f"{table.name}.{name}", kinds.get(name), value)
+        if any(copy.get(key) is None for key in keys):
+            raise ValueError(f"a row of {table.name} lacks its key, {', '.join(keys)}")
+        copies.append(copy)
+    return copies
+
+
+def _converted(column: str, kind: type | None, value: Any) -> int | str | None:
+    if kind is None:
+        raise ValueError(f"the column {column} is not declared")
+    if kind is str:
+        return str(value)
+    if isinstance(value, int | float):
+        return round(value) if math.isfinite(value) else None
+    raise ValueError(f"the column {column} takes a number, not {type(value).__name__}")
