@@ -45,11 +45,13 @@ class Advice:
     cause: str  # why it happens, and what helps
     set: Mapping[str, Value] = field(default_factory=dict)  # to apply together; sizes in bytes
     cost_s: float | None = None  # time lost in this stretch, summed over all who waited
+    command: str = ""  # an operator command that mends it, where no setting does
 
 
 Rule = Callable[[Case], Iterable[Advice]]
 """A pure function, and a quick one: the console calls it for every sample.
 
-nucmon ranks the findings by `cost_s`, and keeps the rule's order where that is unknown. It words
-`set` and the need for a restart itself, from the source's declared parameters.
+nucmon ranks the findings by level and then by `cost_s`, and keeps the rule's order where that is
+unknown. It words `set` and the need for a restart itself, from the source's declared parameters.
+The overview names the first that is more than an `info`, or that has a cost, as the bottleneck.
 """

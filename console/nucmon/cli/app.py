@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import typer
 
+from nucmon.cli.advise import advise
 from nucmon.cli.attach import attach
 from nucmon.cli.check import check
 from nucmon.cli.compare import compare
@@ -39,6 +40,7 @@ for command in (run, attach, send, replay, report, compare, sql, export, scenari
 app.command()(sweep)
 app.command()(tune)
 app.command("import")(import_)
+app.command()(advise)
 app.command("list")(listing)
 app.command()(plugins)
 

@@ -1,0 +1,47 @@
+"""`nucmon advise`: what is wrong in a run, and what to change."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nucmon.cli.reading import AsJson, End, RunRef, Start, check_range, time_range
+from nucmon.text import clean
+
+
+def advise(
+    run: RunRef,
+    deck: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The run's ADARUN cards, for what a listing lacks."),
+    ] = None,
+    as_json: AsJson = False,
+    start: Start = None,
+    end: End = None,
+) -> None:
+    """Say what is wrong in a run and what to set, costliest first.
+
+    \b
+    Examples:
+      nucmon advise structure-full
+      nucmon advise night.duckdb --deck nucleus.jcl
+      nucmon advise last --from 5m --json
+    """
+    from nucmon.advice.consultation import consult
+    from nucmon.advice.deck import GivenDeck
+    from nucmon.analysis.span import Span
+    from nucmon.runs import open_run
+
+    start_s, end_s = time_range(start, end)
+    given = GivenDeck.read(deck) if deck else None
+    with open_run(run) as timeline:
+        check_range(run, timeline, start_s, end_s)
+        consultation = consult(Span.between(timeline, start_s, end_s), given)
+    for failure in consultation.failures:
+        print(clean(f"nucmon: warning: {failure}"), file=sys.stderr)
+    if as_json:
+        print(json.dumps(consultation.to_json(), indent=2))
+    else:
+        print(*consultation.lines(), sep="\n")

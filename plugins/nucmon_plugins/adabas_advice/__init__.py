@@ -1,0 +1,26 @@
+"""The advice rules for nucmon's engine, and for listings imported from real Adabas."""
+
+from collections.abc import Iterator
+
+from nucmon.advice.rule import Advice, Case
+from nucmon_plugins.adabas_advice import (
+    cache,
+    flushes,
+    holds,
+    logs,
+    paging,
+    processors,
+    queues,
+    reads,
+    threads,
+)
+from nucmon_plugins.adabas_advice.load import Load
+
+# Where the cost is unknown, as it is in a listing, findings keep this order.
+_SUBJECTS = (paging, cache, flushes, reads, threads, processors, logs, holds, queues)
+
+
+def advise(case: Case) -> Iterator[Advice]:
+    load = Load(case)
+    for subject in _SUBJECTS:
+        yield from subject.judge(load)

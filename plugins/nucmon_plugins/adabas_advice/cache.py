@@ -1,0 +1,126 @@
+"""The shared cache: no room for changed blocks, or too few directory entries."""
+
+import math
+from collections.abc import Iterator
+
+from nucmon.advice.rule import Advice
+from nucmon.source import Level
+from nucmon.text import format_number, format_size
+from nucmon_plugins.adabas_advice.flushes import faster_flush, flush_is_flat_out
+from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
+from nucmon_plugins.adabas_advice.sizing import (
+    ELEMENT_BYTES,
+    ENTRY_BYTES,
+    Values,
+    entries_needed,
+    larger_cache,
+)
+
+_HARMLESS_PCT = 1  # of the threads' time
+_FLUSHES_OF_ROOM = 4  # one that is being written and one that gathers, in the half that starts one
+_REREAD_SHARE = 0.2
+
+
+def judge(load: Load) -> Iterator[Advice]:
+    full = bool(load.count("structure_full")) or load.stuck_in("S")
+    if full and not _full_of_entries(load):
+        yield _structure_full(load)
+    elif full or rereads_share(load):
+        yield _few_entries(load, full)
+
+
+def rereads_share(load: Load) -> float:
+    """The share of disk reads that reclaimed entries caused; 0 if it is small.
+
+    Reclaims show a want of entries only while they keep the pools from filling.
+    """
+    reclaims, reads = load.count("directory_reclaims"), load.count("physical_reads")
+    if not reads or reclaims < _REREAD_SHARE * reads or load.fill_pct("LBP") >= SATURATED_PCT:
+        return 0.0
+    return min(reclaims / reads, 1.0)
+
+
+def _full_of_entries(load: Load) -> bool:
+    """Changed blocks have used up the directory, while the data elements never came near it."""
+    return load.fill_pct("DIRECTORY", "high") >= 99 and load.fill_pct("ELEMENTS", "high") < 50
+
+
+def _structure_full(load: Load) -> Advice:
+    room_bytes = load.count("changed_limit_bytes")
+    wanted_bytes = _FLUSHES_OF_ROOM * load.setting("LFIOP")
+    values = larger_cache(
+        load, max(wanted_bytes, 4 * room_bytes), entries_needed(load, load.setting("LBP"))
+    )
+    cause = (
+        "A changed block stays in the shared cache until a flush has written it, and when there is "
+        "no room, writers wait for a flush phase to end. "
+    )
+    if room_bytes >= wanted_bytes and flush_is_flat_out(load) and (faster := faster_flush(load)):
+        values = faster
+        cause += "Updates outrun the flush, so a larger cache would only fill later."
+    else:
+        cause += "The cache needs room for what is changed while a flush is writing."
+    level: Level = "error" if load.costs_most("full") else "warning"
+    if load.thread_pct("full") < _HARMLESS_PCT and not load.stuck_in("S"):
+        level = "info"
+    return Advice(
+        "structure-full",
+        level,
+        next(iter(values), "CLUCACHESIZE"),
+        "The cache structure is full",
+        f"{_stalls(load)} There is room for {format_size(room_bytes)} of changed blocks, and a "
+        f"flush ran {load.figure('flush_busy_pct'):.0f}% of the time.",
+        cause,
+        values,
+        load.cost_s("full") + load.cost_s("read") * rereads_share(load),
+    )
+
+
+def _few_entries(load: Load, full: bool) -> Advice:
+    entries = max((row["size"] for row in load.pools("DIRECTORY")), default=0)
+    needed = max(entries_needed(load, load.setting("LBP")), 2 * entries)
+    values = _more_entries(load, 1.5 * needed)
+    evidence = (
+        f"{format_number(load.interval.rate(load.count('directory_reclaims')))} entries a second "
+        f"were taken from blocks still in use, beside {format_number(load.figure('reads_per_s'))} "
+        f"disk reads. The directory has {entries:,}, and the pools need about {needed:,.0f}."
+    )
+    return Advice(
+        "few-directory-entries",
+        "warning",
+        next(iter(values), "DIRRATIO"),
+        "The shared cache has too few directory entries",
+        f"{evidence} {_stalls(load)}" if full else evidence,
+        "Every block in every pool needs an entry. Reclaiming one drops its block from the pools, "
+        "so it is read again, and a larger LBP would not help.",
+        values,
+        load.cost_s("full") + load.cost_s("read") * rereads_share(load),
+    )
+
+
+def _more_entries(load: Load, entries: float) -> Values:
+    """Another split if they fit in two thirds of the cache, and otherwise a larger cache too."""
+    size_bytes, directory_bytes = load.setting("CLUCACHESIZE"), entries * ENTRY_BYTES
+    present = load.setting("DIRRATIO") / (load.setting("ELEMENTRATIO") or 1)
+    if directory_bytes <= size_bytes * 2 / 3:
+        ratio = entries / ((size_bytes - directory_bytes) / ELEMENT_BYTES)
+        if ratio > present:
+            return _split(load, math.ceil(ratio))
+    data_bytes = _FLUSHES_OF_ROOM * load.setting("LFIOP")
+    if present >= 1:
+        return larger_cache(load, data_bytes, entries)
+    even = load.supposing(split := _split(load, 1))
+    return split | larger_cache(even, data_bytes, entries)
+
+
+def _split(load: Load, entries_an_element: int) -> Values:
+    wanted = {"DIRRATIO": entries_an_element, "ELEMENTRATIO": 1}
+    return {name: value for name, value in wanted.items() if not load.has(name, value)}
+
+
+def _stalls(load: Load) -> str:
+    rate = format_number(load.figure("structure_full_per_s"))
+    return (
+        f"Writers met a full structure {load.count('structure_full'):,} times, {rate} a second, "
+        f"for {load.thread_pct('full'):.0f}% of the threads' time."
+    )

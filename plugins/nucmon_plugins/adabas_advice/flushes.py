@@ -1,0 +1,75 @@
+"""The buffer flush: commands that wait for it, and updates that outrun it."""
+
+from collections.abc import Iterator
+
+from nucmon.advice.rule import Advice
+from nucmon.settings.rules import MOST_FMXIO_A_VOLUME
+from nucmon.text import format_number
+from nucmon_plugins.adabas_advice.load import Load
+from nucmon_plugins.adabas_advice.sizing import Values, larger_pool, raised, times
+
+_FLAT_OUT_PCT = 90
+_NEARLY_FULL_PCT = 75
+_MOST_FMXIO = 100
+
+
+def judge(load: Load) -> Iterator[Advice]:
+    if load.stalls("flush") or load.stuck_in("F"):
+        yield _waiting(load)
+    elif _lags(load):
+        yield Advice(
+            "flush-lags",
+            "warning" if faster_flush(load) else "info",
+            "FMXIO",
+            "The buffer flush barely keeps up",
+            f"A flush ran {load.figure('flush_busy_pct'):.0f}% of the time, and wrote "
+            f"{format_number(load.figure('writes_per_s'))} blocks a second while "
+            f"{format_number(load.figure('blocks_changed_per_s'))} were changed. Changed blocks "
+            f"take {load.figure('cache_fill_pct'):.0f}% of their room.",
+            "Once they take it all, writers wait. More parallel writes shorten a flush.",
+            faster_flush(load),
+        )
+
+
+def flush_is_flat_out(load: Load) -> bool:
+    return load.figure("flush_busy_pct") >= _FLAT_OUT_PCT
+
+
+def faster_flush(load: Load) -> Values:
+    most = _MOST_FMXIO if load.has("ASYTVS", "NO") else MOST_FMXIO_A_VOLUME
+    values = raised(load, {"FMXIO": most})
+    return {**values, "machine.zhpf": "on"} if load.has("machine.zhpf", "off") else values
+
+
+def _lags(load: Load) -> bool:
+    nearly_full = load.figure("cache_fill_pct") >= _NEARLY_FULL_PCT
+    return flush_is_flat_out(load) and nearly_full and not load.count("structure_full")
+
+
+def _waiting(load: Load) -> Advice:
+    reasons = {
+        row["reason"]: row.get("flushes") or 0 for row in load.interval.rows("flush_reasons")
+    }
+    if load.has("LFIOP", 0):
+        name, values = "LFIOP", raised(load, {"LFIOP": load.setting("LBP") / 4})
+        cause = "With LFIOP=0 a flush is synchronous, and no update runs until it has ended."
+    elif reasons.get("WORK", 0) * 2 > sum(reasons.values()) or load.fill_pct("LP", "high") >= 95:
+        name, values = "LP", times(load, "LP", 8)
+        cause = "WORK part 1 fills before a flush has freed it, and then every ET waits."
+    else:
+        name, values = "LBP", larger_pool(load, 4 * load.setting("LBP"))
+        cause = (
+            "Changed blocks fill their share of the buffer pool before a flush has written them."
+        )
+    return Advice(
+        "flush-wait",
+        "warning",
+        name,
+        "Commands wait for buffer flushes",
+        f"Waiting for a flush took {load.thread_pct('flush'):.0f}% of the threads' time. There "
+        f"were {load.count('flushes'):,}, which ran {load.figure('flush_busy_pct'):.0f}% of the "
+        "time.",
+        cause,
+        values | (faster_flush(load) if flush_is_flat_out(load) else {}),
+        load.cost_s("flush"),
+    )

@@ -1,0 +1,143 @@
+"""What all rules go by: where the commands' time went, and whether the nuclei keep up."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from nucmon.advice.rule import Case
+from nucmon.metrics.figures import percent
+from nucmon.metrics.schema import Row
+from nucmon.settings.parameter import Value
+
+SATURATED_PCT = 85
+
+_IN_THREAD = {
+    "cpu": "cpu_work_us",
+    "read": "wait_read_us",
+    "log": "wait_log_us",
+    "full": "wait_full_us",
+    "flush": "wait_flush_us",
+    "page": "wait_page_us",
+}
+_STALLS = ("full", "flush", "page")
+_STALLED_PCT = 25  # of the time that commands spend in threads
+_THREADS_SHORT_PCT = 70
+_BUSY_COMMANDS = 0.8  # with fewer in progress on average, the nuclei wait for their users
+_WAITING_USERS_SHARE = 0.2
+_CONTENDED_PCT = 50
+
+
+class Load:
+    """A case, with 0 for what it does not give. No rule fires on a 0."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.interval = case.interval
+
+    def supposing(self, values: Mapping[str, Value]) -> "Load":
+        return Load(replace(self.case, settings={**self.case.settings, **values}))
+
+    def figure(self, name: str) -> float:
+        return self.case.figures.get(name) or 0.0
+
+    def count(self, name: str) -> int:
+        return self.interval.system.get(name) or 0
+
+    def setting(self, name: str) -> int:
+        value = self.case.settings.get(name)
+        return int(value) if isinstance(value, int | float) else 0
+
+    def has(self, name: str, value: object) -> bool:
+        return self.case.settings.get(name) == value
+
+    def pools(self, name: str) -> list[Row]:
+        return [r for r in self.interval.rows("pools") if r.get("name") == name and r.get("size")]
+
+    def fill_pct(self, name: str, mark: str = "used") -> float:
+        """Of the fullest pool of that name, as it stands or at its `high` mark."""
+        return max((100 * (r.get(mark) or 0) / r["size"] for r in self.pools(name)), default=0.0)
+
+    @property
+    def timed(self) -> bool:
+        """Whether it says where commands wait. A listing does not."""
+        return self.interval.system.get("wait_read_us") is not None
+
+    @property
+    def nuclei(self) -> int:
+        return self.count("nuclei") or 1
+
+    def wait_s(self, cause: str) -> float:
+        return self.count(_IN_THREAD.get(cause, f"wait_{cause}_us")) / 1e6
+
+    def thread_pct(self, cause: str) -> float:
+        """Its share of the time that commands spend in threads."""
+        return percent(self.wait_s(cause), sum(map(self.wait_s, _IN_THREAD))) or 0.0
+
+    def cost_s(self, cause: str) -> float:
+        """A wait in a thread, and its share of the queueing and the holds that it prolongs."""
+        knock_on_s = self.wait_s("queued") + self.wait_s("hold")
+        return self.wait_s(cause) + knock_on_s * self.thread_pct(cause) / 100
+
+    def costs_most(self, cause: str) -> bool:
+        return self.cost_s(cause) * 2 >= self.count("response_us") / 1e6
+
+    @cached_property
+    def longest(self) -> str:
+        """What threads spend most of their time on."""
+        return max(_IN_THREAD, key=self.wait_s)
+
+    def stalls(self, cause: str) -> bool:
+        """Whether it takes much of the threads' time, and that is more than next to nothing."""
+        waiting = self.wait_s(cause) / self.interval.seconds
+        return self.thread_pct(cause) >= _STALLED_PCT and waiting >= 0.1
+
+    def stuck_in(self, letter: str) -> bool:
+        """Waits are counted when they end, so a long stall shows only in the threads' states."""
+        return not self.count("commands") and self._thread_states[letter] > 0
+
+    @cached_property
+    def strained(self) -> bool:
+        """Whether the ordinary waits set the pace, rather than the users or a stall.
+
+        Some wait is always the longest. It limits nothing while few users are waiting.
+        """
+        if not self.timed or not self.count("commands") or any(map(self.stalls, _STALLS)):
+            return False
+        if self.figure("nucleus_busy_pct") >= SATURATED_PCT:
+            return True
+        active = self.figure("active_commands")
+        return active >= _BUSY_COMMANDS and (
+            active >= _WAITING_USERS_SHARE * self.count("users")
+            or self.figure("wait_hold_pct") + self.figure("wait_queued_pct") >= _CONTENDED_PCT
+            or self.figure("disk_busy_pct") >= SATURATED_PCT
+        )
+
+    @cached_property
+    def held_up(self) -> bool:
+        """Whether commands spend more time waiting for records than on anything else."""
+        return max(("hold", "queued", *_IN_THREAD), key=self.wait_s) == "hold"
+
+    @cached_property
+    def threads_in_use_pct(self) -> float:
+        """On average, in the nucleus where they are busiest."""
+        elapsed_us = self.interval.seconds * 1e6
+        shares = (
+            percent(sum(row.get(c) or 0 for c in _IN_THREAD.values()), elapsed_us * row["threads"])
+            for row in self.interval.rows("nuclei")
+            if row.get("threads")
+        )
+        return min(max((share or 0.0 for share in shares), default=0.0), 100.0)
+
+    @property
+    def threads_short(self) -> bool:
+        queueing = self.wait_s("queued") >= self.wait_s(self.longest)
+        return queueing and self.threads_in_use_pct >= _THREADS_SHORT_PCT
+
+    @property
+    def processor_bound(self) -> bool:
+        return max(self.figure("nucleus_busy_pct"), self.figure("cpu_busy_pct")) >= SATURATED_PCT
+
+    @cached_property
+    def _thread_states(self) -> Counter[str]:
+        return Counter("".join(r.get("thread_states") or "" for r in self.interval.rows("nuclei")))

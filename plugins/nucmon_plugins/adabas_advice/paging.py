@@ -1,0 +1,44 @@
+"""Paging: pools that do not fit in the machine's storage."""
+
+from collections.abc import Iterator
+
+from nucmon.advice.rule import Advice
+from nucmon.settings.adarun import M
+from nucmon.text import format_number, format_size
+from nucmon_plugins.adabas_advice.load import Load
+from nucmon_plugins.adabas_advice.sizing import Values, memory_parts, round_down, spare_bytes
+
+_HARMFUL_PCT = 10  # of the threads' time; IBM found that more memory hardly helps below it
+
+
+def judge(load: Load) -> Iterator[Advice]:
+    if not load.figure("pages_per_s"):
+        return
+    parts = memory_parts(load)
+    values = _fitting(load)
+    storage_bytes = load.setting("machine.storage") * (load.setting("machine.systems") or 1)
+    yield Advice(
+        "paging",
+        "warning" if load.thread_pct("page") >= _HARMFUL_PCT else "info",
+        max(parts, key=parts.__getitem__),
+        "The system is paging",
+        f"It pages in {format_number(load.figure('pages_per_s'))} pages a second, for "
+        f"{load.thread_pct('page'):.0f}% of the threads' time. The pools and caches ask for "
+        f"{format_size(sum(parts.values()))} of {format_size(storage_bytes)} of storage.",
+        "A page fault stops the whole nucleus, while a disk read stops one thread. So a pool that "
+        "does not fit is worse than a smaller one.",
+        values,
+        load.cost_s("page"),
+    )
+
+
+def _fitting(load: Load) -> Values:
+    """The largest parts made smaller, until all fit."""
+    excess_bytes = -(spare_bytes(load) or 0)
+    values: Values = {}
+    for name, taken_bytes in sorted(memory_parts(load).items(), key=lambda part: -part[1]):
+        if excess_bytes > 0 and load.setting(name) > M:
+            kept = max(1 - excess_bytes / taken_bytes, 1 / 16)
+            values[name] = max(round_down(load.setting(name) * kept), M)
+            excess_bytes -= taken_bytes * (1 - kept) + 1
+    return values

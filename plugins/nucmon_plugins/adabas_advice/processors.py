@@ -1,0 +1,83 @@
+"""Processors: a nucleus that is lost or saturated, a full machine, and the interactive knee."""
+
+from collections.abc import Iterator
+
+from nucmon.advice.rule import Advice
+from nucmon.metrics.figures import cpu_time_us
+from nucmon.text import format_number
+from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
+from nucmon_plugins.adabas_advice.sizing import Values
+
+_MOST_NUCLEI = {"NO": 31, "LOCAL": 31, "SYSPLEX": 32}
+
+
+def judge(load: Load) -> Iterator[Advice]:
+    if lost := [
+        r["nucleus"] for r in load.interval.rows("nuclei") if r.get("state") == "cancelled"
+    ]:
+        yield _failure(load, lost)
+    elif load.processor_bound and (load.strained or not load.timed):
+        yield _saturated(load)
+
+
+def _failure(load: Load, lost: list[int]) -> Advice:
+    return Advice(
+        "nucleus-down",
+        "error",
+        "nuclei",
+        f"Nucleus {lost[0]} has failed" if len(lost) == 1 else f"{len(lost)} nuclei have failed",
+        f"{load.count('nuclei')} of {load.setting('nuclei')} nuclei are left, with an ETR of "
+        f"{format_number(load.figure('etr'))}.",
+        "A cancelled nucleus's open transactions are backed out with response 9. Any other "
+        "nuclei carry its users until it is started again.",
+        command=f"START {lost[0]}",
+    )
+
+
+def _saturated(load: Load) -> Advice:
+    busiest = max(load.interval.rows("nuclei"), key=lambda row: cpu_time_us(row) or 0, default={})
+    nucleus_pct, machine_pct = load.figure("nucleus_busy_pct"), load.figure("cpu_busy_pct")
+    evidence = f"The busiest nucleus uses {nucleus_pct:.0f}% of a processor"
+    if load.timed:
+        evidence += (
+            f", and all of them {machine_pct:.0f}% of the {load.count('processors')} that there "
+            f"are. Commands queue for {load.figure('wait_queued_pct'):.0f}% of their time"
+        )
+    cost_s = load.wait_s("queued") if load.timed else None
+    values = _more_nuclei(load)
+    if nucleus_pct >= SATURATED_PCT and (values or not load.timed):
+        return Advice(
+            "nucleus-saturated",
+            "warning",
+            "nuclei",
+            f"Nucleus {busiest.get('nucleus')} is saturated",
+            f"{evidence}.",
+            "A nucleus is one task, so it can use one processor at most, and more threads will "
+            "not help. More nuclei in a cluster share the users out.",
+            values,
+            cost_s,
+        )
+    flat_out = load.has("workload.think", 0)
+    return Advice(
+        "processors-saturated",
+        "info" if flat_out else "warning",
+        "nuclei",
+        "The processors are the limit",
+        f"{evidence}.",
+        "There is no room for another nucleus, so only less work or a larger machine helps."
+        + " Users who never pause always meet some limit." * flat_out,
+        {},
+        cost_s,
+    )
+
+
+def _more_nuclei(load: Load) -> Values:
+    """Twice as many, as far as processors are free for them."""
+    processors, machine_pct = load.count("processors"), load.figure("cpu_busy_pct")
+    most = _MOST_NUCLEI.get(str(load.case.settings.get("CLUSTER")), 0)
+    nuclei = min(2 * load.nuclei, processors, most)
+    if nuclei <= max(load.nuclei, load.setting("nuclei")) or machine_pct >= SATURATED_PCT:
+        return {}
+    return (
+        {"nuclei": nuclei, "CLUSTER": "LOCAL"} if load.has("CLUSTER", "NO") else {"nuclei": nuclei}
+    )

@@ -1,0 +1,154 @@
+"""Disk reads: a small pool or cache, and the limit at which more nuclei no longer help."""
+
+from collections.abc import Iterator
+
+from nucmon.advice.rule import Advice
+from nucmon.analysis.miss_curve import miss_curve
+from nucmon.text import format_number
+from nucmon_plugins.adabas_advice.cache import rereads_share
+from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
+from nucmon_plugins.adabas_advice.sizing import (
+    Values,
+    affordable,
+    database_bytes,
+    lacking,
+    larger_pool,
+    raised,
+)
+
+_LOW_EFFICIENCY = 10  # Software AG's rule: under it, consider a larger LBP
+_LOW_HIT_PCT, _GOOD_HIT_PCT = 90, 99  # as efficiencies of 10 and 100
+_FEWEST_READS_PER_S = 5
+_READING_PCT = 25  # of the threads' time
+_LARGEST_STEP = 64  # times the present pool, to take in a whole database
+_LEAST_SAVING_PCT = 10
+
+
+def judge(load: Load) -> Iterator[Advice]:
+    efficiency = load.figure("buffer_efficiency")
+    low = 0 < efficiency < _LOW_EFFICIENCY and load.figure("reads_per_s") >= _FEWEST_READS_PER_S
+    limiting = load.strained and load.thread_pct("read") >= _READING_PCT
+    if not load.timed:
+        yield from _in_listing(load, low)
+    elif (limiting or low) and not rereads_share(load):
+        yield from _in_run(load, limiting)
+
+
+def at_read_limit(load: Load) -> bool:
+    """Most threads wait for reads, from a volume that is never idle."""
+    saturated = load.figure("disk_busy_pct") >= SATURATED_PCT and not load.processor_bound
+    return saturated and load.longest == "read" and load.threads_in_use_pct >= 50
+
+
+def _in_run(load: Load, limiting: bool) -> Iterator[Advice]:
+    name, pool = ("CLUCACHESIZE", "ELEMENTS") if _cache_holds_more(load) else ("LBP", "LBP")
+    what = "buffer pool" if name == "LBP" else "shared cache"
+    filling = bool(load.pools(pool)) and load.fill_pct(pool) < SATURATED_PCT
+    values = {} if filling else _more_memory(load, name)
+    evidence = (
+        f"Buffer efficiency is {format_number(load.figure('buffer_efficiency'))}, at "
+        f"{format_number(load.figure('reads_per_s'))} disk reads a second, which take "
+        f"{load.thread_pct('read'):.0f}% of the threads' time.{_curve(load) * (name == 'LBP')}"
+    )
+    if filling:
+        cause = (
+            f"The {what} is {load.fill_pct(pool):.0f}% full, so a larger one would not help yet."
+        )
+    elif values:
+        cause = f"The blocks in use do not fit in the {what}, so they are read again and again."
+    else:
+        cause = f"The {what} is full, and the machine has no storage for a larger one."
+    cost_s = load.cost_s("read")
+    if limiting and at_read_limit(load):
+        yield Advice(
+            "disk-reads",
+            "warning" if values or not filling else "info",
+            name,
+            "The disks' read rate is the limit",
+            f"{evidence} The busiest volume is {load.figure('disk_busy_pct'):.0f}% busy.",
+            f"More nuclei or threads will not help: they would wait for the same disks. {cause}",
+            values,
+            cost_s,
+        )
+    elif filling:
+        if limiting:
+            yield Advice(
+                "cold-pool",
+                "info",
+                name,
+                f"The {what} is still filling",
+                evidence,
+                cause,
+                {},
+                cost_s,
+            )
+    else:
+        level = "warning" if values else "info"
+        yield Advice(
+            "disk-reads", level, name, f"The {what} is too small", evidence, cause, values, cost_s
+        )
+
+
+def _cache_holds_more(load: Load) -> bool:
+    """Whether unchanged blocks are kept mainly in the shared cache, rather than in the pools."""
+    keeps = load.has("CLUSTER", "LOCAL") and load.has("CLUCACHEUNCHANGED", "YES")
+    return keeps and load.setting("CLUCACHESIZE") > load.nuclei * load.setting("LBP")
+
+
+def _more_memory(load: Load, name: str) -> Values:
+    """Twice or four times as much where the curve says that is enough, or else the database."""
+    present_bytes, whole_bytes = load.setting(name), database_bytes(load)
+    enough = [p.lbp_pct for p in miss_curve(load.interval) if p.reads_pct <= _LEAST_SAVING_PCT]
+    if name == "LBP" and enough:
+        return larger_pool(load, present_bytes * enough[0] / 100)
+    within_reach = 2 * present_bytes <= whole_bytes <= _LARGEST_STEP * present_bytes
+    wanted_bytes = whole_bytes if within_reach else 4 * present_bytes
+    if name == "LBP":
+        return larger_pool(load, wanted_bytes)
+    return raised(
+        load, {name: affordable(load, name, 2 * wanted_bytes if within_reach else wanted_bytes)}
+    )
+
+
+def _curve(load: Load) -> str:
+    larger = {point.lbp_pct: point.buffer_efficiency for point in miss_curve(load.interval)}
+    if not {200, 400} <= larger.keys():
+        return ""
+    twice, fourfold = format_number(larger[200]), format_number(larger[400])
+    return f" The miss curve puts it at {twice} for twice the LBP, and {fourfold} for four times."
+
+
+def _in_listing(load: Load, low: bool) -> Iterator[Advice]:
+    """A listing has no miss curve, so twice the pool is a step to measure, not a known cure."""
+    hit_pct = load.interval.system.get("stated_hit_pct")
+    if low:
+        evidence = (
+            f"Buffer efficiency is {format_number(load.figure('buffer_efficiency'))}: "
+            f"{load.count('physical_reads'):,} of {load.count('logical_reads'):,} logical reads "
+            f"went to disk, {format_number(load.figure('reads_per_s'))} a second. Under "
+            f"{_LOW_EFFICIENCY} suggests a larger pool."
+        )
+    elif hit_pct is not None and hit_pct < _GOOD_HIT_PCT and load.count("commands"):
+        low = hit_pct < _LOW_HIT_PCT
+        evidence = f"The hit rate is {hit_pct}%, where {_GOOD_HIT_PCT}% is commonly reached."
+    else:
+        if hit_pct is None and not load.figure("buffer_efficiency"):
+            yield Advice(
+                "unknown-efficiency",
+                "info",
+                "LBP",
+                "The buffer pool cannot be judged",
+                "The listing does not give both the logical and the physical reads.",
+                "It may have been cut off. The whole report has them, and the commands by thread.",
+            )
+        return
+    yield Advice(
+        "disk-reads",
+        "warning" if low else "info",
+        "LBP",
+        "The buffer pool is too small" if low else "A larger buffer pool may save reads",
+        evidence,
+        "Blocks that do not fit in the pool are read again. A listing cannot show how much more "
+        f"is enough, so double it and compare the next one.{lacking(load, 'LBP')}",
+        larger_pool(load, 2 * load.setting("LBP")),
+    )
