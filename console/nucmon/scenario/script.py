@@ -1,9 +1,10 @@
 """A scenario's steps and expectations: checked before the run, then played on a session."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 
 from nucmon.errors import InputError
 from nucmon.live.alerts import Streak
@@ -16,6 +17,7 @@ from nucmon.live.session import Session
 from nucmon.metrics.interval import Interval
 from nucmon.mistakes import located
 from nucmon.scenario.model import DEFAULT_INTERVAL_S, Expectation, Scenario, Step
+from nucmon.settings.parameter import Value
 from nucmon.source import Event, Preview
 from nucmon.text import format_duration
 
@@ -157,9 +159,19 @@ class Script:
             if isinstance(command, Assignment):
                 changes.append((command, place))
             elif command == Call(UNDO, ""):
-                self._check_changes(changes, [])
+                self._check_undone(changes)
                 del changes[-1:]
         return changes
+
+    def _check_undone(self, changes: _Changes) -> None:
+        """The last change, after all the others at once: one by one, many UNDOs would take long."""
+        steps: list[tuple[Mapping[str, Value], int | None]] = []
+        for nucleus, run in groupby((each for each, _ in changes[:-1]), lambda c: c.nucleus):
+            steps.append(({n: value for each in run for n, value in each.values.items()}, nucleus))
+        try:
+            self._preview.check([*steps, *((c.values, c.nucleus) for c, _ in changes[-1:])])
+        except InputError:
+            self._check_changes(changes, [])
 
     def _check_call(self, call: Call) -> None:
         if call.operation is PACE and call.argument:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
 
@@ -34,15 +34,21 @@ def run_trials(trials: Sequence[Trial], title: str, *, quiet: bool = False) -> l
 
 def run_here(trials: Sequence[Trial]) -> Generator[tuple[int, Outcome], None, None]:
     """The `Runner` of this computer. A model computes without the GIL, so threads will do."""
+    sharing = [_leaves_room(trial) for trial in trials]
+    for shares, threads in ((True, workers()), (False, 1)):
+        yield from _run({n: t for n, t in enumerate(trials) if sharing[n] == shares}, threads)
+
+
+def _run(trials: Mapping[int, Trial], threads: int) -> Iterator[tuple[int, Outcome]]:
     stopped = threading.Event()
 
     def heartbeat() -> None:
         if stopped.is_set():
             raise CancelledError
 
-    pool = ThreadPoolExecutor(workers() if all(map(_leaves_room, trials)) else 1, "nucmon trial")
+    pool = ThreadPoolExecutor(threads, "nucmon trial")
     try:
-        futures = {pool.submit(attempt, trial, heartbeat): n for n, trial in enumerate(trials)}
+        futures = {pool.submit(attempt, trial, heartbeat): n for n, trial in trials.items()}
         for future in as_completed(futures):
             yield futures[future], future.result()
     finally:

@@ -1,0 +1,112 @@
+"""`nucmon tune`: searches for the best settings, and writes them as a deck."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nucmon.cli import experiment, options
+from nucmon.cli.reading import AsJson, replacing
+from nucmon.errors import InputError, RunError
+from nucmon.mistakes import located, unknown
+from nucmon.settings.values import parse_size
+from nucmon.text import format_size
+
+_RUNS = (5, 1000)
+_REPEATS = (2, 100)
+_USUAL_GROWTH, _LEAST_USUAL_BYTES = 2, 256 << 20
+
+
+def tune(
+    goal: Annotated[
+        str, typer.Option("--goal", metavar="GOAL", help="What to improve: etr, itr or p99.")
+    ] = "etr",
+    memory: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SIZE",
+            help="The most for all pools and structures.  [default: twice the deck's, or 256M]",
+        ),
+    ] = None,
+    runs: Annotated[int, typer.Option(metavar="N", help="The runs to search with.")] = 40,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUES",
+            help="Search only these: a range (8M..1G) or a list (8,16,32). Repeat it.",
+        ),
+    ] = None,
+    deck: options.Deck = None,
+    settings: options.Settings = None,
+    seed: options.Seed = None,
+    duration: experiment.Duration = None,
+    commands: experiment.Commands = None,
+    warm_up: experiment.WarmUp = None,
+    repeat: Annotated[
+        int, typer.Option(metavar="N", help="Runs each of the deck and the winner, to confirm it.")
+    ] = 3,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="Write the new deck here.")
+    ] = Path("tuned.adarun"),
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Let it replace a file.")] = False,
+    as_json: AsJson = False,
+    quiet: experiment.Quiet = False,
+) -> None:
+    """Search for the best settings within a memory budget, and write a deck.
+
+    It needs the extra `tune`. Give it a load that the deck cannot keep up with, as with
+    workload.think=0; otherwise the users set the ETR.
+
+    \b
+    Examples:
+      nucmon tune --deck nucleus.jcl --set workload.think=0 --memory 512M
+      nucmon tune --set machine=zec12 --set nuclei=8 --goal p99 --memory 32G
+    """
+    from nucmon.settings.catalog import PARAMETERS
+    from nucmon.trials.batch import progress_bar
+    from nucmon.tuning.axes import parse_axes
+    from nucmon.tuning.goals import GOALS
+    from nucmon.tuning.search import Search
+    from nucmon.tuning.space import Space, pools_bytes
+    from nucmon.tuning.tuned import Tuned
+
+    if not (figure := GOALS.get(goal.strip().lower())):
+        with located("--goal"):
+            raise unknown("goal", goal, GOALS)
+    experiment.within("--runs", runs, *_RUNS)
+    experiment.within("--repeat", repeat, *_REPEATS)
+    _check_output(output, overwrite)
+    base = experiment.base_trial(deck, settings, seed)
+    preview = base.preview()
+    base = experiment.timed(base, duration, commands, warm_up, preview.description.modelled)
+    usual_bytes = max(_USUAL_GROWTH * pools_bytes(preview.settings()), _LEAST_USUAL_BYTES)
+    with located("--memory"):
+        budget_bytes = usual_bytes if memory is None else parse_size(memory)
+    axes = parse_axes([*PARAMETERS.values()], vary or (), fine=True)
+    space = Space(preview.settings(), budget_bytes, axes)
+    if not quiet:
+        names = ", ".join(axis.name for axis in space.axes)
+        print(f"Tuning {names} for {figure.label} in {format_size(budget_bytes)}", file=sys.stderr)
+    experiment.interrupt_on_sigterm()
+    with progress_bar("Tune", runs + 2 * repeat, quiet) as step:
+        search = Search(base, space, figure, step)
+        try:
+            winner = search.find(runs)
+            verdict = None if winner == space.start else search.confirm(winner, repeat)
+        except KeyboardInterrupt:
+            raise RunError(f"interrupted, so no deck was written. {search.so_far()}") from None
+    tuned = Tuned(figure, space, search.tried, verdict, repeat, output)
+    print(json.dumps(tuned.to_json(), indent=2) if as_json else "\n".join(tuned.lines()))
+    if text := tuned.deck():
+        with replacing(output) as partial:
+            partial.write_text(text, encoding="ascii", errors="replace")
+
+
+def _check_output(path: Path, overwrite: bool) -> None:
+    """Before the search, which may take an hour."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"--output: {path} is a folder, or is in one that does not exist")
+    if path.is_file() and not overwrite:
+        raise InputError(f"{path} exists already. Choose another --output, or add --overwrite.")
