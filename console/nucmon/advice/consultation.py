@@ -16,7 +16,7 @@ from nucmon.errors import InputError, RunError
 from nucmon.text import clean, format_clock, format_duration
 from nucmon.timeline import Run
 
-_LEVELS = {"error": "Error", "warning": "Warning", "info": "Note"}
+LEVELS = {"error": "Error", "warning": "Warning", "info": "Note"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Consultation:
             yield from ("", "Nothing is wrong in what this run shows.")
         for number, finding in enumerate(self.findings, 1):
             advice, case = finding.advice, finding.case
-            yield from ("", clean(f"{number}. {_LEVELS[advice.level]}: {advice.title}"))
+            yield from ("", clean(f"{number}. {LEVELS[advice.level]}: {advice.title}"))
             parts = {
                 "Cost": cost_text(finding),
                 "When": self._when(finding),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Any
 
-from nucmon.analysis.bottleneck import harmless_overhead
+from nucmon.analysis.overhead import harmless_overhead
 from nucmon.analysis.report import MODELLED, Report
 from nucmon.analysis.section import align
 from nucmon.metrics.figures import FIGURES, Figure

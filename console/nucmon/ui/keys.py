@@ -29,6 +29,7 @@ GENERAL = (
     Binding("average", "%", "Average", "Show rates since the restart, or of the last interval"),
     Binding("view", "f11 .", "View", "Show the screen's next view"),
     Binding("cancel", "f12 escape", "Cancel", "Clear the line, close a window or drop a filter"),
+    Binding("apply", "ctrl+y", "Apply", "Advice: apply the chosen finding"),
     Binding("undo", "ctrl+z", "Undo", "Take back the last change of settings"),
     Binding("save", "f6 ctrl+s", "Save deck", "Save the settings as an ADARUN deck"),
     Binding("zoom", "*", "Zoom", "Change how much time the charts cover"),

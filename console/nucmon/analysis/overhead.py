@@ -1,0 +1,21 @@
+"""When a high overhead is nothing to worry about."""
+
+from collections.abc import Mapping
+
+from nucmon.text import format_percent
+
+_STRIKING_OVERHEAD_PCT = 50
+_LIGHT_LOAD_PCT = 25  # of one processor for a nucleus, and of all for the engine
+
+
+def harmless_overhead(now: Mapping[str, float | None]) -> str | None:
+    """What to tell someone who would take a lightly loaded engine's overhead for a fault."""
+    overhead_pct, cpu_pct, nucleus_pct = (
+        now[name] for name in ("overhead_pct", "cpu_busy_pct", "nucleus_busy_pct")
+    )
+    if overhead_pct is None or cpu_pct is None or nucleus_pct is None:
+        return None
+    if overhead_pct < _STRIKING_OVERHEAD_PCT or max(cpu_pct, nucleus_pct) > _LIGHT_LOAD_PCT:
+        return None
+    used = format_percent(cpu_pct)
+    return f"Overhead is a share of the {used} CPU in use: harmless at this load."

@@ -1,0 +1,180 @@
+"""The advice screen: the present findings, one key to apply one, and the miss-ratio curve."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from nucmon.advice.consultation import LEVELS, cost_text
+from nucmon.advice.findings import Finding, findings_of
+from nucmon.advice.remedy import command_line, remedy, restart_note, typed
+from nucmon.advice.rule import Case
+from nucmon.analysis.miss_curve import miss_curve
+from nucmon.metrics.interval import Interval
+from nucmon.metrics.schema import Row
+from nucmon.text import format_duration, format_number, format_percent
+from nucmon.ui.draw.graphs import bar
+from nucmon.ui.draw.lines import Line, Span, fit, hang, wrap
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import Column, words
+from nucmon.ui.panels.facts import Prose
+from nucmon.ui.panels.grid import Grid
+from nucmon.ui.panels.panel import Across, Down, Layout
+from nucmon.ui.panels.plot import Lane, Plot
+from nucmon.ui.screens.screen import ListScreen
+from nucmon.ui.shell import Shell
+from nucmon.ui.windows.question import Question
+
+_INTERVALS = 10  # that are judged together, so that the list holds still
+_INDENT = 10
+_INKS = {"Error": "error", "Warning": "warning", "Note": "dim"}
+_SIZES = {50: "Half", 100: "Now", 200: "Twice", 400: "4 times"}
+
+_COLUMNS = (
+    words("Level", "level", 7, "An error loses work, or most of the time", ink=_INKS.__getitem__),
+    Column("Cost", "cost_pct", 6, format_percent, "The share of the commands' time that it takes"),
+    words("Finding", "title", 36, "What is wrong", grow=24, ink=lambda _: "strong"),
+    words("Try", "command", 18, "What applying it does", grow=40),
+)
+_CURVE = [
+    ("Efficiency", "Buffer efficiency with that LBP, estimated from a sample of the blocks"),
+    ("Reads", "Disk reads with it, against those of now"),
+]
+
+
+class Advice(ListScreen):
+    name = "Advice"
+    help = (
+        f"What is wrong now, costliest first, and what to set. It judges up to {_INTERVALS} "
+        "intervals since the last change."
+    )
+    commands = ("ADVISE",)
+    keys = ("apply", "undo")
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._case = lru_cache(1)(_recent)
+        self._list = Grid("Findings", self._rows, _COLUMNS, room=3)
+        self._evidence = Prose("What to do, and why", self._tell_briefly, 7)
+        self._cause = Prose("What lies behind it", self._tell_cause, 7)
+        self._whole = Prose("The chosen finding", self._tell, 11)
+        self._curve = Prose("If LBP were another size", self._draw_curve, 5, _CURVE)
+        self._outcome = Plot("What changes did", Lane("etr", "accent", weight=3))
+
+    def views(self, frame: Frame) -> Sequence[Layout]:
+        tables = {table.name for table in frame.description.tables}
+        curve = [self._curve] * ("miss_curve" in tables)
+        if not self.roomy:
+            return [Down(self._list, below) for below in (self._evidence, self._cause, *curve)]
+        middle = Across(self._whole, *curve, weights=(2, 1)[: 1 + len(curve)])
+        return [Down(self._list, middle, *[self._outcome] * (frame.description.look is None))]
+
+    def offered_keys(self) -> Sequence[str]:
+        return () if self._hindrance() else self.keys
+
+    def do_apply(self) -> None:
+        finding = self._chosen(self.shell.cursor.frame)
+        line = command_line(finding.advice, finding.case) if finding else ""
+        if why_not := self._hindrance() or (not line and "There is no setting to apply."):
+            self.shell.say(why_not, "warning")
+        else:
+            self.shell.run(line)
+
+    def open_row(self, grid: Grid, row: Row) -> None:
+        line = row["command"]
+        if self._hindrance() or not line:
+            self.do_apply()
+        else:
+            question = f"{row['title']}. Apply {line}?"
+            self.shell.window = Question(self.shell, line, question, lambda: self.shell.run(line))
+
+    def _hindrance(self) -> str:
+        link = self.shell.link
+        if link is None or link.ended:
+            return "This run is over, so nothing can be applied."
+        if link.read_only:
+            return "This console is read-only."
+        if not self.shell.cursor.following:
+            return (
+                f"This advice is about the past. {self.shell.keymap.name('live')} returns to now."
+            )
+        return ""
+
+    def _rows(self, frame: Frame) -> list[Row]:
+        case = self._case(frame)
+        findings = findings_of([case], frame.track.adviser)
+        self._list.remark = f"over {format_duration(round(case.interval.seconds, 1))}"
+        return [
+            {
+                "finding": finding,
+                "level": LEVELS[finding.advice.level],
+                "cost_pct": finding.cost_pct,
+                "title": finding.advice.title,
+                "command": command_line(finding.advice, case),
+            }
+            for finding in findings
+        ]
+
+    def _chosen(self, frame: Frame) -> Finding | None:
+        row = self._list.chosen_row(frame)
+        return row["finding"] if row else None
+
+    def _tell(self, frame: Frame, width: int, only: Sequence[str] = ()) -> list[Line]:
+        if (finding := self._chosen(frame)) is None:
+            return self._nothing(frame, width)
+        advice, case = finding.advice, finding.case
+        parts = {
+            "Cost": cost_text(finding),
+            "Evidence": advice.evidence,
+            "Cause": advice.cause,
+            "Try": remedy(advice, case),
+            "Restart": restart_note(advice, case),
+        }
+        told = [label for label in only or parts if parts[label]]
+        return [line for t in told for line in hang(Span(t, "dim"), _INDENT, parts[t], width)]
+
+    def _tell_briefly(self, frame: Frame, width: int) -> list[Line]:
+        return self._tell(frame, width, ("Try", "Restart", "Evidence"))
+
+    def _tell_cause(self, frame: Frame, width: int) -> list[Line]:
+        return self._tell(frame, width, ("Cause", "Cost"))
+
+    def _nothing(self, frame: Frame, width: int) -> list[Line]:
+        if failures := frame.track.adviser.failures:
+            return wrap(" ".join(failures.values()), width, "error")
+        if self._case(frame).interval.seconds <= 0:
+            return wrap("Waiting for a whole interval with the present settings.", width, "dim")
+        return wrap("Nothing is wrong in what this source measures.", width, "good")
+
+    def _draw_curve(self, frame: Frame, width: int) -> list[Line]:
+        case = self._case(frame)
+        points, pool_bytes = miss_curve(case.interval), case.settings.get("LBP")
+        if not points or not isinstance(pool_bytes, int):
+            text = "There are too few disk reads to tell, so a larger LBP has little to save."
+            return wrap(text if case.interval.seconds > 0 else "Waiting for reads.", width, "dim")
+        most_pct = max(point.reads_pct for point in points)
+        lines = [[Span(_cells("", "LBP", "Efficiency", "Reads"), "dim")]]
+        for point in points:
+            text = _cells(
+                _SIZES.get(point.lbp_pct, f"{point.lbp_pct}%"),
+                typed(case, "LBP", pool_bytes * point.lbp_pct // 100),
+                format_number(point.buffer_efficiency),
+                f"{point.reads_pct:,.0f}%",
+            )
+            gauge = bar(100 * point.reads_pct / most_pct, max(width - len(text), 0), "read")
+            lines.append([Span(text, "strong" * (point.lbp_pct == 100)), *gauge])
+        return lines
+
+
+def _cells(size: str, value: str, efficiency: str, reads: str) -> str:
+    numbers = zip((value, efficiency, reads), (7, 11, 7), strict=True)
+    return fit(size, 7) + "".join(fit(text, room, right=True) for text, room in numbers) + " "
+
+
+def _recent(frame: Frame) -> Case:
+    """The last intervals, from the first that lies wholly after the last change."""
+    first = max(frame.index - _INTERVALS, frame.restart or 0)
+    if frame.changes:
+        first = max(first, frame.track.timeline.index_at(frame.changes[-1].t) + 1)
+    after = frame.latest.after
+    before = frame.track.sample(first) if first < frame.index else after
+    interval = Interval(frame.description.tables, before, after)
+    return Case(frame.description, interval, frame.settings.common)
