@@ -99,6 +99,7 @@ class Request:
     database: Path | None = None
     seed: int = 0
     commands: int | None = None  # finish after this many
+    duration_s: float | None = None  # how long the run is to last; its caller ends it
     allow_changes: bool = False  # to a system that others depend on
     query_text: bool = True  # whether users' statements may be shown and recorded
     # To be called before the source creates or starts anything. It may refuse the run.

@@ -12,6 +12,7 @@ from nucmon.engine.config import engine_config
 from nucmon.engine.scratch import scratch_home
 from nucmon.engine.startup import plan_startup
 from nucmon.errors import InputError
+from nucmon.settings.autotune import AUTOTUNE
 from nucmon.settings.catalog import PARAMETERS
 from nucmon.source import Request
 
@@ -50,15 +51,23 @@ def test_a_sysplex_deck_gets_structures_that_adarun_does_not_size(tmp_path):
     assert {f.name for f in startup.findings} == {"LFIOP", "CLUCACHESIZE", "CLULOCKSIZE"}
 
 
-@pytest.mark.parametrize(
-    "name", [n for n, p in PARAMETERS.items() if not p.ignored and p.choices != ("host",)]
-)
-def test_every_setting_that_is_acted_on_reaches_the_engine(name):
-    parameter = PARAMETERS[name]
-    before = planned(**({"NPLOG": "0"} if name == "DUALPLS" else {})).settings
-    others = [choice for choice in parameter.choices if choice != before.values[name]]
-    value = others[0] if others else (before.values[name] or 16) + 1
-    assert engine_config(before.changed({name: value})) != engine_config(before)
+@pytest.mark.parametrize("machine", ["host", "as400"])
+def test_every_setting_that_is_acted_on_reaches_the_engine(machine):
+    startup = planned(machine=machine, workload="mixed", CLUSTER="LOCAL", CACHE="YES", NPLOG="0")
+    before, model = startup.settings, startup.model
+
+    def sent(settings):
+        return engine_config(settings), model and model.setup_text(settings.values)
+
+    def another(name):
+        parameter, value = PARAMETERS[name], before.values[name]
+        others = [choice for choice in parameter.choices if choice != value]
+        return others[-1] if others else 1 - value if parameter.maximum == 1 else (value or 16) + 1
+
+    live = [n for n in before.values if PARAMETERS[n].live and not PARAMETERS[n].ignored]
+    unsent = {name for name in live if sent(before.changed({name: another(name)})) == sent(before)}
+    own = {parameter.name for parameter in AUTOTUNE}
+    assert unsent - own == (set() if model else {"LARGEPAGE", "QDYNPTYADJ"})
 
 
 def test_time_limits_and_dual_logs_reach_it_in_its_own_units():
@@ -83,7 +92,10 @@ def test_an_administrators_job_runs_and_says_what_it_does_not_act_on():
         ("LBP=100T", None, "of memory.*lower LBP"),
         ("nuclei=32", None, "CLUSTER=LOCAL takes 1 to 31"),
         ("CLUSTER=NO nuclei=2", None, "needs a cluster"),
-        ("machine=zec", None, "it takes host"),
+        ("machine=vax", None, "a profile's path, or one of: host, as400"),
+        ("machine=zec12", None, "a database folder needs machine=host"),
+        ("machine.zhpf=on", None, "machine.zhpf does not apply: host is this computer"),
+        ("CACHE=YES CDATAMAXS=100T", None, "of memory.*lower CDATAMAXS"),
     ],
 )
 def test_a_refused_start_makes_nothing(tmp_path, line, deck, refusal):

@@ -75,7 +75,7 @@ def test_a_name_can_be_shortened_and_in_any_case(short, full):
         ("LBP=64", "it takes 80000 to 2147483647 bytes .more with a warning"),
         ("nuclei=33", "it takes 1 to 32"),
         ("workload.users=100001", "it takes 0 to 100000"),
-        ("workload=busy", "it takes update, read-only or update-heavy"),
+        ("workload=busy", "it takes update, read-only, update-heavy, debit-credit or mixed"),
         ("TT=5m", "ticks of 1.048576 s"),
         ("NT=8 NUCLEUS=0", "numbered from 1"),
         ("NUCLEUS=2", "nothing to change"),
@@ -113,7 +113,8 @@ def test_every_default_is_valid():
 
 @given(st.sampled_from([p for p in PARAMETERS.values() if p.minimum is not None]), st.data())
 def test_a_formatted_number_parses_back(parameter, data):
-    numbers = st.floats if parameter.unit in (Unit.SECONDS, Unit.PERCENT) else st.integers
+    fractional = parameter.unit in (Unit.SECONDS, Unit.PERCENT, Unit.FRACTION)
+    numbers = st.floats if fractional else st.integers
     value = data.draw(numbers(parameter.minimum, parameter.maximum or 1 << 60))
     assert parse_value(parameter, format_value(parameter, value)) == value
 

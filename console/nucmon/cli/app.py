@@ -16,6 +16,7 @@ from nucmon.cli.export import export
 from nucmon.cli.importing import import_
 from nucmon.cli.listing import listing
 from nucmon.cli.plugins import plugins
+from nucmon.cli.profile import profile
 from nucmon.cli.replay import replay
 from nucmon.cli.report import report
 from nucmon.cli.run import run
@@ -24,6 +25,7 @@ from nucmon.cli.send import send
 from nucmon.cli.sql import sql
 from nucmon.cli.sweep import sweep
 from nucmon.cli.tune import tune
+from nucmon.cli.validate import validate
 from nucmon.cli.verify import verify
 from nucmon.errors import NucmonError, RunError
 from nucmon.text import clean
@@ -39,6 +41,8 @@ for command in (run, attach, send, replay, report, compare, sql, export, scenari
     app.command()(command)
 app.command()(sweep)
 app.command()(tune)
+app.command()(validate)
+app.command()(profile)
 app.command("import")(import_)
 app.command()(advise)
 app.command("list")(listing)

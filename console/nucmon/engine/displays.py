@@ -5,16 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from nucmon.engine.jobs import every_job
 from nucmon.engine.view import View
 from nucmon.errors import InputError
-from nucmon.metrics.figures import FIGURES, figures, percent
+from nucmon.metrics.figures import FIGURES, figures, percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row, Sample
 from nucmon.metrics.tables import STANDARD
 from nucmon.settings.catalog import MAX_NUCLEI, PARAMETERS
 from nucmon.settings.rules import Values, shown
 from nucmon.settings.values import listed, quoted
-from nucmon.text import format_amount, format_number, format_percent
+from nucmon.text import format_amount, format_latency, format_number, format_percent
 
 _COLUMNS = 58  # what a console of 80 has left beside the time and the message id
 _MOST_ROWS = 20
@@ -117,6 +118,24 @@ def hold_queue(view: View) -> list[str]:
     rows = _cells(view.inspect("holds", _MOST_ROWS), columns)
     heads = ("File", ">ISN", ">Holder", ">Nuc", ">Waiting", "Waiters")
     return [*_table(heads, rows), *count_holds(view)]
+
+
+def jobs(view: View) -> list[str]:
+    """DJOBS"""
+    every = sorted(every_job(view), key=lambda job: -job["cpu_us"])
+    rows = [
+        (
+            *(str(job[column]) for column in ("job", "name", "state", "priority")),
+            format_latency(job["cpu_us"]),
+            format_latency(ratio(job["response_us"], job["transactions"])),
+        )
+        for job in every[:_MOST_ROWS]
+    ]
+    held = [str(job["job"]) for job in every if job["state"] == "held"]
+    return [
+        *_table((">Job", "Name", "State", ">Pty", ">CPU", ">Response"), rows),
+        *_wrapped(f"Jobs: {len(every):,}; held: {' '.join(held[:_MOST_ROWS]) or 'none'}"),
+    ]
 
 
 def count_commands(view: View) -> list[str]:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
-from nucmon.engine import displays
+from nucmon.engine import displays, jobs
 from nucmon.engine.view import View
 from nucmon.errors import InputError
 from nucmon.settings.assignments import nearest_name, parse_nucleus
 from nucmon.settings.catalog import MAX_NUCLEI
 from nucmon.settings.values import quoted
-from nucmon.source import Operation
+from nucmon.source import Operation, RowAction
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,8 @@ class _Command:
     argument: _Argument | None = None
     changes: bool = False
     confirm: str = ""
+    on_row: RowAction | None = None
+    modelled_only: bool = False
 
 
 def parse_operation(name: str, argument: str) -> Callable[[View], list[str]]:
@@ -107,6 +109,14 @@ def _end(
     return [f"{f'Nucleus {nucleus}' if nucleus else 'Every nucleus'} {doing}"]
 
 
+def _fail_facility(view: View) -> list[str]:
+    if view.settings.values["CLUSTER"] != "SYSPLEX":
+        raise InputError("only CLUSTER=SYSPLEX has a coupling facility to lose")
+    view.engine.fail_coupling_facility()
+    return ["The coupling facility has failed"]
+
+
+_JOB = _Argument(" JOB", jobs.parse_job, required=True)
 _ANY_NUCLEUS = _Argument(" [NUCLEUS]", _nucleus)
 
 _COMMANDS = {
@@ -127,6 +137,39 @@ _COMMANDS = {
             "Display the commands run against each file, or against one by name or number",
             displays.file_use,
             _Argument("[=FILE]", str),
+        ),
+        _Command("DJOBS", "Display the jobs that have used most processor time", displays.jobs),
+        _Command(
+            "PRIORITY",
+            "Give a job of the mixed workload a run priority from 0 to 99; lower is better",
+            jobs.set_priority,
+            _Argument(" JOB VALUE", jobs.parse_job_and_priority, required=True),
+            changes=True,
+            on_row=RowAction("jobs", "job", "Priority", needs_more=True),
+        ),
+        _Command(
+            "HOLD",
+            "Let a job end its transaction, and begin no other",
+            jobs.hold,
+            _JOB,
+            changes=True,
+            on_row=RowAction("jobs", "job", "Hold"),
+        ),
+        _Command(
+            "RELEASE",
+            "Let a held job go on",
+            jobs.release,
+            _JOB,
+            changes=True,
+            on_row=RowAction("jobs", "job", "Release"),
+        ),
+        _Command(
+            "FAILCF",
+            "Fail the coupling facility. Structures that are not duplexed must be rebuilt",
+            _fail_facility,
+            changes=True,
+            confirm="Fail the coupling facility? Without duplexing, the cluster stalls.",
+            modelled_only=True,
         ),
         _Command("FLUSH", "Write all changed blocks to ASSO and DATA", _flush, changes=True),
         _Command("FEOFPL", "Switch to the next protection log", _switch_plog, changes=True),
@@ -175,7 +218,13 @@ _COMMANDS = {
     )
 }
 
-OPERATIONS = tuple(
-    Operation(c.name, c.help, c.argument.usage if c.argument else "", c.changes, c.confirm)
-    for c in _COMMANDS.values()
-)
+
+def operations(*, modelled: bool) -> tuple[Operation, ...]:
+    """The declarations of the commands that a machine has."""
+    return tuple(
+        Operation(
+            c.name, c.help, c.argument.usage if c.argument else "", c.changes, c.confirm, c.on_row
+        )
+        for c in _COMMANDS.values()
+        if modelled or not c.modelled_only
+    )

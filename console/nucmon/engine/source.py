@@ -4,22 +4,27 @@ import atexit
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 
 from nucmon import _engine
 from nucmon.engine.config import engine_config
-from nucmon.engine.operations import OPERATIONS, parse_operation
+from nucmon.engine.full_size import full_size
+from nucmon.engine.operations import operations, parse_operation
+from nucmon.engine.scale import cramped_pools, model_bytes
 from nucmon.engine.scratch import ScratchFolder
 from nucmon.engine.startup import NO_BUILT_IN_USERS, Startup, plan_startup
 from nucmon.engine.view import View
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Sample
-from nucmon.metrics.tables import STANDARD
+from nucmon.metrics.tables import MEASURED, STANDARD
 from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.finding import Finding
+from nucmon.settings.idle import idle_settings
 from nucmon.settings.in_force import Settings, notes_on
 from nucmon.settings.memory import memory_limit_bytes, refuse_beyond_memory
 from nucmon.settings.parameter import Value
 from nucmon.settings.review import not_acted_on
+from nucmon.settings.rules import shown
 from nucmon.source import Applied, Description, Event, Request, Source
 
 _MESSAGE_IDS = {"info": "SET001", "warning": "SET002"}
@@ -31,7 +36,7 @@ def open_source(request: Request) -> Source:
         raise InputError("the source `engine` takes nothing after a colon; name a folder with --db")
     startup = plan_startup(request)
     request.vet(EnginePreview(startup))
-    return EngineSource(startup, request)
+    return (ModelledSource if startup.model else EngineSource)(startup, request)
 
 
 class EnginePreview:
@@ -39,16 +44,18 @@ class EnginePreview:
 
     def __init__(self, startup: Startup) -> None:
         self._settings = startup.settings
+        self._model = startup.model
+        self._lacking = startup.machine.lacks()
         self._memory_limit_bytes = memory_limit_bytes()
         self.description = Description(
             name="engine",
             title=startup.machine.title,
             modelled=startup.machine.modelled,
-            tables=STANDARD,
+            tables=STANDARD if self._model else MEASURED,
             parameters=tuple(
                 p for p in PARAMETERS.values() if p.ignored or p.name in self._settings.values
             ),
-            operations=OPERATIONS,
+            operations=operations(modelled=startup.machine.modelled),
         )
 
     def settings(self, nucleus: int | None = None) -> Mapping[str, Value]:
@@ -71,17 +78,23 @@ class EnginePreview:
     ) -> tuple[Settings, list[Finding]]:
         for name, value in values.items():
             if not PARAMETERS[name].ignored and name not in before.values:
-                raise InputError(f"{name} does not apply: {NO_BUILT_IN_USERS}")
+                reason = self._lacking.get(name, NO_BUILT_IN_USERS)
+                raise InputError(f"{name} does not apply: {reason}")
             if not PARAMETERS[name].live and value != before.values[name]:
+                whole = "run" if PARAMETERS[name].group == "Machine" else "database"
                 raise InputError(
-                    f"{name} is fixed for this database at {before.values[name]}; "
-                    f"start a new one with --set {name}={value}"
+                    f"{name} is fixed for this {whole}, which has {shown(before.values, name)}; "
+                    f"start a new one with --set {shown(values, name)}"
                 )
         after = before.changed(values, nucleus)
         findings = after.findings(about=values)
         if errors := [finding.message for finding in findings if finding.level == "error"]:
             raise InputError("\n".join(errors))
-        refuse_beyond_memory(after, self._memory_limit_bytes)
+        needed_bytes = model_bytes(after, self._model.database) if self._model else None
+        refuse_beyond_memory(after, self._memory_limit_bytes, needed_bytes)
+        findings += idle_settings(before.of(nucleus), after.of(nucleus), values)
+        if self._model:
+            findings += [f for f in cramped_pools(after) if f not in cramped_pools(before)]
         notes = notes_on({**before.values, **values}, after)
         return after, [*findings, *notes, *not_acted_on(values)]
 
@@ -97,13 +110,15 @@ class EngineSource(EnginePreview):
             Event(0.0, _MESSAGE_IDS[finding.level], finding.level, finding.message)
             for finding in startup.findings
         ]
+        self._scale = startup.model.scale if startup.model else 1.0
+        config = engine_config(self._settings, self._command_limit)
         with ExitStack() as stack:
-            if (folder := request.database) is None:
-                scratch = ScratchFolder()
-                stack.callback(scratch.remove)
-                folder = scratch.path
-            config = engine_config(self._settings, self._command_limit)
-            self.engine = _engine.Engine(str(folder), config, create=create, seed=request.seed)
+            if startup.model:
+                model = startup.model.text(self._settings.values)
+                self.engine = _engine.Engine.modelled(config, model, seed=request.seed)
+            else:
+                folder = request.database or _scratch_folder(stack)
+                self.engine = _engine.Engine(str(folder), config, create=create, seed=request.seed)
             stack.callback(self.engine.close)
             self._cleanup = stack.pop_all()
         atexit.register(self.close)
@@ -115,11 +130,11 @@ class EngineSource(EnginePreview):
         """The first is the zero point, so that a run's intervals add up to its totals."""
         text = self.engine.sample() if self._sampled else self.engine.first_sample()
         self._sampled = True
-        return Sample(**json.loads(text))
+        return full_size(Sample(**json.loads(text)), self._scale)
 
     def view(self) -> View:
         """The engine as it stands, without taking anything from the next sample."""
-        return View(self.engine, self._settings)
+        return View(self.engine, self._settings, self._scale)
 
     def events(self) -> Sequence[Event]:
         messages, self._messages = self._messages, []
@@ -128,6 +143,8 @@ class EngineSource(EnginePreview):
     def change(self, values: Mapping[str, Value], nucleus: int | None = None) -> Applied:
         after, findings = self._after(self._settings, values, nucleus)
         self.engine.configure(engine_config(after, self._command_limit))
+        if self._model:
+            self.engine.set_up(self._model.setup_text(after.values))
         old, new = self._settings.of(nucleus), after.of(nucleus)
         self._settings = after
         followed = [name for name in new if new[name] != old.get(name)]
@@ -145,3 +162,16 @@ class EngineSource(EnginePreview):
     def close(self) -> None:
         atexit.unregister(self.close)
         self._cleanup.close()
+
+
+class ModelledSource(EngineSource):
+    """The engine on a modelled machine, whose clock moves only when it is told to."""
+
+    def advance(self, until_s: float) -> None:
+        self.engine.advance(until_s)
+
+
+def _scratch_folder(cleanup: ExitStack) -> Path:
+    scratch = ScratchFolder()
+    cleanup.callback(scratch.remove)
+    return scratch.path

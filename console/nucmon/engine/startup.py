@@ -1,6 +1,7 @@
 """Works out what the engine starts with: a deck, the settings over it, and the database's own."""
 
 import json
+import math
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -9,18 +10,25 @@ from pathlib import Path
 from typing import Any
 
 from nucmon import _engine
-from nucmon.engine.machines import MACHINES, Machine
+from nucmon.engine.machines import Machine, find_machine
+from nucmon.engine.model import Model
+from nucmon.engine.profile import load_profile
+from nucmon.engine.scale import automatic_scale, cramped_pools, exact_scale, model_bytes
 from nucmon.engine.scratch import scratch_home
 from nucmon.errors import InputError
 from nucmon.mistakes import located
 from nucmon.settings.assignments import find_parameter
-from nucmon.settings.catalog import MACHINE, PARAMETERS, WORKLOAD
+from nucmon.settings.autotune import AUTOTUNE
+from nucmon.settings.catalog import PARAMETERS, WORKLOAD
 from nucmon.settings.deck import Deck, read_deck
 from nucmon.settings.finding import Finding
+from nucmon.settings.hardware import MACHINE
+from nucmon.settings.idle import idle_settings
 from nucmon.settings.in_force import Settings, notes_on
 from nucmon.settings.memory import memory_limit_bytes, refuse_beyond_memory
 from nucmon.settings.parameter import Value
 from nucmon.settings.review import not_acted_on
+from nucmon.settings.rules import Values
 from nucmon.settings.values import parse_value
 from nucmon.source import Request
 from nucmon.text import format_size
@@ -28,7 +36,7 @@ from nucmon.text import format_size
 NO_BUILT_IN_USERS = "the built-in users do not run on a database that a program has made or opened"
 
 _WAREHOUSE_BYTES = 1_300_000
-_WORKLOAD_NAMES = frozenset(parameter.name for parameter in WORKLOAD)
+_WORKLOAD_NAMES = frozenset(parameter.name for parameter in (*WORKLOAD, *AUTOTUNE))
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +46,18 @@ class Startup:
     machine: Machine
     settings: Settings
     findings: list[Finding]
+    model: Model | None = None  # on a modelled machine
 
 
 def plan_startup(request: Request, *, built_in_users: bool = True) -> Startup:
     """Raises InputError with everything that is wrong. Creates and changes nothing."""
     typed = parse_settings(request.settings, request.places)
-    machine = MACHINES[str(typed.get(MACHINE.name, MACHINE.default))]
+    machine = find_machine(str(typed.get(MACHINE.name, MACHINE.default)))
+    _refuse_what_it_lacks(machine, typed, request)
     deck = read_deck(request.deck) if request.deck else Deck()
     explicit = {**deck.values, **typed}
-    given = explicit if request.deck else {**machine.built_in_deck().values, **typed}
+    built_in = _built_in(machine, explicit, own_deck=request.deck is not None)
+    given = {**built_in, **explicit, MACHINE.name: machine.name}
 
     stored = _stored(request.database, explicit)
     findings = [f for f in deck.findings if f.name not in typed]
@@ -55,12 +66,17 @@ def plan_startup(request: Request, *, built_in_users: bool = True) -> Startup:
         findings.append(Finding("info", "workload", NO_BUILT_IN_USERS))
         if request.commands is not None:
             raise InputError(f"--commands would never be reached: {NO_BUILT_IN_USERS}")
-    settings = Settings.starting_with({**given, **stored})
+    settings = Settings.starting_with({**given, **stored}, machine.lacks())
     if not built_in_users:
         settings = _without_workload(settings, typed)
 
     unreadable = {f.name for f in findings if f.level == "error"}
-    for finding in (*settings.findings(about=explicit), *notes_on(given, settings)):
+    defaults = {**{name: parameter.default for name, parameter in PARAMETERS.items()}, **built_in}
+    for finding in (
+        *settings.findings(about=explicit),
+        *idle_settings(defaults, settings.values, explicit),
+        *notes_on(given, settings),
+    ):
         if unreadable.isdisjoint(finding.names):
             from_deck = typed.keys().isdisjoint(finding.names)
             findings.append(deck.locate(finding) if from_deck else finding)
@@ -68,10 +84,13 @@ def plan_startup(request: Request, *, built_in_users: bool = True) -> Startup:
     if errors := [finding.message for finding in findings if finding.level == "error"]:
         raise InputError("\n".join(errors))
 
+    findings += not_acted_on(explicit)
+    if machine.modelled:
+        return _modelled(machine, settings, findings, request)
     refuse_beyond_memory(settings, memory_limit_bytes())
     if built_in_users and not stored:
         _refuse_beyond_disk(settings.values["workload.warehouses"], request.database)
-    return Startup(machine, settings, [*findings, *not_acted_on(explicit)])
+    return Startup(machine, settings, findings)
 
 
 def parse_settings(
@@ -84,6 +103,41 @@ def parse_settings(
             parameter = find_parameter(PARAMETERS.values(), name)
             values[parameter.name] = parse_value(parameter, text)
     return values
+
+
+def _refuse_what_it_lacks(machine: Machine, typed: Iterable[str], request: Request) -> None:
+    lacking = machine.lacks()
+    if refusals := [f"{name} does not apply: {lacking[name]}" for name in typed if name in lacking]:
+        raise InputError("\n".join(refusals))
+    if machine.modelled and request.database:
+        raise InputError(
+            f"a database folder needs machine=host: {machine.name} is a model, without records"
+        )
+
+
+def _built_in(machine: Machine, explicit: Values, *, own_deck: bool) -> dict[str, Value]:
+    """The machine's own values, less those that belong to a cluster other than the one given."""
+    values = {**({} if own_deck else machine.deck), **machine.settings}
+    if own_deck or explicit.get("CLUSTER") == "NO":
+        values.pop("nuclei", None)
+    if explicit.get("CLUSTER") == "SYSPLEX":
+        values.pop("CLUCACHEUNCHANGED", None)
+    return values
+
+
+def _modelled(
+    machine: Machine, settings: Settings, findings: list[Finding], request: Request
+) -> Startup:
+    database = load_profile("database", settings.values["database"])
+    scale = settings.values["machine.scale"] or automatic_scale(
+        settings, request.commands, request.duration_s
+    )
+    exact = exact_scale(scale, request.commands)
+    in_force = scale if math.isclose(scale, exact, rel_tol=1e-3) else exact
+    settings = settings.changed({"database": database.name, "machine.scale": in_force})
+    refuse_beyond_memory(settings, memory_limit_bytes(), model_bytes(settings, database.tables))
+    model = Model(machine, database.tables, exact)
+    return Startup(machine, settings, [*findings, *cramped_pools(settings)], model)
 
 
 def _stored(folder: Path | None, explicit: dict[str, Value]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from nucmon._engine import Engine
+from nucmon.engine.full_size import full_size, full_size_rows
 from nucmon.metrics.schema import Row, Sample
 from nucmon.settings.in_force import Settings
 
@@ -17,17 +18,19 @@ class View:
 
     engine: Engine
     settings: Settings
+    scale: float = 1.0  # of a model, whose amounts it shows at full size
 
     @cached_property
     def sample(self) -> Sample:
-        return Sample(**json.loads(self.engine.peek()))
+        return full_size(Sample(**json.loads(self.engine.peek())), self.scale)
 
     def rows(self, table: str) -> Sequence[Row]:
         return self.sample.tables.get(table, ())
 
-    def inspect(self, table: Literal["threads", "users", "holds"], most: int) -> Sequence[Row]:
-        rows: list[Row] = json.loads(self.engine.inspect(table, most))
-        return rows
+    def inspect(
+        self, table: Literal["threads", "users", "holds", "jobs"], most: int
+    ) -> Sequence[Row]:
+        return full_size_rows(table, json.loads(self.engine.inspect(table, most)), self.scale)
 
     def file_names(self) -> list[str]:
         return [file["name"] for file in json.loads(self.engine.files())]

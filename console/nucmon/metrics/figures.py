@@ -1,7 +1,7 @@
 """The figures: each declared once, and all worked out by one pure function of an interval."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from nucmon.metrics.interval import Interval
@@ -21,6 +21,7 @@ class Figure:
     unit: str
     help: str
     better: Literal["higher", "lower"] | None = None
+    special: bool = False  # of some machines or workloads only, so not worth showing while unknown
 
     @property
     def grows(self) -> bool:
@@ -122,10 +123,58 @@ _DECLARED = (
         "group commit keeps them writing under any steady load",
         None,
     ),
+    _rate("ios_per_s", "I/Os/s", "Read and write requests to all volumes, logs included", None),
     _percent("queue_fill_pct", "Fullest queue", "Use of NC, NU or NH at the interval's end", None),
 )
 
-FIGURES: Mapping[str, Figure] = {figure.name: figure for figure in _DECLARED}
+_SPECIAL = (
+    _percent("private_hit_pct", "Private hits", "Pool misses that CACHE=YES answered", None),
+    _percent("interactive_pct", "Interactive", "Interactive work, of all processors", None),
+    _percent(
+        "cfint_pct",
+        "CFINT",
+        "Of all processors: on a governed machine the charge past the knee, and elsewhere under "
+        "`mixed` the overhead",
+        "lower",
+    ),
+    _percent("batch_pct", "Batch", "Batch work, of all processors", None),
+    _percent("knee_pct", "Knee", "Where a governed machine's knee is, of all processors", None),
+    _percent("knee_used_pct", "Knee used", "Interactive work, against the knee", None),
+    _response(
+        "interactive_response_us",
+        "Interactive response",
+        "Mean response time of an interactive user's whole transaction",
+    ),
+    _response(
+        "cpu_per_transaction_us",
+        "CPU a transaction",
+        "All processor time used on a modelled machine, for each transaction ended by ET",
+    ),
+    Figure(
+        "line_itr",
+        "Line ITR",
+        "per CPU second",
+        "Commands per processor second of the two line servers of Entire Net-Work",
+        "higher",
+    ),
+    _rate("pages_per_s", "Pages/s", "Pages read back into real storage", "lower"),
+    _percent("wait_page_pct", "Page wait", "The nuclei's time at a standstill for pages", "lower"),
+    _percent(
+        "wait_rebuild_pct",
+        "Rebuild wait",
+        "The nuclei's time at a standstill for a lost coupling facility",
+        "lower",
+    ),
+    _percent("wait_processor_pct", "Processor wait", "The nuclei's time ready to run", None),
+    _percent("cf_busy_pct", "Facility busy", "Use of the coupling facility's processors", None),
+    _percent("channel_busy_pct", "Channels busy", "Mean use of the channels", None),
+    _percent("arm_busy_pct", "Arms busy", "Mean use of the disk arms", None),
+    _percent("controller_hit_pct", "Controller hits", "Reads that the disks' cache answered", None),
+)
+
+FIGURES: Mapping[str, Figure] = {
+    figure.name: figure for figure in (*_DECLARED, *(replace(f, special=True) for f in _SPECIAL))
+}
 
 TIME_SHARES: Mapping[str, str] = {
     "on_cpu_pct": "cpu_work_us",
@@ -141,13 +190,14 @@ TIME_SHARES: Mapping[str, str] = {
 LOGS = ("WORK", "PLOG")
 
 _QUEUES = ("NC", "NU", "NH")
+_BESIDE_NUCLEI = ("users_us", "line_us", "knee_us")  # processor time that ITR leaves out
 
 
 def figures(interval: Interval) -> Figures:
     """Every figure of FIGURES, in its order, and then the source's own.
 
-    The last three read `nuclei`, `disks` and `pools`; all others only `system` and
-    `response_times`.
+    Those from `nucleus_busy_pct` to `queue_fill_pct` read `nuclei`, `disks` and `pools`; all others
+    only `system` and `response_times`.
     """
     system, rate = interval.system, interval.rate
     count = system.get
@@ -158,6 +208,8 @@ def figures(interval: Interval) -> Figures:
     causes = [name for name in measured if _is_cpu(name)]
     cpu_us = _total(system, causes)
     overhead_us = _total(system, [name for name in causes if name != "cpu_work_us"])
+    used_us = _total(system, [*causes, *(name for name in _BESIDE_NUCLEI if name in measured)])
+    charged_us = _sum(overhead_us, count("knee_us") or 0)
     waits = [name for name in TIME_SHARES.values() if name in measured]
     spent_us = _total(system, waits) if len(waits) > 1 else None
     histogram = interval.rows("response_times")
@@ -189,8 +241,8 @@ def figures(interval: Interval) -> Figures:
         "invalidations_per_s": rate(count("invalidations")),
         "hold_contention_pct": percent(count("hold_waits"), count("holds")),
         "backouts_per_s": rate(count("backouts")),
-        "cpu_busy_pct": percent(cpu_us, elapsed_us * (count("processors") or 0)),
-        "overhead_pct": percent(overhead_us, cpu_us),
+        "cpu_busy_pct": percent(used_us, elapsed_us * (count("processors") or 0)),
+        "overhead_pct": percent(charged_us, used_us),
         **{name: percent(count(counter), spent_us) for name, counter in TIME_SHARES.items()},
         "active_commands": ratio(count("response_us"), elapsed_us),
         "nucleus_busy_pct": _highest(
@@ -199,11 +251,16 @@ def figures(interval: Interval) -> Figures:
         "disk_busy_pct": _highest(
             percent(row.get("busy_us"), elapsed_us) for row in database_disks(interval)
         ),
+        "ios_per_s": rate(
+            _sum(*(row.get(way) for row in interval.rows("disks") for way in ("reads", "writes")))
+        ),
         "queue_fill_pct": _highest(
             percent(row.get("used"), row.get("size"))
             for row in interval.rows("pools")
             if row.get("name") in _QUEUES
         ),
+        **_class_figures(interval, overhead_us),
+        **_machine_figures(interval, used_us),
         **{own.name: _own(own, interval) for own in interval.own_figures if own.of},
     }
 
@@ -260,6 +317,51 @@ def _own(figure: OwnFigure, interval: Interval) -> float | None:
     return amount if amount is None or figure.scale == 1 else amount * figure.scale
 
 
+def _class_figures(interval: Interval, overhead_us: int | None) -> Figures:
+    """Those of the Caching Facility, the `mixed` workload and the knee, once they have come up."""
+    count, ever = interval.system.get, _system_after(interval).get
+    offered_us = interval.seconds * 1e6 * (count("processors") or 0)
+    mixed = bool(ever("interactive_us") or ever("batch_us"))
+    interactive_pct = percent(count("interactive_us"), offered_us) if mixed else None
+    knee_pct = ratio(count("knee_ppm"), 1e4)
+    cfint_us = count("knee_us") if knee_pct else overhead_us if mixed else None
+    misses = _sum(*map(count, ("private_hits", "cache_hits", "physical_reads")))
+    return {
+        "private_hit_pct": percent(count("private_hits"), misses) if ever("private_hits") else None,
+        "interactive_pct": interactive_pct,
+        "cfint_pct": percent(cfint_us, offered_us),
+        "batch_pct": percent(count("batch_us"), offered_us) if mixed else None,
+        "knee_pct": knee_pct or None,
+        "knee_used_pct": percent(interactive_pct, knee_pct),
+        "interactive_response_us": ratio(
+            count("interactive_response_us"), count("interactive_transactions")
+        ),
+    }
+
+
+def _machine_figures(interval: Interval, used_us: int | None) -> Figures:
+    """Those of a modelled machine."""
+    count, ever = interval.system.get, _system_after(interval).get
+
+    def share(counter: str, of: str) -> float | None:
+        return percent(count(counter), interval.seconds * 1e6 * (count(of) or 0))
+
+    coupled = bool(ever("cf_requests"))
+    transactions = None if ever("users_us") is None else count("transactions")
+    return {
+        "cpu_per_transaction_us": ratio(used_us, transactions),
+        "line_itr": ratio(count("commands"), ratio(count("line_us"), 1e6)),
+        "pages_per_s": interval.rate(count("pages")),
+        "wait_page_pct": share("wait_page_us", "nuclei"),
+        "wait_rebuild_pct": share("wait_rebuild_us", "nuclei") if coupled else None,
+        "wait_processor_pct": share("wait_processor_us", "nuclei"),
+        "cf_busy_pct": share("cf_us", "cf_processors") if coupled else None,
+        "channel_busy_pct": share("channel_us", "channels"),
+        "arm_busy_pct": share("arm_us", "arms"),
+        "controller_hit_pct": percent(count("controller_hits"), count("physical_reads")),
+    }
+
+
 def _system_after(interval: Interval) -> Row:
     return next(iter(interval.after.tables.get("system", ())), {})
 
@@ -269,8 +371,13 @@ def _is_cpu(name: str) -> bool:
 
 
 def _total(row: Row, names: Sequence[str]) -> int | None:
-    amounts = [row[name] for name in names if row.get(name) is not None]
-    return sum(amounts) if names and len(amounts) == len(names) else None
+    return _sum(*map(row.get, names))
+
+
+def _sum(*amounts: int | None) -> int | None:
+    """Unknown if any part is, or if there is none."""
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known) if amounts and len(known) == len(amounts) else None
 
 
 def _highest(values: Iterable[float | None]) -> float | None:

@@ -1,5 +1,7 @@
 """The standard tables. Screens and reports read these; a source fills those that it can."""
 
+from dataclasses import replace
+
 from nucmon.metrics.schema import Column, Kind, Table
 
 _SUFFIX_UNITS = {"us": "microseconds", "ms": "milliseconds", "ns": "nanoseconds", "bytes": "bytes"}
@@ -62,10 +64,41 @@ _WORK = (
     _counter("structure_full", "Writes that found nothing to reclaim in the shared cache"),
     _counter("cache_reads", "Pool misses that asked the shared cache"),
     _counter("cache_hits", "Pool misses that the shared cache answered"),
+    _counter("private_hits", "Pool misses that the Caching Facility answered"),
     _counter("cache_writes", "Changed blocks published"),
     _counter("invalidations", "Blocks dropped from the pool by a peer's change or a reclaim"),
     _counter("holds", "Records put in hold"),
     _counter("hold_waits", "Hold requests that had to wait"),
+)
+
+# Under the `mixed` workload, and otherwise 0. The first two overlap the other processor times.
+_CLASSES = (
+    _counter("interactive_us", "Processor time of interactive jobs, and of their commands"),
+    _counter("batch_us", "Processor time of batch jobs, and of their commands"),
+    _counter("interactive_transactions", "Transactions that interactive users ended"),
+    _counter("interactive_response_us", "Their total response time"),
+)
+
+_MODELLED = (
+    _counter("users_us", "Modelled: processor time of the jobs' own logic"),
+    _counter("line_us", "Modelled: processor time of the two line servers of Entire Net-Work"),
+    _counter("knee_us", "Modelled: processor time that CFINT took past the interactive knee"),
+    _counter("pages", "Modelled: pages read back into real storage"),
+    _counter("wait_page_us", "Modelled: time that nuclei stood still for a page"),
+    _counter("wait_rebuild_us", "Modelled: time that nuclei stood still for a lost facility"),
+    _counter("wait_processor_us", "Modelled: time that nuclei were ready but had no processor"),
+    _counter("cf_us", "Modelled: the coupling facility's processor time"),
+    _counter("cf_requests", "Modelled: requests to the coupling facility"),
+    _counter("channel_us", "Modelled: time that channels were in use"),
+    _counter("arm_us", "Modelled: time that disk arms were in use"),
+    _counter("controller_hits", "Modelled: reads that the disk controller's cache answered"),
+    _gauge("cf_processors", "Modelled: the coupling facility's processors"),
+    _gauge("channels", "Modelled: channels"),
+    _gauge("arms", "Modelled: disk arms"),
+    _gauge("storage_used_bytes", "Modelled: storage in use, whether real or paged out"),
+    _gauge("knee_ppm", "Governed: the interactive knee, in millionths of the machine"),
+    _gauge("maximum_ppm", "Governed: the most that interactive work can have, in millionths"),
+    _gauge("bands_dropped", "Governed: priority bands by which QDYNPTYADJ has lowered jobs"),
 )
 
 SYSTEM = Table(
@@ -92,6 +125,8 @@ SYSTEM = Table(
         _gauge("users", "Users with a session open"),
         _gauge("changed_bytes", "Changed blocks that no flush has written yet"),
         _gauge("changed_limit_bytes", "Room for changed blocks: the cache's data, or half of LBP"),
+        *_CLASSES,
+        *_MODELLED,
     ),
 )
 
@@ -132,11 +167,13 @@ THREADS = Table(
 
 TASKS = Table(
     "tasks",
-    "Everything but threads that uses a processor: CFINTnn, USERSnn, LOGnn, FLUSH, IO, MONITOR",
+    "Everything but threads that uses a processor: CFINTnn, USERSnn, LOGnn, FLUSH, IO, MONITOR, "
+    "and on a modelled machine JOBS and NETWORK. A governed machine has a CFINTnn for each "
+    "processor instead of each nucleus",
     (
         _key("name", "Task name"),
         _gauge("nucleus", "Its nucleus, or 0 for the whole cluster"),
-        _label("kind", "cfint, users, log, flush, io or monitor"),
+        _label("kind", "cfint, users, log, flush, io, monitor, jobs or line"),
         _label("state", "What it is doing, such as idle, write or phase 2/5"),
         _counter("cpu_us", "Processor time"),
         _counter("async_io", "Writes that it made"),
@@ -145,8 +182,8 @@ TASKS = Table(
 
 POOLS = Table(
     "pools",
-    "Each pool and queue. Per nucleus: LBP, NT, NC, NU, NH, LP. Shared: LFIOP, and in a cluster "
-    "DIRECTORY, ELEMENTS and CLULOCKSIZE",
+    "Each pool and queue. Per nucleus: LBP, NT, NC, NU, NH, LP, and with CACHE=YES CASSOMAXS and "
+    "CDATAMAXS. Shared: LFIOP, and in a cluster DIRECTORY, ELEMENTS and CLULOCKSIZE",
     (
         _NUCLEUS,
         _key("name", "The parameter that sizes it, or the part of the shared cache"),
@@ -261,6 +298,33 @@ HOLDS = Table(
     ),
 )
 
+MISS_CURVE = Table(
+    "miss_curve",
+    "The misses that all pools would have with another LBP, estimated from a sample of blocks",
+    (
+        _key("lbp_pct", "The pool's size, against the LBP in force: 50, 100, 200 or 400", "count"),
+        _counter("references", "Blocks looked at"),
+        _counter("misses", "Those that a pool of that size would not have had"),
+    ),
+)
+
+JOBS = Table(
+    "jobs",
+    "Under the `mixed` workload: the 40 busiest jobs since the previous sample, and every one that "
+    "is held or has been given another priority",
+    (
+        _key("name", "Job name"),
+        _gauge("job", "Its number, which is its user's"),
+        _label("class", "interactive or batch"),
+        _label("state", "think, cpu, ready (for a processor), database or held"),
+        _gauge("priority", "Its run priority as set, from 0 to 99; lower is better"),
+        _gauge("running_priority", "The same after QDYNPTYADJ"),
+        _delta("cpu_us", "Processor time, with that of its commands"),
+        _delta("transactions", "Transactions ended"),
+        _delta("response_us", "Their total response time"),
+    ),
+)
+
 STANDARD = (
     SYSTEM,
     NUCLEI,
@@ -275,4 +339,12 @@ STANDARD = (
     SLOW_COMMANDS,
     USERS,
     HOLDS,
+    MISS_CURVE,
+    JOBS,
 )
+
+MEASURED = tuple(
+    replace(table, columns=tuple(column for column in table.columns if column not in _MODELLED))
+    for table in STANDARD
+)
+"""The same without what only a modelled machine can tell."""

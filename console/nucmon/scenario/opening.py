@@ -29,6 +29,7 @@ def open_scenario(
         database=database,
         seed=scenario.seed,
         commands=scenario.commands,
+        duration_s=scenario.duration_s,
         allow_changes=allow_changes,
         query_text=query_text,
         vet=vet,

@@ -95,6 +95,17 @@ ACTED_ON = (
         per_nucleus=True,
     ),
     *_group(
+        "Caching Facility",
+        _choice("CACHE", "Keep the blocks that leave a nucleus's pool in private space behind it",
+                _PROBABLY_RESTART, "NO", abbreviation="CACH"),
+        _number("CASSOMAXS", _BYTES, "One area of that space for ASSO blocks",
+                _PROBABLY_ONLINE, M, 80 * K, 2047 * M, abbreviation="CASSOM"),
+        _number("CDATAMAXS", _BYTES, "One area of it for DATA blocks",
+                _PROBABLY_ONLINE, M, 80 * K, 2047 * M),
+        _number("CMAXCSPS", _COUNT, "Areas of each kind", _PROBABLY_RESTART, 8, 1, 16, maximum=999),
+        per_nucleus=True,
+    ),
+    *_group(
         "Buffer flush",
         _number("LFIOP", _BYTES, "Changed blocks that start a buffer flush, and the size of its "
                 "phases. 0 makes flushes synchronous; 1 is a quarter of LBP",
@@ -118,6 +129,8 @@ ACTED_ON = (
                 "every ELEMENTRATIO data elements", _PROBABLY_RESTART, 4, 1, 32_767),
         _number("ELEMENTRATIO", _COUNT, "Data elements of 1,024 bytes in the shared cache, for "
                 "every DIRRATIO directory entries", _PROBABLY_RESTART, 1, 1, 32_767),
+        _choice("LARGEPAGE", "Back the shared cache of CLUSTER=LOCAL with 1 MB pages, on a "
+                "modelled machine", _PROBABLY_RESTART, "NO"),
     ),
     *_group(
         "Logs",
@@ -181,11 +194,6 @@ _CHECKED = (
     _number("SVC", _COUNT, "The Adabas SVC's number", _PROBABLY_RESTART, None, 0),
     _choice("PLOGRQ", "Whether a protection log is required",
             _PROBABLY_RESTART, "YES", "YES NO SEL FORCE"),
-    _choice("CACHE", "Load the Caching Facility", _PROBABLY_RESTART, "NO", abbreviation="CACH"),
-    _number("CASSOMAXS", _BYTES, "One ASSO area of the Caching Facility",
-            _PROBABLY_ONLINE, M, 80 * K, 2047 * M, abbreviation="CASSOM"),
-    _number("CDATAMAXS", _BYTES, "One DATA area of the Caching Facility", _PROBABLY_ONLINE, M, 0),
-    _number("CMAXCSPS", _COUNT, "Areas of the Caching Facility", _PROBABLY_RESTART, 8, 0),
     _number("CLUCACHEEXTRA", _COUNT, "Extra blocks for the shared cache to track",
             _PROBABLY_RESTART, None, 0),
     _choice("WORKCACHE", "Let the disk controller cache WORK", _PROBABLY_RESTART, "YES"),
@@ -203,7 +211,7 @@ _UNCHECKED = """
     CLUMSGSIZE CLUPUBLPROT CLUWORK1CACHE CMADDR CMDQMODE CMFIX CMLADDR CMLFIX CMLSCOPE CMLSIZE
     CMSCOPE CMSIZE CRETRY CSTORAGE CWORK2FAC CWORK3FAC CWORKSTORAGE CXFILE DATACACHE DATASPACEWARN
     DSF DSFEX1 DTP DUALCLD DUALCLS DUALPLD EXCPVR FASTPATH FORCE GROUPS IDTNAME IGNDIB IGNDTP IGNTPC
-    INDEXCROSSCHECK INDEXUPDATE INFOBUFFERSIZE INTAUTO LARGEPAGE LDTP LNKGNAME LOCAL LOGABDX LOGCB
+    INDEXCROSSCHECK INDEXUPDATE INFOBUFFERSIZE INTAUTO LDTP LNKGNAME LOCAL LOGABDX LOGCB
     LOGCLEX LOGFB LOGGING LOGIB LOGIO LOGMB LOGRB LOGSB LOGSIZE LOGUB LOGUX LOGVB LOGVOLIO LOGWARN
     LRDP LRPL LTZPOOL MLWTO MODE MSGBUF MSGCONSL MSGDRUCK MSGPRINT MXCANCEL MXCANCELWARN MXMSG
     MXMSGWARN MXSTATUS MXTT MXWTOR NALOG NCLOG NONDES OPENRQ PGFIX PLOGDEV PLXID PREFETCH PREFICMD

@@ -1,6 +1,8 @@
 """Every setting of the embedded engine: nucmon's own, and ADARUN's."""
 
 from nucmon.settings.adarun import ACTED_ON, IGNORED
+from nucmon.settings.autotune import AUTOTUNE
+from nucmon.settings.hardware import GOVERNED, MACHINE, MODELLED, PRIORITIES
 from nucmon.settings.parameter import Parameter, Unit
 
 MAX_NUCLEI = 32
@@ -19,10 +21,11 @@ WORKLOAD = (
     Parameter(
         "workload",
         Unit.CHOICE,
-        "The mix of order-entry transactions that the built-in users run.",
+        "What the built-in users run: a mix of order-entry transactions, a short card transaction "
+        "that always updates, or `mixed`, which is interactive users beside batch jobs.",
         "Workload",
         default="update",
-        choices=("update", "read-only", "update-heavy"),
+        choices=("update", "read-only", "update-heavy", "debit-credit", "mixed"),
     ),
     Parameter(
         "workload.users",
@@ -41,6 +44,33 @@ WORKLOAD = (
         default=0.7,
         minimum=0,
         maximum=3600,
+    ),
+    Parameter(
+        "workload.interactive_pct",
+        Unit.PERCENT,
+        "In `mixed`, the share of all processors that the users ask for together, each pacing "
+        "itself. Unless given, they pause for workload.think.",
+        "Workload",
+        minimum=0,
+        maximum=100,
+    ),
+    Parameter(
+        "workload.batch_jobs",
+        Unit.COUNT,
+        "In `mixed`, batch jobs, which take what is left. Unless given, 3 for each processor and "
+        "at least 4.",
+        "Workload",
+        minimum=0,
+        maximum=30_000,
+    ),
+    Parameter(
+        "workload.heavy_jobs",
+        Unit.COUNT,
+        "In `mixed`, CPU-heavy jobs at interactive priority that never pause.",
+        "Workload",
+        default=0,
+        minimum=0,
+        maximum=1000,
     ),
     Parameter(
         "workload.hot_pct",
@@ -64,16 +94,6 @@ WORKLOAD = (
     ),
 )
 
-MACHINE = Parameter(
-    "machine",
-    Unit.CHOICE,
-    "What the nuclei run on. `host` is this computer, where every figure is measured.",
-    "Machine",
-    default="host",
-    choices=("host",),
-    live=False,
-)
-
 _CLUSTER_ENDS = max(n for n, parameter in enumerate(ACTED_ON) if parameter.group == "Cluster") + 1
 
 PARAMETERS = {
@@ -83,7 +103,11 @@ PARAMETERS = {
         _NUCLEI,
         *ACTED_ON[_CLUSTER_ENDS:],
         *WORKLOAD,
+        *PRIORITIES,
         MACHINE,
+        *MODELLED,
+        *GOVERNED,
+        *AUTOTUNE,
         *IGNORED,
     )
 }

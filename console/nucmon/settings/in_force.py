@@ -8,12 +8,15 @@ from nucmon.errors import InputError
 from nucmon.settings.adarun import M
 from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.finding import Finding
+from nucmon.settings.hardware import GOVERNED, MODELLED
 from nucmon.settings.parameter import Value
-from nucmon.settings.rules import Values, engine_findings
+from nucmon.settings.rules import Values, engine_findings, processors
 from nucmon.settings.values import exact_size, listed
 
 _LOCK_BYTES = 128
 _LEAST_LFIOP_BYTES = 80_000
+_STRUCTURES = ("CLUCACHESIZE", "CLULOCKSIZE")
+_NOT_ON_HOST = frozenset(parameter.name for parameter in (*MODELLED, *GOVERNED))
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,10 +31,10 @@ class Settings:
     overrides: Mapping[int, Values] = field(default_factory=dict)
 
     @classmethod
-    def starting_with(cls, given: Values) -> Self:
-        """The given values over the defaults."""
+    def starting_with(cls, given: Values, lacking: Collection[str] = _NOT_ON_HOST) -> Self:
+        """The given values over the defaults, without those that the machine is `lacking`."""
         values: dict[str, Any] = {n: p.default for n, p in PARAMETERS.items() if not p.ignored}
-        values.update(given)
+        values = {name: v for name, v in {**values, **given}.items() if name not in lacking}
         if "nuclei" not in given and values["CLUSTER"] != "NO":
             values["nuclei"] = 2
         if "NISNHQ" not in given:
@@ -60,7 +63,7 @@ class Settings:
             return self._changed_for(nucleus, changes)
         values = _worked_out({**self.values, **changes})
         for name, value in changes.items():
-            if value is None and values.get(name) is not None:
+            if value is None and name in _STRUCTURES and values[name] is not None:
                 raise InputError(f"{name} needs a value in a cluster")
         overrides = {
             number: {name: value for name, value in own.items() if name not in changes}
@@ -98,7 +101,7 @@ def notes_on(given: Values, settings: Settings) -> Iterator[Finding]:
         else:
             yield Finding("warning", "LFIOP", f"LFIOP={lfiop} is raised to its minimum, {size}")
     if given.get("CLUSTER", "NO") != "NO":
-        for name in ("CLUCACHESIZE", "CLULOCKSIZE"):
+        for name in _STRUCTURES:
             if given.get(name) is None and (size_bytes := settings.values[name]):
                 message = f"{name} is not given, so nucmon uses {exact_size(size_bytes)}"
                 yield Finding("info", name, message, related=("CLUSTER",))
@@ -115,6 +118,8 @@ def _worked_out(values: dict[str, Any]) -> dict[str, Any]:
             values["CLUCACHESIZE"] = _megabytes(64, values["nuclei"] * values["LBP"])
         if values["CLULOCKSIZE"] is None:
             values["CLULOCKSIZE"] = _megabytes(16, values["nuclei"] * values["NH"] * _LOCK_BYTES)
+    if values.get("workload") == "mixed" and values["workload.batch_jobs"] is None:
+        values["workload.batch_jobs"] = max(3 * processors(values), 4)
     return {name: v for name, v in values.items() if v is not None or not PARAMETERS[name].ignored}
 
 

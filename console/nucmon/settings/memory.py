@@ -8,15 +8,22 @@ import psutil
 from nucmon.errors import InputError
 from nucmon.settings.adarun import BLOCK_BYTES, M
 from nucmon.settings.in_force import Settings
+from nucmon.settings.rules import all_jobs
 from nucmon.text import format_size
 
 _PROGRAM_BYTES = 150 * M
 _USER_BYTES = 2048
 
 
-def refuse_beyond_memory(settings: Settings, limit_bytes: int) -> None:
-    """Raise InputError, naming the largest part, unless the pools fit when full."""
-    parts = _parts(settings)
+def refuse_beyond_memory(
+    settings: Settings, limit_bytes: int, model_bytes: int | None = None
+) -> None:
+    """Raise InputError, naming the largest part, unless the pools fit when full.
+
+    A model keeps no blocks, so it needs `model_bytes` in place of the pools.
+    """
+    parts = memory_parts(settings) if model_bytes is None else {"machine.scale": model_bytes}
+    parts["workload.users"] = all_jobs(settings.values) * _USER_BYTES
     needed_bytes = _PROGRAM_BYTES + sum(parts.values())
     if needed_bytes > limit_bytes:
         largest = max(parts, key=parts.__getitem__)
@@ -32,18 +39,20 @@ def memory_limit_bytes(root: Path = Path("/")) -> int:
     return min([psutil.virtual_memory().total, *_control_group_limits(root)])
 
 
-def _parts(settings: Settings) -> dict[str, int]:
+def memory_parts(settings: Settings) -> dict[str, int]:
+    """The bytes that each setting takes, over all nuclei, when its pool is full."""
     values = settings.values
     nuclei = [settings.of(number) for number in settings.nuclei]
     *_, log_block_bytes = BLOCK_BYTES[values["DEVICE"]]
     parts = {"LBP": sum(own["LBP"] for own in nuclei)}
     for name in ("NWORK1BUFFERS", "NPLOGBUFFERS"):
         parts[name] = sum(own[name] for own in nuclei) * log_block_bytes
+    for name in ("CASSOMAXS", "CDATAMAXS"):
+        parts[name] = sum(own[name] * own["CMAXCSPS"] for own in nuclei if own["CACHE"] == "YES")
     if values["CLUSTER"] != "NO":
         parts.update({name: values[name] for name in ("CLUCACHESIZE", "CLULOCKSIZE")})
     # A flush phase copies changed blocks, and there are never more of those than fit elsewhere.
     parts["LFIOP"] = min(values["LFIOP"], parts.get("CLUCACHESIZE", parts["LBP"]))
-    parts["workload.users"] = values.get("workload.users", 0) * _USER_BYTES
     return parts
 
 

@@ -1,10 +1,13 @@
 """Rules between settings: what the engine cannot run, and what it can but is probably a slip."""
 
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from nucmon.settings.autotune import bounds_findings
 from nucmon.settings.catalog import MAX_NUCLEI, PARAMETERS
 from nucmon.settings.finding import Finding
+from nucmon.settings.parameter import Unit
 from nucmon.settings.values import format_value
 
 LBP_BYTES_A_THREAD = 50_000
@@ -20,13 +23,26 @@ Values = Mapping[str, Any]
 
 def engine_findings(values: Values) -> Iterator[Finding]:
     """What holds wherever these settings run."""
-    for rules in (_cluster, _logs, _pools, _workload, _adabas_limits):
+    for rules in (_cluster, _logs, _pools, _workload, _ratings, _adabas_limits, bounds_findings):
         yield from rules(values)
 
 
 def shown(values: Values, name: str) -> str:
     """`LBP=64M`"""
     return f"{name}={format_value(PARAMETERS[name], values[name])}"
+
+
+def processors(values: Values) -> int:
+    """All those of a modelled machine, or those of the host that this process may use."""
+    if "machine.cps" in values:
+        return int(values["machine.systems"] * values["machine.cps"])
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def all_jobs(values: Values) -> int:
+    """The built-in users, with the batch and CPU-heavy jobs of `mixed`."""
+    others = ("batch_jobs", "heavy_jobs") if values.get("workload") == "mixed" else ()
+    return sum(values.get(f"workload.{name}", 0) for name in ("users", *others))
 
 
 def error(name: str, message: str, *related: str) -> Finding:
@@ -107,13 +123,15 @@ def _pools(values: Values) -> Iterator[Finding]:
 def _workload(values: Values) -> Iterator[Finding]:
     if not values.get("workload.users"):
         return
-    if values["workload.users"] > values["NU"] * values["nuclei"]:
+    if all_jobs(values) > values["NU"] * values["nuclei"]:
+        jobs = " and the other jobs" if values["workload"] == "mixed" else ""
         message = (
-            f"{shown(values, 'workload.users')} do not fit in {shown(values, 'NU')} with "
+            f"{shown(values, 'workload.users')}{jobs} do not fit in {shown(values, 'NU')} with "
             f"{shown(values, 'nuclei')}; the rest get response 72"
         )
-        yield warning("NU", message, "workload.users", "nuclei")
-    if values["workload"] != "read-only" and values["NISNHQ"] < _MOST_HOLDS_A_TRANSACTION:
+        yield warning("NU", message, "workload.users", "workload.batch_jobs", "nuclei")
+    holds_many = values["workload"] not in ("read-only", "debit-credit")
+    if holds_many and values["NISNHQ"] < _MOST_HOLDS_A_TRANSACTION:
         message = (
             f"{shown(values, 'NISNHQ')} gives the longest transactions response 47: "
             f"they hold {_MOST_HOLDS_A_TRANSACTION} records"
@@ -121,8 +139,21 @@ def _workload(values: Values) -> Iterator[Finding]:
         yield warning("NISNHQ", message, "workload")
 
 
+def _ratings(values: Values) -> Iterator[Finding]:
+    if "machine.cpw" in values and values["machine.interactive_cpw"] > values["machine.cpw"]:
+        message = (
+            f"{shown(values, 'machine.interactive_cpw')} is above {shown(values, 'machine.cpw')}, "
+            "of which it is a part"
+        )
+        yield error("machine.interactive_cpw", message, "machine.cpw")
+
+
 def _adabas_limits(values: Values) -> Iterator[Finding]:
+    # The modelled machines stand for runs of later versions, whose storage is of 64 bits.
+    any_size = "machine.storage" in values
     for name, value in values.items():
+        if any_size and PARAMETERS[name].unit is Unit.BYTES:
+            continue
         limit = PARAMETERS[name].adabas_maximum
         if limit is not None and value is not None and value > limit:
             message = (

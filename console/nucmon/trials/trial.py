@@ -65,6 +65,14 @@ class Trial:
     def open(self) -> Source:
         return open_scenario(self._scenario())
 
+    def summarise(self, source: Source, heartbeat: Heartbeat) -> Summary:
+        """Run it on its newly opened source."""
+        return {
+            "modelled": source.description.modelled,
+            **figures(measure(source, self, heartbeat)),
+            "settings": dict(source.settings()),
+        }
+
     def _scenario(self) -> Scenario:
         settings = [Setting(name, value, f"{name}={value}") for name, value in self.settings]
         return Scenario(
@@ -73,16 +81,13 @@ class Trial:
             settings=settings,
             seed=self.seed,
             commands=self.commands,
+            duration_s=self.duration_s and self.warm_up_s + self.duration_s,
         )
 
 
 def run_trial(trial: Trial, heartbeat: Heartbeat = lambda: None) -> Summary:
     with closing(trial.open()) as source:
-        return {
-            "modelled": source.description.modelled,
-            **figures(measure(source, trial, heartbeat)),
-            "settings": dict(source.settings()),
-        }
+        return trial.summarise(source, heartbeat)
 
 
 def measure(source: Source, trial: Trial, heartbeat: Heartbeat = lambda: None) -> Interval:

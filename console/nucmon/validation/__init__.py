@@ -1,0 +1,1 @@
+"""Runs a table of measured cases on the modelled machines, and compares the results."""
