@@ -23,7 +23,7 @@ async def test_it_plays_to_the_end_at_the_chosen_speed(incident):
     ("keys", "time"),
     [
         (["right", "right", "left"], "00:00:11"),
-        (["0"], "00:00:00"),
+        (["^"], "00:00:00"),
         ([*"@4s", "enter"], "00:00:04"),
         ([*"goto 0:17", "enter"], "00:00:17"),
         ([*"goto -3s", "enter"], "00:00:07"),

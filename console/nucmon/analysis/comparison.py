@@ -65,9 +65,9 @@ class Comparison:
             facts = f"{started}, {format_duration(each['elapsed_s'])}"
             yield clean(f"{letter}: {each['name']}, {facts}{', modelled' * each['modelled']}")
         note = f"Noise is what the runs' own variation explains; {self.equal_pct:g}% is equal."
-        figures = differences_section(
-            "Figures", ("A", "B"), self.differences, note, self.timelines[1].run
-        )
+        declared = figures_of(self.timelines[1].run.description.tables)
+        shown = [d for d in self.differences if declared[d.name].worth_showing(d.before, d.after)]
+        figures = differences_section("Figures", ("A", "B"), shown, note, self.timelines[1].run)
         for section in (self._settings_section(), self._changes_section(), figures):
             if section.rows or section.note:
                 yield ""
@@ -108,7 +108,7 @@ class Comparison:
 
 
 def compared(a: Timeline, b: Timeline) -> Mapping[str, Figure]:
-    """The figures that both runs have. Amounts follow a run's length, so only their rates are in."""
+    """The figures that both runs have. Amounts follow a run's length, so only rates are in."""
     first, second = a.run.description.tables, b.run.description.tables
     shown = figures_shown(second) if first == second else figures_of(second)
     both = shown.keys() & figures_of(first).keys()

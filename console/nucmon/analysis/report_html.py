@@ -64,7 +64,8 @@ def _body(report: Report) -> Iterator[str]:
     if markers and len(series) > 1:
         keys = (f"<li><b>{marker.label}</b> {_text(marker.text)}</li>" for marker in markers)
         yield f'<ul class="key">{"".join(keys)}</ul>'
-    figures = "".join(_figure(report, name) for name in figures_shown(description.tables))
+    shown = figures_shown(description.tables).items()
+    figures = "".join(_figure(report, n) for n, f in shown if f.worth_showing(report.summary[n]))
     yield f'<section><h2>Summary</h2><dl class="list">{figures}</dl></section>'
     yield f'<div class="tables">{"".join(map(_section, report.sections()))}</div>'
     if settings := report.settings():

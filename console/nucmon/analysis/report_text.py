@@ -20,12 +20,16 @@ _BRIEF = (
     *("response_mean_us", "response_p99_us", "buffer_efficiency", "reads_per_s"),
     *("flushes", "structure_full", "cache_fill_pct", "cpu_busy_pct", "overhead_pct"),
 )
+_BRIEF_IF_ANY = (
+    *("interactive_pct", "cfint_pct", "batch_pct", "interactive_response_us"),
+    *("pages_per_s", "wait_page_pct", "line_itr", "cf_busy_pct", "wait_rebuild_pct"),
+)
 
 
 def summary_lines(summary: Mapping[str, Any], tables: Iterable[Table] = ()) -> list[str]:
     """The main figures of a summary, in two columns."""
     shown = figures_shown(tables)
-    names = _BRIEF if shown is FIGURES else shown
+    names = [*_BRIEF, *filter(summary.get, _BRIEF_IF_ANY)] if shown is FIGURES else shown
     lines = list(_figure_lines({name: summary[name] for name in names}, shown))
     if note := harmless_overhead(summary):
         lines.append(note)
@@ -37,7 +41,7 @@ def report_lines(report: Report) -> Iterator[str]:
     yield from map(clean, report.heading())
     yield from ("", "Summary")
     shown = figures_shown(report.run.description.tables)
-    values = {name: report.summary[name] for name in shown}
+    values = {n: report.summary[n] for n in shown if shown[n].worth_showing(report.summary[n])}
     yield from (f"  {line}" for line in _figure_lines(values, shown))
     if note := harmless_overhead(report.summary):
         yield f"  {note}"

@@ -28,6 +28,9 @@ class Figure:
         """Whether it is an amount, which a longer interval has more of."""
         return self.unit in ("count", "seconds")
 
+    def worth_showing(self, *values: float | None) -> bool:
+        return not self.special or any(value is not None for value in values)
+
     def format(self, value: float | None) -> str:
         return format_amount(value, self.unit)
 
@@ -189,8 +192,10 @@ TIME_SHARES: Mapping[str, str] = {
 
 LOGS = ("WORK", "PLOG")
 
+BESIDE_NUCLEI = ("users_us", "line_us", "knee_us")
+"""A modelled machine's processor time that ITR leaves out."""
+
 _QUEUES = ("NC", "NU", "NH")
-_BESIDE_NUCLEI = ("users_us", "line_us", "knee_us")  # processor time that ITR leaves out
 
 
 def figures(interval: Interval) -> Figures:
@@ -208,7 +213,7 @@ def figures(interval: Interval) -> Figures:
     causes = [name for name in measured if _is_cpu(name)]
     cpu_us = _total(system, causes)
     overhead_us = _total(system, [name for name in causes if name != "cpu_work_us"])
-    used_us = _total(system, [*causes, *(name for name in _BESIDE_NUCLEI if name in measured)])
+    used_us = _total(system, [*causes, *(name for name in BESIDE_NUCLEI if name in measured)])
     charged_us = _sum(overhead_us, count("knee_us") or 0)
     waits = [name for name in TIME_SHARES.values() if name in measured]
     spent_us = _total(system, waits) if len(waits) > 1 else None
@@ -289,6 +294,11 @@ def database_disks(interval: Interval) -> list[Row]:
 def cpu_time_us(row: Row) -> int | None:
     """Work and every cause of overhead in a row of `system` or `nuclei`."""
     return _total(row, [name for name in row if _is_cpu(name) and row[name] is not None])
+
+
+def used_time_us(system: Row) -> int | None:
+    """All processor time in a row of `system`."""
+    return _sum(cpu_time_us(system), *(system.get(name) or 0 for name in BESIDE_NUCLEI))
 
 
 def percentile_us(histogram: Sequence[Row], rank_pct: float) -> float | None:

@@ -53,7 +53,7 @@ def read_scenario(path: Path) -> Scenario:
         description=top.get("description", str) or "",
         source=top.get("source", str) or default.source,
         deck=_deck(top, path.parent),
-        settings=[_setting(*leaf) for leaf in top.section("settings").leaves()],
+        settings=[_setting(*leaf, path.parent) for leaf in top.section("settings").leaves()],
         seed=_whole(top, "seed", 0, MAX_SEED) or default.seed,
         interval_s=_time(top, "interval", parse_interval),
         duration_s=_time(top, "duration", parse_run_length),
@@ -89,7 +89,9 @@ def _time(section: Section, key: str, parse: Callable[[str], float]) -> float | 
         return parse(str(section.values[key]))
 
 
-def _setting(name: str, value: object, place: str) -> Setting:
+def _setting(name: str, value: object, place: str, folder: Path) -> Setting:
+    if isinstance(value, str) and value.endswith(".toml") and not value.startswith("~"):
+        value = str(folder / value)  # a profile, named from the scenario's folder like a deck
     if isinstance(value, bool):
         value = "YES" if value else "NO"
     if not isinstance(value, str | int | float):

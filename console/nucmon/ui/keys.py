@@ -64,10 +64,10 @@ TIME = (
     Binding("previous_mark", "[", "Last mark", "Jump back to a change, alert or mark"),
     Binding("next_mark", "]", "Marks", "Jump to the next change, alert or mark"),
     Binding("goto", "@", "Go to", "Jump to a time"),
-    Binding("start", "0 ^", "Start", "Jump to the start"),
+    Binding("start", "^", "Start", "Jump to the start"),
     Binding("live", "f5 $", "Live", "Return to the present, or jump to a recording's end"),
 )
-SCREENS = tuple(Binding(f"screen_{n}", str(n), "", f"Screen {n}") for n in range(1, 10))
+SCREENS = tuple(Binding(f"screen_{n}", str(n % 10), "", f"Screen {n}") for n in range(1, 11))
 BINDINGS = {binding.id: binding for binding in (*GENERAL, *LISTS, *TIME, *SCREENS)}
 
 _NAMED = {key.value for key in Keys}

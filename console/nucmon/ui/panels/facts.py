@@ -1,10 +1,10 @@
 """Panels of labelled figures, and of plain sentences."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.figures import FIGURES, Figure
 from nucmon.text import UNKNOWN, format_number
 from nucmon.ui.draw.graphs import bar
 from nucmon.ui.draw.lines import Line, Span, fit
@@ -24,6 +24,7 @@ class Fact:
     show: Show = format_number
     ink: Ink | None = None
     gauge: bool = False  # a percentage, drawn as a bar too
+    needs: str = ""  # a column of `system`: the fact is left out for as long as that has been 0
 
     def span(self, frame: Frame) -> Span:
         value = self.read(frame)
@@ -32,15 +33,18 @@ class Fact:
         return Span(fit(text, _VALUE_WIDTH, right=True), ink or "strong")
 
 
-def figure(name: str, **changes: Any) -> Fact:
+def figure(name: str, among: Mapping[str, Figure] = FIGURES, **changes: Any) -> Fact:
     """A declared figure, with its own label, help and format."""
-    declared = FIGURES[name]
-    fact = Fact(declared.label, lambda frame: frame.figures[name], declared.help, declared.format)
+    declared = among[name]
+    fact = Fact(declared.label, lambda at: at.figures.get(name), declared.help, declared.format)
     return replace(fact, **changes)
 
 
-def rate(label: str, counter: str, help: str) -> Fact:
-    return Fact(label, lambda frame: frame.interval.rate(frame.interval.system.get(counter)), help)
+def rate(label: str, counter: str, help: str, needs: str = "") -> Fact:
+    def read(frame: Frame) -> float | None:
+        return frame.interval.rate(frame.interval.system.get(counter))
+
+    return Fact(label, read, help, needs=needs)
 
 
 def total(label: str, counter: str, help: str, ink: Ink | None = None) -> Fact:
@@ -58,13 +62,13 @@ class Facts(Panel):
         self._facts = facts
 
     def need(self, frame: Frame, width: int) -> int:
-        return len(self._facts)
+        return len(self._shown(frame))
 
     def content(self, frame: Frame, width: int, height: int) -> list[Line]:
         room = max(width - _VALUE_WIDTH * (2 if frame.other else 1), 0)
         label_width = min(max(len(fact.label) for fact in self._facts) + 1, room)
         lines = []
-        for fact in self._facts:
+        for fact in self._shown(frame):
             value = fact.span(frame)
             line = [Span(fit(fact.label, room)), value]
             if fact.gauge and room - label_width >= _SHORTEST_BAR:
@@ -80,7 +84,11 @@ class Facts(Panel):
         return [Span("this run", "dim"), Span("   other", "other")] if frame.other else []
 
     def glossary(self, frame: Frame) -> Glossary:
-        return [(fact.label, fact.help) for fact in self._facts]
+        return [(fact.label, fact.help) for fact in self._shown(frame)]
+
+    def _shown(self, frame: Frame) -> list[Fact]:
+        so_far = next(iter(frame.latest.after.tables.get("system", ())), {})
+        return [fact for fact in self._facts if not fact.needs or so_far.get(fact.needs)]
 
 
 class Prose(Panel):

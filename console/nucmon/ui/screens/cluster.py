@@ -61,6 +61,7 @@ class Cluster(ListScreen):
                 lambda s: "error" if s == 0 else "warning" if 0 < s < 10 else "",
             ),
             figure("cache_hit_pct"),
+            figure("cf_busy_pct", ink=load_ink, gauge=True, needs="cf_requests"),
         )
         contention = Facts(
             "Contention",
@@ -71,6 +72,7 @@ class Cluster(ListScreen):
             rate("Updates redone/s", "updates_redone", "A peer changed the block first"),
             rate("Lock waits/s", "latch_waits", "A nucleus found the cache or locks in use"),
             figure("hold_contention_pct"),
+            figure("wait_rebuild_pct", ink=any_ink, needs="cf_requests"),
         )
         plot = Plot(
             "Changed against flushed",

@@ -8,12 +8,14 @@ from nucmon.metrics.schema import Row
 from nucmon.text import format_latency, format_size
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, gauge, load_ink, words
+from nucmon.ui.panels.facts import Facts, figure
 from nucmon.ui.panels.grid import Grid
-from nucmon.ui.panels.panel import Down, Layout
+from nucmon.ui.panels.panel import Across, Down, Layout
 from nucmon.ui.panels.plot import Lane, Plot
 from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
+_ARM_GUIDELINE_PCT = 40
 _SUMS = (
     "size_bytes",
     "queue",
@@ -80,11 +82,24 @@ class Disk(ListScreen):
             Lane("writes_per_s", "flush"),
             Lane("transactions_per_s", "log"),
         )
-        self._small = (volumes, sizes, Down(containers, plot))
-        self._roomy = (Down(containers, volumes, plot), volumes)
+        shared = Facts(
+            "All volumes",
+            figure("ios_per_s"),
+            figure("channel_busy_pct", ink=load_ink, gauge=True),
+            figure("arm_busy_pct", ink=_arm_ink, gauge=True),
+            figure("controller_hit_pct"),
+        )
+        modelled = shell.cursor.frame.description.modelled
+        below = Across(plot, shared, weights=(2, 1)) if modelled else plot
+        self._small = (volumes, sizes, Down(containers, below))
+        self._roomy = (Down(containers, volumes, below), volumes)
 
     def views(self, frame: Frame) -> Sequence[Layout]:
         return self._roomy if self.roomy else self._small
+
+
+def _arm_ink(busy_pct: float) -> str:
+    return load_ink(busy_pct) or ("warning" if busy_pct > _ARM_GUIDELINE_PCT else "")
 
 
 def _volumes(frame: Frame) -> list[Row]:

@@ -2,24 +2,25 @@
 
 from collections.abc import Sequence
 
-from nucmon.metrics.figures import cpu_time_us, percent
+from nucmon.metrics.figures import percent
 from nucmon.metrics.schema import Row
-from nucmon.source import Description
-from nucmon.text import format_amount, format_compact, format_percent
+from nucmon.text import format_amount, format_compact, format_size
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.panels.columns import Column, gauge, load_ink, share, words
+from nucmon.ui.panels.columns import Column, any_ink, gauge, load_ink, share, words
 from nucmon.ui.panels.facts import Fact, Facts, figure, total
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Across, Down, Layout
 from nucmon.ui.panels.plot import Lane, Plot
+from nucmon.ui.panels.processor import processor_time
 from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
 _AMOUNT_WIDTH = 6
-_CAUSES = {"io": "I/O", "cache": "Coherence", "lock": "Locks"}
-_FULL_BY_DESIGN = ("LBP", "LFIOP", "DIRECTORY", "ELEMENTS")
+_FULL_BY_DESIGN = ("LBP", "LFIOP", "DIRECTORY", "ELEMENTS", "CASSOMAXS", "CDATAMAXS")
 _PURPOSES = {
     "LBP": "Buffer pool",
+    "CASSOMAXS": "Private ASSO",
+    "CDATAMAXS": "Private DATA",
     "NT": "Threads",
     "NC": "Command queue",
     "NU": "User queue",
@@ -78,16 +79,12 @@ class Status(ListScreen):
         fullest = Grid(
             "Fullest of each pool", _fullest, _POOL_COLUMNS, table="pools", identity=identity
         )
-        processor = Facts(
-            "Processor time",
-            figure("cpu_busy_pct", label="CPU busy", ink=load_ink, gauge=True),
-            *_causes(shell.cursor.frame.description),
-            figure("overhead_pct", label="All overhead", gauge=True),
-        )
+        processor = processor_time(shell.cursor.frame.description)
         buffers = Facts(
             "Buffer pools",
             figure("buffer_efficiency"),
             figure("hit_rate_pct"),
+            figure("private_hit_pct", needs="private_hits"),
             figure("reads_per_s"),
             figure("writes_per_s"),
             figure("flush_busy_pct", gauge=True),
@@ -96,6 +93,15 @@ class Status(ListScreen):
             total("Transactions", "transactions", "Transactions ended by ET"),
             total("PLOG switches", "plog_switches", "Switches to the next protection log"),
         )
+        machine = Facts(
+            "Machine",
+            Fact("Storage in use", _storage_used, "Whether real or paged out", format_size),
+            figure("pages_per_s", ink=any_ink),
+            figure("wait_page_pct", ink=any_ink, gauge=True),
+            figure("wait_processor_pct", gauge=True),
+            figure("line_itr", needs="line_us"),
+        )
+        modelled = [machine] if shell.cursor.frame.description.modelled else []
         reasons = Grid(
             "Why flushes began",
             lambda frame: frame.total.rows("flush_reasons"),
@@ -113,9 +119,9 @@ class Status(ListScreen):
         self._small = (
             Across(fullest, processor, weights=(52, 28)),
             pools,
-            Across(buffers, reasons),
+            Across(buffers, Down(*modelled, reasons)),
         )
-        side = Down(processor, buffers, reasons)
+        side = Down(processor, *modelled, buffers, reasons)
         self._roomy = tuple(
             Across(Down(each, plot), side, weights=(2, 1)) for each in (pools, fullest)
         )
@@ -124,22 +130,8 @@ class Status(ListScreen):
         return self._roomy if self.roomy else self._small
 
 
-def _causes(description: Description) -> list[Fact]:
-    """Whichever shares of processor time the source declares."""
-
-    def cause(counter: str, help: str) -> Fact:
-        word = counter.removeprefix("cpu_").removesuffix("_us")
-        ink = "cpu" if word == "work" else "flush"
-
-        def read(frame: Frame) -> float | None:
-            return percent(frame.interval.system.get(counter), cpu_time_us(frame.interval.system))
-
-        label = "  " + _CAUSES.get(word, word.capitalize())
-        help += ", as a share of all processor time"
-        return Fact(label, read, help, format_percent, lambda _: ink, gauge=True)
-
-    columns = (c for table in description.tables if table.name == "system" for c in table.columns)
-    return [cause(c.name, c.help) for c in columns if c.name.startswith("cpu_")]
+def _storage_used(frame: Frame) -> int | None:
+    return frame.latest.system.get("storage_used_bytes")
 
 
 def _pools(frame: Frame) -> list[Row]:
