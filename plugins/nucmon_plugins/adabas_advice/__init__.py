@@ -7,6 +7,7 @@ from nucmon_plugins.adabas_advice import (
     cache,
     flushes,
     holds,
+    knee,
     logs,
     paging,
     processors,
@@ -17,7 +18,7 @@ from nucmon_plugins.adabas_advice import (
 from nucmon_plugins.adabas_advice.load import Load
 
 # Where the cost is unknown, as it is in a listing, findings keep this order.
-_SUBJECTS = (paging, cache, flushes, reads, threads, processors, logs, holds, queues)
+_SUBJECTS = (paging, knee, cache, flushes, reads, threads, processors, logs, holds, queues)
 
 
 def advise(case: Case) -> Iterator[Advice]:

@@ -11,13 +11,13 @@ from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
 from nucmon_plugins.adabas_advice.sizing import (
     ELEMENT_BYTES,
     ENTRY_BYTES,
+    FLUSHES_OF_ROOM,
     Values,
     entries_needed,
     larger_cache,
 )
 
 _HARMLESS_PCT = 1  # of the threads' time
-_FLUSHES_OF_ROOM = 4  # one that is being written and one that gathers, in the half that starts one
 _REREAD_SHARE = 0.2
 
 
@@ -47,7 +47,7 @@ def _full_of_entries(load: Load) -> bool:
 
 def _structure_full(load: Load) -> Advice:
     room_bytes = load.count("changed_limit_bytes")
-    wanted_bytes = _FLUSHES_OF_ROOM * load.setting("LFIOP")
+    wanted_bytes = FLUSHES_OF_ROOM * load.setting("LFIOP")
     values = larger_cache(
         load, max(wanted_bytes, 4 * room_bytes), entries_needed(load, load.setting("LBP"))
     )
@@ -106,7 +106,7 @@ def _more_entries(load: Load, entries: float) -> Values:
         ratio = entries / ((size_bytes - directory_bytes) / ELEMENT_BYTES)
         if ratio > present:
             return _split(load, math.ceil(ratio))
-    data_bytes = _FLUSHES_OF_ROOM * load.setting("LFIOP")
+    data_bytes = FLUSHES_OF_ROOM * load.setting("LFIOP")
     if present >= 1:
         return larger_cache(load, data_bytes, entries)
     even = load.supposing(split := _split(load, 1))

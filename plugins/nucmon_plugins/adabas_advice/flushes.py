@@ -6,15 +6,19 @@ from nucmon.advice.rule import Advice
 from nucmon.settings.rules import MOST_FMXIO_A_VOLUME
 from nucmon.text import format_number
 from nucmon_plugins.adabas_advice.load import Load
-from nucmon_plugins.adabas_advice.sizing import Values, larger_pool, raised, times
+from nucmon_plugins.adabas_advice.sizing import Values, cache_for_flushes, larger_pool, raised
 
+_WAIT_PCT = 10  # of the threads' time
+_FEWEST_WAITING = 0.1  # commands, on average
 _FLAT_OUT_PCT = 90
+_AMPLE_LP = 4000
 _NEARLY_FULL_PCT = 75
 _MOST_FMXIO = 100
 
 
 def judge(load: Load) -> Iterator[Advice]:
-    if load.stalls("flush") or load.stuck_in("F"):
+    waiting = load.wait_s("flush") / load.interval.seconds
+    if load.stuck_in("F") or (load.thread_pct("flush") >= _WAIT_PCT and waiting >= _FEWEST_WAITING):
         yield _waiting(load)
     elif _lags(load):
         yield Advice(
@@ -52,9 +56,10 @@ def _waiting(load: Load) -> Advice:
     }
     if load.has("LFIOP", 0):
         name, values = "LFIOP", raised(load, {"LFIOP": load.setting("LBP") / 4})
+        values |= cache_for_flushes(load.supposing(values))
         cause = "With LFIOP=0 a flush is synchronous, and no update runs until it has ended."
     elif reasons.get("WORK", 0) * 2 > sum(reasons.values()) or load.fill_pct("LP", "high") >= 95:
-        name, values = "LP", times(load, "LP", 8)
+        name, values = "LP", raised(load, {"LP": max(4 * load.setting("LP"), _AMPLE_LP)})
         cause = "WORK part 1 fills before a flush has freed it, and then every ET waits."
     else:
         name, values = "LBP", larger_pool(load, 4 * load.setting("LBP"))

@@ -21,7 +21,7 @@ _THROWBACKS_SHARE = 0.01  # of the commands
 
 
 def judge(load: Load) -> Iterator[Advice]:
-    if load.strained and load.held_up:
+    if load.strained and not load.stalled and load.held_up:
         yield _contended(load)
     throwbacks = load.count("isn_throwbacks")
     if throwbacks > _THROWBACKS_SHARE * load.count("commands") > 0:
@@ -47,7 +47,7 @@ def _contended(load: Load) -> Advice:
     skewed = bool(load.case.settings.get(_HOT))
     return Advice(
         "hold-contention",
-        "warning",
+        "warning" if skewed else load.limit_level,
         _HOT if skewed else "workload",
         _TITLE,
         evidence + _HOLDERS_WAIT.get(load.longest, ""),

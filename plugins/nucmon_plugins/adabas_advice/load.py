@@ -9,6 +9,7 @@ from nucmon.advice.rule import Case
 from nucmon.metrics.figures import percent
 from nucmon.metrics.schema import Row
 from nucmon.settings.parameter import Value
+from nucmon.source import Level
 
 SATURATED_PCT = 85
 
@@ -18,13 +19,11 @@ _IN_THREAD = {
     "log": "wait_log_us",
     "full": "wait_full_us",
     "flush": "wait_flush_us",
-    "page": "wait_page_us",
 }
-_STALLS = ("full", "flush", "page")
-_STALLED_PCT = 25  # of the time that commands spend in threads
+_STALLED_PCT = 25
 _THREADS_SHORT_PCT = 70
 _BUSY_COMMANDS = 0.8  # with fewer in progress on average, the nuclei wait for their users
-_WAITING_USERS_SHARE = 0.2
+_MANY_USERS_SHARE, _SOME_USERS_SHARE = 0.2, 0.05
 _CONTENDED_PCT = 50
 
 
@@ -77,7 +76,8 @@ class Load:
     def cost_s(self, cause: str) -> float:
         """A wait in a thread, and its share of the queueing and the holds that it prolongs."""
         knock_on_s = self.wait_s("queued") + self.wait_s("hold")
-        return self.wait_s(cause) + knock_on_s * self.thread_pct(cause) / 100
+        running = 1 - min(self.figure("wait_page_pct") / 100, 1)  # paging stretches every wait
+        return (self.wait_s(cause) + knock_on_s * self.thread_pct(cause) / 100) * running
 
     def costs_most(self, cause: str) -> bool:
         return self.cost_s(cause) * 2 >= self.count("response_us") / 1e6
@@ -87,10 +87,11 @@ class Load:
         """What threads spend most of their time on."""
         return max(_IN_THREAD, key=self.wait_s)
 
-    def stalls(self, cause: str) -> bool:
-        """Whether it takes much of the threads' time, and that is more than next to nothing."""
-        waiting = self.wait_s(cause) / self.interval.seconds
-        return self.thread_pct(cause) >= _STALLED_PCT and waiting >= 0.1
+    @property
+    def stalled(self) -> bool:
+        """Whether a stall is the cause, of which queueing and held records are only symptoms."""
+        shares = (self.thread_pct("full"), self.thread_pct("flush"), self.figure("wait_page_pct"))
+        return max(shares) >= _STALLED_PCT
 
     def stuck_in(self, letter: str) -> bool:
         """Waits are counted when they end, so a long stall shows only in the threads' states."""
@@ -98,20 +99,26 @@ class Load:
 
     @cached_property
     def strained(self) -> bool:
-        """Whether the ordinary waits set the pace, rather than the users or a stall.
+        """Whether the nuclei set the pace, rather than their users.
 
         Some wait is always the longest. It limits nothing while few users are waiting.
         """
-        if not self.timed or not self.count("commands") or any(map(self.stalls, _STALLS)):
+        if not self.timed or not self.count("commands"):
             return False
         if self.figure("nucleus_busy_pct") >= SATURATED_PCT:
             return True
-        active = self.figure("active_commands")
-        return active >= _BUSY_COMMANDS and (
-            active >= _WAITING_USERS_SHARE * self.count("users")
-            or self.figure("wait_hold_pct") + self.figure("wait_queued_pct") >= _CONTENDED_PCT
+        active, users = self.figure("active_commands"), self.count("users")
+        congested = (
+            self.figure("wait_hold_pct") + self.figure("wait_queued_pct") >= _CONTENDED_PCT
             or self.figure("disk_busy_pct") >= SATURATED_PCT
         )
+        share = _SOME_USERS_SHARE if congested else _MANY_USERS_SHARE
+        return active >= max(_BUSY_COMMANDS, share * users)
+
+    @property
+    def limit_level(self) -> Level:
+        """Of a limit that no setting lifts. Users who never pause are bound to meet one."""
+        return "info" if self.has("workload.think", 0) else "warning"
 
     @cached_property
     def held_up(self) -> bool:

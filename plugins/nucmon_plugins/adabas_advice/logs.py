@@ -19,7 +19,7 @@ _SINGLE_BLOCKS = 1.2
 def judge(load: Load) -> Iterator[Advice]:
     if not load.timed:
         yield from _in_listing(load)
-    elif load.strained and load.longest == "log":
+    elif load.strained and not load.stalled and load.longest == "log":
         values = _more_buffers(load) if any(_fills_buffers(load, log) for log in _BUFFERS) else {}
         if values or not (load.processor_bound or load.held_up or load.threads_short):
             yield _waiting(load, values)

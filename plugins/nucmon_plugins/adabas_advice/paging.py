@@ -8,7 +8,7 @@ from nucmon.text import format_number, format_size
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.sizing import Values, memory_parts, round_down, spare_bytes
 
-_HARMFUL_PCT = 10  # of the threads' time; IBM found that more memory hardly helps below it
+_HARMFUL_PCT = 10  # of the nuclei's time; IBM found that more memory hardly helps below it
 
 
 def judge(load: Load) -> Iterator[Advice]:
@@ -19,16 +19,17 @@ def judge(load: Load) -> Iterator[Advice]:
     storage_bytes = load.setting("machine.storage") * (load.setting("machine.systems") or 1)
     yield Advice(
         "paging",
-        "warning" if load.thread_pct("page") >= _HARMFUL_PCT else "info",
+        "warning" if load.figure("wait_page_pct") >= _HARMFUL_PCT else "info",
         max(parts, key=parts.__getitem__),
         "The system is paging",
-        f"It pages in {format_number(load.figure('pages_per_s'))} pages a second, for "
-        f"{load.thread_pct('page'):.0f}% of the threads' time. The pools and caches ask for "
+        f"It pages in {format_number(load.figure('pages_per_s'))} pages a second, and the nuclei "
+        "stand still for "
+        f"{load.figure('wait_page_pct'):.0f}% of their time. The pools and caches ask for "
         f"{format_size(sum(parts.values()))} of {format_size(storage_bytes)} of storage.",
         "A page fault stops the whole nucleus, while a disk read stops one thread. So a pool that "
         "does not fit is worse than a smaller one.",
         values,
-        load.cost_s("page"),
+        load.count("response_us") / 1e6 * load.figure("wait_page_pct") / 100,
     )
 
 

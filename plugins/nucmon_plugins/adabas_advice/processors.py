@@ -16,7 +16,7 @@ def judge(load: Load) -> Iterator[Advice]:
         r["nucleus"] for r in load.interval.rows("nuclei") if r.get("state") == "cancelled"
     ]:
         yield _failure(load, lost)
-    elif load.processor_bound and (load.strained or not load.timed):
+    elif load.processor_bound and not load.stalled and (load.strained or not load.timed):
         yield _saturated(load)
 
 
@@ -57,15 +57,14 @@ def _saturated(load: Load) -> Advice:
             values,
             cost_s,
         )
-    flat_out = load.has("workload.think", 0)
     return Advice(
         "processors-saturated",
-        "info" if flat_out else "warning",
+        load.limit_level,
         "nuclei",
         "The processors are the limit",
         f"{evidence}.",
         "There is no room for another nucleus, so only less work or a larger machine helps."
-        + " Users who never pause always meet some limit." * flat_out,
+        + " Users who never pause always meet some limit." * (load.limit_level == "info"),
         {},
         cost_s,
     )

@@ -20,6 +20,8 @@ _LOW_EFFICIENCY = 10  # Software AG's rule: under it, consider a larger LBP
 _LOW_HIT_PCT, _GOOD_HIT_PCT = 90, 99  # as efficiencies of 10 and 100
 _FEWEST_READS_PER_S = 5
 _READING_PCT = 25  # of the threads' time
+_MANY_READS = 16  # in progress at once; a disk that is never idle may yet take more than a few
+_DISK_LOADS = ("disk_busy_pct", "channel_busy_pct", "arm_busy_pct")
 _LARGEST_STEP = 64  # times the present pool, to take in a whole database
 _LEAST_SAVING_PCT = 10
 
@@ -35,15 +37,17 @@ def judge(load: Load) -> Iterator[Advice]:
 
 
 def at_read_limit(load: Load) -> bool:
-    """Most threads wait for reads, from a volume that is never idle."""
-    saturated = load.figure("disk_busy_pct") >= SATURATED_PCT and not load.processor_bound
-    return saturated and load.longest == "read" and load.threads_in_use_pct >= 50
+    """Many reads wait at once, for disks or channels that are never idle."""
+    busy_pct = max(map(load.figure, _DISK_LOADS))
+    crowded = load.wait_s("read") / load.interval.seconds >= _MANY_READS
+    reading = load.longest == "read" and load.threads_in_use_pct >= 50
+    return busy_pct >= SATURATED_PCT and crowded and reading and not load.processor_bound
 
 
 def _in_run(load: Load, limiting: bool) -> Iterator[Advice]:
     name, pool = ("CLUCACHESIZE", "ELEMENTS") if _cache_holds_more(load) else ("LBP", "LBP")
     what = "buffer pool" if name == "LBP" else "shared cache"
-    filling = bool(load.pools(pool)) and load.fill_pct(pool) < SATURATED_PCT
+    filling = bool(load.pools(pool)) and load.fill_pct(pool, "high") < SATURATED_PCT
     values = {} if filling else _more_memory(load, name)
     evidence = (
         f"Buffer efficiency is {format_number(load.figure('buffer_efficiency'))}, at "
@@ -65,7 +69,7 @@ def _in_run(load: Load, limiting: bool) -> Iterator[Advice]:
             "warning" if values or not filling else "info",
             name,
             "The disks' read rate is the limit",
-            f"{evidence} The busiest volume is {load.figure('disk_busy_pct'):.0f}% busy.",
+            f"{evidence} The disks are up to {max(map(load.figure, _DISK_LOADS)):.0f}% busy.",
             f"More nuclei or threads will not help: they would wait for the same disks. {cause}",
             values,
             cost_s,

@@ -11,6 +11,7 @@ from nucmon.settings.rules import LBP_BYTES_A_THREAD
 from nucmon_plugins.adabas_advice.load import Load
 
 ENTRY_BYTES, ELEMENT_BYTES = 400, 1024  # of the shared cache
+FLUSHES_OF_ROOM = 4  # one being written and one gathering, within the half that starts a flush
 
 _POOLS_SHARE = 0.8  # of a modelled machine's storage; the rest is the system's and the users'
 _UNKNOWN_MEMORY_BYTES = G  # that any computer can spare, and that a suggestion may therefore add
@@ -67,6 +68,12 @@ def larger_cache(load: Load, data_bytes: float, entries: float) -> Values:
     sets = max(data_bytes / (elements * ELEMENT_BYTES), entries / directory)
     size_bytes = sets * (directory * ENTRY_BYTES + elements * ELEMENT_BYTES)
     return raised(load, {"CLUCACHESIZE": affordable(load, "CLUCACHESIZE", size_bytes)})
+
+
+def cache_for_flushes(load: Load) -> Values:
+    """The shared cache that LFIOP calls for, if it is larger than the present one."""
+    wanted_bytes = FLUSHES_OF_ROOM * load.setting("LFIOP")
+    return {} if load.has("CLUSTER", "NO") else larger_cache(load, wanted_bytes, 0)
 
 
 def entries_needed(load: Load, pool_bytes: float) -> float:

@@ -25,7 +25,9 @@ def judge(load: Load) -> Iterator[Advice]:
 
 
 def _queueing(load: Load) -> Iterator[Advice]:
-    if not (load.strained and load.threads_short) or load.processor_bound or at_read_limit(load):
+    if not load.strained or load.stalled or not load.threads_short:
+        return
+    if load.processor_bound or at_read_limit(load):
         return
     wanting = (
         load.figure("active_commands") - load.wait_s("hold") / load.interval.seconds
