@@ -98,9 +98,4 @@ impl Device {
     pub fn slot_bytes(&self, block: BlockId) -> usize {
         self.block_bytes(block).next_multiple_of(SECTOR_BYTES)
     }
-
-    /// Where a block lies in its container.
-    pub fn offset(&self, block: BlockId) -> u64 {
-        u64::from(block.rabn() - 1) * self.slot_bytes(block) as u64
-    }
 }

@@ -1,9 +1,12 @@
 //! The settings in force, already parsed and validated by the console.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::cluster::user::UserKind;
 use crate::error::{Error, Result};
+use crate::machine::Class;
 
 /// The most nuclei in a cluster.
 pub const MAX_NUCLEI: usize = 32;
@@ -12,6 +15,11 @@ pub const MAX_THREADS: usize = 250;
 
 /// The most warehouses that the order-entry keys have room for.
 pub const MAX_WAREHOUSES: u32 = 65_535;
+
+/// The most users of one class.
+const MAX_USERS: u32 = 100_000;
+/// A scaled log keeps room for a transaction.
+const FEWEST_LOG_BLOCKS: u32 = 16;
 
 /// Everything that can be set. A live change replaces the whole of it.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -28,6 +36,9 @@ pub struct Config {
     pub read_only: bool,
     /// The built-in users. Absent when a program brings its own.
     pub workload: Option<WorkloadConfig>,
+    /// QDYNPTYSCD.
+    #[serde(default)]
+    pub dynamic_priorities: bool,
     /// Serve exactly this many user commands. Read at the start only.
     pub command_limit: Option<u64>,
 }
@@ -46,10 +57,35 @@ impl Config {
             "DIRRATIO and ELEMENTRATIO must be at least 1".into()
         } else if self.workload.is_some_and(|it| !(1..=MAX_WAREHOUSES).contains(&it.warehouses)) {
             format!("workload.warehouses must be 1 to {MAX_WAREHOUSES}")
+        } else if self
+            .workload
+            .is_some_and(|it| Class::ALL.iter().any(|&class| it.count(class) > MAX_USERS))
+        {
+            format!("there can be {MAX_USERS} users, and as many jobs of each kind")
         } else {
             return Ok(());
         };
         Err(Error::Input(problem))
+    }
+
+    /// With its memory, logs and run length shrunk alike. Users and threads stay as they are.
+    pub fn scaled(mut self, scale: f64) -> Self {
+        let shrink = |amount: &mut u64| {
+            *amount = ((*amount as f64 * scale).round() as u64).max((*amount).min(1));
+        };
+        for it in &mut self.nuclei {
+            [&mut it.lbp_bytes, &mut it.asso_cache_bytes, &mut it.data_cache_bytes]
+                .into_iter()
+                .for_each(shrink);
+            for blocks in [&mut it.lp_blocks, &mut it.plog_blocks] {
+                let shrunk = (f64::from(*blocks) * scale).round() as u32;
+                *blocks = shrunk.max(FEWEST_LOG_BLOCKS).min(*blocks);
+            }
+        }
+        self.cluster.iter_mut().for_each(|cluster| shrink(&mut cluster.cache_bytes));
+        self.command_limit.iter_mut().for_each(shrink);
+        shrink(&mut self.flush.lfiop_bytes);
+        self
     }
 }
 
@@ -58,6 +94,11 @@ impl Config {
 #[serde(deny_unknown_fields)]
 pub struct NucleusConfig {
     pub lbp_bytes: u64,
+    /// The Caching Facility: CMAXCSPS times CASSOMAXS and CDATAMAXS, or 0 with CACHE=NO.
+    #[serde(default)]
+    pub asso_cache_bytes: u64,
+    #[serde(default)]
+    pub data_cache_bytes: u64,
     pub nt: u32,
     pub nc: u32,
     pub nu: u32,
@@ -98,8 +139,8 @@ pub struct FlushConfig {
     pub asytvs: bool,
 }
 
-/// The order-entry users.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+/// The built-in users.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WorkloadConfig {
     pub mix: Mix,
@@ -110,18 +151,61 @@ pub struct WorkloadConfig {
     pub hot_pct: f64,
     /// The size of a new database.
     pub warehouses: u32,
+    /// The rest are for [`Mix::Mixed`] only.
+    #[serde(default)]
+    pub batch_jobs: u32,
+    #[serde(default)]
+    pub heavy_jobs: u32,
+    /// The share of all processors that the users ask for, in place of a think time.
+    #[serde(default)]
+    pub interactive_pct: Option<f64>,
+}
+
+impl WorkloadConfig {
+    pub fn count(&self, class: Class) -> u32 {
+        match class {
+            Class::Interactive => self.users,
+            _ if self.mix != Mix::Mixed => 0,
+            Class::Heavy => self.heavy_jobs,
+            Class::Batch => self.batch_jobs,
+        }
+    }
+
+    /// The share of all processors that one user asks for, if that is what paces it.
+    pub fn demand(&self) -> Option<f64> {
+        let pct = self.interactive_pct.filter(|_| self.mix == Mix::Mixed)?;
+        Some(pct / 100.0 / f64::from(self.users.max(1)))
+    }
 }
 
 /// Which transactions the users run, and how often.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mix {
+    #[default]
     Update,
     ReadOnly,
     UpdateHeavy,
+    DebitCredit,
+    /// Interactive users beside batch jobs, each with a priority.
+    Mixed,
+}
+
+impl fmt::Display for Mix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 impl Mix {
+    pub const ALL: [Self; 5] =
+        [Self::Update, Self::ReadOnly, Self::UpdateHeavy, Self::DebitCredit, Self::Mixed];
+
+    /// The mix whose shares of transactions this one runs.
+    pub fn shares_of(self) -> Self {
+        if matches!(self, Self::ReadOnly | Self::Mixed) { Self::Update } else { self }
+    }
+
     pub fn user_kind(self) -> UserKind {
         if self == Self::ReadOnly { UserKind::Access } else { UserKind::Update }
     }

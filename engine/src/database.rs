@@ -8,7 +8,7 @@ use std::sync::Arc;
 use futures_lite::future::block_on;
 use parking_lot::Mutex;
 
-use crate::block::Device;
+use crate::block::{BlockId, Device};
 use crate::config::Config;
 use crate::data::records::Records;
 use crate::data::records::audit::{Findings, audit};
@@ -60,7 +60,7 @@ impl Database {
     }
 
     pub fn has_direct_io(&self) -> bool {
-        Host::is_direct(&self.cluster().disks.data.file)
+        Host::is_direct(&self.cluster().disks.volume(BlockId::data(1)).file)
     }
 
     pub fn configure(&self, mut config: Config) -> Result<()> {

@@ -7,18 +7,19 @@ use parking_lot::Mutex;
 
 use crate::cluster::flush::Reason;
 use crate::cluster::roster::Mode;
-use crate::cluster::user::{Seat, UserKind};
+use crate::cluster::user::{Seat, User, UserKind};
 use crate::cluster::{Cluster, UserNo, until};
 use crate::config::{Config, MAX_NUCLEI};
 use crate::data::{Data, Definition, File, FileNo, MAX_FILES};
 use crate::error::{Error, Result};
-use crate::machine::Machine;
+use crate::machine::{Job, Machine};
 use crate::metrics::console::{Event, Topic, milliseconds, plural};
 use crate::metrics::sample::{Sample, Sampler};
-use crate::metrics::{detail, sample};
+use crate::metrics::{detail, jobs, sample};
 use crate::nucleus;
 use crate::remote::{Remote, Request};
 use crate::response::Response;
+use crate::storage::checkpoint::Checkpoint;
 use crate::storage::disks::Disks;
 use crate::storage::restart::{Recovery, restart};
 
@@ -37,8 +38,7 @@ impl<M: Machine, D: Data> Engine<M, D> {
         let since_ns = machine.now_ns();
         let disks = Disks::open(machine, data.device(), false)?;
         let (state, recovery) = restart(&disks, &data).await?;
-        let (nuclei, command_limit) = (config.nuclei.len(), config.command_limit);
-        let cluster = Arc::new(Cluster::new(disks, data, state, config, seed));
+        let cluster = Cluster::new(disks, data, state, config, seed);
         if let Some(Recovery { blocks_restored, backed_out, redone, changes_redone }) = recovery {
             let text = format!(
                 "Autorestart took {}: {} restored from JOURNAL, {} undone, {} with {} redone from WORK",
@@ -50,6 +50,24 @@ impl<M: Machine, D: Data> Engine<M, D> {
             );
             cluster.say(Topic::AUTORESTART, None, text);
         }
+        Self::start(cluster.into(), recovery).await
+    }
+
+    /// Starts the nuclei on a database that needs no recovery.
+    pub async fn resume(
+        disks: Disks<M>,
+        data: D,
+        state: Checkpoint,
+        config: Config,
+        seed: u64,
+    ) -> Result<Self> {
+        config.check()?;
+        Self::start(Cluster::new(disks, data, state, config, seed).into(), None).await
+    }
+
+    async fn start(cluster: Arc<Cluster<M, D>>, recovery: Option<Recovery>) -> Result<Self> {
+        let (nuclei, command_limit) =
+            (cluster.config().nuclei.len(), cluster.config().command_limit);
         let new = cluster.enlist(0..nuclei);
         let mut sampler = Sampler::default();
         let first_sample = Sample { t: 0.0, ..sampler.sample(&cluster, true) };
@@ -58,7 +76,7 @@ impl<M: Machine, D: Data> Engine<M, D> {
         let cluster = Arc::clone(&engine.cluster);
         let meter = Arc::clone(&cluster.flusher.meter);
         let flushes = async move || cluster.run_flushes().await;
-        engine.cluster.machine.spawn("flush", meter, flushes).map_err(cannot_start)?;
+        engine.cluster.machine.spawn("flush", 0, meter, flushes).map_err(cannot_start)?;
         if engine.launch(new).is_err() {
             engine.close().await?;
         }
@@ -160,23 +178,36 @@ impl<M: Machine, D: Data> Engine<M, D> {
         }
         let (cluster, meter) = (Arc::clone(&self.cluster), &self.cluster.flusher.helper_meter);
         let task = async move || cluster.reach_commit_point().await;
-        let started = self.cluster.machine.spawn("syncc", Arc::clone(meter), task);
+        let started = self.cluster.machine.spawn("syncc", 0, Arc::clone(meter), task);
         started.map_err(cannot_start).inspect_err(|_| self.cluster.resume_holds())
     }
 
     /// STOPU: backs out a user's transaction and ends its session.
     pub fn stop_user(&self, number: UserNo) -> Result<()> {
-        let find = |(_, member): (_, &crate::cluster::Member)| {
-            let users = member.users.lock();
-            users
-                .iter()
-                .map(|(_, user)| user)
-                .find(|it| it.number == number && it.open.get() != 0)
-                .cloned()
-        };
-        let user = self.cluster.members().find_map(find);
+        let user = self.find_user(number).filter(|user| user.open.get() != 0);
         user.map(|user| user.stop()).ok_or_else(|| {
             Error::Input(format!("user {number} has no session; DUQ lists those who have"))
+        })
+    }
+
+    pub fn set_priority(&self, job: UserNo, priority: u8) -> Result<()> {
+        if priority > Job::WORST_PRIORITY {
+            return Err(Error::Input(format!("a priority is 0 to {}", Job::WORST_PRIORITY)));
+        }
+        self.cluster.jobs.active(job).map(|job| job.set_priority(priority))
+    }
+
+    /// A held job ends its transaction, and begins no other until it is released.
+    pub fn hold_job(&self, job: UserNo, held: bool) -> Result<()> {
+        self.cluster.jobs.active(job)?.set_held(held);
+        self.find_user(job).inspect(|user| user.waker().wake_by_ref());
+        Ok(())
+    }
+
+    fn find_user(&self, number: UserNo) -> Option<Arc<User>> {
+        self.cluster.members().find_map(|(_, member)| {
+            let users = member.users.lock();
+            users.iter().map(|(_, user)| user).find(|user| user.number == number).cloned()
         })
     }
 
@@ -221,13 +252,14 @@ impl<M: Machine, D: Data> Engine<M, D> {
         self.sampler.lock().sample(&self.cluster, consume)
     }
 
-    /// More rows of `threads`, `users` or `holds` than a sample has.
+    /// More rows of `threads`, `users`, `holds` or `jobs` than a sample has.
     pub fn inspect(&self, table: &str, most: usize) -> Result<Vec<sample::Row>> {
         self.cluster.machine.settle();
         match table {
             "threads" => Ok(detail::all_threads(&self.cluster, most)),
             "users" => Ok(detail::users(&self.cluster, most)),
             "holds" => Ok(detail::holds(&self.cluster, most)),
+            "jobs" => Ok(jobs::all(&self.cluster, most)),
             _ => Err(Error::Input(format!("there is no table {table:?} to inspect"))),
         }
     }
@@ -250,7 +282,7 @@ impl<M: Machine, D: Data> Engine<M, D> {
             let (cluster, meter) = (Arc::clone(&self.cluster), &self.cluster.member(index).meter);
             let (name, task) =
                 (format!("nuc{:02}", index + 1), move || nucleus::run(cluster, index));
-            if let Err(error) = self.cluster.machine.spawn(&name, Arc::clone(meter), task) {
+            if let Err(error) = self.cluster.machine.spawn(&name, index, Arc::clone(meter), task) {
                 self.cluster.fail(&cannot_start(error));
                 self.cluster.discharge(index);
             }

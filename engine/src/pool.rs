@@ -79,7 +79,7 @@ impl<I> Pool<I> {
     }
 
     /// Replaces blocks until the rest fit in `limit_bytes` or are pinned.
-    pub fn trim(&mut self, limit_bytes: u64, mut replaced: impl FnMut(BlockId)) {
+    pub fn trim(&mut self, limit_bytes: u64, mut replaced: impl FnMut(BlockId, I)) {
         // Two turns of the clock clear every reference bit.
         for _ in 0..2 * self.clock.len() {
             if self.bytes <= limit_bytes {
@@ -91,8 +91,8 @@ impl<I> Pool<I> {
                 self.clock.push_back(block);
                 continue;
             }
-            if self.invalidate(block).is_some() {
-                replaced(block);
+            if let Some(image) = self.invalidate(block) {
+                replaced(block, image);
             }
             self.frames.remove(block);
         }
@@ -119,12 +119,14 @@ impl<I> Pool<I> {
 /// What an attempt read, and what it would change.
 pub struct Draft<I> {
     pub read: Vec<BlockId>,
+    /// Further reads, of blocks that are taken never to leave the pool.
+    pub resident_reads: u64,
     pub changed: Vec<(BlockId, I)>,
 }
 
 impl<I> Default for Draft<I> {
     fn default() -> Self {
-        Self { read: Vec::new(), changed: Vec::new() }
+        Self { read: Vec::new(), resident_reads: 0, changed: Vec::new() }
     }
 }
 
@@ -138,6 +140,7 @@ impl<'a, I: Clone> View<'a, I> {
     #[inline]
     pub fn new(pool: &'a Pool<I>, draft: &'a mut Draft<I>) -> Self {
         draft.read.clear();
+        draft.resident_reads = 0;
         draft.changed.clear();
         Self { pool, draft }
     }
@@ -152,6 +155,11 @@ impl<'a, I: Clone> View<'a, I> {
             self.draft.read.push(block);
         }
         Ok(image)
+    }
+
+    #[inline]
+    pub fn read_resident(&mut self, blocks: u64) {
+        self.draft.resident_reads += blocks;
     }
 
     pub fn change(&mut self, block: BlockId) -> Step<&mut I> {

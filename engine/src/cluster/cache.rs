@@ -10,7 +10,7 @@ use crate::block::{BlockId, Device};
 use crate::config::{Config, MAX_NUCLEI};
 use crate::metrics::Gauge;
 
-const ENTRY_BYTES: u64 = 400;
+pub const ENTRY_BYTES: u64 = 400;
 const ELEMENT_BYTES: u64 = 1024;
 /// How many entries in use one reclaim looks at before it lets the directory run over for now.
 const RECLAIM_TRIES: usize = 32;
@@ -110,16 +110,19 @@ impl<I: Clone> Cache<I> {
     }
 
     /// Keeps a block that a nucleus has read from disk, and whose registration still holds.
-    pub fn offer(&mut self, block: BlockId, image: &I) {
+    /// Returns whether it did.
+    pub fn offer(&mut self, block: BlockId, image: &I) -> bool {
         if !self.keep_unchanged || self.entry(block).image.is_some() {
-            return;
+            return false;
         }
         let used_bytes = self.make_data_room(self.room_bytes(block));
-        if used_bytes <= self.data_bytes.size() {
+        let fits = used_bytes <= self.data_bytes.size();
+        if fits {
             self.data_bytes.set(used_bytes);
             self.entry(block).image = Some(image.clone());
             self.unchanged.insert(block);
         }
+        fits
     }
 
     pub fn unpin(&mut self, block: BlockId) {

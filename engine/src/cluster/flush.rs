@@ -15,7 +15,7 @@ use crate::block::BlockId;
 use crate::config::Config;
 use crate::data::Data;
 use crate::error::Result;
-use crate::machine::{Machine, Meter};
+use crate::machine::{Machine, Meter, Work};
 use crate::metrics::console::{Topic, milliseconds, plural};
 use crate::metrics::{ClusterCounters, Gauge, Word};
 use crate::response::{Reply, Response};
@@ -59,6 +59,14 @@ impl From<Reason> for &str {
             Reason::Shutdown => "shutdown",
         }
     }
+}
+
+/// What one flush is to write.
+struct Snapshot<I> {
+    reason: Reason,
+    epoch: u64,
+    checkpoint: Option<Checkpoint>,
+    blocks: Vec<(BlockId, I)>,
 }
 
 /// What others can see of the flush.
@@ -184,16 +192,17 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             self.say(Topic::ENDED, None, text.into());
         } else {
             self.want_flush(&mut self.structure.lock(), Reason::Shutdown);
-            let mut checkpoint = self.flush().await?;
-            checkpoint.close(&self.disks).await?;
+            if let Some(mut checkpoint) = self.flush().await? {
+                checkpoint.close(&self.disks).await?;
+            }
             self.say(Topic::ENDED, None, "Ended normally; every change is in ASSO and DATA".into());
         }
         Ok(())
     }
 
-    async fn flush(&self) -> Result<Checkpoint> {
+    async fn flush(&self) -> Result<Option<Checkpoint>> {
         let (flusher, started_ns) = (&self.flusher, self.machine.now_ns());
-        let (reason, mut checkpoint, mut blocks) = self.snapshot();
+        let Snapshot { reason, epoch, mut checkpoint, mut blocks } = self.snapshot();
         *flusher.reasons.lock().entry(reason).or_default() += 1;
         let mut lap_started_ns = started_ns;
         let mut lap = |state: Option<String>| {
@@ -206,8 +215,10 @@ impl<M: Machine, D: Data> Cluster<M, D> {
 
         *flusher.state.lock() = Some("checkpoint".into());
         blocks.sort_unstable_by_key(|(block, _)| *block);
-        checkpoint.commit(&self.disks, &self.data, &blocks).await?;
-        flusher.durable_epoch.store(checkpoint.epoch, Ordering::Release);
+        if let Some(checkpoint) = &mut checkpoint {
+            checkpoint.commit(&self.disks, &self.data, &blocks).await?;
+            flusher.durable_epoch.store(epoch, Ordering::Release);
+        }
 
         let (count, mut phases) = (blocks.len(), 0);
         let mut rest = blocks.into_iter();
@@ -217,8 +228,12 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             let (size, bytes) = self.phase_size(rest.as_slice(), config.lfiop_bytes);
             flusher.io_pool_bytes.set(bytes);
             lap(Some(format!("phase {}/{}", phases + 1, phases + rest.len().div_ceil(size))));
-            let phase: Vec<_> = rest.by_ref().take(size).collect();
-            self.disks.write_blocks(&self.data, &phase, config).await?;
+            let mut phase: Vec<_> = rest.by_ref().take(size).collect();
+            for (block, _) in &phase {
+                self.machine
+                    .charge(Work::CacheRead { bytes: self.disks.device.block_bytes(*block) });
+            }
+            self.disks.write_blocks(&self.data, &mut phase, config).await?;
             for some in phase.chunks(256) {
                 let mut structure = self.structure.lock();
                 some.iter().for_each(|(block, _)| structure.cache.end_cast_out(*block));
@@ -230,7 +245,10 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             flusher.counters.blocks_flushed.add(size as u64);
         }
         lap(Some("sync".into()));
-        checkpoint.complete(&self.disks).await?;
+        if let Some(checkpoint) = &checkpoint {
+            checkpoint.complete(&self.disks).await?;
+        }
+        flusher.durable_epoch.store(epoch, Ordering::Release);
         {
             let mut structure = self.structure.lock();
             flusher.openings.add(std::mem::take(&mut structure.suspended).into());
@@ -242,22 +260,22 @@ impl<M: Machine, D: Data> Cluster<M, D> {
     }
 
     /// Takes the changed blocks and the ledger at one instant, and starts a new epoch.
-    fn snapshot(&self) -> (Reason, Checkpoint, Vec<(BlockId, D::Image)>) {
+    fn snapshot(&self) -> Snapshot<D::Image> {
         let synchronous = self.config().flush.lfiop_bytes == 0;
         let mut structure = self.structure.lock();
         structure.suspended = synchronous;
         structure.ledger.epoch += 1;
-        let ledger = &structure.ledger;
-        let checkpoint = Checkpoint {
-            epoch: ledger.epoch,
+        let (ledger, epoch) = (&structure.ledger, structure.ledger.epoch);
+        let checkpoint = D::HAS_BYTES.then(|| Checkpoint {
+            epoch,
             files: ledger.files.clone(),
             top_isns: self.catalog.top_isns(ledger.files.len()),
             open: ledger.open_transactions(),
             work_files: self.work_files.load(Ordering::Acquire),
             ..Checkpoint::default()
-        };
+        });
         let reason = structure.flush_wanted.take().expect("a flush has a reason");
-        (reason, checkpoint, structure.cache.begin_cast_out())
+        Snapshot { reason, epoch, checkpoint, blocks: structure.cache.begin_cast_out() }
     }
 
     /// How many of these blocks make a phase, and how much of LFIOP they take.
@@ -278,14 +296,15 @@ impl<M: Machine, D: Data> Cluster<M, D> {
     fn report_flush(&self, reason: Reason, blocks: usize, phases: usize, started_ns: u64) {
         let now_ns = self.machine.now_ns();
         let topic = if reason >= Reason::Operator { Topic::FLUSH_ON_REQUEST } else { Topic::FLUSH };
-        if topic == Topic::FLUSH_ON_REQUEST || self.console.is_due(now_ns, topic, MESSAGE_GAP_NS) {
+        let is_due = || self.console.is_due(self.full_size(now_ns), topic, MESSAGE_GAP_NS);
+        if topic == Topic::FLUSH_ON_REQUEST || is_due() {
             let text = format!(
                 "Buffer flush {} ({}): {} in {}, {}",
                 self.flusher.counters.flushes.get(),
                 <&str>::from(reason),
-                plural(blocks, "block"),
+                plural(self.full_size(blocks as u64), "block"),
                 plural(phases, "phase"),
-                milliseconds(now_ns - started_ns),
+                milliseconds(self.full_size(now_ns - started_ns)),
             );
             self.say(topic, None, text);
         }

@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod catalog;
 pub mod flush;
+pub mod jobs;
 pub mod ledger;
 pub mod locks;
 pub mod roster;
@@ -23,7 +24,7 @@ pub use user::UserNo;
 use crate::config::{Config, MAX_NUCLEI};
 use crate::data::Data;
 use crate::error::Error;
-use crate::machine::{Machine, Meter};
+use crate::machine::{Machine, Meter, Policy};
 use crate::metrics::console::{Console, Topic};
 use crate::metrics::{NucleusCounters, Word};
 use crate::storage::checkpoint::Checkpoint;
@@ -32,6 +33,7 @@ use crate::storage::log::WorkPosition;
 use cache::Cache;
 use catalog::Catalog;
 use flush::{Flusher, Reason};
+use jobs::Jobs;
 use ledger::Ledger;
 use locks::Locks;
 use roster::{Mode, Roster};
@@ -66,6 +68,7 @@ pub struct Cluster<M: Machine, D: Data> {
     pub structure: CachePadded<Mutex<Structure<D::Image>>>,
     pub locks: CachePadded<Mutex<Locks>>,
     pub roster: Mutex<Roster>,
+    pub jobs: Jobs,
     pub flusher: Flusher,
     pub console: Console,
     pub seed: u64,
@@ -103,6 +106,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             disks,
             locks: CachePadded::default(),
             roster: Mutex::default(),
+            jobs: Jobs::default(),
             flusher: Flusher::new(state.epoch),
             console: Console::default(),
             seed,
@@ -119,8 +123,19 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         cluster
     }
 
+    /// The run's own clock, which is at full size whatever the machine's scale.
     pub fn elapsed_s(&self) -> f64 {
-        self.machine.now_ns().saturating_sub(self.started_ns) as f64 / 1e9
+        self.full_size(self.machine.now_ns().saturating_sub(self.started_ns)) as f64 / 1e9
+    }
+
+    /// An amount or a stretch of the run as it would be without the machine's scale.
+    pub fn full_size(&self, amount: u64) -> u64 {
+        (amount as f64 / self.machine.scale()).round() as u64
+    }
+
+    pub fn policy(&self) -> Policy {
+        let dynamic = self.config().dynamic_priorities;
+        Policy { dynamic, bands_dropped: self.machine.bands_dropped() }
     }
 
     pub fn config(&self) -> Arc<Config> {

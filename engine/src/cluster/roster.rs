@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::user::{FIRST_REMOTE_USER, Seat, UserNo};
 use crate::config::MAX_NUCLEI;
+use crate::machine::Class;
 
 /// How far a nucleus has been told to stop. It only ever moves down this list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,15 +28,20 @@ struct Place {
     arrivals: Vec<Seat>,
 }
 
+/// The built-in users of one class: as many as were ever numbered, less the ones who have left.
+#[derive(Default)]
+struct Terminals {
+    numbered: u32,
+    left: BTreeSet<UserNo>,
+}
+
 #[derive(Default)]
 pub struct Roster {
     places: [Place; MAX_NUCLEI],
     turn: usize,
     /// Users who wait for a nucleus that is about to start again.
     stranded: Vec<Seat>,
-    /// Built-in users are those numbered up to here, less the ones who have left.
-    last_terminal: UserNo,
-    left: BTreeSet<UserNo>,
+    terminals: [Terminals; Class::ALL.len()],
     remote_users: UserNo,
     /// The last nucleus has ended, in this mode.
     pub ended: Option<Mode>,
@@ -131,17 +137,18 @@ impl Roster {
     }
 
     /// A built-in user whom no nucleus serves, while fewer than `users` are being served.
-    pub fn take_terminal(&mut self, users: u32) -> Option<UserNo> {
-        (self.last_terminal - (self.left.len() as u32) < users).then(|| {
-            self.left.pop_first().unwrap_or_else(|| {
-                self.last_terminal += 1;
-                self.last_terminal
+    pub fn take_terminal(&mut self, class: Class, users: u32) -> Option<UserNo> {
+        let Terminals { numbered, left } = &mut self.terminals[class as usize];
+        (*numbered - (left.len() as u32) < users).then(|| {
+            left.pop_first().unwrap_or_else(|| {
+                *numbered += 1;
+                class.base() + *numbered
             })
         })
     }
 
     pub fn return_terminal(&mut self, number: UserNo) {
-        self.left.insert(number);
+        self.terminals[Class::of(number) as usize].left.insert(number);
     }
 
     pub fn next_remote_user(&mut self) -> UserNo {

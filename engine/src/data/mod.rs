@@ -3,17 +3,23 @@
 mod record;
 pub mod records;
 mod schema;
+pub mod shapes;
 
 pub use record::{Change, Cursor, Entry, Hint, Isn, Key, Record, Value};
 pub use schema::{Definition, Field, FieldNo, File, FileNo, Index, Kind, MAX_FILES};
 
 use crate::block::{BlockId, Device, Rabn};
 use crate::pool::{Step, View};
+use crate::workload::Application;
 
 /// A way of keeping records in blocks. Nothing here waits, locks or logs; the nucleus does that.
-pub trait Data: Send + Sync + 'static {
+pub trait Data: Application + Send + Sync + 'static {
     /// A block in memory. Cloning it must be cheap, and changing a clone must leave the original.
     type Image: Clone + Send + Sync + 'static;
+
+    /// Without bytes there is nothing to recover, and the engine writes what Adabas would: no
+    /// JOURNAL or checkpoint, and a log record for every ET.
+    const HAS_BYTES: bool = true;
 
     fn device(&self) -> Device;
 

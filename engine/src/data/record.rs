@@ -121,9 +121,14 @@ impl Key {
         self.text.as_deref().unwrap_or_default()
     }
 
+    #[inline]
+    pub fn int(&self) -> i64 {
+        (self.head ^ SIGN).cast_signed()
+    }
+
     pub fn value(&self, kind: Kind) -> Value<'_> {
         match kind {
-            Kind::Int => Value::Int((self.head ^ SIGN).cast_signed()),
+            Kind::Int => Value::Int(self.int()),
             Kind::Float if self.head & SIGN == 0 => Value::Float(f64::from_bits(!self.head)),
             Kind::Float => Value::Float(f64::from_bits(self.head ^ SIGN)),
             Kind::Str | Kind::Bytes => Value::Bytes(self.text()),

@@ -8,6 +8,7 @@ use crate::block::SECTOR_BYTES;
 pub struct Buffer {
     memory: Vec<u8>,
     start: usize,
+    size_bytes: usize,
 }
 
 impl Buffer {
@@ -16,7 +17,16 @@ impl Buffer {
         let mut memory = vec![0; length + SECTOR_BYTES];
         let start = memory.as_ptr().addr().wrapping_neg() % SECTOR_BYTES;
         memory.truncate(start + length);
-        Self { memory, start }
+        Self { memory, start, size_bytes: length }
+    }
+
+    /// One with a size and no contents, for a machine that only times its transfers.
+    pub fn hollow(size_bytes: usize) -> Self {
+        Self { memory: Vec::new(), start: 0, size_bytes }
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        self.size_bytes
     }
 }
 

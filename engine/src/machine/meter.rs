@@ -113,6 +113,13 @@ impl Meter {
         self.spent_ns[account.index()].fetch_add(ns, Relaxed);
     }
 
+    /// The same for a machine that books from one thread only, which is much cheaper.
+    #[inline]
+    pub(super) fn book_alone(&self, account: Account, ns: u64) {
+        self.spent_ns[account.index()].store(self.spent_ns(account) + ns, Relaxed);
+    }
+
+    #[inline]
     pub fn spent_ns(&self, account: Account) -> u64 {
         self.spent_ns[account.index()].load(Relaxed)
     }

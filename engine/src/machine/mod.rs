@@ -2,23 +2,67 @@
 
 mod buffer;
 pub mod host;
+mod job;
+mod kernel;
+pub mod mainframe;
 mod meter;
-pub mod model;
+pub mod unreliable;
 
 use std::io;
 use std::sync::Arc;
 
 pub use buffer::Buffer;
+pub use job::{Class, Job, Phase, Policy, Rank};
+pub use kernel::{Kernel, Simulation};
 pub use meter::{Account, Meter, Shares};
 
 /// Bytes to write, and the offset to write them at.
 pub type Extent = (u64, Buffer);
 
-/// Processor time that the machine spends on the engine's behalf, outside its tasks.
-#[derive(Clone, Copy, Debug, Default)]
+/// What the machine has done outside the engine's tasks.
+#[derive(Clone, Debug, Default)]
 pub struct Services {
+    /// Processor time on the engine's behalf.
     pub io_ns: u64,
     pub monitor_ns: u64,
+    /// Its own columns of a sample's `system`.
+    pub columns: Vec<(&'static str, u64)>,
+    /// Its own tasks: the kind, a number or 0, and the processor time.
+    pub tasks: Vec<(&'static str, usize, u64)>,
+}
+
+/// Something that a task has just done, for a modelled machine to put a price on.
+#[derive(Clone, Copy, Debug)]
+pub enum Work {
+    /// A command, picked from a queue of so many.
+    Command {
+        queued: u64,
+    },
+    Update,
+    /// A request to the shared cache, which brought so many bytes.
+    CacheRead {
+        bytes: usize,
+    },
+    CacheWrite {
+        bytes: usize,
+    },
+    /// A block moved within the nucleus's own memory.
+    Copy {
+        bytes: usize,
+    },
+    /// A request to the lock structure.
+    Lock,
+}
+
+/// A transaction as its user's own job sees it.
+pub struct Turn {
+    /// The index of its nucleus.
+    pub place: usize,
+    pub commands: u64,
+    /// The processor time that the nucleus gave those, if there is a `job`.
+    pub served_ns: u64,
+    pub job: Option<Arc<Job>>,
+    pub dynamic_priorities: bool,
 }
 
 pub trait Machine: Send + Sync + 'static {
@@ -34,9 +78,11 @@ pub trait Machine: Send + Sync + 'static {
     fn processors(&self) -> usize;
 
     /// Starts a task, which uses one processor at a time and has its time booked to `meter`.
+    /// Successive places are on successive systems, if there are several.
     fn spawn<F>(
         &self,
         name: &str,
+        place: usize,
         meter: Arc<Meter>,
         task: impl FnOnce() -> F + Send + 'static,
     ) -> io::Result<()>
@@ -49,6 +95,9 @@ pub trait Machine: Send + Sync + 'static {
     /// Lets the time pass that the calling task's last piece of work took. On a real machine it
     /// already has, and this is the moment to see to the task's I/O.
     fn spend(&self, meter: &Meter) -> impl Future<Output = ()>;
+
+    /// A clock that runs while the calling task uses a processor. It holds within one poll.
+    fn task_cpu_ns(&self) -> u64;
 
     /// Brings every meter up to date.
     fn settle(&self) -> Services;
@@ -74,4 +123,31 @@ pub trait Machine: Send + Sync + 'static {
         extents: Vec<Extent>,
         sync: bool,
     ) -> impl Future<Output = io::Result<()>>;
+
+    // On a real machine work takes its own time and a user's logic really runs, so the rest is for
+    // a modelled one alone.
+
+    /// The share of its full size at which the database runs, and so of the time that a run takes.
+    fn scale(&self) -> f64 {
+        1.0
+    }
+
+    #[inline]
+    fn charge(&self, _: Work) {}
+
+    /// The time that a user takes over a transaction outside the nucleus: its logic, and the line.
+    #[inline]
+    fn run_logic(&self, _: impl FnOnce() -> Turn) -> Option<oneshot::AsyncReceiver<()>> {
+        None
+    }
+
+    /// The processor time of that logic, for a job of the `mixed` workload.
+    fn logic_ns(&self, _: Class) -> u64 {
+        0
+    }
+
+    /// See [`Policy::bands_dropped`].
+    fn bands_dropped(&self) -> u8 {
+        0
+    }
 }

@@ -39,6 +39,9 @@ impl Topic {
     pub const SYNCHRONISED: Self = Self::new("NUC023", Level::Info);
     pub const PLOG_SWITCH: Self = Self::new("NUC030", Level::Info);
     pub const RESPONSES: Self = Self::new("NUC040", Level::Warning);
+    pub const FACILITY_LOST: Self = Self::new("NUC050", Level::Error);
+    pub const FACILITY_BACK: Self = Self::new("NUC051", Level::Info);
+    pub const PRIORITIES: Self = Self::new("NUC060", Level::Info);
 
     const fn new(id: &'static str, level: Level) -> Self {
         Self { id, level }

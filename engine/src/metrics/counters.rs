@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use serde::{Serialize, Serializer};
 
+use super::miss_curve::SIZES_PCT;
 use super::{Activity, Code, Histogram, METERED, State};
 use crate::block::Device;
 use crate::config::{MAX_THREADS, NucleusConfig};
@@ -152,6 +153,7 @@ pub struct WorkCounters {
     pub logical_reads: Counter,
     pub physical_reads: Counter,
     pub structure_full: Counter,
+    pub private_hits: Counter,
     pub cache_reads: Counter,
     pub cache_hits: Counter,
     pub cache_writes: Counter,
@@ -176,6 +178,8 @@ pub struct RareCounters {
 #[derive(Default)]
 pub struct Pools {
     pub lbp: Gauge,
+    /// The Caching Facility, for ASSO and for DATA.
+    pub private: [Gauge; 2],
     pub nt: Gauge,
     pub nc: Gauge,
     pub nu: Gauge,
@@ -186,6 +190,8 @@ pub struct Pools {
 impl Pools {
     pub fn resize(&self, limits: &NucleusConfig, device: Device) {
         self.lbp.resize(limits.lbp_bytes);
+        self.private[0].resize(limits.asso_cache_bytes);
+        self.private[1].resize(limits.data_cache_bytes);
         self.nt.resize(limits.nt.into());
         self.nc.resize(limits.nc.into());
         self.nu.resize(limits.nu.into());
@@ -209,6 +215,8 @@ pub struct NucleusCounters {
     pub pools: Pools,
     pub waits: [Timer; State::ALL.len()],
     pub responses: [Counter; Response::ALL.len()],
+    /// What pools of other sizes would have missed.
+    pub misses: [Counter; SIZES_PCT.len()],
     pub waiting_for_hold: Gauge,
     pub log_writes: Counter,
     pub log_writes_in_progress: Gauge,
@@ -228,6 +236,7 @@ impl Default for NucleusCounters {
             pools: Pools::default(),
             waits: Default::default(),
             responses: Default::default(),
+            misses: Default::default(),
             waiting_for_hold: Gauge::default(),
             log_writes: Counter::default(),
             log_writes_in_progress: Gauge::default(),

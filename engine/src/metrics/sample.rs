@@ -8,6 +8,8 @@ use serde_json::{Map, Value, json};
 use super::counters::keep_slowest;
 use super::detail::{self, ThreadTotals, file_name};
 use super::histogram::Counts;
+use super::jobs::{self, JobTotals};
+use super::miss_curve::SIZES_PCT;
 use super::{Activity, Code, Gauge, State};
 use crate::cluster::locks::LOCK_BYTES;
 use crate::cluster::roster::Mode;
@@ -52,6 +54,7 @@ fn add(totals: &mut Row, more: &Row) {
 #[derive(Clone, Default)]
 pub struct Sampler {
     threads: ThreadTotals,
+    jobs: JobTotals,
     times: BTreeMap<(Code, FileNo), Counts>,
 }
 
@@ -64,15 +67,17 @@ impl Sampler {
         let mut scratch = (!consume).then(|| self.clone());
         let memory = scratch.as_mut().unwrap_or(self);
         let (services, t) = (cluster.machine.settle(), cluster.elapsed_s());
-        let (system, nuclei) = system_and_nuclei(cluster, services);
+        let (system, nuclei) = system_and_nuclei(cluster, &services);
         let (commands, response_times) = memory.commands(cluster);
         let tables = BTreeMap::from([
             ("system", vec![system]),
             ("nuclei", nuclei),
             ("threads", detail::busy_threads(cluster, &mut memory.threads)),
-            ("tasks", tasks(cluster, services)),
+            ("tasks", tasks(cluster, &services)),
             ("pools", pools(cluster)),
             ("disks", disks(cluster)),
+            ("miss_curve", miss_curve(cluster)),
+            ("jobs", jobs::busy(cluster, &mut memory.jobs)),
             ("flush_reasons", flush_reasons(cluster)),
             ("commands", commands),
             ("response_times", response_times),
@@ -148,7 +153,7 @@ fn work(member: &Member) -> Row {
 
 fn system_and_nuclei<M: Machine, D: Data>(
     cluster: &Cluster<M, D>,
-    services: Services,
+    services: &Services,
 ) -> (Row, Vec<Row>) {
     let (mut system, mut nuclei) = (row(&cluster.flusher.counters), Vec::new());
     for (index, member) in cluster.members() {
@@ -178,6 +183,8 @@ fn system_and_nuclei<M: Machine, D: Data>(
         })));
         nuclei.push(nucleus);
     }
+    system.extend(jobs::totals(cluster));
+    system.extend(services.columns.iter().map(|&(name, value)| (name.into(), value.into())));
     let processors = cluster.machine.processors();
     let cache = &cluster.structure.lock().cache;
     let shared = json!({
@@ -193,11 +200,14 @@ fn system_and_nuclei<M: Machine, D: Data>(
     (system, nuclei)
 }
 
-fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, services: Services) -> Vec<Row> {
+fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, services: &Services) -> Vec<Row> {
+    let name = |kind: &str, number: usize| {
+        let stem = if kind == "line" { "NETWORK".into() } else { kind.to_uppercase() };
+        if number == 0 { stem } else { format!("{stem}{number:02}") }
+    };
     let task = |kind: &str, nucleus: usize, state: &str, cpu_us: u64, async_io: u64| {
-        let number = if nucleus == 0 { String::new() } else { format!("{nucleus:02}") };
         row(json!({
-            "name": kind.to_uppercase() + &number,
+            "name": name(kind, nucleus),
             "nucleus": nucleus,
             "kind": kind,
             "state": state,
@@ -220,6 +230,13 @@ fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, services: Services) -> Ve
         task("io", 0, io_state, services.io_ns / 1000, 0),
         task("monitor", 0, "idle", services.monitor_ns / 1000, 0),
     ];
+    for &(kind, number, cpu_ns) in &services.tasks {
+        let mut row = task(kind, 0, "", cpu_ns / 1000, 0);
+        row.insert("name".into(), name(kind, number).into());
+        tasks.push(row);
+    }
+    // A governed machine has a CFINT task for each processor, and the names are those tasks'.
+    let governed = services.tasks.iter().any(|(kind, ..)| *kind == "cfint");
     for (index, member) in cluster.members() {
         let counters = &member.counters;
         let state = |accounts: &[Account]| {
@@ -227,7 +244,8 @@ fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, services: Services) -> Ve
         };
         let log_state = if counters.log_writes_in_progress.used() > 0 { "write" } else { "idle" };
         let (users, log) = ([Account::USERS], [Account::LOG]);
-        tasks.push(task("cfint", index + 1, state(&CFINT), spent_us(member, &CFINT), 0));
+        let overhead = if governed { "dispatch" } else { "cfint" };
+        tasks.push(task(overhead, index + 1, state(&CFINT), spent_us(member, &CFINT), 0));
         tasks.push(task("users", index + 1, state(&users), spent_us(member, &users), 0));
         tasks.push(task(
             "log",
@@ -271,8 +289,21 @@ fn pools<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
             pool(index + 1, "NH", None, &pools.nh),
             pool(index + 1, "LP", Some(1), &pools.lp),
         ]);
+        let private = ["CASSOMAXS", "CDATAMAXS"].into_iter().zip(&pools.private);
+        let in_use = private.filter(|(_, gauge)| gauge.size() > 0);
+        rows.extend(in_use.map(|(name, gauge)| pool(index + 1, name, Some(1), gauge)));
     }
     rows
+}
+
+fn miss_curve<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
+    let counters = || cluster.members().map(|(_, member)| &member.counters);
+    let references: u64 = counters().map(|it| it.work.logical_reads.get()).sum();
+    let rows = SIZES_PCT.iter().enumerate().map(|(size, pct)| {
+        let misses: u64 = counters().map(|it| it.misses[size].get()).sum();
+        row(json!({"lbp_pct": pct, "references": references, "misses": misses}))
+    });
+    rows.collect()
 }
 
 fn disks<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {

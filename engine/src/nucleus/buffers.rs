@@ -12,14 +12,15 @@ use rustc_hash::FxHashMap;
 
 use super::Nucleus;
 use super::executor::FutureId;
-use crate::block::BlockId;
+use super::private_cache::PrivateCache;
+use crate::block::{BlockId, Device};
 use crate::cluster::Structure;
 use crate::cluster::flush::Reason;
 use crate::cluster::ledger::Ledger;
 use crate::data::Data;
 use crate::error::Result;
-use crate::machine::{Account, Machine};
-use crate::metrics::State;
+use crate::machine::{Account, Machine, Work};
+use crate::metrics::{Gauge, METERED, MissCurve, State};
 use crate::pool::{Draft, Pool, Step, View};
 use crate::response::Reply;
 use crate::storage::disks::damaged;
@@ -31,8 +32,10 @@ struct Read {
     waiters: Vec<FutureId>,
 }
 
-pub struct Buffers<I> {
+pub struct Buffers<'a, I> {
     pool: RefCell<Pool<I>>,
+    private: PrivateCache<'a, I>,
+    curve: RefCell<MissCurve>,
     draft: RefCell<Draft<I>>,
     reads: RefCell<FxHashMap<BlockId, Read>>,
     /// What to tell the cache the next time that its latch is taken.
@@ -42,10 +45,12 @@ pub struct Buffers<I> {
     set_aside_bytes: Cell<u64>,
 }
 
-impl<I> Buffers<I> {
-    pub fn new(pool: Pool<I>) -> Self {
+impl<'a, I> Buffers<'a, I> {
+    pub fn new(device: Device, private_bytes: &'a [Gauge; 2]) -> Self {
         Self {
-            pool: pool.into(),
+            pool: Pool::new(device).into(),
+            private: PrivateCache::new(device, private_bytes),
+            curve: MissCurve::new(device).into(),
             draft: RefCell::default(),
             reads: RefCell::default(),
             replaced: RefCell::default(),
@@ -55,10 +60,22 @@ impl<I> Buffers<I> {
     }
 }
 
+/// A command's claim to a block that it fetched: in the pool, and maybe in the shared cache too.
+pub struct Pin {
+    block: BlockId,
+    shared: bool,
+}
+
+impl Pin {
+    pub fn shared(block: BlockId) -> Self {
+        Self { block, shared: true }
+    }
+}
+
 /// Where a missing block is to come from.
 pub enum Source {
-    /// It came from the shared cache. It is pinned.
-    Cache,
+    /// It came from the Caching Facility or the shared cache.
+    Memory(Pin),
     /// The caller must [`Nucleus::read_from_disk`]. It is pinned.
     Disk,
     /// Another thread is reading it.
@@ -81,7 +98,10 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         }
         let (pool, mut draft) = (self.buffers.pool.borrow(), self.buffers.draft.borrow_mut());
         let value = step(&mut View::new(&pool, &mut draft))?;
-        self.counters().work.logical_reads.add(draft.read.len() as u64);
+        self.counters().work.logical_reads.add(draft.read.len() as u64 + draft.resident_reads);
+        if METERED {
+            self.buffers.curve.borrow_mut().watch(&draft.read, &self.counters().misses);
+        }
         Ok(value)
     }
 
@@ -121,6 +141,12 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         })?;
         if let Publication::Done(blocks) = publication {
             self.counters().work.cache_writes.add(blocks as u64);
+            cluster.machine.charge(Work::Update);
+            for &(block, _) in &draft.changed {
+                cluster.machine.charge(Work::CacheWrite { bytes: self.bytes_of(block) });
+                // A block can be given new contents without having been read.
+                self.buffers.private.take(block);
+            }
             self.keep(draft.changed.drain(..));
         }
         Ok(publication)
@@ -131,7 +157,16 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         if self.buffers.reads.borrow().contains_key(&block) {
             return Source::Colleague;
         }
+        let (machine, bytes) = (&self.cluster.machine, self.bytes_of(block));
+        if let Some(image) = self.buffers.private.take(block) {
+            machine.charge(Work::Copy { bytes });
+            self.buffers.pool.borrow_mut().pin(block);
+            self.counters().work.private_hits.add(1);
+            self.keep([(block, image)]);
+            return Source::Memory(Pin { block, shared: false });
+        }
         let image = self.with_cache(|structure| structure.cache.fetch(self.index, block));
+        machine.charge(Work::CacheRead { bytes: if image.is_some() { bytes } else { 0 } });
         self.buffers.pool.borrow_mut().pin(block);
         self.counters().work.cache_reads.add(1);
         let Some(image) = image else {
@@ -140,7 +175,11 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         };
         self.counters().work.cache_hits.add(1);
         self.keep([(block, image)]);
-        Source::Cache
+        Source::Memory(Pin::shared(block))
+    }
+
+    fn bytes_of(&self, block: BlockId) -> usize {
+        self.cluster.disks.device.block_bytes(block)
     }
 
     pub async fn read_from_disk(&self, block: BlockId) -> Result<()> {
@@ -152,8 +191,10 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
             slot.and_then(|slot| self.cluster.data.decode(block, &slot).ok_or(damaged(block)));
         let read = self.with_cache(|structure| {
             let read = self.buffers.reads.borrow_mut().remove(&block).unwrap_or_default();
-            if let (false, Ok((image, _))) = (read.stale, &image) {
-                structure.cache.offer(block, image);
+            if let (false, Ok((image, _))) = (read.stale, &image)
+                && structure.cache.offer(block, image)
+            {
+                self.cluster.machine.charge(Work::CacheWrite { bytes: self.bytes_of(block) });
             }
             read
         });
@@ -175,10 +216,22 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         })
     }
 
-    pub fn unpin(&self, blocks: &mut Vec<BlockId>) {
-        let mut pool = self.buffers.pool.borrow_mut();
-        blocks.iter().for_each(|&block| pool.unpin(block));
-        self.buffers.unpinned.borrow_mut().append(blocks);
+    pub fn unpin(&self, pins: &mut Vec<Pin>) {
+        let (mut pool, mut unpinned) =
+            (self.buffers.pool.borrow_mut(), self.buffers.unpinned.borrow_mut());
+        for Pin { block, shared } in pins.drain(..) {
+            pool.unpin(block);
+            unpinned.extend(shared.then_some(block));
+        }
+    }
+
+    /// Follows new sizes of LBP and of the Caching Facility.
+    pub fn resize_buffers(&self) {
+        // A scaled pool has few blocks and many misses, which would make watching it dear.
+        let least_shift = if self.cluster.machine.scale() < 1.0 { 4 } else { 2 };
+        self.buffers.curve.borrow_mut().resize(self.counters().pools.lbp.size(), least_shift);
+        self.buffers.private.trim(|block| self.buffers.replaced.borrow_mut().push(block));
+        self.tidy_pool();
     }
 
     /// Fits the pool to LBP, and settles up with the cache.
@@ -190,14 +243,16 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
     /// Runs `work` under the cache's latch, with the pool brought up to date first.
     pub fn with_cache<T>(&self, work: impl FnOnce(&mut Structure<D::Image>) -> T) -> T {
         self.latched(Account::CACHE, &self.cluster.structure, |structure| {
-            let Buffers { pool, reads, replaced, unpinned, .. } = &self.buffers;
+            let Buffers { pool, private, curve, reads, replaced, unpinned, .. } = &self.buffers;
             let cache = &mut structure.cache;
             replaced.borrow_mut().drain(..).for_each(|block| cache.deregister(self.index, block));
             unpinned.borrow_mut().drain(..).for_each(|block| cache.unpin(block));
             if self.member.stale.load(Ordering::Relaxed) {
                 self.member.stale.store(false, Ordering::Relaxed);
                 for block in cache.invalidations(self.index) {
-                    if pool.borrow_mut().invalidate(block).is_some() {
+                    curve.borrow_mut().invalidate(block);
+                    let copy = pool.borrow_mut().invalidate(block);
+                    if copy.or_else(|| private.take(block)).is_some() {
                         self.counters().work.invalidations.add(1);
                     } else if let Some(read) = reads.borrow_mut().get_mut(&block) {
                         read.stale = true;
@@ -222,7 +277,9 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         blocks.into_iter().for_each(|(block, image)| drop(pool.put(block, image)));
         let set_aside_bytes = self.buffers.set_aside_bytes.get();
         let mut replaced = self.buffers.replaced.borrow_mut();
-        pool.trim(lbp.size().saturating_sub(set_aside_bytes), |block| replaced.push(block));
+        pool.trim(lbp.size().saturating_sub(set_aside_bytes), |block, image| {
+            self.buffers.private.store(block, image, |block| replaced.push(block));
+        });
         lbp.set(pool.bytes() + set_aside_bytes);
     }
 }

@@ -1,4 +1,4 @@
-//! The two kinds of user that a nucleus serves: built-in terminals, and programs on a line.
+//! A user's stay on a nucleus, and the requests of one that is a program on a line.
 
 use std::future::poll_fn;
 use std::pin::pin;
@@ -14,12 +14,6 @@ use crate::machine::{Account, Machine};
 use crate::metrics::State;
 use crate::remote::{Answer, Line, Request};
 use crate::response::{Reply, Response};
-use crate::workload::Terminal;
-
-/// The mean pause of a terminal after a refusal that will not go away at once.
-const RETRY_NS: u64 = 500_000_000;
-/// The same when it still holds records, and must get its BT through.
-const HASTY_RETRY_NS: u64 = 2_000_000;
 
 /// Serves a user until it is done, or must move to another nucleus.
 pub async fn serve<'a, M: Machine, D: Data>(nucleus: &'a Nucleus<'a, M, D>, mut seat: Seat) {
@@ -63,7 +57,7 @@ pub async fn serve<'a, M: Machine, D: Data>(nucleus: &'a Nucleus<'a, M, D>, mut 
 
 impl<M: Machine, D: Data> Session<'_, M, D> {
     /// Waits for the user's next move, enforcing its time limits meanwhile. None if it must leave.
-    async fn idle<T>(
+    pub async fn idle<T>(
         &mut self,
         event: impl Future<Output = T>,
         unwanted: impl Fn() -> bool,
@@ -91,55 +85,6 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
                     self.show(State::Idle);
                 }
             }
-        }
-    }
-
-    async fn serve_terminal(&mut self) {
-        let (nucleus, kind) = (self.nucleus, self.seat.kind);
-        let workload = || nucleus.config.borrow().workload;
-        let unwanted = || {
-            nucleus.terminals.get() > nucleus.quota.get()
-                || workload().is_none_or(|workload| workload.mix.user_kind() != kind)
-        };
-        let seed =
-            nucleus.cluster.seed ^ nucleus.counters().work.logical_reads.get().rotate_left(32);
-        let mut terminal = Terminal::new(seed, self.seat.number);
-        let mut least_pause_ns = 0;
-        loop {
-            let (since_ns, share) = (nucleus.scheduler.now_ns(), terminal.pause_share());
-            let holding = !self.seat.holds.is_empty();
-            // The think time is looked up at each waking, so a new one takes effect at once.
-            let pause = nucleus.scheduler.sleep_until(|| {
-                let think_ns = workload().filter(|_| !holding).map_or(0, |it| it.think_us * 1000);
-                Some(since_ns + (think_ns.max(least_pause_ns) as f64 * share) as u64)
-            });
-            let (Some(()), Some(workload)) = (self.idle(pause, unwanted).await, workload()) else {
-                break;
-            };
-            let mut reply = Ok(());
-            if !self.is_open() {
-                reply = self.open().await;
-            }
-            if reply.is_ok() && !holding {
-                let transaction = terminal.draw(workload.mix);
-                reply = terminal.run(transaction, self, &workload).await;
-                self.internal = false;
-            }
-            if !self.seat.holds.is_empty() {
-                reply = self.backout().await.and(reply);
-            }
-            least_pause_ns = match reply {
-                Err(_) if !self.seat.holds.is_empty() => HASTY_RETRY_NS,
-                Err(response) if response.codes().0 != 9 && response != Response::Deadlock => {
-                    RETRY_NS
-                }
-                _ => 0,
-            };
-        }
-        nucleus.terminals.update(|terminals| terminals - 1);
-        if self.is_open() && self.seat.holds.is_empty() {
-            // Refused or not, the session ends here.
-            self.close().await.ok();
         }
     }
 

@@ -12,12 +12,13 @@ use crate::cluster::roster::Mode;
 use crate::cluster::until;
 use crate::cluster::user::UserKind;
 use crate::data::Data;
-use crate::machine::{Account, Machine};
+use crate::machine::{Account, Machine, Work};
 use crate::metrics::State;
 use crate::response::{Reply, Response};
 
 impl<M: Machine, D: Data> Session<'_, M, D> {
     pub fn with_locks<T>(&self, work: impl FnOnce(&mut Locks) -> T) -> T {
+        self.nucleus.cluster.machine.charge(Work::Lock);
         self.nucleus.latched(Account::LOCK, &self.nucleus.cluster.locks, work)
     }
 

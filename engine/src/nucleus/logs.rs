@@ -156,7 +156,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
             if wanted || !plog.has_room(&group.bytes, size_bytes) {
                 *plog = Plog::open(&cluster.disks, self.index, (plog.index + 1) % count)?;
                 self.counters().rare.plog_switches.add(1);
-                let now_ns = self.scheduler.now_ns();
+                let now_ns = cluster.full_size(self.scheduler.now_ns());
                 if wanted || cluster.console.is_due(now_ns, Topic::PLOG_SWITCH, MESSAGE_GAP_NS) {
                     let why = if wanted { "FEOFPL" } else { "the last is full" };
                     self.say(Topic::PLOG_SWITCH, format!("now logs to {}: {why}", plog.file.name));

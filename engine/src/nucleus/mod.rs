@@ -9,9 +9,11 @@ mod commands;
 mod executor;
 mod holds;
 mod logs;
+mod private_cache;
 mod queue;
 mod session;
 mod supervisor;
+mod terminals;
 mod transaction;
 
 use std::cell::{Cell, RefCell};
@@ -27,10 +29,9 @@ use crate::cluster::{Cluster, Member};
 use crate::config::{Config, NucleusConfig};
 use crate::data::Data;
 use crate::error::Result;
-use crate::machine::{Account, Machine};
+use crate::machine::{Account, Class, Machine};
 use crate::metrics::NucleusCounters;
 use crate::metrics::console::Topic;
-use crate::pool::Pool;
 use crate::storage::disks::DataSet;
 use budget::Budget;
 use buffers::Buffers;
@@ -60,7 +61,7 @@ struct Nucleus<'a, M: Machine, D: Data> {
     index: usize,
     scheduler: Scheduler,
     queue: CommandQueue<'a>,
-    buffers: Buffers<D::Image>,
+    buffers: Buffers<'a, D::Image>,
     work: Log,
     plog: Log,
     plog_switch_wanted: Cell<bool>,
@@ -70,12 +71,13 @@ struct Nucleus<'a, M: Machine, D: Data> {
     config: RefCell<Arc<Config>>,
     limits: Cell<NucleusConfig>,
     mode: Cell<Mode>,
-    quota: Cell<u32>,
+    /// How many built-in users of each class it is to serve.
+    quotas: [Cell<u32>; Class::ALL.len()],
     /// Users who have come, and have no future yet.
     arrivals: RefCell<Vec<Seat>>,
     /// Users who have come and not left, and how many of them are built-in ones.
     users: Cell<u32>,
-    terminals: Cell<u32>,
+    terminals: [Cell<u32>; Class::ALL.len()],
 }
 
 impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
@@ -90,7 +92,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
                 &member.counters.pools.nt,
                 Budget::new(cluster.budget.as_deref()),
             ),
-            buffers: Buffers::new(Pool::new(cluster.data.device())),
+            buffers: Buffers::new(cluster.data.device(), &member.counters.pools.private),
             work: Log::default(),
             plog: Log::default(),
             plog_switch_wanted: Cell::new(false),
@@ -98,10 +100,10 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
             limits: Cell::new(config.nuclei[index.min(config.nuclei.len() - 1)]),
             config: config.into(),
             mode: Cell::new(Mode::Active),
-            quota: Cell::new(0),
+            quotas: Default::default(),
             arrivals: RefCell::default(),
             users: Cell::new(0),
-            terminals: Cell::new(0),
+            terminals: Default::default(),
         }
     }
 
@@ -138,7 +140,8 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
         }
         self.queue.budget.return_credit();
         self.tidy_pool();
-        self.counters().pools.lbp.set(0);
+        let pools = &self.counters().pools;
+        pools.private.iter().chain([&pools.lbp]).for_each(|gauge| gauge.set(0));
         Ok(())
     }
 

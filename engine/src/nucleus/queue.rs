@@ -10,6 +10,7 @@ use std::task::Poll;
 
 use super::budget::Budget;
 use super::executor::FutureId;
+use crate::machine::Rank;
 use crate::metrics::Gauge;
 
 /// A thread's index.
@@ -23,6 +24,8 @@ pub struct Ticket {
     pub under_way: bool,
     /// It counts towards the run's number of commands.
     pub counted: bool,
+    /// Its job's, if it has one. Equals keep their order.
+    pub rank: Rank,
 }
 
 pub struct CommandQueue<'a> {
@@ -64,7 +67,7 @@ impl<'a> CommandQueue<'a> {
     }
 
     pub async fn wait_for_thread(&self, ticket: Ticket) -> Thread {
-        self.waiting.borrow_mut()[usize::from(!ticket.under_way)].push_back(ticket);
+        self.enqueue(ticket);
         poll_fn(|_| match self.granted.get() {
             Some((future, thread)) if future == ticket.future => {
                 self.granted.set(None);
@@ -73,6 +76,15 @@ impl<'a> CommandQueue<'a> {
             _ => Poll::Pending,
         })
         .await
+    }
+
+    fn enqueue(&self, ticket: Ticket) {
+        let queue = &mut self.waiting.borrow_mut()[usize::from(!ticket.under_way)];
+        if queue.back().is_none_or(|last| last.rank <= ticket.rank) {
+            queue.push_back(ticket);
+        } else {
+            queue.insert(queue.partition_point(|other| other.rank <= ticket.rank), ticket);
+        }
     }
 
     pub fn has_waiting(&self) -> bool {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 
 use super::Nucleus;
-use super::buffers::{Publication, Source};
+use super::buffers::{Pin, Publication, Source};
 use super::queue::{Thread, Ticket};
 use crate::block::BlockId;
 use crate::cluster::ledger::Ledger;
 use crate::cluster::roster::Mode;
 use crate::cluster::user::{Seat, User};
 use crate::data::{Data, FileNo, Record};
-use crate::machine::{Account, Machine};
+use crate::machine::{Account, Job, Machine, Policy, Rank, Work};
 use crate::metrics::{Activity, Code, METERED, SlowCommand, State};
 use crate::pool::{Miss, Step, View};
 use crate::response::{Reply, Response};
@@ -21,6 +21,10 @@ pub struct Session<'a, M: Machine, D: Data> {
     pub nucleus: &'a Nucleus<'a, M, D>,
     pub seat: Seat,
     pub user: Arc<User>,
+    /// Only under the `mixed` workload.
+    pub job: Option<Arc<Job>>,
+    /// How many commands it has given.
+    pub commands: u64,
     /// The record that the last read returned.
     pub record: Record,
     /// What the open transaction will write to WORK.
@@ -33,7 +37,7 @@ pub struct Session<'a, M: Machine, D: Data> {
     thread: Option<Thread>,
     started_ns: u64,
     longest_wait: (u64, State),
-    pins: Vec<BlockId>,
+    pins: Vec<Pin>,
     registration: usize,
 }
 
@@ -52,6 +56,8 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
             },
             seat,
             user,
+            job: None,
+            commands: 0,
             record: Record::default(),
             log_bytes: 0,
             fresh: true,
@@ -140,9 +146,16 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     pub async fn queue(&mut self) {
         let (queue, future) = (&self.nucleus.queue, self.nucleus.scheduler.current());
         let under_way = !std::mem::take(&mut self.fresh) || !self.seat.holds.is_empty();
-        let ticket = Ticket { future, under_way, counted: !self.internal };
+        let ticket = Ticket { future, under_way, counted: !self.internal, rank: self.rank() };
         self.thread = Some(self.wait(State::Queued, queue.wait_for_thread(ticket)).await);
         self.show(State::Cpu);
+    }
+
+    fn rank(&self) -> Rank {
+        let (nucleus, Some(job)) = (self.nucleus, &self.job) else { return Rank::default() };
+        let dynamic = nucleus.config.borrow().dynamic_priorities;
+        let policy = Policy { dynamic, bands_dropped: nucleus.cluster.machine.bands_dropped() };
+        job.rank(policy, nucleus.scheduler.now_ns())
     }
 
     /// Gives up the thread, but not the place in the command queue.
@@ -164,6 +177,8 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     #[inline]
     fn finish(&mut self, refusal: Option<Response>) {
         let (nucleus, counters) = (self.nucleus, self.nucleus.counters());
+        self.commands += 1;
+        nucleus.cluster.machine.charge(Work::Command { queued: counters.pools.nc.used() });
         if let Some(thread) = self.thread {
             if self.internal {
                 counters.rare.internal_commands.add(1);
@@ -241,7 +256,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
             match self.nucleus.attempt(|view| step(view, &mut self.record)) {
                 Ok(value) => return Ok(value),
                 Err(Miss(block)) => match self.nucleus.request(block) {
-                    Source::Cache => self.pins.push(block),
+                    Source::Memory(pin) => self.pins.push(pin),
                     source => Box::pin(self.wait_for_block(block, source)).await?,
                 },
             }
@@ -254,7 +269,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
             self.wait(State::Read, nucleus.colleague_has_read(block)).await;
             return Ok(());
         }
-        self.pins.push(block);
+        self.pins.push(Pin::shared(block));
         if let Some(thread) = self.thread {
             nucleus.counters().threads[usize::from(thread)].sync_io.add(1);
         }

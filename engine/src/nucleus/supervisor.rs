@@ -9,7 +9,7 @@ use super::Nucleus;
 use crate::cluster::roster::Mode;
 use crate::cluster::user::{Limit, Seat, User};
 use crate::data::Data;
-use crate::machine::{Account, Machine};
+use crate::machine::{Account, Class, Machine};
 use crate::metrics::console::{Topic, plural};
 use crate::metrics::{Activity, State};
 use crate::response::Response;
@@ -48,7 +48,7 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
                 self.wake_overdue_users();
                 self.tidy_pool();
                 self.work_has_room();
-                if self.scheduler.now_ns() >= reported.quiet_until_ns {
+                if self.cluster.full_size(self.scheduler.now_ns()) >= reported.quiet_until_ns {
                     self.report(&mut reported);
                 }
             }
@@ -66,18 +66,25 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
 
     fn follow_cluster(&self) {
         let config = self.cluster.config();
-        let users = config.workload.map_or(0, |workload| workload.users);
         let mut roster = self.cluster.roster.lock();
-        let (mode, quota) =
-            (roster.mode(self.index).unwrap_or(Mode::Active), roster.quota(self.index, users));
+        let mode = roster.mode(self.index).unwrap_or(Mode::Active);
         let mut arrivals = roster.arrivals(self.index);
-        let mut terminals =
-            self.terminals.get() + arrivals.iter().filter(|it| it.line.is_none()).count() as u32;
-        while terminals < quota
-            && let (Some(workload), Some(number)) = (config.workload, roster.take_terminal(users))
-        {
-            arrivals.push(Seat::new(number, workload.mix.user_kind(), None));
-            terminals += 1;
+        for seat in arrivals.iter().filter(|seat| seat.line.is_none()) {
+            self.terminals[Class::of(seat.number) as usize].update(|terminals| terminals + 1);
+        }
+        let mut fewer_wanted = false;
+        for class in Class::ALL {
+            let users = config.workload.map_or(0, |workload| workload.count(class));
+            let (terminals, quota) =
+                (&self.terminals[class as usize], roster.quota(self.index, users));
+            fewer_wanted |= self.quotas[class as usize].replace(quota) > quota;
+            while terminals.get() < quota
+                && let Some(workload) = config.workload
+                && let Some(number) = roster.take_terminal(class, users)
+            {
+                arrivals.push(Seat::new(number, workload.mix.user_kind(), None));
+                terminals.update(|terminals| terminals + 1);
+            }
         }
         drop(roster);
 
@@ -87,7 +94,6 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
             self.say(Topic::TAKEOVER, format!("is backing out {what} of a failed nucleus"));
         }
         self.users.update(|users| users + arrivals.len() as u32);
-        self.terminals.set(terminals);
         self.arrivals.borrow_mut().extend(arrivals.into_iter().rev());
 
         let old = self.config.replace(Arc::clone(&config));
@@ -97,8 +103,7 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         if mode != Mode::Active {
             self.queue.budget.allow_overdraft();
         }
-        let (old_mode, old_quota) = (self.mode.replace(mode), self.quota.replace(quota));
-        if old.workload != config.workload || old_mode != mode || old_quota > quota {
+        if self.mode.replace(mode) != mode || old.workload != config.workload || fewer_wanted {
             self.member.users.lock().iter().for_each(|(_, user)| user.waker().wake_by_ref());
         }
     }
@@ -109,7 +114,7 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
             self.config.borrow().nuclei.get(self.index).copied().unwrap_or(self.limits.get());
         self.limits.set(limits);
         self.counters().pools.resize(&limits, self.cluster.data.device());
-        self.tidy_pool();
+        self.resize_buffers();
         // Commits that wait for room in WORK listen to the flush.
         self.flush_asked_for.set(0);
         self.cluster.flusher.progress.notify(usize::MAX);
@@ -148,7 +153,8 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
     fn report(&self, reported: &mut Reported) {
         for (topic, predicate) in self.trouble_since(reported) {
             self.say(topic, predicate);
-            reported.quiet_until_ns = self.scheduler.now_ns() + REPORT_GAP_NS;
+            reported.quiet_until_ns =
+                self.cluster.full_size(self.scheduler.now_ns()) + REPORT_GAP_NS;
         }
     }
 
@@ -167,7 +173,7 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
             if count > 0 && (code == 9 || !parameter.is_empty()) {
                 let see =
                     if parameter.is_empty() { String::new() } else { format!("; see {parameter}") };
-                let commands = plural(count, "command");
+                let commands = plural(self.cluster.full_size(count), "command");
                 let text = format!("gave response {code}/{subcode} to {commands}: {response}{see}");
                 trouble.push((Topic::RESPONSES, text));
             }

@@ -51,7 +51,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
 
     /// Makes the transaction durable, and only then releases its records.
     pub async fn end_transaction(&mut self) -> Reply<()> {
-        if self.log_bytes > 0 {
+        if self.log_bytes > 0 || !D::HAS_BYTES {
             Box::pin(self.log_transaction()).await?;
         }
         self.release_all();

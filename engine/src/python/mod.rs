@@ -14,8 +14,11 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::cluster::roster::Mode;
+use crate::data::shapes::Profile;
 use crate::database::Database;
 use crate::error::{Error, Result};
+use crate::machine::mainframe::Constants;
+use crate::modelled::Modelled;
 use crate::storage::folder::read_label;
 use user::User;
 
@@ -46,8 +49,15 @@ fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Ungil + Send
 }
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
-    serde_json::from_str(text)
-        .map_err(|error| Error::Input(format!("the engine cannot use this: {error}")))
+    parse_keyed(text).map_err(|error| Error::Input(format!("the engine cannot use this: {error}")))
+}
+
+/// An error starts with the dotted key of what is wrong.
+fn parse_keyed<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let value: serde_json::Value =
+        serde_json::from_str(text).map_err(|it| Error::Input(it.to_string()))?;
+    serde_path_to_error::deserialize(value)
+        .map_err(|it| Error::Input(format!("{}: {}", it.path(), it.inner())))
 }
 
 fn show(value: impl Serialize) -> Result<String> {
@@ -55,69 +65,134 @@ fn show(value: impl Serialize) -> Result<String> {
 }
 
 #[pyclass(frozen, module = "nucmon._engine")]
-struct Engine(Arc<Database>);
+struct Engine(Running);
+
+enum Running {
+    Host(Arc<Database>),
+    Modelled(Modelled),
+}
+
+/// The same expression for either kind of engine.
+macro_rules! on {
+    ($self:ident, |$engine:ident| $work:expr) => {
+        match &$self.0 {
+            Running::Host($engine) => $work,
+            Running::Modelled($engine) => $work,
+        }
+    };
+}
+
+impl Engine {
+    fn host(&self) -> Result<&Arc<Database>> {
+        let Running::Host(database) = &self.0 else {
+            return Err(Error::Input("a modelled machine keeps no records".into()));
+        };
+        Ok(database)
+    }
+
+    fn model(&self) -> Result<&Modelled> {
+        let Running::Modelled(model) = &self.0 else {
+            return Err(Error::Input("only a modelled machine can do that".into()));
+        };
+        Ok(model)
+    }
+}
 
 #[pymethods]
 impl Engine {
     #[new]
     #[pyo3(signature = (path, config, *, create, seed))]
     fn new(py: Python, path: PathBuf, config: &str, create: bool, seed: u64) -> PyResult<Self> {
-        detached(py, || Ok(Self(Arc::new(Database::open(&path, parse(config)?, create, seed)?))))
+        let database = detached(py, || Database::open(&path, parse(config)?, create, seed))?;
+        Ok(Self(Running::Host(database.into())))
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (config, model, *, seed))]
+    fn modelled(py: Python, config: &str, model: &str, seed: u64) -> PyResult<Self> {
+        let model = detached(py, || Modelled::start(parse(config)?, parse(model)?, seed))?;
+        Ok(Self(Running::Modelled(model)))
+    }
+
+    fn advance(&self, py: Python, until_s: f64) -> PyResult<()> {
+        detached(py, || self.model().map(|model| model.advance(until_s)))
+    }
+
+    fn set_up(&self, py: Python, setup: &str) -> PyResult<()> {
+        detached(py, || {
+            self.model()?.machine().set_up(parse(setup)?);
+            Ok(())
+        })
+    }
+
+    fn fail_coupling_facility(&self, py: Python) -> PyResult<()> {
+        detached(py, || self.model()?.fail_coupling_facility())
     }
 
     fn configure(&self, py: Python, config: &str) -> PyResult<()> {
-        detached(py, || self.0.configure(parse(config)?))
+        detached(py, || on!(self, |it| it.configure(parse(config)?)))
     }
 
     fn facts(&self) -> PyResult<String> {
-        let (label, direct_io) = (self.0.label, self.0.has_direct_io());
+        let (label, direct_io) = (self.host()?.label, self.host()?.has_direct_io());
         Ok(show(
             json!({"device": label.device, "warehouses": label.warehouses, "direct_io": direct_io}),
         )?)
     }
 
     fn now(&self) -> f64 {
-        self.0.cluster().elapsed_s()
+        match &self.0 {
+            Running::Host(database) => database.cluster().elapsed_s(),
+            Running::Modelled(model) => model.now_s(),
+        }
     }
 
     fn first_sample(&self) -> PyResult<String> {
-        Ok(show(self.0.first_sample())?)
+        Ok(show(on!(self, |it| it.first_sample()))?)
     }
 
     fn sample(&self, py: Python) -> PyResult<String> {
-        detached(py, || show(self.0.sample(true)))
+        detached(py, || show(on!(self, |it| it.sample(true))))
     }
 
     fn peek(&self, py: Python) -> PyResult<String> {
-        detached(py, || show(self.0.sample(false)))
+        detached(py, || show(on!(self, |it| it.sample(false))))
     }
 
     fn events(&self) -> PyResult<String> {
-        Ok(show(self.0.events())?)
+        Ok(show(on!(self, |it| it.events()))?)
     }
 
     fn inspect(&self, py: Python, table: &str, most: usize) -> PyResult<String> {
-        detached(py, || show(self.0.inspect(table, most)?))
+        detached(py, || show(on!(self, |it| it.inspect(table, most))?))
     }
 
     fn flush(&self, py: Python) {
-        py.detach(|| self.0.flush());
+        py.detach(|| on!(self, |it| it.flush()));
     }
 
     fn switch_plog(&self, py: Python) -> PyResult<()> {
-        detached(py, || self.0.switch_plog())
+        detached(py, || on!(self, |it| it.switch_plog()))
     }
 
     fn synchronise(&self, py: Python) -> PyResult<()> {
-        detached(py, || self.0.synchronise())
+        detached(py, || on!(self, |it| it.synchronise()))
     }
 
     fn stop_user(&self, py: Python, user: u32) -> PyResult<()> {
-        detached(py, || self.0.stop_user(user))
+        detached(py, || on!(self, |it| it.stop_user(user)))
+    }
+
+    fn set_priority(&self, py: Python, job: u32, priority: u8) -> PyResult<()> {
+        detached(py, || on!(self, |it| it.set_priority(job, priority)))
+    }
+
+    fn hold_job(&self, py: Python, job: u32, held: bool) -> PyResult<()> {
+        detached(py, || on!(self, |it| it.hold_job(job, held)))
     }
 
     fn start_nucleus(&self, py: Python, nucleus: usize) -> PyResult<()> {
-        detached(py, || self.0.start_nucleus(nucleus))
+        detached(py, || on!(self, |it| it.start_nucleus(nucleus)))
     }
 
     #[pyo3(signature = (how, nucleus = None))]
@@ -128,31 +203,39 @@ impl Engine {
             "cancel" => Mode::Cancelled,
             _ => return Err(Error::Input(format!("{how:?} is no way to end a nucleus")).into()),
         };
-        detached(py, || self.0.end(mode, nucleus))
+        detached(py, || on!(self, |it| it.end(mode, nucleus)))
     }
 
     fn finished(&self) -> PyResult<bool> {
-        Ok(self.0.finished()?)
+        Ok(on!(self, |it| it.finished())?)
     }
 
     fn close(&self, py: Python) -> PyResult<()> {
-        detached(py, || self.0.close())
+        detached(py, || on!(self, |it| it.close()))
     }
 
     fn define_file(&self, py: Python, definition: &str) -> PyResult<()> {
-        detached(py, || block_on(self.0.define_file(parse(definition)?)))
+        detached(py, || block_on(self.host()?.define_file(parse(definition)?)))
     }
 
     fn files(&self) -> PyResult<String> {
-        Ok(show(self.0.files().map(|file| &file.definition).collect::<Vec<_>>())?)
+        Ok(show(on!(self, |it| it.files().map(|file| &file.definition).collect::<Vec<_>>()))?)
     }
 
     fn user(&self, py: Python, kind: &str, exclusive_files: Vec<u8>) -> PyResult<User> {
         detached(py, || {
-            let remote = block_on(self.0.user(parse(&show(kind)?)?, exclusive_files))?;
-            Ok(User::new(Arc::clone(&self.0), remote))
+            let remote = block_on(self.host()?.user(parse(&show(kind)?)?, exclusive_files))?;
+            Ok(User::new(Arc::clone(self.host()?), remote))
         })
     }
+}
+
+#[pyfunction]
+fn check_profile(kind: &str, profile: &str) -> PyResult<()> {
+    Ok(match kind {
+        "machine" => parse_keyed::<Constants>(profile).map(drop),
+        _ => parse_keyed::<Profile>(profile)?.check(),
+    }?)
 }
 
 #[pyfunction]
@@ -171,6 +254,7 @@ fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     panic::set_hook(Box::new(|_| {}));
     module.add_class::<Engine>()?;
     module.add_class::<User>()?;
+    module.add_function(wrap_pyfunction!(check_profile, module)?)?;
     module.add_function(wrap_pyfunction!(describe, module)?)?;
     module.add_function(wrap_pyfunction!(verify, module)?)
 }

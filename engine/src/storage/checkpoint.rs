@@ -6,7 +6,7 @@
 //! 4. ASSO and DATA are synced and the record is copied to CHECKPOINT.2, so that the next flush
 //!    may overwrite JOURNAL and CHECKPOINT.1.
 
-use futures_util::future::try_join3;
+use futures_util::future::try_join;
 use serde::{Deserialize, Serialize};
 
 use super::disks::{DataSet, Disks, pack};
@@ -57,7 +57,7 @@ impl Checkpoint {
     /// Step 4.
     pub async fn complete<M: Machine>(&self, disks: &Disks<M>) -> Result<()> {
         let copy = self.write(&disks.checkpoints[1]);
-        try_join3(disks.asso.sync(), disks.data.sync(), copy).await.map(drop)
+        try_join(disks.sync_blocks(), copy).await.map(drop)
     }
 
     /// Follows a completed checkpoint with one that says that the engine has ended.

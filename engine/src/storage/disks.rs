@@ -8,7 +8,7 @@ use std::sync::Arc;
 use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 
-use crate::block::{BlockId, Container, Device};
+use crate::block::{BlockId, Device};
 use crate::config::FlushConfig;
 use crate::data::Data;
 use crate::error::{Error, Result};
@@ -68,8 +68,8 @@ impl<M: Machine> DataSet<M> {
     }
 
     pub async fn write(&self, extents: Vec<Extent>, sync: bool) -> Result<()> {
-        let bytes = extents.iter().map(|(_, bytes)| bytes.len()).sum();
-        let end = extents.iter().map(|(offset, bytes)| offset + bytes.len() as u64).max();
+        let bytes = extents.iter().map(|(_, bytes)| bytes.size_bytes()).sum();
+        let end = extents.iter().map(|(offset, bytes)| offset + bytes.size_bytes() as u64).max();
         let (requests, write) = (extents.len(), self.machine.write(&self.file, extents, sync));
         let result = self.timed(|traffic| &mut traffic.writes, requests, bytes, write).await;
         if let Some(size_bytes) = self.traffic.lock().sizes_bytes.get_mut(&self.name) {
@@ -91,7 +91,8 @@ impl<M: Machine> DataSet<M> {
     ) -> T {
         let step = |change: i64| {
             let mut traffic = self.traffic.lock();
-            let now_ns = self.machine.now_ns();
+            // Modelled tasks each run a little ahead of one another.
+            let now_ns = self.machine.now_ns().max(traffic.busy_since_ns);
             (traffic.busy_ns, traffic.busy_since_ns) = (traffic.busy_ns(now_ns), now_ns);
             traffic.queue = traffic.queue.saturating_add_signed(change);
             (traffic, now_ns)
@@ -121,8 +122,8 @@ type Volumes = BTreeMap<(&'static str, String), Arc<Mutex<Traffic>>>;
 pub struct Disks<M: Machine> {
     pub machine: Arc<M>,
     pub device: Device,
-    pub asso: DataSet<M>,
-    pub data: DataSet<M>,
+    /// The volumes of ASSO and of DATA. Blocks go to them in turn.
+    containers: [Vec<DataSet<M>>; 2],
     pub journal: DataSet<M>,
     pub checkpoints: [DataSet<M>; 2],
     volumes: Mutex<Volumes>,
@@ -136,14 +137,29 @@ impl<M: Machine> Disks<M> {
                 .map_err(|error| failure("open", name, &error))
         };
         Ok(Self {
-            asso: open("ASSO", "ASSO")?,
-            data: open("DATA", "DATA")?,
+            containers: [vec![open("ASSO", "ASSO")?], vec![open("DATA", "DATA")?]],
             journal: open("JOURNAL", "JOURNAL")?,
             checkpoints: [open("JOURNAL", "CHECKPOINT.1")?, open("JOURNAL", "CHECKPOINT.2")?],
             volumes: Mutex::new(volumes),
             machine,
             device,
         })
+    }
+
+    /// A new database with so many volumes of ASSO and of DATA, and with no JOURNAL to report on.
+    pub fn striped(machine: Arc<M>, device: Device, counts: [usize; 2]) -> Result<Self> {
+        let (mut disks, mut volumes) = (Self::open(machine, device, true)?, Volumes::new());
+        for ((kind, count), sets) in
+            ["ASSO", "DATA"].into_iter().zip(counts).zip(&mut disks.containers)
+        {
+            let volume = |number| {
+                let name = format!("{kind}{number:03}");
+                open(&disks.machine, &mut volumes, (kind, name.clone()), &name, true)
+                    .map_err(|error| failure("open", &name, &error))
+            };
+            *sets = (1..=count).map(volume).collect::<Result<_>>()?;
+        }
+        Ok(Self { volumes: volumes.into(), ..disks })
     }
 
     /// Opens one of a nucleus's WORK or PLOG data sets, such as WORK03.1.
@@ -170,26 +186,43 @@ impl<M: Machine> Disks<M> {
         volumes.iter().map(|((kind, name), it)| (*kind, name.clone(), it.lock().clone())).collect()
     }
 
-    pub fn container(&self, block: BlockId) -> &DataSet<M> {
-        match block.container() {
-            Container::Asso => &self.asso,
-            Container::Data => &self.data,
-        }
+    pub fn volume(&self, block: BlockId) -> &DataSet<M> {
+        let (container, volume) = self.place(block);
+        &self.containers[container][volume]
+    }
+
+    fn place(&self, block: BlockId) -> (usize, usize) {
+        let container = block.container() as usize;
+        (container, (block.rabn() - 1) as usize % self.containers[container].len())
+    }
+
+    /// Where a block lies on its volume.
+    pub fn offset(&self, block: BlockId) -> u64 {
+        let volumes = self.containers[block.container() as usize].len() as u32;
+        u64::from((block.rabn() - 1) / volumes) * self.device.slot_bytes(block) as u64
     }
 
     pub async fn read_slot(&self, block: BlockId) -> Result<Buffer> {
-        self.container(block).read(self.device.offset(block), self.device.slot_bytes(block)).await
+        self.volume(block).read(self.offset(block), self.device.slot_bytes(block)).await
+    }
+
+    /// Makes ASSO and DATA durable.
+    pub async fn sync_blocks(&self) -> Result<()> {
+        try_join_all(self.containers.iter().flatten().map(DataSet::sync)).await.map(drop)
     }
 
     /// Writes sorted blocks in place, FMXIO at a time: on each volume, or in all without ASYTVS.
     pub async fn write_blocks<D: Data>(
         &self,
         data: &D,
-        blocks: &[(BlockId, D::Image)],
+        blocks: &mut [(BlockId, D::Image)],
         config: FlushConfig,
     ) -> Result<()> {
+        if config.asytvs {
+            blocks.sort_by_cached_key(|(block, _)| self.place(*block));
+        }
         let lanes = config.fmxio.max(1) as usize;
-        let queues = blocks.chunk_by(|a, b| !config.asytvs || a.0.container() == b.0.container());
+        let queues = blocks.chunk_by(|a, b| !config.asytvs || self.place(a.0) == self.place(b.0));
         let writers = queues.map(async |queue| {
             let size = queue.len().div_ceil(lanes).min(BATCH_BLOCKS);
             let batches = RefCell::new(queue.chunks(size));
@@ -200,18 +233,17 @@ impl<M: Machine> Disks<M> {
                 }
                 Ok::<_, Error>(())
             };
-            try_join_all((0..lanes).map(lane)).await
+            try_join_all((0..lanes.min(queue.len())).map(lane)).await
         });
         try_join_all(writers).await.map(drop)
     }
 
     /// Neighbouring blocks go in one request.
     async fn write_batch<D: Data>(&self, data: &D, blocks: &[(BlockId, D::Image)]) -> Result<()> {
-        for blocks in blocks.chunk_by(|a, b| a.0.container() == b.0.container()) {
-            let extent =
-                |run: &[(BlockId, _)]| (self.device.offset(run[0].0), pack(data, run, drop));
+        for blocks in blocks.chunk_by(|a, b| self.place(a.0) == self.place(b.0)) {
+            let extent = |run: &[(BlockId, _)]| (self.offset(run[0].0), pack(data, run, drop));
             let extents = blocks.chunk_by(|a, b| b.0.follows(a.0)).map(extent).collect();
-            self.container(blocks[0].0).write(extents, false).await?;
+            self.volume(blocks[0].0).write(extents, false).await?;
         }
         Ok(())
     }
@@ -244,7 +276,11 @@ pub fn pack<D: Data>(
     mut packed: impl FnMut((BlockId, u64)),
 ) -> Buffer {
     let device = data.device();
-    let mut buffer = Buffer::new(blocks.iter().map(|(block, _)| device.slot_bytes(*block)).sum());
+    let size_bytes = blocks.iter().map(|(block, _)| device.slot_bytes(*block)).sum();
+    if !D::HAS_BYTES {
+        return Buffer::hollow(size_bytes);
+    }
+    let mut buffer = Buffer::new(size_bytes);
     let mut rest = &mut buffer[..];
     for (block, image) in blocks {
         let slot =

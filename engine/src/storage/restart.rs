@@ -36,12 +36,12 @@ pub async fn create<M: Machine, D: Data>(
         let change = Change { file, isn: state.top_isns[index], before: None, after: Some(record) };
         workspace.run(|view| data.write(view, &state.files[index], &change)).await?;
         if workspace.size_bytes() > LOAD_BYTES {
-            disks.write_blocks(data, &workspace.take_changed(), FULL_SPEED).await?;
+            disks.write_blocks(data, &mut workspace.take_changed(), FULL_SPEED).await?;
             workspace.trim(LOAD_BYTES / 8);
         }
     }
-    disks.write_blocks(data, &workspace.take_changed(), FULL_SPEED).await?;
-    sync(&[&disks.asso, &disks.data]).await?;
+    disks.write_blocks(data, &mut workspace.take_changed(), FULL_SPEED).await?;
+    disks.sync_blocks().await?;
     state.close(disks).await
 }
 
@@ -65,12 +65,12 @@ pub async fn restart<M: Machine, D: Data>(
     let mut workspace = Workspace::new(disks, data);
     if !state.closed || other_copy.is_some() {
         // A killed process may have left what was just read in the system's cache alone.
-        sync(&disks.checkpoints.each_ref()).await?;
+        try_join_all(disks.checkpoints.iter().map(DataSet::sync)).await?;
     }
-    let restored = state.journaled(disks, data).await?;
+    let mut restored = state.journaled(disks, data).await?;
     if !state.closed {
-        disks.write_blocks(data, &restored, FULL_SPEED).await?;
-        sync(&[&disks.asso, &disks.data]).await?;
+        disks.write_blocks(data, &mut restored, FULL_SPEED).await?;
+        disks.sync_blocks().await?;
     }
     if let Some(index) = other_copy {
         state.write(&disks.checkpoints[index]).await?;
@@ -85,9 +85,9 @@ pub async fn restart<M: Machine, D: Data>(
     // WORK may hold this epoch and the next. Skipping both makes all of it obsolete.
     state.epoch += 2;
     state.closed = false;
-    let blocks = workspace.take_changed();
+    let mut blocks = workspace.take_changed();
     state.commit(disks, data, &blocks).await?;
-    disks.write_blocks(data, &blocks, FULL_SPEED).await?;
+    disks.write_blocks(data, &mut blocks, FULL_SPEED).await?;
     state.complete(disks).await?;
     Ok((state, recovery))
 }
@@ -144,8 +144,4 @@ async fn read_commits<M: Machine>(disks: &Disks<M>, state: &Checkpoint) -> Resul
     let mut commits: Vec<_> = read.into_iter().flatten().collect();
     commits.sort_unstable_by_key(|commit| commit.sequence);
     Ok(commits)
-}
-
-async fn sync<M: Machine>(files: &[&DataSet<M>]) -> Result<()> {
-    try_join_all(files.iter().map(|file| file.sync())).await.map(drop)
 }

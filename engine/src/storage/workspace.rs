@@ -96,7 +96,7 @@ impl<'a, M: Machine, D: Data> Workspace<'a, M, D> {
     /// Forgets unchanged blocks beyond a size.
     pub fn trim(&mut self, limit_bytes: u64) {
         let changed_bytes = (self.changed.len() * self.data.device().data_bytes) as u64;
-        self.pool.trim(limit_bytes + changed_bytes, drop);
+        self.pool.trim(limit_bytes + changed_bytes, |_, _| ());
     }
 
     async fn fetch(&mut self, blocks: &[BlockId]) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The built-in application: order entry in the manner of TPC-C, at a small scale.
 
 pub mod invariants;
+mod pace;
 pub mod population;
 pub mod schema;
 mod transactions;
@@ -10,8 +11,35 @@ use fastrand::Rng;
 use crate::cluster::UserNo;
 use crate::commands::Commands;
 use crate::config::{Mix, WorkloadConfig};
+use crate::data::records::Records;
 use crate::response::Reply;
 use transactions::Clerk;
+
+pub use pace::Pace;
+
+/// What the built-in users do on a kind of [`crate::data::Data`].
+#[allow(async_fn_in_trait)]
+pub trait Application {
+    /// Draws a transaction and runs it. After a refusal the caller backs out.
+    async fn transact(
+        &self,
+        terminal: &mut Terminal,
+        session: &mut impl Commands,
+        workload: &WorkloadConfig,
+    ) -> Reply<()>;
+}
+
+impl Application for Records {
+    async fn transact(
+        &self,
+        terminal: &mut Terminal,
+        session: &mut impl Commands,
+        workload: &WorkloadConfig,
+    ) -> Reply<()> {
+        let transaction = terminal.draw(workload.mix);
+        terminal.run(transaction, session, workload).await
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Transaction {
@@ -20,6 +48,7 @@ pub enum Transaction {
     Payment,
     Delivery,
     NewOrder,
+    Card,
 }
 
 impl Transaction {
@@ -31,11 +60,12 @@ impl Transaction {
 /// How many of 1,000 transactions are of each kind, chosen to give the published shares of A1/N1
 /// and ET/BT: 5.2% and 5.9%, or 19.8% and 4.7%. Deliveries outnumber new orders, so that the
 /// backlog stays short.
-fn weights(mix: Mix) -> [(Transaction, u32); 5] {
+fn weights(mix: Mix) -> [(Transaction, u32); 6] {
     use Transaction::*;
-    let [status, level, payment, delivery, new] = match mix {
-        Mix::Update | Mix::ReadOnly => [702, 152, 86, 35, 25],
-        Mix::UpdateHeavy => [5, 190, 610, 113, 82],
+    let [status, level, payment, delivery, new, card] = match mix {
+        Mix::Update | Mix::ReadOnly | Mix::Mixed => [702, 152, 86, 35, 25, 0],
+        Mix::UpdateHeavy => [5, 190, 610, 113, 82, 0],
+        Mix::DebitCredit => [0, 0, 0, 0, 0, 1000],
     };
     [
         (OrderStatus, status),
@@ -43,12 +73,13 @@ fn weights(mix: Mix) -> [(Transaction, u32); 5] {
         (Payment, payment),
         (Delivery, delivery),
         (NewOrder, new),
+        (Card, card),
     ]
 }
 
 /// One user of the application.
 pub struct Terminal {
-    rng: Rng,
+    pub rng: Rng,
 }
 
 impl Terminal {
@@ -59,9 +90,14 @@ impl Terminal {
         }
     }
 
-    /// The next pause as a share of the mean: exponential, so that arrivals are Poisson.
-    pub fn pause_share(&mut self) -> f64 {
-        -f64::from((1.0 - self.rng.f32()).ln())
+    /// Decides the length of the next pause.
+    pub fn lot(&mut self) -> f32 {
+        self.rng.f32()
+    }
+
+    /// Whether the next transaction goes to the first warehouse.
+    pub fn goes_hot(&mut self, config: &WorkloadConfig) -> bool {
+        config.hot_pct > 0.0 && self.rng.f64() * 100.0 < config.hot_pct
     }
 
     pub fn draw(&mut self, mix: Mix) -> Transaction {
@@ -78,8 +114,7 @@ impl Terminal {
         session: &mut impl Commands,
         config: &WorkloadConfig,
     ) -> Reply<()> {
-        let rng = &mut self.rng;
-        let hot = config.hot_pct > 0.0 && rng.f64() * 100.0 < config.hot_pct;
+        let (hot, rng) = (self.goes_hot(config), &mut self.rng);
         let warehouse = if hot { 1 } else { rng.i64(1..=config.warehouses.into()) };
         let district = schema::DISTRICT.key(warehouse, rng.i64(0..schema::DISTRICTS));
         let updates = config.mix != Mix::ReadOnly;
@@ -91,6 +126,7 @@ impl Terminal {
             Transaction::Payment => Box::pin(clerk.payment()).await,
             Transaction::Delivery => Box::pin(clerk.delivery()).await,
             Transaction::NewOrder => Box::pin(clerk.new_order()).await,
+            Transaction::Card => Box::pin(clerk.card()).await,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The five transactions, and the housekeeping that keeps the database from growing.
+//! The transactions, and the housekeeping that keeps the database from growing.
 //!
 //! Records are taken into hold in one order (warehouse, district, order, customer, stock by item),
 //! so the application does not deadlock.
@@ -80,7 +80,18 @@ impl<S: Commands> Clerk<'_, S> {
     }
 
     pub async fn payment(&mut self) -> Reply<()> {
-        let (amount, (payer, payer_isn)) = (self.rng.i64(100..=500_000), self.customer().await?);
+        let (amount, (payer, isn)) = (self.rng.i64(100..=500_000), self.customer().await?);
+        self.post(amount, payer, Some(isn)).await
+    }
+
+    /// Debit-credit: a warehouse is the branch, a district the teller and a customer the account.
+    pub async fn card(&mut self) -> Reply<()> {
+        let (amount, account) = (self.rng.i64(-500_000..=500_000), self.any_customer());
+        self.post(amount, account, None).await
+    }
+
+    /// Books an amount to a customer, whose ISN may be known, and to the totals above it.
+    async fn post(&mut self, amount: i64, payer: i64, payer_isn: Option<Isn>) -> Reply<()> {
         let isn = self.get(warehouse::FILE, self.warehouse, true).await?;
         self.update(
             warehouse::FILE,
@@ -96,8 +107,12 @@ impl<S: Commands> Clerk<'_, S> {
             &[(district::PAID, Int(paid)), (district::PAYMENTS, Int(number))],
         )
         .await?;
-        let isn = payer_isn;
-        self.session.read(customer::FILE, isn, self.updates).await?;
+        let isn = match payer_isn {
+            Some(isn) => {
+                self.session.read(customer::FILE, isn, self.updates).await.map(|()| isn)?
+            }
+            None => self.get(customer::FILE, payer, true).await?,
+        };
         let (paid, balance) =
             (self.int(customer::PAID) + amount, self.int(customer::BALANCE) - amount);
         self.update(

@@ -16,9 +16,11 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 
 /// Sizes go down to a few blocks, well below what the console allows.
 pub fn settings(rng: &mut Rng, label: Label) -> Config {
-    let clustered = rng.u8(..4) > 0;
+    let (clustered, lot) = (rng.u8(..4) > 0, rng.usize(..Mix::ALL.len()));
     let nuclei = (0..if clustered { rng.usize(1..=4) } else { 1 }).map(|_| NucleusConfig {
         lbp_bytes: pick(rng, &[10_000, 80_000, 400_000, 8 << 20]),
+        asso_cache_bytes: pick(rng, &[0, 0, 10_000, 1 << 20]),
+        data_cache_bytes: pick(rng, &[0, 0, 20_000, 1 << 20]),
         nt: pick(rng, &[1, 3, 20]),
         nc: pick(rng, &[4, 200, 200]),
         nu: 100,
@@ -51,12 +53,16 @@ pub fn settings(rng: &mut Rng, label: Label) -> Config {
         },
         read_only: false,
         workload: label.warehouses.map(|warehouses| WorkloadConfig {
-            mix: pick(rng, &[Mix::Update, Mix::ReadOnly, Mix::UpdateHeavy, Mix::UpdateHeavy]),
+            mix: pick(rng, &[Mix::UpdateHeavy, Mix::ALL[lot]]),
             users: rng.u32(..12),
             think_us: pick(rng, &[0, 2000]),
             hot_pct: 0.0,
             warehouses,
+            batch_jobs: 2,
+            heavy_jobs: 1,
+            interactive_pct: None,
         }),
+        dynamic_priorities: rng.bool(),
         command_limit: None,
     }
 }

@@ -13,13 +13,13 @@ use nucmon_engine::data::records::Records;
 use nucmon_engine::database;
 use nucmon_engine::error::Error;
 use nucmon_engine::machine::Machine;
-use nucmon_engine::machine::model::{Faults, Model, Storage};
+use nucmon_engine::machine::unreliable::{Faults, Storage, Unreliable};
 use nucmon_engine::storage::folder::{FORMAT, Label};
 
 use crate::oracle::Oracle;
 use crate::{clerk, operator};
 
-pub type Engine = nucmon_engine::engine::Engine<Model, Records>;
+pub type Engine = nucmon_engine::engine::Engine<Unreliable, Records>;
 
 /// Anything that has not finished by then never will.
 const FOREVER_NS: u64 = 60_000_000_000;
@@ -77,7 +77,7 @@ pub fn tell(seed: u64, forget_sync: Option<&'static str>) -> Result<Coverage, St
     let warehouses = (rng.u8(..6) == 0).then_some(1);
     let label =
         Label { format: FORMAT, device: [3380, 3390, 3390, 8393][rng.usize(..4)], warehouses };
-    let (machine, mut simulation) = Model::start(Storage::default(), Faults::default(), seed);
+    let (machine, mut simulation) = Unreliable::start(Storage::default(), Faults::default(), seed);
     simulation.run(FOREVER_NS, database::load(&machine, label, seed)).unwrap().unwrap();
     let (storage, oracle, coverage) =
         (machine.take_storage(), RefCell::default(), Coverage::default());
@@ -106,7 +106,7 @@ impl Story {
         };
         let faults = Faults { failure, forget_sync: self.forget_sync };
         let (machine, mut simulation) =
-            Model::start(std::mem::take(&mut self.storage), faults, rng.u64(..));
+            Unreliable::start(std::mem::take(&mut self.storage), faults, rng.u64(..));
         let (engine, found_in_doubt) = (std::cell::OnceCell::new(), Cell::new(0));
         let rng = self.rng.fork();
         let outcome = simulation.run(lasts_ns, self.run(&machine, &engine, &found_in_doubt, rng));
@@ -134,7 +134,7 @@ impl Story {
 
     async fn run(
         &self,
-        machine: &Arc<Model>,
+        machine: &Arc<Unreliable>,
         slot: &std::cell::OnceCell<Engine>,
         found_in_doubt: &Cell<u32>,
         mut rng: Rng,
@@ -180,7 +180,8 @@ impl Story {
 
     /// `nucmon verify`, on a copy.
     fn verify(&self) -> Result<(), String> {
-        let (machine, mut simulation) = Model::start(self.storage.clone(), Faults::default(), 0);
+        let (machine, mut simulation) =
+            Unreliable::start(self.storage.clone(), Faults::default(), 0);
         let findings = simulation.run(u64::MAX, database::check(&machine, self.label)).unwrap();
         findings.map_err(|error| error.to_string())?.problems.into_iter().next().map_or(Ok(()), Err)
     }

@@ -14,9 +14,8 @@ fn flat_out(commands: u64) -> Config {
     let workload = WorkloadConfig {
         mix: Mix::UpdateHeavy,
         users: 60,
-        think_us: 0,
-        hot_pct: 0.0,
         warehouses: 8,
+        ..WorkloadConfig::default()
     };
     let nuclei = vec![settings().nuclei[0]; 4];
     Config { workload: Some(workload), command_limit: Some(commands), nuclei, ..settings() }
@@ -61,7 +60,8 @@ fn the_count_stays_exact_when_nuclei_stop_on_the_way() {
 fn a_stopped_user_who_is_no_longer_wanted_does_not_hold_up_the_rest() {
     let folder = tempfile::tempdir().unwrap();
     let with = |mix, think_us| {
-        let workload = WorkloadConfig { mix, users: 3, think_us, hot_pct: 0.0, warehouses: 1 };
+        let workload =
+            WorkloadConfig { mix, users: 3, think_us, warehouses: 1, ..Default::default() };
         Config { workload: Some(workload), nuclei: vec![settings().nuclei[0]], ..settings() }
     };
     let database = Database::open(folder.path(), with(Mix::Update, 0), true, 1).unwrap();

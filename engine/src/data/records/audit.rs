@@ -96,9 +96,8 @@ impl<M: Machine, V: FnMut(&File, Isn, &Record)> Audit<'_, M, V> {
     async fn scan(&mut self, blocks: Vec<BlockId>) -> Result<u64> {
         let (disks, data, mut records) = (self.workspace.disks, self.workspace.data, 0);
         for run in blocks.chunks(SCAN_BLOCKS) {
-            let (offset, slot_bytes) =
-                (disks.device.offset(run[0]), disks.device.slot_bytes(run[0]));
-            let bytes = disks.container(run[0]).read(offset, run.len() * slot_bytes).await?;
+            let (offset, slot_bytes) = (disks.offset(run[0]), disks.device.slot_bytes(run[0]));
+            let bytes = disks.volume(run[0]).read(offset, run.len() * slot_bytes).await?;
             for (&block, slot) in run.iter().zip(bytes.chunks(slot_bytes)) {
                 let page = match self.workspace.is_changed(block) {
                     true => Some(self.page(block).await?),

@@ -20,6 +20,7 @@ pub struct Host {
     folder: PathBuf,
     clock: quanta::Clock,
     started: u64,
+    processors: usize,
     workers: Workers,
     profiler: Profiler,
 }
@@ -32,6 +33,7 @@ impl Host {
             folder: folder.into(),
             started: clock.raw(),
             clock,
+            processors: thread::available_parallelism().map_or(1, usize::from),
             workers: Workers::default(),
             profiler: Profiler::start(),
         }
@@ -66,12 +68,13 @@ impl Machine for Host {
     }
 
     fn processors(&self) -> usize {
-        thread::available_parallelism().map_or(1, usize::from)
+        self.processors
     }
 
     fn spawn<F>(
         &self,
         name: &str,
+        _: usize,
         meter: Arc<Meter>,
         task: impl FnOnce() -> F + Send + 'static,
     ) -> io::Result<()>
@@ -95,8 +98,13 @@ impl Machine for Host {
         meter.during(Account::IO, || ring::attend(|| self.now_ns()));
     }
 
+    fn task_cpu_ns(&self) -> u64 {
+        thread_cpu_ns()
+    }
+
     fn settle(&self) -> Services {
-        Services { io_ns: self.workers.cpu_ns(), monitor_ns: self.profiler.settle() }
+        let (io_ns, monitor_ns) = (self.workers.cpu_ns(), self.profiler.settle());
+        Services { io_ns, monitor_ns, ..Services::default() }
     }
 
     fn open(&self, name: &str, create: bool) -> io::Result<Self::File> {

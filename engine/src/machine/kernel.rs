@@ -24,7 +24,7 @@ struct Agenda {
     timers: BinaryHeap<Reverse<(u64, u64, usize)>>,
     wakers: Slab<Waker>,
     timers_set: u64,
-    starters: Vec<Starter>,
+    starters: VecDeque<Starter>,
 }
 
 /// The clock, and what is due when.
@@ -39,8 +39,22 @@ impl Kernel {
         self.now_ns.load(Relaxed)
     }
 
-    pub fn spawn(&self, starter: Starter) {
-        self.agenda.lock().starters.push(starter);
+    pub fn spawn<F: Future<Output = ()> + 'static>(
+        &self,
+        task: impl FnOnce() -> F + Send + 'static,
+    ) {
+        self.agenda.lock().starters.push_back(Box::new(|| Box::pin(task())));
+    }
+
+    pub fn wake_at(&self, deadline_ns: u64, waker: Waker) {
+        let mut agenda = self.agenda.lock();
+        agenda.timers_set += 1;
+        let timer = (deadline_ns, agenda.timers_set, agenda.wakers.insert(waker));
+        agenda.timers.push(Reverse(timer));
+    }
+
+    pub fn sleep(&self, ns: u64) -> impl Future<Output = ()> {
+        self.sleep_until(self.now_ns() + ns)
     }
 
     pub fn sleep_until(&self, deadline_ns: u64) -> impl Future<Output = ()> {
@@ -50,11 +64,7 @@ impl Kernel {
                 return Poll::Ready(());
             }
             if !std::mem::replace(&mut set, true) {
-                let mut agenda = self.agenda.lock();
-                agenda.timers_set += 1;
-                let timer =
-                    (deadline_ns, agenda.timers_set, agenda.wakers.insert(context.waker().clone()));
-                agenda.timers.push(Reverse(timer));
+                self.wake_at(deadline_ns, context.waker().clone());
             }
             Poll::Pending
         })
@@ -65,6 +75,10 @@ struct Alarm(usize, std::sync::Weak<Kernel>);
 
 impl Wake for Alarm {
     fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
         if let Some(kernel) = self.1.upgrade() {
             kernel.agenda.lock().ready.push_back(self.0);
         }
@@ -110,7 +124,7 @@ impl Simulation {
     fn next(&mut self, deadline_ns: u64) -> Option<usize> {
         loop {
             let mut agenda = self.kernel.agenda.lock();
-            if let Some(starter) = agenda.starters.pop() {
+            if let Some(starter) = agenda.starters.pop_front() {
                 drop(agenda);
                 let waker = self.waker(self.tasks.vacant_key());
                 return Some(self.tasks.insert((starter(), waker)));
@@ -119,7 +133,7 @@ impl Simulation {
                 return Some(id);
             }
             let Reverse((due_ns, _, key)) = *agenda.timers.peek()?;
-            self.kernel.now_ns.fetch_max(due_ns.min(deadline_ns), Relaxed);
+            self.kernel.now_ns.store(due_ns.min(deadline_ns).max(self.kernel.now_ns()), Relaxed);
             if due_ns > deadline_ns {
                 return None;
             }

@@ -1,7 +1,6 @@
 //! A machine in virtual time whose disks can lose power, fill up and fail. Everything about it
 //! follows from its seed.
 
-mod kernel;
 mod platter;
 
 use std::collections::BTreeMap;
@@ -11,10 +10,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 use parking_lot::Mutex;
 
-pub use kernel::Simulation;
-
-use super::{Buffer, Extent, Machine, Meter, Services};
-use kernel::Kernel;
+use super::kernel::Kernel;
+use super::{Buffer, Extent, Machine, Meter, Services, Simulation};
 use platter::Platter;
 
 /// The files of a machine that is switched off.
@@ -43,17 +40,17 @@ struct State {
     rng: Rng,
 }
 
-pub struct Model {
+pub struct Unreliable {
     kernel: Arc<Kernel>,
     state: Mutex<State>,
 }
 
-impl Model {
+impl Unreliable {
     pub fn start(storage: Storage, faults: Faults, seed: u64) -> (Arc<Self>, Simulation) {
         let (kernel, rng) = (Arc::<Kernel>::default(), Rng::with_seed(seed));
-        let model =
+        let machine =
             Self { kernel: Arc::clone(&kernel), state: State { storage, faults, rng }.into() };
-        (Arc::new(model), Simulation::new(kernel))
+        (Arc::new(machine), Simulation::new(kernel))
     }
 
     /// The files as a killed process would leave them, with nothing more synced than it had synced.
@@ -83,7 +80,7 @@ impl Model {
     }
 }
 
-impl Machine for Model {
+impl Machine for Unreliable {
     type File = String;
 
     const LOG_GATHER_NS: u64 = 100_000;
@@ -99,13 +96,14 @@ impl Machine for Model {
     fn spawn<F>(
         &self,
         _: &str,
+        _: usize,
         _: Arc<Meter>,
         task: impl FnOnce() -> F + Send + 'static,
     ) -> io::Result<()>
     where
         F: Future<Output = ()> + 'static,
     {
-        self.kernel.spawn(Box::new(|| Box::pin(task())));
+        self.kernel.spawn(task);
         Ok(())
     }
 
@@ -115,6 +113,10 @@ impl Machine for Model {
 
     async fn spend(&self, _: &Meter) {
         self.delay(10_000).await;
+    }
+
+    fn task_cpu_ns(&self) -> u64 {
+        0
     }
 
     fn settle(&self) -> Services {

@@ -1,0 +1,163 @@
+//! The way to the disks: a volume's queue, a channel, the controller's cache, and the arms.
+
+use std::sync::Arc;
+
+use async_lock::Semaphore;
+
+use super::constants::Io;
+use super::servers::Servers;
+use super::setup::{Raid, Setup};
+use super::{GB, ns};
+
+/// Arms in a RAID array.
+const ARRAY: usize = 8;
+
+pub struct Volume {
+    index: usize,
+    /// WORK and PLOG are written in sequence, and nothing reads them back.
+    is_log: bool,
+    pub paths: Semaphore,
+    pub writes: Semaphore,
+}
+
+/// One request to a volume.
+pub struct Request<'a> {
+    pub volume: &'a Volume,
+    pub offset: u64,
+    pub bytes: usize,
+}
+
+impl Request<'_> {
+    fn slot(&self) -> usize {
+        (self.offset / self.bytes.max(1) as u64) as usize
+    }
+}
+
+pub struct Controller {
+    constants: Io,
+    names: Vec<(String, Arc<Volume>)>,
+    channels: Servers,
+    arms: Vec<Servers>,
+    cache_bytes: u64,
+    /// The bytes that have ever entered the cache, and that count when each block of each volume
+    /// last did. A block is gone once a whole cache has followed it.
+    staged_bytes: u64,
+    staged_at: Vec<Vec<u64>>,
+    pub hits: u64,
+}
+
+impl Controller {
+    pub fn new(constants: Io, scale: f64) -> Self {
+        let cache_bytes = (*constants.cache_gb * GB * scale) as u64;
+        Self {
+            constants,
+            names: Vec::new(),
+            channels: Servers::default(),
+            arms: vec![Servers::default(); constants.arms.get().into()],
+            cache_bytes,
+            staged_bytes: cache_bytes,
+            staged_at: Vec::new(),
+            hits: 0,
+        }
+    }
+
+    /// The volume of a data set. Those of one log, such as WORK03.1 and WORK03.2, share one.
+    pub fn volume(&mut self, data_set: &str) -> Arc<Volume> {
+        let name = data_set.split('.').next().unwrap_or(data_set);
+        if let Some((_, volume)) = self.names.iter().rfind(|(other, _)| other == name) {
+            return Arc::clone(volume);
+        }
+        let volume = Arc::new(Volume {
+            index: self.names.len(),
+            is_log: name.starts_with("WORK") || name.starts_with("PLOG"),
+            paths: Semaphore::new(self.constants.volume_paths.get().into()),
+            writes: Semaphore::new(self.constants.volume_writes.get().into()),
+        });
+        self.names.push((name.into(), Arc::clone(&volume)));
+        self.staged_at.push(Vec::new());
+        volume
+    }
+
+    /// Returns when the read ends.
+    pub fn read(&mut self, request: &Request, setup: &Setup, now_ns: u64) -> u64 {
+        let at_ns = self.transfer(request, setup, now_ns) + ns(*self.constants.read_us);
+        if request.volume.is_log {
+            return at_ns;
+        }
+        if self.stage(request) {
+            self.hits += 1;
+            return at_ns;
+        }
+        let (arm, arm_ns) = (self.arm_of(request), ns(*self.constants.arm_us));
+        if setup.raid == Raid::Raid5Exposed && arm % ARRAY == 0 {
+            // What was on the failed arm is worked out from all the others of its array.
+            let ends = (1..ARRAY).map(|other| self.use_arm(arm + other, at_ns, arm_ns));
+            return ends.max().unwrap_or(at_ns);
+        }
+        self.use_arm(arm, at_ns, arm_ns)
+    }
+
+    /// Returns when the write ends, which is once the controller's cache has it. The arms follow.
+    pub fn write(&mut self, request: &Request, setup: &Setup, now_ns: u64) -> u64 {
+        let at_ns = self.transfer(request, setup, now_ns);
+        let (arm, mut written_ns) = (self.arm_of(request), 0);
+        if request.volume.is_log {
+            written_ns = self.use_arm(arm, at_ns, ns(*self.constants.log_destage_us));
+        } else {
+            self.stage(request);
+            // RAID-5 reads and writes both the block and its parity.
+            let (arms, steps) = match setup.raid {
+                Raid::None => (1, 1),
+                Raid::Mirror => (2, 1),
+                Raid::Raid5 | Raid::Raid5Exposed => (2, 2),
+            };
+            for arm in arm..arm + arms {
+                let spare = usize::from(setup.raid == Raid::Raid5Exposed && arm % ARRAY == 0);
+                let work_ns = steps * ns(*self.constants.destage_us);
+                written_ns = self.use_arm(arm + spare, at_ns, work_ns).max(written_ns);
+            }
+        }
+        let room_at_ns = written_ns.saturating_sub(ns(*self.constants.backlog_ms * 1000.0));
+        at_ns.max(room_at_ns) + ns(*self.constants.write_us)
+    }
+
+    pub fn channel_ns(&self, now_ns: u64) -> u64 {
+        self.channels.worked_ns(now_ns, self.constants.channels.get())
+    }
+
+    pub fn arm_ns(&self) -> u64 {
+        self.arms.iter().map(|arm| arm.busy_ns).sum()
+    }
+
+    fn transfer(&mut self, request: &Request, setup: &Setup, now_ns: u64) -> u64 {
+        let Io { connect_us, zhpf_connect_us, channel_mb_per_s, channels, .. } = self.constants;
+        let connect_us = if setup.zhpf { zhpf_connect_us } else { connect_us };
+        let work_ns = ns(*connect_us + request.bytes as f64 / *channel_mb_per_s);
+        self.channels.book(now_ns, work_ns, channels.get()) + work_ns
+    }
+
+    /// Puts a block in the cache, and returns whether it was there.
+    fn stage(&mut self, request: &Request) -> bool {
+        let (stamps, slot) = (&mut self.staged_at[request.volume.index], request.slot());
+        if slot >= stamps.len() {
+            stamps.resize(slot + 1, 0);
+        }
+        let age_bytes = self.staged_bytes - stamps[slot];
+        // A block that is still young keeps its place, so a hot one does not push others out.
+        if age_bytes >= self.cache_bytes / 2 {
+            stamps[slot] = self.staged_bytes;
+            self.staged_bytes += request.bytes as u64;
+        }
+        age_bytes < self.cache_bytes
+    }
+
+    fn arm_of(&self, request: &Request) -> usize {
+        let place = request.offset ^ (request.volume.index as u64) << 48;
+        (xxhash_rust::xxh3::xxh3_64(&place.to_le_bytes()) % self.arms.len() as u64) as usize
+    }
+
+    fn use_arm(&mut self, arm: usize, at_ns: u64, work_ns: u64) -> u64 {
+        let count = self.arms.len();
+        self.arms[arm % count].book(at_ns, work_ns, 1) + work_ns
+    }
+}

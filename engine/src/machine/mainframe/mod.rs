@@ -1,0 +1,332 @@
+//! A mainframe in virtual time: processors, real storage, disks, a coupling facility and lines,
+//! each a queue with service times from a profile. It keeps no data, and uses no random numbers.
+
+mod constants;
+mod coupling;
+mod disks;
+mod dispatcher;
+mod governor;
+mod logic;
+mod servers;
+mod setup;
+mod storage;
+mod tasks;
+
+use std::future::poll_fn;
+use std::io;
+use std::sync::{Arc, Weak};
+use std::task::Poll;
+
+use futures_lite::future::yield_now;
+use parking_lot::Mutex;
+
+pub use constants::Constants;
+pub use coupling::{Loss, Structure};
+pub use setup::Setup;
+
+use super::kernel::Kernel;
+use super::{Buffer, Class, Extent, Machine, Meter, Services, Simulation, Turn, Work};
+use crate::metrics::Word;
+use coupling::Facilities;
+use disks::{Controller, Request, Volume};
+use dispatcher::Dispatcher;
+use governor::Governor;
+use servers::Servers;
+use setup::Sharing;
+use storage::Storage;
+use tasks::Burst;
+
+const GB: f64 = (1u64 << 30) as f64;
+/// A 3390 model 54.
+const VOLUME_BYTES: u64 = 55_688_199_120;
+/// A task that has this much work behind it ends its burst, and lets the others catch up.
+const BURST_NS: u64 = 50_000;
+
+fn ns(us: f64) -> u64 {
+    (us * 1000.0) as u64
+}
+
+#[derive(Default)]
+struct Totals {
+    users_ns: u64,
+    line_ns: u64,
+    interrupt_ns: u64,
+    /// For each processor.
+    knee_ns: Vec<u64>,
+    wait_page_ns: u64,
+    wait_processor_ns: u64,
+    /// From when to when a task stood still for a lost structure.
+    rebuilds: Vec<(u64, u64)>,
+}
+
+struct State {
+    setup: Setup,
+    burst: Burst,
+    dispatcher: Dispatcher,
+    governor: Governor,
+    storage: Storage,
+    controller: Controller,
+    facilities: Facilities,
+    line: Servers,
+    /// Processor time that is owed, and too little as yet to take a processor for.
+    interrupts_due_ns: u64,
+    knee_due_ns: u64,
+    totals: Totals,
+}
+
+impl State {
+    fn system_of(&self, place: usize) -> usize {
+        place % usize::from(self.setup.systems.get())
+    }
+}
+
+pub struct Mainframe {
+    this: Weak<Self>,
+    kernel: Arc<Kernel>,
+    constants: Constants,
+    scale: f64,
+    /// How far the work of the burst under way reaches past the kernel's clock.
+    ahead_ns: Word,
+    state: Mutex<State>,
+}
+
+impl Mainframe {
+    pub fn new(constants: Constants, setup: Setup, scale: f64) -> Arc<Self> {
+        let state = State {
+            setup,
+            burst: Burst::default(),
+            dispatcher: Dispatcher::default(),
+            governor: Governor::default(),
+            storage: Storage::default(),
+            controller: Controller::new(constants.io, scale),
+            facilities: Facilities::new(constants.coupling),
+            line: Servers::default(),
+            interrupts_due_ns: 0,
+            knee_due_ns: 0,
+            totals: Totals::default(),
+        };
+        let machine = Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            kernel: Arc::default(),
+            constants,
+            scale,
+            ahead_ns: Word::default(),
+            state: state.into(),
+        });
+        machine.set_up(setup);
+        machine
+    }
+
+    /// What runs the machine. There must be only one.
+    pub fn simulation(&self) -> Simulation {
+        Simulation::new(Arc::clone(&self.kernel))
+    }
+
+    /// For whoever watches the machine from outside, and takes none of its time.
+    pub fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    pub fn set_up(&self, setup: Setup) {
+        let state = &mut *self.state.lock();
+        state.setup = setup;
+        state.dispatcher.resize(setup.systems.get().into(), setup.cps.get().into());
+        let knee_ns = &mut state.totals.knee_ns;
+        knee_ns.resize(knee_ns.len().max(setup.processors()), 0);
+    }
+
+    /// Tells it how much memory the nuclei's pools and the shared cache take, at full size.
+    pub fn occupy_storage(&self, private_bytes: u64, cache_bytes: u64) {
+        let State { setup, storage, .. } = &mut *self.state.lock();
+        let shared_bytes = if setup.cluster == Sharing::Local { cache_bytes } else { 0 };
+        storage.occupy(private_bytes, shared_bytes, setup, &self.constants.paging);
+    }
+
+    /// Makes changed priorities count for the jobs that are waiting.
+    pub fn rerank(&self) {
+        self.state.lock().dispatcher.rerank();
+    }
+
+    /// QDYNPTYADJ's look at the last period. Returns [`Machine::bands_dropped`].
+    pub fn review_priorities(&self, period_ns: u64) -> u8 {
+        let State { setup, governor, dispatcher, .. } = &mut *self.state.lock();
+        governor.review(setup.governor.as_ref(), setup.processors(), period_ns);
+        dispatcher.policy.bands_dropped = governor.bands_dropped;
+        governor.bands_dropped
+    }
+
+    /// None if the cluster uses no facility.
+    pub fn fail_facility(&self, changed_bytes: u64) -> Option<Loss> {
+        let State { setup, facilities, .. } = &mut *self.state.lock();
+        let fail = || facilities.fail(changed_bytes, setup, self.kernel.now_ns(), self.scale);
+        (setup.cluster == Sharing::Sysplex).then(fail)
+    }
+
+    pub fn has_both_facilities(&self) -> bool {
+        self.state.lock().facilities.is_whole(self.kernel.now_ns())
+    }
+
+    fn handle(&self) -> Arc<Self> {
+        self.this.upgrade().expect("the machine is in use")
+    }
+
+    /// Nanoseconds for a microsecond of the profile.
+    fn pace(&self, setup: &Setup) -> f64 {
+        1000.0 / (*self.constants.processor.speed * *setup.speed)
+    }
+
+    /// Starts a request on the calling task's time, and waits for its end.
+    async fn transfer(
+        &self,
+        request: Request<'_>,
+        start: fn(&mut Controller, &Request, &Setup, u64) -> u64,
+    ) {
+        let _path = request.volume.paths.acquire().await;
+        let ends_ns = {
+            let (state, io) = (&mut *self.state.lock(), &self.constants.io);
+            let start_us = if state.setup.zhpf { io.zhpf_start_us } else { io.start_us };
+            self.work_for(state, None, *start_us);
+            self.owe_interrupt(state);
+            // Queues are joined by the kernel's clock, the only one that never runs backwards.
+            start(&mut state.controller, &request, &state.setup, self.kernel.now_ns())
+        };
+        self.kernel.sleep_until(ends_ns + self.ahead_ns.get()).await;
+    }
+}
+
+impl Machine for Mainframe {
+    type File = Arc<Volume>;
+
+    const LOG_GATHER_NS: u64 = 0;
+
+    #[inline]
+    fn now_ns(&self) -> u64 {
+        self.kernel.now_ns() + self.ahead_ns.get()
+    }
+
+    fn processors(&self) -> usize {
+        self.state.lock().setup.processors()
+    }
+
+    fn spawn<F>(
+        &self,
+        _: &str,
+        place: usize,
+        meter: Arc<Meter>,
+        task: impl FnOnce() -> F + Send + 'static,
+    ) -> io::Result<()>
+    where
+        F: Future<Output = ()> + 'static,
+    {
+        let machine = self.handle();
+        self.kernel.spawn(async move || machine.run_task(place, meter, task()).await);
+        Ok(())
+    }
+
+    fn sleep_until(&self, deadline_ns: u64) -> impl Future<Output = ()> {
+        poll_fn(move |_| {
+            if self.now_ns() >= deadline_ns {
+                return Poll::Ready(());
+            }
+            let alarm_ns = &mut self.state.lock().burst.alarm_ns;
+            *alarm_ns = Some(alarm_ns.map_or(deadline_ns, |it| it.min(deadline_ns)));
+            Poll::Pending
+        })
+    }
+
+    #[inline]
+    async fn spend(&self, _: &Meter) {
+        if self.ahead_ns.get() >= BURST_NS {
+            yield_now().await;
+        }
+    }
+
+    fn task_cpu_ns(&self) -> u64 {
+        self.ahead_ns.get()
+    }
+
+    fn settle(&self) -> Services {
+        let (state, now_ns) = (self.state.lock(), self.kernel.now_ns());
+        let State { totals, controller, facilities, storage, setup, .. } = &*state;
+        let rebuild_ns =
+            totals.rebuilds.iter().map(|&(from, to)| to.min(now_ns).saturating_sub(from));
+        let mut columns = vec![
+            ("users_us", totals.users_ns / 1000),
+            ("line_us", totals.line_ns / 1000),
+            ("knee_us", totals.knee_ns.iter().sum::<u64>() / 1000),
+            ("pages", storage.faults),
+            ("wait_page_us", totals.wait_page_ns / 1000),
+            ("wait_rebuild_us", rebuild_ns.sum::<u64>() / 1000),
+            ("wait_processor_us", totals.wait_processor_ns / 1000),
+            ("cf_us", facilities.busy_ns() / 1000),
+            ("cf_requests", facilities.requests),
+            ("channel_us", controller.channel_ns(now_ns) / 1000),
+            ("arm_us", controller.arm_ns() / 1000),
+            ("controller_hits", controller.hits),
+            ("cf_processors", self.constants.coupling.processors.get().into()),
+            ("channels", self.constants.io.channels.get().into()),
+            ("arms", self.constants.io.arms.get().into()),
+            ("storage_used_bytes", storage.used_bytes),
+        ];
+        let mut tasks = vec![("jobs", 0, totals.users_ns), ("line", 0, totals.line_ns)];
+        if let Some(knee) = setup.governor {
+            columns.extend([
+                ("knee_ppm", (*knee.knee_pct * 1e4).round() as u64),
+                ("maximum_ppm", (*knee.maximum_pct * 1e4).round() as u64),
+                ("bands_dropped", state.governor.bands_dropped.into()),
+            ]);
+            tasks.extend((1..).zip(&totals.knee_ns).map(|(number, &ns)| ("cfint", number, ns)));
+        }
+        Services { io_ns: totals.interrupt_ns, monitor_ns: 0, columns, tasks }
+    }
+
+    fn open(&self, name: &str, _: bool) -> io::Result<Self::File> {
+        Ok(self.state.lock().controller.volume(name))
+    }
+
+    fn size_bytes(&self, _: &Self::File) -> u64 {
+        VOLUME_BYTES
+    }
+
+    async fn read(&self, volume: &Self::File, offset: u64, bytes: usize) -> io::Result<Buffer> {
+        self.transfer(Request { volume, offset, bytes }, Controller::read).await;
+        Ok(Buffer::hollow(bytes))
+    }
+
+    async fn write(&self, volume: &Self::File, extents: Vec<Extent>, _: bool) -> io::Result<()> {
+        for (offset, buffer) in extents {
+            let (_turn, bytes) = (volume.writes.acquire().await, buffer.size_bytes());
+            self.transfer(Request { volume, offset, bytes }, Controller::write).await;
+        }
+        Ok(())
+    }
+
+    fn scale(&self) -> f64 {
+        self.scale
+    }
+
+    #[inline]
+    fn charge(&self, work: Work) {
+        self.price(work);
+    }
+
+    fn run_logic(&self, turn: impl FnOnce() -> Turn) -> Option<oneshot::AsyncReceiver<()>> {
+        let (machine, turn, begins_ns) = (self.handle(), turn(), self.now_ns());
+        let (done, over) = oneshot::async_channel();
+        self.kernel.spawn(async move || {
+            machine.kernel.sleep_until(begins_ns).await;
+            machine.take_turn(turn).await;
+            // The user may have left meanwhile.
+            done.send(()).ok();
+        });
+        Some(over)
+    }
+
+    fn logic_ns(&self, class: Class) -> u64 {
+        (self.logic_us(class) * self.pace(&self.state.lock().setup)) as u64
+    }
+
+    fn bands_dropped(&self) -> u8 {
+        self.state.lock().governor.bands_dropped
+    }
+}

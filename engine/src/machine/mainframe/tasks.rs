@@ -1,0 +1,216 @@
+//! Runs the engine's tasks on the modelled processors.
+//!
+//! A task's code runs at one instant of virtual time, and says what work it did. The task then
+//! keeps its processor for as long as that work takes. That is one burst.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Context, Poll, Wake, Waker};
+
+use super::coupling::Structure;
+use super::dispatcher::Claimant;
+use super::setup::Sharing;
+use super::{Mainframe, State, ns};
+use crate::machine::{Account, Meter, Work};
+
+/// The burst under way.
+#[derive(Default)]
+pub struct Burst {
+    meter: Option<Arc<Meter>>,
+    pub system: usize,
+    /// Nanoseconds for a microsecond of the profile, on this processor at this moment.
+    pace: f64,
+    /// The time that it will stand still for pages, without a processor.
+    paging_ns: u64,
+    /// The earliest time at which the task has asked to be woken.
+    pub alarm_ns: Option<u64>,
+}
+
+/// Notes that a task has been woken, and passes it on only if the task is asleep.
+struct Bell {
+    rung: AtomicBool,
+    asleep: AtomicBool,
+    sleeper: Waker,
+}
+
+impl Wake for Bell {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        self.rung.store(true, Relaxed);
+        if self.asleep.load(Relaxed) {
+            self.asleep.store(false, Relaxed);
+            self.sleeper.wake_by_ref();
+        }
+    }
+}
+
+impl Bell {
+    fn wait(&self) -> impl Future<Output = ()> {
+        poll_fn(|_| {
+            let rung = self.rung.load(Relaxed);
+            self.asleep.store(!rung, Relaxed);
+            if rung { Poll::Ready(()) } else { Poll::Pending }
+        })
+    }
+}
+
+impl Mainframe {
+    pub(super) async fn run_task(
+        &self,
+        place: usize,
+        meter: Arc<Meter>,
+        task: impl Future<Output = ()>,
+    ) {
+        let sleeper = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
+        let bell = Arc::new(Bell { rung: false.into(), asleep: false.into(), sleeper });
+        let (waker, mut task) = (Waker::from(Arc::clone(&bell)), pin!(task));
+        let (mut meter, mut alarm_set_ns, mut slept) = (Some(meter), None, true);
+        loop {
+            let system = self.claim_for_task(place).await;
+            let stall_until_ns = loop {
+                bell.rung.store(false, Relaxed);
+                self.begin_burst(system, meter.take(), std::mem::take(&mut slept));
+                let ended = task.as_mut().poll(&mut Context::from_waker(&waker)).is_ready();
+                let (burst, ends_ns, stall_until_ns) = self.end_burst();
+                meter = burst.meter;
+                if let Some(alarm_ns) =
+                    burst.alarm_ns.filter(|&it| alarm_set_ns.replace(it) != Some(it))
+                {
+                    self.kernel.wake_at(alarm_ns, waker.clone());
+                }
+                self.kernel.sleep_until(ends_ns).await;
+                let dispatcher = &mut self.state.lock().dispatcher;
+                if ended
+                    || stall_until_ns > ends_ns
+                    || !bell.rung.load(Relaxed)
+                    || dispatcher.is_outranked(system, &Claimant::Server, ends_ns)
+                {
+                    dispatcher.release(system);
+                    break (!ended).then_some(stall_until_ns);
+                }
+            };
+            let Some(stall_until_ns) = stall_until_ns else { return };
+            self.kernel.sleep_until(stall_until_ns).await;
+            slept = !bell.rung.load(Relaxed);
+            bell.wait().await;
+        }
+    }
+
+    async fn claim_for_task(&self, place: usize) -> usize {
+        let since_ns = self.kernel.now_ns();
+        let (system, turn) = {
+            let state = &mut *self.state.lock();
+            let system = state.system_of(place);
+            (system, state.dispatcher.claim(system, &Claimant::Server, since_ns))
+        };
+        if let Some(turn) = turn {
+            turn.await.ok();
+            self.state.lock().totals.wait_processor_ns += self.kernel.now_ns() - since_ns;
+        }
+        system
+    }
+
+    fn begin_burst(&self, system: usize, meter: Option<Arc<Meter>>, slept: bool) {
+        let (state, it) = (&mut *self.state.lock(), &self.constants.processor);
+        let others = state.dispatcher.busy(system).saturating_sub(1) as f64;
+        let pace = self.pace(&state.setup) * (1.0 + others * *it.interference_pct / 100.0);
+        state.burst = Burst { meter, system, pace, paging_ns: 0, alarm_ns: None };
+        if slept {
+            self.work_for(state, Some(Account::DISPATCH), *it.wake_us);
+        }
+    }
+
+    /// Returns the burst, when it ends, and when the task can go on after it.
+    fn end_burst(&self) -> (Burst, u64, u64) {
+        let (state, now_ns) = (&mut *self.state.lock(), self.kernel.now_ns());
+        let queued_ns = state.facilities.settle(now_ns);
+        self.occupy(state, Some(Account::CACHE), queued_ns);
+        let (burst, ends_ns) = (std::mem::take(&mut state.burst), now_ns + self.ahead_ns.get());
+        self.ahead_ns.set(0);
+        let rebuilt_ns = std::mem::take(&mut state.facilities.stalled_until_ns);
+        let paged_ns = ends_ns + burst.paging_ns;
+        state.totals.wait_page_ns += burst.paging_ns;
+        if rebuilt_ns > paged_ns {
+            state.totals.rebuilds.push((paged_ns, rebuilt_ns));
+        }
+        (burst, ends_ns, paged_ns.max(rebuilt_ns))
+    }
+
+    /// Adds the time that work takes to the burst under way.
+    #[inline]
+    pub(super) fn price(&self, work: Work) {
+        let (state, it) = (&mut *self.state.lock(), &self.constants.processor);
+        match work {
+            Work::Command { queued } => {
+                let scan_us = queued as f64 * *it.queue_scan_ns / 1000.0;
+                self.work_for(state, None, *it.command_us + scan_us);
+                let faults = state.storage.touch_pool();
+                self.page_in(state, faults);
+            }
+            Work::Update => self.work_for(state, None, *it.update_us),
+            Work::Copy { bytes } => self.copy(state, bytes),
+            Work::CacheRead { bytes } => self.share(state, Structure::Cache, false, bytes),
+            Work::CacheWrite { bytes } => self.share(state, Structure::Cache, true, bytes),
+            Work::Lock => self.share(state, Structure::Lock, true, 0),
+        }
+    }
+
+    fn share(&self, state: &mut State, structure: Structure, changes: bool, bytes: usize) {
+        let memory = &self.constants.shared_memory;
+        let (account, local_us) = match structure {
+            Structure::Cache => {
+                (Account::CACHE, *memory.access_us + *memory.pages_us.of(state.setup.pages))
+            }
+            Structure::Lock => (Account::LOCK, *memory.lock_us),
+        };
+        match state.setup.cluster {
+            Sharing::No => {}
+            Sharing::Local => {
+                self.work_for(state, Some(account), local_us);
+                self.copy(state, bytes);
+            }
+            Sharing::Sysplex => {
+                self.work_for(state, Some(account), *self.constants.coupling.request_us);
+                let (setup, now_ns) = (&state.setup, self.kernel.now_ns());
+                let spin_ns = state.facilities.request(structure, changes, bytes, setup, now_ns);
+                self.occupy(state, Some(account), spin_ns);
+            }
+        }
+    }
+
+    fn copy(&self, state: &mut State, bytes: usize) {
+        let copy_us = bytes as f64 / 1024.0 * *self.constants.processor.copy_ns_per_kb / 1000.0;
+        self.work_for(state, Some(Account::CACHE), copy_us);
+        let faults = state.storage.touch(bytes);
+        self.page_in(state, faults);
+    }
+
+    #[inline]
+    fn page_in(&self, state: &mut State, faults: u64) {
+        if faults > 0 {
+            let it = &self.constants.paging;
+            self.work_for(state, Some(Account::DISPATCH), faults as f64 * *it.fault_us);
+            state.burst.paging_ns += faults * ns(*it.wait_us.of(state.setup.paging));
+        }
+    }
+
+    /// Work of so many of the profile's microseconds, on the task's present account unless another
+    /// is given.
+    #[inline]
+    pub(super) fn work_for(&self, state: &mut State, account: Option<Account>, us: f64) {
+        self.occupy(state, account, (us * state.burst.pace).ceil() as u64);
+    }
+
+    #[inline]
+    fn occupy(&self, state: &mut State, account: Option<Account>, ns: u64) {
+        if let Some(meter) = &state.burst.meter {
+            meter.book_alone(account.unwrap_or(meter.current()), ns);
+            self.ahead_ns.add(ns);
+        }
+    }
+}

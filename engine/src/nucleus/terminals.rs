@@ -1,0 +1,131 @@
+//! The built-in users: a pause, a transaction, and on a modelled machine the user's own logic.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+
+use super::session::Session;
+use crate::commands::Commands;
+use crate::config::{Mix, WorkloadConfig};
+use crate::data::Data;
+use crate::machine::{Class, Machine, Phase, Turn};
+use crate::response::{Reply, Response};
+use crate::workload::{Pace, Terminal};
+
+/// The mean pause of a terminal after a refusal that will not go away at once.
+const RETRY_NS: u64 = 500_000_000;
+/// The same when it still holds records, and must get its BT through.
+const HASTY_RETRY_NS: u64 = 2_000_000;
+
+impl<M: Machine, D: Data> Session<'_, M, D> {
+    pub async fn serve_terminal(&mut self) {
+        let (nucleus, kind, number) = (self.nucleus, self.seat.kind, self.seat.number);
+        let (cluster, class) = (nucleus.cluster, Class::of(number));
+        let (terminals, quota) =
+            (&nucleus.terminals[class as usize], &nucleus.quotas[class as usize]);
+        let workload = || nucleus.config.borrow().workload;
+        let is_mixed = || workload().is_some_and(|workload| workload.mix == Mix::Mixed);
+        let job = is_mixed().then(|| cluster.jobs.of(number));
+        let unwanted = || {
+            terminals.get() > quota.get()
+                || workload().is_none_or(|it| {
+                    it.mix.user_kind() != kind || (it.mix == Mix::Mixed) != job.is_some()
+                })
+        };
+        self.job.clone_from(&job);
+        let seed = cluster.seed ^ nucleus.counters().work.logical_reads.get().rotate_left(32);
+        let mut terminal = Terminal::new(seed, number);
+        let mut pace = Pace::new(cluster.machine.logic_ns(class));
+        let mut least_pause_ns = 0;
+        loop {
+            let (since_ns, lot) = (nucleus.scheduler.now_ns(), terminal.lot());
+            let holding = !self.seat.holds.is_empty();
+            // The settings are looked up at each waking, so new ones take effect at once.
+            let pause = nucleus.scheduler.sleep_until(|| {
+                let mean_ns = match workload().filter(|_| !holding) {
+                    Some(_) if job.as_ref().is_some_and(|job| job.is_held()) => return None,
+                    Some(it) if class == Class::Interactive => match it.demand() {
+                        Some(demand) if least_pause_ns == 0 => {
+                            let share = demand * cluster.machine.processors() as f64;
+                            return pace.start_ns(share, lot, nucleus.scheduler.now_ns());
+                        }
+                        _ => it.think_us * 1000,
+                    },
+                    _ => 0,
+                };
+                Some(since_ns + Pace::pause_ns(mean_ns.max(least_pause_ns), lot))
+            });
+            let (Some(()), Some(workload)) = (self.idle(pause, unwanted).await, workload()) else {
+                break;
+            };
+            let began_ns = nucleus.scheduler.now_ns();
+            let (cpu_before_ns, given) = (job.as_ref().map(|job| job.cpu_ns.get()), self.commands);
+            let (reply, served_ns) = self.transact(&mut terminal, &workload).await;
+            least_pause_ns = match reply {
+                Err(_) if !self.seat.holds.is_empty() => HASTY_RETRY_NS,
+                Err(response) if response.codes().0 != 9 && response != Response::Deadlock => {
+                    RETRY_NS
+                }
+                _ => 0,
+            };
+            let logic = cluster.machine.run_logic(|| Turn {
+                place: nucleus.index,
+                commands: self.commands - given,
+                served_ns,
+                job: job.as_ref().map(Arc::clone),
+                dynamic_priorities: nucleus.config.borrow().dynamic_priorities,
+            });
+            if let Some(logic) = logic
+                && self.idle(logic, unwanted).await.is_none()
+            {
+                break;
+            }
+            if let (Some(job), Some(cpu_before_ns)) = (&job, cpu_before_ns) {
+                job.transactions.add(1);
+                job.response_ns.add(nucleus.scheduler.now_ns() - began_ns);
+                job.enter(Phase::Think);
+                pace.advance(job.cpu_ns.get() - cpu_before_ns, began_ns);
+            }
+        }
+        terminals.update(|terminals| terminals - 1);
+        if self.is_open() && self.seat.holds.is_empty() {
+            // Refused or not, the session ends here.
+            self.close().await.ok();
+        }
+    }
+
+    /// Runs a transaction, or backs out the last. For a job, it also returns the processor time
+    /// that the nucleus gave it.
+    async fn transact(
+        &mut self,
+        terminal: &mut Terminal,
+        workload: &WorkloadConfig,
+    ) -> (Reply<()>, u64) {
+        let (cluster, job, mut served_ns) = (self.nucleus.cluster, self.job.clone(), 0);
+        let mut work = pin!(async {
+            let mut reply = Ok(());
+            if !self.is_open() {
+                reply = self.open().await;
+            }
+            if reply.is_ok() && self.seat.holds.is_empty() {
+                reply = cluster.data.transact(terminal, self, workload).await;
+                self.internal = false;
+            }
+            if !self.seat.holds.is_empty() {
+                reply = self.backout().await.and(reply);
+            }
+            reply
+        });
+        job.iter().for_each(|job| job.enter(Phase::Database));
+        let cpu_ns = || if job.is_some() { cluster.machine.task_cpu_ns() } else { 0 };
+        let timed = poll_fn(|context| {
+            let before_ns = cpu_ns();
+            let poll = work.as_mut().poll(context);
+            served_ns += cpu_ns() - before_ns;
+            poll
+        });
+        let reply = timed.await;
+        job.iter().for_each(|job| job.cpu_ns.add(served_ns));
+        (reply, served_ns)
+    }
+}
