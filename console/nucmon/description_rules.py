@@ -74,7 +74,12 @@ def _check_listing(place: str, listing: Listing, table: Table) -> None:
         if not (0 <= cell.width <= _WIDEST_CELL and 0 <= cell.grow <= _WIDEST_CELL):
             raise ValueError(f"its {place} has a cell of an impossible width")
     if listing.cells:
-        _known(place, "cell", [listing.order], {"", *(cell.title for cell in listing.cells)})
+        _known(
+            place,
+            "cell",
+            [listing.order, listing.then],
+            {"", *(cell.title for cell in listing.cells)},
+        )
 
 
 def _known(place: str, what: str, names: Iterable[str], known: Collection[str]) -> None:

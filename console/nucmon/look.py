@@ -30,6 +30,7 @@ class Listing:
     table: str
     cells: tuple[Cell, ...] = ()
     order: str = ""  # the title of the cell to sort by at first, the largest on top
+    then: str = ""  # and of the one that orders rows which are equal in that
     empty: str = "None"
 
 

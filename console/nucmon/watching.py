@@ -88,9 +88,6 @@ class Totals:
             counts[name] = (reading, total)
         return totals
 
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._counts
-
     def rebase(self, key: Hashable, readings: Mapping[str, int | None]) -> None:
         """Go on from these readings, which have nothing to do with the last."""
         counts = self._counts.setdefault(key, {})

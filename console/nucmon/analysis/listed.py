@@ -27,7 +27,8 @@ class Listed:
         self.listing = listing
         self.table = next(table for table in tables if table.name == listing.table)
         self.cells = [_worked(cell, self.table) for cell in listing.cells or every_cell(self.table)]
-        self.order = next((w.key for w in self.cells if w.cell.title == listing.order), "")
+        keys = {worked.cell.title: worked.key for worked in self.cells}
+        self.order, self._then = keys.get(listing.order, ""), keys.get(listing.then, "")
         # Such a table holds only what happened between two neighbouring samples.
         self.momentary = bool(self.table.names(Kind.DELTA))
 
@@ -49,7 +50,7 @@ class Listed:
                 values = (ratio(r.get(column), r.get(over) if over else seconds) for r in rows)
             for row, value in zip(rows, values, strict=True):
                 row[key] = value
-        return [*rows]
+        return _largest_first(rows, self._then)
 
 
 def every_cell(table: Table) -> tuple[Cell, ...]:
@@ -74,13 +75,15 @@ def listed_sections(look: Look, tables: Iterable[Table], interval: Interval) -> 
     ):
         if listed.momentary:
             continue
-        rows = listed.rows(interval, interval)
-        if order := listed.order:
-            rows.sort(key=lambda row: (row.get(order) is not None, row.get(order)), reverse=True)
+        rows = _largest_first(listed.rows(interval, interval), listed.order)
         fields = [Field(each.key, each.cell.title, each.unit) for each in listed.cells]
         kept = [{f.key: row.get(f.key) for f in fields} for row in rows[:_MOST_IN_REPORT]]
         note = f"The first {len(kept)} of {len(rows):,}." if len(rows) > len(kept) else ""
         yield Section(f"source.{listed.table.name}", listed.listing.title, fields, kept, note)
+
+
+def _largest_first(rows: Iterable[Row], key: str) -> list[Row]:
+    return sorted(rows, key=lambda row: (row.get(key) is not None, row.get(key)), reverse=True)
 
 
 def _worked(cell: Cell, table: Table) -> Worked:

@@ -34,7 +34,9 @@ def rate(column: str, label: str, help: str, better: str = "") -> OwnFigure:
 
 def share(name: str, label: str, help: str, of: str, over: str, better: str = "") -> OwnFigure:
     """A percentage: of one column in another, or of a counter of microseconds in ELAPSED."""
-    return OwnFigure(name, label, "percent", help, of, over, 1e-4 if over == ELAPSED else 100, better)
+    return OwnFigure(
+        name, label, "percent", help, of, over, 1e-4 if over == ELAPSED else 100, better
+    )
 
 
 def reading(column: str, label: str, help: str, better: str = "") -> OwnFigure:

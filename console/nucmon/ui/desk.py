@@ -51,6 +51,7 @@ class Desk:
         self.leaving = False
         self._painter = painter
         self._kinds = offered(cursor.frame.description)
+        self._has_deck = any(each.adarun for each in cursor.frame.description.parameters)
         self._screens: dict[int, Screen] = {}
         self._shown = 0
         self._notice: Line = []
@@ -59,7 +60,7 @@ class Desk:
         own = self._own_commands()
         self._groups = [
             ("Operator commands", link.operations if link else ()),
-            ("The console's own", OWN),
+            ("The console's own", [each for each in OWN if each.name in own]),
             ("Screens", [Operation(n, kind.help) for kind in self._kinds for n in kind.names()]),
         ]
         operations = [operation for _, group in self._groups for operation in group]
@@ -143,7 +144,8 @@ class Desk:
         self.run("UNDO")
 
     def do_save(self) -> None:
-        self.suggest("SAVE nucmon.adarun")
+        if self._has_deck:
+            self.suggest("SAVE nucmon.adarun")
 
     def do_filter(self) -> None:
         self.suggest("/")
@@ -192,9 +194,9 @@ class Desk:
             )
         if self.link.ended:
             return [Span(f" {self.link.ended}. {self.keymap.name('quit')} exits.", "warning")]
-        what = (
-            "Read-only. Type a command" if self.link.read_only else "Type NAME=VALUE or a command"
-        )
+        what = "Read-only. Type a command" if self.link.read_only else "Type a command"
+        if self.cursor.frame.description.parameters and not self.link.read_only:
+            what = "Type NAME=VALUE or a command"
         return [Span(f" {what}. Tab completes it, and digits choose a screen.", "dim")]
 
     def _type(self, key: str, binding: str | None) -> None:
@@ -238,7 +240,7 @@ class Desk:
             "GOTO": partial(go_to, self),
             "SPEED": partial(set_speed, self),
             "FIND": self._find,
-            "SAVE": partial(save_deck, self),
+            **({"SAVE": partial(save_deck, self)} if self._has_deck else {}),
             "THEME": self._set_theme,
             **dict.fromkeys(("QUIT", "Q", "EXIT"), lambda _: self.do_quit()),
         }

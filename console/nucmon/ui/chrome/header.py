@@ -4,10 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean
 
-from nucmon.analysis.bottleneck import harmless_overhead
+from nucmon.analysis.overhead import harmless_overhead
 from nucmon.live.pace import Pace
-from nucmon.metrics.figures import FIGURES
-from nucmon.text import AtLeast, format_clock, format_compact, format_duration, format_number
+from nucmon.text import (
+    UNKNOWN,
+    AtLeast,
+    format_clock,
+    format_compact,
+    format_duration,
+    format_number,
+)
 from nucmon.ui.draw.boxes import MARGIN, box
 from nucmon.ui.draw.graphs import area, ceiling
 from nucmon.ui.draw.lines import Line, Span, beside, block, divide, inked, pad, spread, width_of
@@ -15,14 +21,8 @@ from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import load_ink
 from nucmon.ui.panels.panel import Glossary
 
-_TILES = {
-    "etr": "accent",
-    "itr": "log",
-    "cpu_busy_pct": "cpu",
-    "overhead_pct": "flush",
-    "buffer_efficiency": "hold",
-    "cache_fill_pct": "queued",
-}
+_TILES = ("etr", "itr", "cpu_busy_pct", "overhead_pct", "buffer_efficiency", "cache_fill_pct")
+_INKS = ("accent", "log", "cpu", "flush", "hold", "queued")
 _LOADS = ("cpu_busy_pct", "cache_fill_pct")
 _SHORT_LABELS = {"buffer_efficiency": "Buffer eff"}
 _OF_CPU = "of CPU used"
@@ -31,8 +31,7 @@ _TREND_PCT = 10
 _ERROR_SHOWN_S = 30
 _BOXED_FROM_LINES = 7
 
-GLOSSARY: Glossary = [
-    *((FIGURES[name].label, FIGURES[name].help) for name in _TILES),
+_SIGNS: Glossary = [
     ("▲ ▼", f"More than {_TREND_PCT}% above or below the {_TREND_INTERVALS} intervals before"),
     ("1x", "On a modelled machine, how fast virtual time runs. PACE=10, PAUSE and RESUME set it"),
     ("Elapsed", "Time since the start, or since the statistics were restarted"),
@@ -41,10 +40,16 @@ GLOSSARY: Glossary = [
 ]
 
 
+def glossary(frame: Frame) -> Glossary:
+    figures = (frame.track.figures[name] for name in _tiles(frame))
+    return [*((figure.label, figure.help) for figure in figures), *_SIGNS]
+
+
 def draw_header(
     frame: Frame, tabs: Line, width: int, height: int, *, bottleneck: bool, pace: Pace | None
 ) -> list[Line]:
-    shares = zip(_TILES, divide(width, [1] * len(_TILES)), strict=True)
+    names = _tiles(frame)
+    shares = zip(names, divide(width, [1] * len(names)), strict=True)
     if height >= _BOXED_FROM_LINES:
         tiles = beside(_boxed_tile(frame, name, share, height - 3) for name, share in shares)
     else:
@@ -64,12 +69,16 @@ def draw_tabs(names: Sequence[str], chosen: int, show: Callable[[int], None], wi
     for n, name in enumerate(names):
         click, margin = partial(show, n), " " * (spare >= len(names))
         if n == chosen:
-            line.append(Span(f" {n + 1} {name} ", "title reverse", click))
+            line.append(Span(f" {(n + 1) % 10} {name} ", "title reverse", click))
         else:
             space = "" if n == chosen + 1 and not margin else " "
             label = f" {name}{margin}" if spare >= 0 else ""
-            line += [Span(f"{space}{n + 1}", "accent", click), Span(label, "", click)]
+            line += [Span(f"{space}{(n + 1) % 10}", "accent", click), Span(label, "", click)]
     return line
+
+
+def _tiles(frame: Frame) -> Sequence[str]:
+    return frame.description.look.headline if frame.description.look else _TILES
 
 
 def _title(frame: Frame, width: int, pace: Pace | None) -> Line:
@@ -120,7 +129,7 @@ def _alerts(frame: Frame, bottleneck: bool) -> Line:
 
 
 def _small_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
-    label = _SHORT_LABELS.get(name, FIGURES[name].label)
+    label = _SHORT_LABELS.get(name, frame.track.figures[name].label)
     value = _value(frame, name, 6)
     trend = [] if height > 2 else _trend(frame, name, max(width - 9, 0), 1)[0]
     if frame.other:
@@ -135,7 +144,7 @@ def _small_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
 
 
 def _boxed_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
-    room, label = width - MARGIN, FIGURES[name].label
+    room, label = width - MARGIN, frame.track.figures[name].label
     value = [_value(frame, name, 9), Span(" "), _arrow(frame, name)]
     other = [_value(frame.other, name, 7)._replace(ink="other")] if frame.other else []
     if name == "overhead_pct" and not other and width_of(value) + len(_OF_CPU) <= room:
@@ -146,8 +155,8 @@ def _boxed_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
 
 
 def _value(frame: Frame, name: str, width: int) -> Span:
-    value = frame.figures[name]
-    text = FIGURES[name].format(value)
+    value = frame.figures.get(name)  # the other run of two may be of another source
+    text = UNKNOWN if value is None else frame.track.figures[name].format(value)
     if len(text) > width and text == format_number(value):
         text = format_compact(value)
     return Span(text, (load_ink(value) if value and name in _LOADS else "") or "strong")
@@ -159,8 +168,9 @@ def _series(frame: Frame, name: str, count: int) -> list[float | None]:
 
 def _trend(frame: Frame, name: str, width: int, height: int) -> list[Line]:
     values = _series(frame, name, width)
-    top = 100 if FIGURES[name].unit == "percent" else ceiling(values)
-    return [[Span(row.rjust(width), _TILES[name])] for row in area(values, height, top)]
+    top = 100 if frame.track.figures[name].unit == "percent" else ceiling(values)
+    ink = _INKS[_tiles(frame).index(name)]
+    return [[Span(row.rjust(width), ink)] for row in area(values, height, top)]
 
 
 def _arrow(frame: Frame, name: str) -> Span:

@@ -10,11 +10,13 @@ from nucmon.live.commands import Call, parse_command
 from nucmon.live.link import Answer, Link
 from nucmon.ui.commands.vocabulary import OWN
 from nucmon.ui.shell import Shell
+from nucmon.ui.windows.actions import named_row
 from nucmon.ui.windows.question import Question
 
 Background = Callable[[Callable[[], Answer], Callable[[Answer], None]], None]
 """Does the work off the screen's thread, in the order given, and then passes on its answer."""
 
+_LONGEST_NAME = 180
 _WORDS = re.compile(r"([^\s=]*)\s*(.*)", re.DOTALL)
 _NEEDS = {own.name: own.usage.strip() for own in OWN if own.usage and "[" not in own.usage}
 
@@ -58,11 +60,20 @@ class Runner:
             return
         if isinstance(command, Call) and command.operation.confirm and not link.read_only:
             title = f"{command.operation.name} {command.argument}".strip()
-            self._shell.window = Question(self._shell, title, command.operation.confirm, send)
+            question, action = command.operation.confirm, command.operation.on_row
+            if action and (row := named_row(self._shell.cursor.frame, action, command.argument)):
+                question = f"{row[:_LONGEST_NAME]}: {question}"
+            self._shell.window = Question(self._shell, title, question, send)
         else:
             send()
 
     def _not_in_replay(self, name: str) -> str:
         near = get_close_matches(name, self._own, 1, 0.8)
-        advice = f"Did you mean {near[0]}?" if near else "Try GOTO or SAVE."
+        advice = (
+            f"Did you mean {near[0]}?"
+            if near
+            else "Try GOTO or SAVE."
+            if "SAVE" in self._own
+            else "Try GOTO."
+        )
         return f"This is a recording: it takes no changes or commands. {advice}"

@@ -72,7 +72,9 @@ class Vocabulary:
             return [Word(name, "") for name in THEMES]
         if before == ["HELP"]:
             return [word._replace(text=word.text.rstrip("=")) for word in (*operations, *settings)]
-        return [*settings, Word("NUCLEUS=", "For one nucleus only")] if "=" in before[0] else []
+        if any(parameter.per_nucleus for parameter in parameters):
+            settings.append(Word("NUCLEUS=", "For one nucleus only"))
+        return settings if "=" in before[0] else []
 
 
 def _about(frame: Frame, parameter: Parameter) -> str:

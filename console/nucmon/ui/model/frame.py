@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 
-from nucmon.analysis.bottleneck import Bottleneck, bottleneck
+from nucmon.advice.adviser import Adviser
+from nucmon.advice.bottleneck import Bottleneck, bottleneck
+from nucmon.advice.rule import Case
 from nucmon.metrics.figures import Figures, figures
 from nucmon.metrics.interval import Interval
+from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import Sample
 from nucmon.source import Change, Description, Event
 from nucmon.timeline import Timeline
@@ -24,12 +27,17 @@ class Track:
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self.run = timeline.run
+        self.figures = figures_of(self.run.description.tables)
         self.journal = Journal(timeline)
         self.history = History(timeline)
         self.sample = lru_cache(4)(timeline.sample)
         self.last = -1
         self.end_t = 0.0
         self.catch_up()
+
+    @cached_property
+    def adviser(self) -> Adviser:
+        return Adviser(self.run.description)
 
     def catch_up(self) -> bool:
         """Take in new samples and events, and say whether there were any."""
@@ -86,7 +94,8 @@ class Frame:
 
     @cached_property
     def bottleneck(self) -> Bottleneck:
-        return bottleneck(self.latest)
+        case = Case(self.description, self.latest, self.settings.common)
+        return bottleneck(case, self.track.adviser)
 
     @cached_property
     def changes(self) -> Sequence[Change]:

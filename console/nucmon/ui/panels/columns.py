@@ -18,10 +18,11 @@ _PERCENT_WIDTH = 6
 _SHORTEST_BAR = 4
 _STATE_INKS = {
     **{state: state for state in ("cpu", "read", "hold", "log", "flush", "queued")},
-    **dict.fromkeys(("idle", "ended"), "dim"),
+    **dict.fromkeys(("idle", "ended", "sleeping"), "dim"),
     **dict.fromkeys(("full", "cancelled"), "error"),
     "active": "good",
-    "ending": "warning",
+    "running": "good",
+    **dict.fromkeys(("ending", "held", "disk wait", "idle in xact", "blocked"), "warning"),
 }
 
 

@@ -37,9 +37,10 @@ class Grid(Panel):
         self.filter = ""
         self.remark = ""
         self.chosen = 0
+        self.follows = False  # the choice stays with its row when the order changes
         self.page_rows = 1
         self.clicked: Callable[[Grid, int], None] = Grid.choose
-        self._table = table
+        self.table = table
         self._order = order
         self._descending = True
         self._empty = empty
@@ -52,7 +53,17 @@ class Grid(Panel):
     def rows(self, frame: Frame) -> Sequence[Row]:
         wanted = (frame, self.source, self.filter, self._order, self._descending)
         if wanted != self._made_for:
+            # The top row is not followed, so that a list left alone shows its busiest.
+            held = (
+                self._rows[self.chosen]
+                if self.follows and 0 < self.chosen < len(self._rows)
+                else {}
+            )
             self._made_for, self._rows = wanted, self._sorted(self._filtered(self.source(frame)))
+            if held:
+                key = itemgetter(*self.identity)
+                found = (at for at, row in enumerate(self._rows) if key(row) == key(held))
+                self.chosen = next(found, self.chosen)
         return self._rows
 
     def chosen_row(self, frame: Frame) -> Row | None:
@@ -109,7 +120,7 @@ class Grid(Panel):
         return [Span(place, "dim"), Span("More..." if end < count else "Bottom", "strong")]
 
     def glossary(self, frame: Frame) -> Glossary:
-        tables = (table for table in frame.description.tables if table.name == self._table)
+        tables = (table for table in frame.description.tables if table.name == self.table)
         declared = {column.name: column.help for table in tables for column in table.columns}
         return [(c.title, c.help or declared.get(c.key, "")) for c in self.details]
 

@@ -10,7 +10,7 @@ from statistics import median
 
 from rich.cells import cell_len
 
-from nucmon.metrics.figures import FIGURES, TIME_SHARES
+from nucmon.metrics.figures import TIME_SHARES, Figure
 from nucmon.text import format_clock, format_duration
 from nucmon.ui.draw.graphs import ZERO, area, ceiling
 from nucmon.ui.draw.lines import Line, Span, divide, fit, pad, printable
@@ -38,7 +38,12 @@ class Lane:
     ink: str
     label: str = ""
     weight: int = 1
-    scale_with: str = ""  # a figure that is drawn to the same scale
+    scale_with: str = ""  # figures that are drawn to the same scale, separated by blanks
+
+    @property
+    def is_share(self) -> bool:
+        """Whether it is one of several parts of a whole."""
+        return self.figure in TIME_SHARES or self.figure in self.scale_with.split()
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +91,7 @@ class Plot(Panel):
         self._lanes = lanes
         self._axis = axis
         # Lanes that are read against each other are equally high.
-        self.step = len(lanes) if all(lane.figure in TIME_SHARES for lane in lanes) else 1
+        self.step = len(lanes) if all(lane.is_share for lane in lanes) else 1
 
     def need(self, frame: Frame, width: int) -> int:
         return sum(lane.weight for lane in self._lanes) + 2 * self._axis
@@ -119,7 +124,7 @@ class Plot(Panel):
         return [Span(f"• {frame.other.track.run.name}", "other")] if frame.other else []
 
     def glossary(self, frame: Frame) -> Glossary:
-        figures = ((lane.label, FIGURES[lane.figure]) for lane in self._lanes)
+        figures = ((lane.label, frame.track.figures[lane.figure]) for lane in self._lanes)
         terms = [(label or figure.label, figure.help) for label, figure in figures]
         signs = ("◆ ▲ ●", "On the time axis: a change of settings, an alert, an operator's mark")
         return [*terms, signs] if self._axis else terms
@@ -130,12 +135,13 @@ Cells = list[tuple[str, str]]
 
 
 def _lane(frame: Frame, window: _Window, lane: Lane, height: int) -> list[Line]:
-    figure = FIGURES[lane.figure]
+    figure = frame.track.figures[lane.figure]
     values, others = (
-        [point.figures[lane.figure] if point else None for point in points]
+        [point.figures.get(lane.figure) if point else None for point in points]
         for points in (window.columns, window.others)
     )
-    beside = [point.figures.get(lane.scale_with) for point in window.columns if point]
+    alike = lane.scale_with.split()
+    beside = [point.figures[name] for point in window.columns if point for name in alike]
     top = 100 if figure.unit == "percent" else ceiling([*values, *others, *beside])
     rows = [
         [(char, "faint" if char == ZERO else lane.ink) for char in text]
@@ -149,15 +155,19 @@ def _lane(frame: Frame, window: _Window, lane: Lane, height: int) -> list[Line]:
         if value is not None:
             cells = rows[height - 1 - min(int(value / top * height), height - 1)]
             cells[x] = ("•", f"{lane.ink} reverse" if cells[x][0] in "▅▆▇█" else "other")
-    gutter = _gutter(lane, frame.figures[lane.figure], values, top, height)
+    gutter = _gutter(lane, figure, frame.figures[lane.figure], values, top, height)
     return [[*pad(left, _GUTTER), *_spans(cells)] for left, cells in zip(gutter, rows, strict=True)]
 
 
 def _gutter(
-    lane: Lane, now: float | None, values: Sequence[float | None], top: float, height: int
+    lane: Lane,
+    figure: Figure,
+    now: float | None,
+    values: Sequence[float | None],
+    top: float,
+    height: int,
 ) -> list[Line]:
     """The present value and, as far as there are lines for them, the scale and the extremes."""
-    figure = FIGURES[lane.figure]
 
     def line(label: Span, value: float | None, ink: str = "dim") -> Line:
         text = fit(figure.format(value), _VALUE_WIDTH, right=True)
@@ -165,7 +175,7 @@ def _gutter(
 
     lines = [line(Span(lane.label or figure.label, lane.ink), now, "strong" if now else "dim")]
     known = [value for value in values if value is not None]
-    if known and lane.figure not in TIME_SHARES:
+    if known and not lane.is_share:
         lines.append(line(Span("  top of scale", "dim"), top))
         if height > 3:
             lines += [line(Span(f"  {word}", "dim"), pick(known)) for word, pick in _EXTREMES]

@@ -1,16 +1,19 @@
 """The activity screen, after WRKSYSACT: every thread and task, the busiest first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
+from nucmon.analysis.listed import every_cell
+from nucmon.look import Cell, Listing
 from nucmon.metrics.figures import TIME_SHARES, percent
 from nucmon.metrics.interval import Interval
-from nucmon.metrics.schema import Row
+from nucmon.metrics.schema import Row, Table
 from nucmon.metrics.tables import THREAD_STATES
 from nucmon.ui.draw.lines import Line
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, gauge, share, state_ink, words
+from nucmon.ui.panels.declared_grid import declared_grid
 from nucmon.ui.panels.facts import Facts, figure
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Across, Down, Layout
@@ -34,7 +37,8 @@ _NAME = words(
     "name",
     12,
     "Nnn.Tnnn is a nucleus's thread, and Nnn.OTHERS the sum of its less busy ones. CFINTnn is a "
-    "nucleus's overhead; the other tasks write the logs, flush, or are the built-in users",
+    "nucleus's overhead, or on a governed machine a processor's; the other tasks write the logs, "
+    "flush, or are the built-in users",
     ink=lambda name: "flush" if name.startswith("CFINT") else "",
 )
 _KIND = words("Type", "kind", 7, "Thread, or the sort of task", rank=3, ink=lambda _: "dim")
@@ -75,7 +79,7 @@ class Activity(ListScreen):
     name = "Activity"
     help = "Every thread and task with what it did in the last interval, the busiest first."
     commands = ("WRKSYSACT",)
-    tables = ("threads", "tasks")
+    tables = ("threads", "tasks", "jobs")
     keys = ("sort", "filter", "threads", "tasks", "open")
 
     def __init__(self, shell: Shell) -> None:
@@ -89,13 +93,22 @@ class Activity(ListScreen):
         shares = (figure(name, gauge=True) for name in TIME_SHARES)
         side = Down(Facts("Where commands spend their time", *shares), ThreadMap())
         self._with_map = Across(self._list, side, weights=(3, 1))
+        tables = shell.cursor.frame.description.tables
+        self._jobs = [declared_grid(_jobs(each), tables) for each in tables if each.name == "jobs"]
+        for grid in self._jobs:
+            grid.source = partial(_with_cfint, grid.source)
 
     def views(self, frame: Frame) -> Sequence[Layout]:
-        return [self._with_map if self._wide else self._list] * len(_VIEWS)
+        jobs = self._jobs if frame.latest.rows("jobs") else []
+        return [*jobs, *[self._with_map if self._wide else self._list] * len(_VIEWS)]
+
+    def offered_keys(self) -> Sequence[str]:
+        return self.keys if self.grid is self._list else ("open", "sort", "filter")
 
     def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
         self._wide = width >= _MAP_FROM_WIDTH and bool(frame.latest.rows("nuclei"))
-        view, self._list.columns = list(_VIEWS.items())[self.view % len(_VIEWS)]
+        number, count = self.place(frame)
+        view, self._list.columns = list(_VIEWS.items())[(number - 1 - count) % len(_VIEWS)]
         self._list.remark = f"{view}, {self._only} only" if self._only else view
         return super().draw(frame, width, height)
 
@@ -109,6 +122,26 @@ class Activity(ListScreen):
         self._only = "" if self._only == only else only
         self._list.source = partial(_rows, only=self._only)
         self._list.choose(0)
+
+
+def _jobs(table: Table) -> Listing:
+    """Every column but the one that only names a row for its actions."""
+    names = {column.name for column in table.columns}
+    mean = Cell("response_us", "Response", over="transactions")
+    cells = tuple(
+        replace(mean, rank=cell.rank) if cell.column == mean.column and mean.over in names else cell
+        for cell in every_cell(table)
+        if cell.column != "job"
+    )
+    return Listing("Jobs", table.name, cells, "CPU")
+
+
+def _with_cfint(jobs: Callable[[Frame], Sequence[Row]], frame: Frame) -> list[Row]:
+    """Overhead competes with the jobs for the processors, so it is ranked among them."""
+    interval = frame.latest
+    tasks = (_per_second(interval, t) for t in interval.rows("tasks") if t.get("kind") == "cfint")
+    overhead = ({"name": t["name"], "class": "system", "cpu_pct": t["cpu_us"]} for t in tasks)
+    return [*jobs(frame), *overhead]
 
 
 def _rows(frame: Frame, only: str = "") -> list[Row]:

@@ -51,25 +51,29 @@ class Overview(Screen):
             figure("disk_busy_pct", ink=load_ink, gauge=True),
             figure("queue_fill_pct", ink=load_ink, gauge=True),
         )
-        marks = _Marks("Changes and alerts")
-        sentence = Prose("", _sentence, 2, _VERDICT)
+        marks = Marks("Changes and alerts")
+        sentence = verdict("")
         self._small = (
             Down(sentence, Plot("", _ETR, _RESPONSE, *_TIME)),
             Down(sentence, Across(figures, marks)),
         )
-        verdict = Prose("Bottleneck", _sentence, 2, _VERDICT)
+        boxed = verdict("Bottleneck")
         charts = Down(
             Plot("Throughput", Lane("etr", "accent", weight=5), axis=False),
             Plot("Response time", _RESPONSE, _TAIL, axis=False),
             Plot("Where commands spend their time", *_TIME),
         )
         self._roomy = (
-            Down(verdict, Across(charts, Down(figures, ThreadMap(), marks), weights=(7, 3))),
-            Down(verdict, charts),
+            Down(boxed, Across(charts, Down(figures, ThreadMap(), marks), weights=(7, 3))),
+            Down(boxed, charts),
         )
 
     def views(self, frame: Frame) -> Sequence[Layout]:
         return self._roomy if self.roomy else self._small
+
+
+def verdict(title: str) -> Prose:
+    return Prose(title, _sentence, 2, _VERDICT)
 
 
 def _sentence(frame: Frame, width: int) -> list[Line]:
@@ -77,7 +81,7 @@ def _sentence(frame: Frame, width: int) -> list[Line]:
     return wrap(found.sentence, width, "good" if found.level == "info" else found.level)
 
 
-class _Marks(Panel):
+class Marks(Panel):
     """The newest first."""
 
     def need(self, frame: Frame, width: int) -> int:

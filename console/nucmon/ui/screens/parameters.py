@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nucmon.analysis.effect import Effect, effect
-from nucmon.metrics.figures import FIGURES
 from nucmon.metrics.schema import Row
 from nucmon.settings.parameter import Parameter
 from nucmon.settings.values import describe_usual_range
@@ -60,6 +60,14 @@ _REST = (
     words("Group", "group", 16, "What it belongs to", rank=2, ink=lambda _: "dim"),
     words("Help", "help", 50, "What it does", rank=3, grow=120, ink=lambda _: "dim"),
 )
+# For a source that is no Adabas: longer names, and its own need for a restart.
+_PLAIN_NAME = words("Name", "name", 24, "As the system spells it", grow=16)
+_PLAIN_REST = (
+    replace(_REST[0], rank=1),
+    replace(_REST[1], help="What it takes"),
+    words("Change", "effect", 8, "A change takes effect live, or after a restart; or it is fixed"),
+    *_REST[-2:],
+)
 _CHANGES = (
     Column("Time", "t", 8, format_clock, "When it was made"),
     words("Setting", "name", 16, "What was changed"),
@@ -83,10 +91,13 @@ class Parameters(ListScreen):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        columns = (_NAME, _VALUE, *([_OTHER] if shell.cursor.other else []), *_REST)
+        self._plain = shell.cursor.frame.description.look is not None
+        name, rest = (_PLAIN_NAME, _PLAIN_REST) if self._plain else (_NAME, _REST)
+        columns = (name, _VALUE, *([_OTHER] if shell.cursor.other else []), *rest)
+        changes = [each for each in _CHANGES if not (self._plain and each.key == "nucleus")]
         self._form = Grid("Settings", _settings, columns, identity=("name",), stretches=True)
         self._changes = Grid(
-            "Changes", _changes, _CHANGES, room=3, stretches=True, empty="No change so far"
+            "Changes", _changes, changes, room=3, stretches=True, empty="No change so far"
         )
         self._effects = _Effects()
         about = Prose("About", self._about, 3)
@@ -98,7 +109,8 @@ class Parameters(ListScreen):
         return self._roomy if self.roomy else self._small
 
     def offered_keys(self) -> Sequence[str]:
-        return [key for key in super().offered_keys() if key != "undo" or self._can_change()]
+        useless = {"undo": not self._can_change(), "save": self._plain}
+        return [key for key in super().offered_keys() if not useless.get(key)]
 
     def settings_changed(self) -> None:
         self.view = 1
@@ -136,7 +148,7 @@ class Parameters(ListScreen):
             [Span(_cells("", "Before", "After", "Change", "Noise") + "Verdict", "dim")],
         ]
         for moved in found.differences:
-            figure = FIGURES[moved.name]
+            figure = frame.track.figures[moved.name]
             values = (figure.format(value) for value in (moved.before, moved.after))
             noise = format_change(moved.noise_pct).lstrip("+")
             cells = _cells(figure.label, *values, format_change(moved.change_pct), noise)
@@ -191,6 +203,7 @@ def _setting(frame: Frame, parameter: Parameter) -> Row:
         "range": describe_usual_range(parameter),
         "restart": _RESTART[parameter.restart] + "?" * parameter.restart_unverified,
         "live": "unused" if parameter.ignored else "live" if parameter.live else "fixed",
+        "effect": "fixed" if not parameter.live else "restart" if parameter.deferred else "live",
         "group": parameter.group,
         "help": parameter.help,
     }

@@ -7,6 +7,7 @@ from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.shell import Shell
+from nucmon.ui.windows.actions import ActionWindow, actions_on
 from nucmon.ui.windows.window import Window
 
 _TITLE_WIDTH, _VALUE_WIDTH, _BAR_WIDTH = 11, 11, 10
@@ -30,7 +31,10 @@ def details(shell: Shell, grid: Grid, opened: Row) -> Window:
         ]
 
     name = " ".join(str(value) for _, value in identity)
-    return Window(shell, f"{grid.title}: {name}" if name else grid.title, write, 110)
+    title = f"{grid.title}: {name}" if name else grid.title
+    if actions := actions_on(shell, grid.table, opened):
+        return ActionWindow(shell, title, write, opened, actions)
+    return Window(shell, title, write, 110)
 
 
 def _field(column: Column, row: Row, meaning: str, width: int) -> list[Line]:

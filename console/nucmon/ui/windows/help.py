@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from nucmon.errors import InputError
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.own_figures import figures_shown
 from nucmon.settings.values import describe_range
 from nucmon.source import Operation
 from nucmon.ui.chrome import header
@@ -20,9 +20,10 @@ _TYPING = (
     "Letters always go to the ===> line. While it is empty, digits choose a screen, and arrows "
     "and punctuation are the keys listed below."
 )
+_FOR_ONE = " Add NUCLEUS=n for one nucleus."
 _ASSIGNMENT = (
     "NAME=VALUE",
-    "Change a setting, or several at once. Add NUCLEUS=n for one nucleus. NAME alone shows it",
+    f"Change a setting, or several at once.{_FOR_ONE} NAME alone shows it",
 )
 
 
@@ -35,7 +36,7 @@ def screen_help(shell: Shell, screen: Screen) -> Window:
             title = panel.title or screen.name
             parts[title] = [*parts.get(title, ()), *terms]
             told += terms
-        parts["Header"] = header.GLOSSARY
+        parts["Header"] = header.glossary(frame)
         groups = {"Keys": GENERAL, "Keys in lists": LISTS, "Keys for time": TIME}
         parts |= {title: _keys(shell.keymap, group) for title, group in groups.items()}
         opening = [*wrap(screen.help, width, "strong"), *wrap(_TYPING, width)]
@@ -45,7 +46,10 @@ def screen_help(shell: Shell, screen: Screen) -> Window:
 
 
 def command_help(shell: Shell, groups: Sequence[tuple[str, Sequence[Operation]]]) -> Window:
-    parts = [("Settings", [_ASSIGNMENT])] if shell.link else []
+    parameters, (usage, text) = shell.cursor.frame.description.parameters, _ASSIGNMENT
+    if not any(parameter.per_nucleus for parameter in parameters):
+        text = text.replace(_FOR_ONE, "")
+    parts = [("Settings", [(usage, text)])] if shell.link and parameters else []
     parts += [(title, [_operation(each) for each in group]) for title, group in groups]
     return Window(shell, "Commands", lambda _, width: sections(parts, width)[1:], 110)
 
@@ -54,7 +58,9 @@ def word_help(shell: Shell, operations: Iterable[Operation], word: str) -> Windo
     frame, name = shell.cursor.frame, word.upper()
     terms = [_operation(operation) for operation in operations if operation.name == name]
     terms += [
-        (f.label, f.help) for f in FIGURES.values() if name in (f.name.upper(), f.label.upper())
+        (f.label, f.help)
+        for f in figures_shown(frame.description.tables).values()
+        if name in (f.name.upper(), f.label.upper())
     ]
     if parameter := parameter_named(frame.description, name):
         terms += [

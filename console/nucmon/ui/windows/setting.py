@@ -72,7 +72,7 @@ class SettingForm(Window):
             [],
             [_label("Now"), Span(now, "strong"), Span(f"   at the start {start}", "dim")],
             *hang(Span("Range", "dim"), _LABEL_WIDTH, describe_range(parameter), width),
-            [_label("Apply to"), *target],
+            *([] if frame.description.look else [[_label("Apply to"), *target]]),
             [_label("New value"), *self._editor.draw(width - _LABEL_WIDTH)],
             *(wrap(self._refusal, width, "error") or [[]]),
             [Span(f" {key('open')}=Apply ", "reverse", self.do_open), Span(picking, "dim")],

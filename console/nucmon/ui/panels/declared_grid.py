@@ -1,0 +1,55 @@
+"""The list of a table that a source has declared."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from nucmon.analysis.listed import Listed, Worked
+from nucmon.look import Listing
+from nucmon.metrics.schema import Kind, Row, Table
+from nucmon.text import format_amount, format_number
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import Column, Ink, gauge, share, state_ink, words
+from nucmon.ui.panels.grid import Grid
+
+_NUMBER_WIDTH = 7
+_TEXT_WIDTH = 10
+
+
+def declared_grid(listing: Listing, tables: Iterable[Table], room: int | None = None) -> Grid:
+    listed = Listed(listing, tables)
+
+    def rows(frame: Frame) -> list[Row]:
+        return listed.rows(frame.latest if listed.momentary else frame.interval, frame.total)
+
+    grid = Grid(
+        listing.title,
+        rows,
+        [_column(worked) for worked in listed.cells],
+        table=listing.table,
+        identity=listed.table.names(Kind.KEY),
+        order=listed.order,
+        empty=listing.empty,
+        room=room,
+    )
+    grid.follows = bool(grid.identity)
+    return grid
+
+
+def _column(worked: Worked) -> Column:
+    cell, key, help = worked.cell, worked.key, worked.help
+    if worked.unit == "text":
+        width = max(cell.width or _TEXT_WIDTH, len(cell.title) + 1)
+        return words(cell.title, key, width, help, rank=cell.rank, grow=cell.grow, ink=_ink(key))
+    if worked.unit == "percent":
+        kind = gauge if cell.grow else share
+        return kind(cell.title, key, help, rank=cell.rank, grow=cell.grow)
+    shows = {"count": format_number, "id": str}  # the first is shortened to fit, the second found
+    show = shows.get(worked.unit) or partial(format_amount, unit=worked.unit)
+    width = max(cell.width or _NUMBER_WIDTH, len(cell.title) + 1)
+    return Column(cell.title, key, width, show, help, cell.rank)  # type: ignore[arg-type]
+
+
+def _ink(key: str) -> Ink | None:
+    if key == "name":
+        return lambda name: "flush" if name.startswith("CFINT") else ""
+    return state_ink if key == "state" else None

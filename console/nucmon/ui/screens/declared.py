@@ -1,0 +1,117 @@
+"""The screens that a source declares, laid out for the terminal at hand."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from nucmon.look import Group, Page, View
+from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import words
+from nucmon.ui.panels.declared_grid import declared_grid
+from nucmon.ui.panels.facts import Facts, figure
+from nucmon.ui.panels.grid import Grid
+from nucmon.ui.panels.panel import Across, Down, Layout, Panel
+from nucmon.ui.panels.plot import Lane, Plot
+from nucmon.ui.screens.overview import Marks, verdict
+from nucmon.ui.screens.screen import ListScreen
+from nucmon.ui.shell import Shell
+
+_INKS = ("cpu", "read", "hold", "log", "flush", "queued", "full", "accent")
+_SHARED_ROOM = 6  # rows that a list asks for beside other panels
+_SMALL_LINES = 12  # inside a panel at 80x24
+
+
+class Declared(ListScreen):
+    page: ClassVar[Page]
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._no_list = Grid("", lambda _: (), [words("", "", 1)])
+        self._roomy: list[Layout] = []
+        self._small: list[Layout] = []
+        for view in self.page.views:
+            self._lay_out(view, shell.cursor.frame)
+
+    @classmethod
+    def of(cls, page: Page, *, leads: bool) -> type["Declared"]:
+        """The screen that `leads` also says what is wrong, and what has happened."""
+        about = {"name": page.name, "help": page.help, "commands": page.commands}
+        return type(page.name, (cls,), {**about, "page": page, "names_bottleneck": leads})
+
+    @property
+    def grid(self) -> Grid:
+        return super().grid if self._grids() else self._no_list
+
+    def views(self, frame: Frame) -> Sequence[Layout]:
+        return self._roomy if self.roomy else self._small
+
+    def offered_keys(self) -> Sequence[str]:
+        lists = len(self._grids())
+        charted = any(isinstance(panel, Plot) for panel in self.layout().panels())
+        keys = ["open", "sort", "filter"] if lists else []
+        return keys + ["panel"] * (lists > 1) + ["zoom"] * charted
+
+    def set_filter(self, text: str) -> None:
+        if self._grids():
+            super().set_filter(text)
+        else:
+            self.shell.say("This view has no list to filter.")
+
+    def _lay_out(self, view: View, frame: Frame) -> None:
+        room = _SHARED_ROOM if view.charts or len(view.listings) > 1 else None
+        grids = [declared_grid(each, frame.description.tables, room) for each in view.listings]
+        for grid in grids:
+            grid.stretches = not view.charts
+        figures = frame.track.figures
+        facts: list[Panel] = [
+            Facts(
+                group.title,
+                *(figure(n, figures, gauge=figures[n].unit == "percent") for n in group.figures),
+            )
+            for group in view.readings
+        ]
+        last = len(view.charts) - 1
+        plots = [
+            Plot(group.title, *_lanes(group), axis=number == last)
+            for number, group in enumerate(view.charts)
+        ]
+        if self.names_bottleneck and facts:
+            facts.append(Marks("Changes and alerts"))
+        beside: list[Layout] = [Down(*each) for each in (plots, facts) if each]
+        if len(beside) > 1:
+            beside = [Across(*beside, weights=(7, 3))]
+        elif facts:
+            beside = [Across(*facts)]
+        top = [verdict("Bottleneck")] * self.names_bottleneck
+        self._roomy.append(Down(*top, *grids, *beside))
+        parts: list[Layout] = [*grids, *_small_plots(view.charts)]
+        parts += [Across(*facts[first : first + 2]) for first in range(0, len(facts), 2)]
+        self._small += [Down(*[verdict("")] * self.names_bottleneck, part) for part in parts]
+
+
+def _lanes(group: Group) -> list[Lane]:
+    if group.same_scale:
+        alike = " ".join(group.figures)
+        return [Lane(n, _ink(at), scale_with=alike) for at, n in enumerate(group.figures)]
+    return [Lane(name, _ink(at - 1), weight=2) for at, name in enumerate(group.figures)]
+
+
+def _ink(number: int) -> str:
+    return _INKS[number % len(_INKS)]
+
+
+def _small_plots(groups: Sequence[Group]) -> list[Plot]:
+    """Charts share a panel while each of their lanes still gets its lines."""
+    panels: list[list[Group]] = []
+    for group in groups:
+        together = [*panels[-1], group] if panels else []
+        if together and sum(lane.weight for g in together for lane in _lanes(g)) < _SMALL_LINES:
+            panels[-1] = together
+        else:
+            panels.append([group])
+    return [
+        Plot(
+            ", ".join(group.title for group in panel),
+            *(lane for group in panel for lane in _lanes(group)),
+        )
+        for panel in panels
+    ]
