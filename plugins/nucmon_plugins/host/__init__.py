@@ -1,0 +1,1 @@
+"""`--source host`: this machine's processes, processors, memory and disks."""

@@ -1,0 +1,59 @@
+"""What holds the host's programs up, judged from the kernel's own pressure figures."""
+
+from collections.abc import Iterator
+
+from nucmon.advice.rule import Advice, Case
+from nucmon.text import format_percent, format_size
+
+_STALLED_PCT = {"cpu": 25, "memory": 5, "io": 25}
+_STOLEN_PCT = 10
+_SHORTEST_S = 0.9  # the kernel counts in hundredths of a second
+
+
+def advise(case: Case) -> Iterator[Advice]:
+    now, seconds = case.figures, case.interval.seconds
+    if seconds < _SHORTEST_S:
+        return
+    shortages = {
+        "cpu": (
+            "Programs queue for the processors",
+            f"CPU was {format_percent(now['cpu_busy_pct'])}{_heaviest(case, 'cpu_us')}",
+            "More is ready to run than there are processors. Lower the priority of what can wait.",
+        ),
+        "memory": (
+            "Memory is short",
+            f"{format_size(now['available_bytes'])} was left{_heaviest(case, 'resident_bytes')}",
+            "The kernel takes pages from programs that still need them. End one, or add memory.",
+        ),
+        "io": (
+            "Programs wait for the disks",
+            f"the busiest disk was {format_percent(now['disk_busy_pct'])} busy",
+            "The activity screen shows who reads and writes most.",
+        ),
+    }
+    for resource, (title, detail, cause) in shortages.items():
+        stalled_pct = now[f"stall_{resource}_pct"] or 0
+        if stalled_pct >= _STALLED_PCT[resource]:
+            evidence = (
+                f"Some task waited for {min(stalled_pct, 100):.0f}% of the time, and {detail}."
+            )
+            cost_s = seconds * stalled_pct / 100
+            yield Advice(
+                f"{resource}-stall", "warning", resource, title, evidence, cause, {}, cost_s
+            )
+    if (stolen_pct := now["steal_pct"] or 0) >= _STOLEN_PCT:
+        yield Advice(
+            "steal",
+            "warning",
+            "cpu",
+            "The hypervisor takes processor time away",
+            f"{stolen_pct:.0f}% of the processors' time went to other guests.",
+            "The physical machine is overcommitted, or this guest has used up its allowance.",
+            cost_s=seconds * stolen_pct / 100,
+        )
+
+
+def _heaviest(case: Case, column: str) -> str:
+    rows = (row for row in case.interval.rows("processes") if row.get(column))
+    top = max(rows, key=lambda row: row[column], default=None)
+    return f", with {top['name']} using most" if top else ""

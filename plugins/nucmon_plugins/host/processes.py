@@ -1,0 +1,184 @@
+"""Follows processes and their threads from one sample to the next."""
+
+import heapq
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from nucmon.metrics.schema import Row
+from nucmon.text import clean
+from nucmon_plugins.host.tables import MOST_THREADS
+
+_STATES = {"stopped": "held", "disk-sleep": "disk wait", "tracing-stop": "traced"}
+_TRANSFERRED = re.compile(rb"^read_bytes: (\d+)\nwrite_bytes: (\d+)", re.MULTILINE)
+_KERNEL_THREADS_PARENT = 2
+_REREAD_EVERY = 60  # samples; a sleeper can lose its pages or its parent without running
+
+
+class Use(NamedTuple):
+    """I/O is unknown for other users' processes, unless nucmon runs as root."""
+
+    cpu_us: int = 0
+    read_bytes: int | None = 0
+    write_bytes: int | None = 0
+
+    def since(self, earlier: "Use") -> "Use":
+        return Use(
+            max(self.cpu_us - earlier.cpu_us, 0),
+            _growth(self.read_bytes, earlier.read_bytes),
+            _growth(self.write_bytes, earlier.write_bytes),
+        )
+
+
+class Processes:
+    def __init__(self) -> None:
+        self._followed: dict[int, _Followed] = {}
+        self._first = True
+
+    def read(self) -> tuple[list[Row], list[Row]]:
+        """The rows of `processes` and of `threads`. One that vanishes meanwhile is left out."""
+        processes: list[Row] = []
+        threads: list[Row] = []
+        earlier, self._followed = self._followed, {}
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                followed = earlier.get(pid) or _Followed(pid, born_in_run=not self._first)
+                row, busy = followed.read()
+                self._followed[pid] = followed
+                processes.append(row)
+                threads += busy
+        self._first = False
+        return processes, heapq.nlargest(MOST_THREADS, threads, key=_busyness)
+
+    def named(self, pid: int) -> psutil.Process:
+        """The process that the last sample showed under this id, even if another has it now."""
+        if not psutil.pid_exists(pid):  # a thread's id would stand for its whole process
+            raise psutil.NoSuchProcess(pid)
+        return self._followed[pid].process if pid in self._followed else psutil.Process(pid)
+
+
+class _Followed:
+    def __init__(self, pid: int, *, born_in_run: bool) -> None:
+        self.process = psutil.Process(pid)
+        self._base = self._last = Use() if born_in_run else None
+        self._threads: dict[int, Use] = {}
+        self._name = self._user = ""
+        self._row: Row = {}
+        self._ran_ns: int | None = None
+        self._turn = pid
+
+    def read(self) -> tuple[Row, list[Row]]:
+        """Most processes sleep, and asking whether one has run costs a hundredth of reading it."""
+        ran_ns = _run_time_ns(self.process.pid)
+        self._turn += 1
+        asleep = ran_ns and ran_ns == self._ran_ns and self._turn % _REREAD_EVERY
+        if asleep and self.process.nice() == self._row["priority"]:
+            return self._row, []
+        self._row, busy = self._read_afresh()
+        self._ran_ns = ran_ns
+        return self._row, busy
+
+    def _read_afresh(self) -> tuple[Row, list[Row]]:
+        process = self.process
+        with process.oneshot():
+            times, state, parent = process.cpu_times(), process.status(), process.ppid()
+            in_kernel = psutil.LINUX and _KERNEL_THREADS_PARENT in (process.pid, parent)
+            use = Use(round((times.user + times.system) * 1e6), *self._transferred())
+            if self._last and use.cpu_us < self._last.cpu_us:
+                raise psutil.NoSuchProcess(process.pid)  # its id has gone to a new one
+            self._name, self._user = clean(process.name()), self._owner()
+            self._thread_count = process.num_threads()
+            resident_bytes = None if in_kernel else self._resident_bytes()
+        self._base = self._base or use
+        row = {
+            "task": str(process.pid),
+            "name": self._name,
+            "pid": process.pid,
+            "parent": parent,
+            "user": self._user,
+            "state": _STATES.get(state, state),
+            "priority": process.nice(),
+            "threads": self._thread_count,
+            "resident_bytes": resident_bytes,
+            **use.since(self._base)._asdict(),
+        }
+        busy = [] if use == self._last else list(self._busy_threads(use))
+        self._last = use
+        return row, busy
+
+    def _busy_threads(self, use: Use) -> Iterator[Row]:
+        pid, earlier = self.process.pid, self._threads
+        if self._thread_count == 1:
+            self._threads = {}
+            grown = {pid: use.since(self._last or use)}
+        else:
+            self._threads = self._read_threads(use)
+            earlier = earlier or {pid: self._last or use}
+            grown = {id: now.since(earlier.get(id, Use())) for id, now in self._threads.items()}
+        for id, amounts in grown.items() if self._last else ():
+            if any(amounts):
+                name = self._name if id == pid else _text(self._task_file(id, "comm"))
+                about = {"thread": id, "name": name, "pid": pid, "process": self._name}
+                yield {**about, **amounts._asdict()}
+
+    def _read_threads(self, use: Use) -> dict[int, Use]:
+        moved = self._last is None or use[1:] != self._last[1:]
+        threads = {}
+        with suppress(psutil.AccessDenied):
+            for id, user_s, system_s in self.process.threads():
+                known = None if moved else self._threads.get(id)
+                transferred = known[1:] if known else self._thread_transferred(id)
+                threads[id] = Use(round((user_s + system_s) * 1e6), *transferred)
+        return threads
+
+    def _transferred(self) -> tuple[int | None, int | None]:
+        try:
+            counters = self.process.io_counters()
+        except (psutil.AccessDenied, psutil.ZombieProcess, AttributeError):  # macOS has no call
+            return None, None
+        return counters.read_bytes, counters.write_bytes
+
+    def _thread_transferred(self, id: int) -> tuple[int | None, int | None]:
+        match = _TRANSFERRED.search(self._task_file(id, "io"))
+        return (int(match[1]), int(match[2])) if match else (None, None)
+
+    def _task_file(self, id: int, name: str) -> bytes:
+        """Of a thread, psutil gives only the processor time."""
+        try:
+            return Path(f"/proc/{self.process.pid}/task/{id}/{name}").read_bytes()
+        except OSError:
+            return b""
+
+    def _resident_bytes(self) -> int | None:
+        try:
+            return self.process.memory_info().rss
+        except (psutil.AccessDenied, psutil.ZombieProcess):
+            return None
+
+    def _owner(self) -> str:
+        try:
+            return clean(self.process.username())
+        except psutil.AccessDenied:
+            return ""
+
+
+def _run_time_ns(pid: int) -> int | None:
+    """Linux lets anyone read a process's processor clock, under the id that this works out."""
+    return time.clock_gettime_ns(~pid << 3 | 2) if psutil.LINUX else None
+
+
+def _growth(now: int | None, earlier: int | None) -> int | None:
+    return None if now is None or earlier is None else max(now - earlier, 0)
+
+
+def _busyness(row: Row) -> tuple[int, int]:
+    return row["cpu_us"], (row["read_bytes"] or 0) + (row["write_bytes"] or 0)
+
+
+def _text(raw: bytes) -> str:
+    return clean(raw.removesuffix(b"\n").decode(errors="replace"))

@@ -1,0 +1,11 @@
+"""`--source postgres:DSN`: a PostgreSQL server, of version 14 or later."""
+
+from nucmon.extras import needs_extra
+from nucmon.source import Request, Source
+
+
+def open_source(request: Request) -> Source:
+    """The driver is imported only here, so that the advice rules work on a recording without it."""
+    with needs_extra("postgres", "--source postgres"):
+        from nucmon_plugins.postgres.source import Postgres
+    return Postgres(request)

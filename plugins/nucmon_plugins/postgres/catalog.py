@@ -1,0 +1,111 @@
+"""The server's settings as pg_settings declares them, and the check of a new value."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from nucmon.errors import InputError
+from nucmon.settings.parameter import Parameter, Unit, Value
+from nucmon.settings.values import listed, quoted
+from nucmon_plugins.postgres.server import Server
+from nucmon_plugins.postgres.units import amount, written
+
+# `reset_val` is the value without what this session has SET. Left out are the settings of a single
+# session, and text that may hold a password or a shell command.
+_SETTINGS = r"""
+    SELECT name, vartype, unit, context, source, category, short_desc, min_val, max_val, enumvals,
+        boot_val, reset_val, pending_restart
+    FROM pg_settings
+    WHERE name !~ '^(transaction_(isolation|read_only|deferrable)|client_encoding|application_name)$'
+        AND NOT (vartype = 'string' AND name ~* 'conninfo|command|passw|passphrase|secret|token|dsn')
+        AND category <> 'File Locations'
+    ORDER BY name
+"""
+_OCTAL = re.compile(r"unix_socket_permissions|log_file_mode|data_directory_mode")
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """A row of pg_settings."""
+
+    row: Mapping[str, Any]
+
+    @property
+    def name(self) -> str:
+        return str(self.row["name"])
+
+    @property
+    def value(self) -> Value:
+        return self._shown(self.row["reset_val"])
+
+    @property
+    def needs_restart(self) -> bool:
+        return bool(self.row["context"] == "postmaster")
+
+    def parameter(self) -> Parameter:
+        """Anything with a unit is text, since a bare 250 means 250ms or 250kB to PostgreSQL."""
+        row = self.row
+        choices = ("on", "off") if row["vartype"] == "bool" else tuple(row["enumvals"] or ())
+        counted = self._is_count
+        # The server works some out at its start, which is not for anyone to have configured.
+        computed = row["source"] in ("default", "override")
+        return Parameter(
+            self.name,
+            Unit.CHOICE if choices else Unit.COUNT if counted else Unit.TEXT,
+            row["short_desc"] or "",
+            row["category"] or "",
+            minimum=int(row["min_val"]) if counted else None,
+            maximum=int(row["max_val"]) if counted else None,
+            choices=choices,
+            live=row["context"] != "internal" and not _OCTAL.fullmatch(self.name),
+            deferred=self.needs_restart,
+            takes=self._range() if self._is_number and not counted else "",
+            factory=self.value if computed else self._shown(row["boot_val"]),
+        )
+
+    def checked(self, value: Value) -> str | None:
+        """The text for ALTER SYSTEM, or None to remove the override."""
+        if not self.parameter().live:
+            raise InputError(f"{self.name} is fixed, and cannot be changed from here")
+        text = "default" if value is None else str(value).strip()
+        if text.lower() == "default":
+            return None
+        if len(text) > 1 and text[0] == text[-1] == "'":
+            text = text[1:-1].replace("''", "'")
+        if not self._is_number:
+            return text
+        number, row = amount(text, self.row["unit"]), self.row
+        if number is None:
+            raise InputError(
+                f"{self.name}: {quoted(text)} is no such value; it takes {self._range()}"
+            )
+        if row["vartype"] == "integer":
+            number = number.to_integral_value()
+        if not Decimal(row["min_val"]) <= number <= Decimal(row["max_val"]):
+            raise InputError(f"{self.name}: {text} is out of range; it takes {self._range()}")
+        return written(number, row["unit"])
+
+    @property
+    def _is_number(self) -> bool:
+        return self.row["vartype"] in ("integer", "real")
+
+    @property
+    def _is_count(self) -> bool:
+        plain = not self.row["unit"] and not _OCTAL.fullmatch(self.name)
+        return bool(self.row["vartype"] == "integer" and plain)
+
+    def _shown(self, raw: str | None) -> Value:
+        if raw is None or not self._is_number:
+            return raw
+        if _OCTAL.fullmatch(self.name):
+            return f"{int(raw):04o}"
+        return int(raw) if self._is_count else written(Decimal(raw), self.row["unit"])
+
+    def _range(self) -> str:
+        return listed([str(self._shown(self.row[end])) for end in ("min_val", "max_val")], "to")
+
+
+def read_settings(server: Server) -> dict[str, Setting]:
+    return {row["name"]: Setting(row) for row in server.rows(_SETTINGS)}

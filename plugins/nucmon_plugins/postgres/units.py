@@ -1,0 +1,50 @@
+"""Settings' values as PostgreSQL writes them, such as 64MB or 5min."""
+
+import re
+from decimal import Decimal
+
+_MEMORY = {"TB": 1 << 40, "GB": 1 << 30, "MB": 1 << 20, "kB": 1 << 10, "B": 1}
+_TIME_US = {
+    "d": 86400 * 10**6,
+    "h": 3600 * 10**6,
+    "min": 60 * 10**6,
+    "s": 10**6,
+    "ms": 1000,
+    "us": 1,
+}
+_NUMBER = re.compile(
+    r"([+-]?(?:[0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})(?:e[+-]?[0-9]{1,3})?)\s*([a-z]*)"
+)
+
+
+def amount(text: str, unit: str | None) -> Decimal | None:
+    """So many of a setting's own unit, which is also what a bare number counts. None if it is none.
+
+    PostgreSQL wants `64MB` exactly. Here `64mb` and `64M` are the same.
+    """
+    if not (match := _NUMBER.fullmatch(text.strip().lower())):
+        return None
+    number, suffix = Decimal(match[1]), match[2]
+    if not suffix:
+        return number
+    scale, size = _scale(unit)
+    spellings = {name.lower(): factor for name, factor in scale.items()}
+    short = {"m": "min"} if scale is _TIME_US else {letter: f"{letter}b" for letter in "kmgt"}
+    factor = spellings.get(short.get(suffix, suffix))
+    return None if factor is None else number * factor / size
+
+
+def written(number: Decimal, unit: str | None) -> str:
+    """With the largest unit that loses nothing, as SHOW does."""
+    scale, size = _scale(unit)
+    for name, factor in scale.items() if number > 0 else ():
+        if (count := number * size / factor) == count.to_integral_value():
+            return f"{count:.0f}{name}"
+    return f"{number.normalize():f}" if abs(number) < 10**15 else f"{number:g}"
+
+
+def _scale(unit: str | None) -> tuple[dict[str, int], int]:
+    """The units of this one's kind, and its size in the smallest. It may be such as `8kB`."""
+    name = (unit or "").lstrip("0123456789")
+    scale = _MEMORY if name in _MEMORY else _TIME_US if name in _TIME_US else {}
+    return scale, int((unit or "").removesuffix(name) or 1) * scale.get(name, 1)
