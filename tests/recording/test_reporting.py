@@ -14,9 +14,10 @@ from nucmon import exporting
 from nucmon.analysis.effect import effect
 from nucmon.analysis.noise import noise
 from nucmon.metrics.schema import Column, Kind, Sample, Table
-from nucmon.metrics.tables import SYSTEM
+from nucmon.metrics.tables import STANDARD, SYSTEM
 from nucmon.recording.reader import Recording
 from nucmon.recording.recorder import Recorder
+from nucmon.recording.schema import OWN_VIEWS
 from nucmon.source import Event
 
 FORMULA = '=HYPERLINK("x"), it said'
@@ -237,7 +238,7 @@ def test_an_export_holds_what_sql_shows(nucmon, tuned, tmp_path, monkeypatch, ki
 
 def test_a_folder_gets_every_table_and_a_file_the_figures(nucmon, tuned, tmp_path):
     assert nucmon("export", tuned, "all").status == 0
-    assert len(list((tmp_path / "all").glob("*.csv"))) == 17
+    assert len(list((tmp_path / "all").glob("*.csv"))) == len(STANDARD) + len(OWN_VIEWS)
     assert f"'{FORMULA}" in [
         row["text"] for row in csv.DictReader((tmp_path / "all/events.csv").open())
     ]

@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
+from nucmon.analysis.miss_curve import miss_curve
 from nucmon.analysis.section import Field, Section
 from nucmon.metrics.figures import cpu_time_us, percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Kind, Row, Table
-from nucmon.metrics.tables import STANDARD
+from nucmon.metrics.tables import STANDARD, SYSTEM
 from nucmon.timeline import Query
 
 _COMMANDS = Field("commands", "Commands")
@@ -48,6 +50,9 @@ _CPU = {
     "cpu_cache_us": "Cache coherence",
     "cpu_lock_us": "Global locks",
     "cpu_monitor_us": "Monitoring",
+    "users_us": "The users' own jobs",
+    "line_us": "Line servers",
+    "knee_us": "CFINT past the knee",
 }
 
 
@@ -63,15 +68,23 @@ def statistics(tables: Sequence[Table], interval: Interval, query: Query) -> lis
         _nuclei(interval),
         _responses(interval),
         _counters("buffer_pool", "Buffer pool", _POOL, interval),
+        _miss_curve(interval),
         _counters("flushes", "Flushes and logs", _FLUSH, interval),
         _flush_reasons(interval),
         _high_water(columns.get("pools", set()), interval, query),
         _counters("cache", "Shared cache", _CACHE, interval),
         _counters("locks", "Holds and locks", _LOCKS, interval),
         _processor_time(interval),
+        _own_counts(tables, interval),
         *(_own_table(table, interval) for table in tables if table.name not in standard),
     ]
-    return [section for section in sections if section.rows]
+    return [_without_unknowns(section) for section in sections if section.rows]
+
+
+def _without_unknowns(section: Section) -> Section:
+    """A column that the source does not fill is left to the JSON."""
+    known = [f for f in section.fields if any(r.get(f.key) is not None for r in section.rows)]
+    return replace(section, fields=known)
 
 
 def _io(interval: Interval) -> Section:
@@ -83,6 +96,7 @@ def _io(interval: Interval) -> Section:
             {
                 "container": container,
                 **total,
+                **({"ios": ios} if (ios := _sum(volumes, "ios")) is not None else {}),
                 "read_bytes": _sum(volumes, "read_bytes"),
                 "write_bytes": _sum(volumes, "write_bytes"),
                 "read_mean_us": ratio(_sum(volumes, "read_us"), total["reads"]),
@@ -94,6 +108,7 @@ def _io(interval: Interval) -> Section:
         Field("container", "Container", "text"),
         Field("reads", "Reads"),
         Field("writes", "Writes"),
+        Field("ios", "I/Os"),  # of a listing that does not tell the two apart
         Field("read_bytes", "Read", "bytes"),
         Field("write_bytes", "Written", "bytes"),
         Field("read_mean_us", "A read", "microseconds"),
@@ -212,14 +227,39 @@ def _high_water(columns: set[str], interval: Interval, query: Query) -> Section:
 
 
 def _processor_time(interval: Interval) -> Section:
-    total_us = cpu_time_us(interval.system)
+    """Where it went. A listing gives only its total."""
+    total_us = sum(interval.system.get(name) or 0 for name in _CPU)
     rows = [
         {"name": name, "label": label, "time_us": time_us, "share_pct": percent(time_us, total_us)}
         for name, label in _CPU.items()
-        if (time_us := interval.system.get(name)) is not None
+        if (time_us := interval.system.get(name)) or (time_us == 0 and name.startswith("cpu_"))
     ]
     fields = (Field("label", "", "text"), Field("time_us", "Time", "microseconds"), _SHARE)
-    return Section("processor_time", "Processor time", fields, rows)
+    return Section("processor_time", "Processor time", fields, rows * (len(rows) > 1))
+
+
+def _miss_curve(interval: Interval) -> Section:
+    fields = (
+        Field("lbp_pct", "LBP", "percent"),
+        Field("buffer_efficiency", "Buffer efficiency", "ratio"),
+        Field("reads_pct", "Disk reads", "percent"),
+    )
+    rows = [asdict(point) for point in miss_curve(interval)]
+    note = "Estimated from a sample of the blocks, against the LBP that was in force."
+    return Section("miss_curve", "If LBP were another size", fields, rows, note)
+
+
+def _own_counts(tables: Sequence[Table], interval: Interval) -> Section:
+    """What the source adds to `system`, such as the rest of an imported listing."""
+    standard = {column.name for column in SYSTEM.columns}
+    own = [c for t in tables if t.name == "system" for c in t.columns if c.name not in standard]
+    rows = [
+        {"name": c.name, "label": c.help, "value": value, "unit": c.unit}
+        for c in own
+        if (value := interval.system.get(c.name)) is not None
+    ]
+    fields = (Field("label", "", "text"), Field("value", "", "of the row"))
+    return Section("other_counts", "Other counts", fields, rows)
 
 
 def _own_table(table: Table, interval: Interval) -> Section:

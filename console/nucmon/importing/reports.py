@@ -109,5 +109,5 @@ def _unrecognised(path: Path, names: list[str]) -> InputError:
     return InputError(
         f"{path} holds no report that nucmon knows; it tried the importers "
         f"{', '.join(names) or '(none is installed)'}. Give a nucleus's end-of-session statistics "
-        "or adamon's summary. A deck goes to `nucmon check`, or to --deck"
+        "with their title line, or adamon's summary. A deck goes to `nucmon check`, or to --deck"
     )

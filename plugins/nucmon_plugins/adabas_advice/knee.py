@@ -20,8 +20,8 @@ def judge(load: Load) -> Iterator[Advice]:
         f"and batch work is left {load.figure('batch_pct'):.1f}%."
     )
     advice = (
-        f"IBM's guideline is to stay under {_GUIDELINE_PCT}% of the knee, so move work to batch, or "
-        "buy a higher machine.interactive_cpw."
+        f"IBM's guideline is to stay under {_GUIDELINE_PCT}% of the knee, so move work to batch, "
+        "or buy a higher machine.interactive_cpw."
     )
     name = next(iter(values), _DEMAND)
     if past_the_knee(load):

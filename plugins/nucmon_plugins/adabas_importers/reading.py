@@ -14,6 +14,7 @@ _MARGIN = re.compile(
     r"(?:[01+-](?=\s*(?:[^\d\s,.]|$)|\s+\d+\s+[^\d\s]*\d|\s+[\d,]+\s+[a-z]))?"
     r"(?:\s*\d\d\.\d\d\.\d\d\s+(?:job|stc)\d+\s+\+?)?"
 )
+_COLOUR = re.compile("\x1b\\[[0-9;]*m")
 _BLANK_OR_RULE = re.compile(r"[-= ]*")
 
 Handler = Callable[..., str | None]
@@ -22,7 +23,7 @@ Handler = Callable[..., str | None]
 
 def plain(text: str) -> str:
     """A line in lower case, without its margin, and with single blanks."""
-    text = text[:_LONGEST_LINE].lower()
+    text = _COLOUR.sub("", text[:_LONGEST_LINE]).lower()
     margin = _MARGIN.match(text)
     return " ".join(text[margin.end() if margin else 0 :].split())
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from nucmon.errors import InputError
-from nucmon.importing.importer import Imported, Listing
+from nucmon.importing.importer import Imported, Line, Listing
 from nucmon.metrics.schema import Sample
 from nucmon.settings.adarun import ADARUN
 from nucmon.text import format_clock
@@ -27,6 +27,8 @@ _MOST_LINES = 10_000  # a table of 5,000 files may come before the last counts
 _ADABAS = "a ?d ?a ?b ?a ?s"
 _TITLE = re.compile(rf"(?:the )?{_ADABAS} nucleus session(?: statistics)?")
 _TIME = r"(\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?)"
+_BEGINNING = re.compile(rf"(?:started|from) {_TIME}|duration \d")
+_HEAD_LINES = 30
 _TIMES = {"duration": "duration_us", "wait": "idle_us", "cpu": "cpu_work_us"}
 _SOURCES = {
     "remote": "remote_commands",
@@ -52,19 +54,36 @@ _ROUNDING_S = 60  # the older layout gives the start and the end to the minute
 
 def read(listing: Listing) -> Iterator[Imported]:
     useless = None
-    for title, *lines in listing.passages("nucleus session", most_lines=_MOST_LINES):
-        if _TITLE.fullmatch(plain(title.text)):
-            session = _Session(title.number)
-            session.read(lines, session.patterns())
-            if imported := session.imported():
-                yield imported
-            else:
-                useless = useless or title
+    for title, *lines in _reports(listing):
+        session = _Session(title.number)
+        session.read(lines, session.patterns())
+        if imported := session.imported():
+            yield imported
+        elif _TITLE.fullmatch(plain(title.text)):  # and not just a message with those words
+            useless = useless or title
     if useless:
         raise InputError(
             f"line {useless.number}: these session statistics do not say how long the session "
             "took. They need their Duration line, or their start and end"
         )
+
+
+def _reports(listing: Listing) -> Iterator[list[Line]]:
+    """Each from its title. A page heading or a message within it may have the title's words."""
+    report: list[Line] = []
+    for passage in listing.passages("nucleus session", most_lines=_MOST_LINES):
+        titled = _TITLE.search(plain(passage[0].text))
+        begins = titled and any(
+            _BEGINNING.match(plain(line.text)) for line in passage[:_HEAD_LINES]
+        )
+        if report and not begins and passage[-1].number - report[0].number < _MOST_LINES:
+            report += passage
+            continue
+        if report:
+            yield report
+        report = list(passage) if titled else []
+    if report:
+        yield report
 
 
 class _Session(Reader):
@@ -94,7 +113,7 @@ class _Session(Reader):
             (r"in (\d{1,3}) threads?", partial(self._count, "threads")),
             (rf"({'|'.join(_SOURCES)}) commands {NUMBER}", self._source),
             (rf"(plog|work1) ({'|'.join(_LOG_COUNTS)}) {NUMBER}", self._log),
-            (rf"[^=]*?\b([a-z]+) ?= ?{NUMBER} [\d,]+ \( ?(\d{{1,3}}) ?% ?\)", self._peak),
+            (rf"(?=.*%)[^=]*?\b([a-z]+) ?= ?{NUMBER} [\d,]+ \( ?(\d{{1,3}}) ?% ?\)", self._peak),
             *(
                 (pattern, partial(self._count, name))
                 for name, label in _EFFICIENCY.items()

@@ -1,0 +1,82 @@
+"""An administrator asks what is wrong in a sample run, or in an imported listing."""
+
+from pathlib import Path
+
+import pytest
+
+from nucmon.advice.findings import advise
+from nucmon.analysis.span import Span
+from nucmon.runs import open_run, sample_runs
+
+LISTINGS = Path(__file__).parents[1] / "importing" / "listings"
+DECKS = Path(__file__).parents[1] / "settings" / "decks"
+CAUSES = {
+    "structure-full": ("structure-full", "CLUCACHESIZE"),
+    "small-buffer-pool": ("disk-reads", "LBP"),
+    "too-few-threads": ("few-threads", "NT"),
+    "hot-record": ("hold-contention", "workload.hot_pct"),
+    "nucleus-failure": ("nucleus-down", "nuclei"),
+}
+
+
+def warnings_in(findings):
+    return [(each["name"], each["set"]) for each in findings if each["level"] != "info"]
+
+
+def test_every_sample_problem_is_listed_here():
+    assert sample_runs().keys() == {"healthy", *CAUSES}
+
+
+@pytest.mark.parametrize("name", CAUSES)
+def test_the_top_finding_names_a_samples_cause(name):
+    with open_run(name) as timeline:
+        top = advise(Span.between(timeline, None, None))[0].advice
+    assert (top.problem, top.name) == CAUSES[name]
+    assert top.level != "info" and (top.set or top.command)
+
+
+def test_a_healthy_run_gets_no_warning(nucmon):
+    told = nucmon("advise", "healthy")
+    assert (told.status, "Nothing is wrong" in told.out, "Warning" in told.out) == (0, True, False)
+
+
+def test_a_finding_says_when_it_showed_what_it_cost_and_what_a_change_takes(nucmon):
+    top = nucmon("advise", "structure-full", "--json").json["findings"][0]
+    assert 6 <= top["start_s"] < top["end_s"] <= 17 and not top["lasting"]
+    assert top["cost_pct"] > 25 and top["restart"] is True
+    assert "(from 512K). Real Adabas needs a restart" in top["message"]
+    cured = nucmon("advise", "structure-full", "--from", "18s", "--json").json
+    assert "CLUCACHESIZE" not in dict(warnings_in(cured["findings"]))
+
+
+def test_a_listing_is_judged_and_its_deck_gives_the_values(nucmon, tmp_path):
+    nucmon("import", LISTINGS / "session-old-layout.txt")
+    alone = nucmon("advise", "last", "--json").json["findings"]
+    assert warnings_in(alone) == [("LBP", {}), ("NT", {"NT": 12})]
+    assert "--deck" in alone[0]["message"]
+
+    (tmp_path / "deck").write_text("ADARUN LBP=64M,NT=6,LWP=200000\n")
+    found = nucmon("advise", "last", "--deck", "deck", "--json").json["findings"]
+    assert warnings_in(found) == [("LBP", {"LBP": 128 << 20}), ("NT", {"NT": 12, "LWP": 384 << 10})]
+
+    other = nucmon("advise", "last", "--deck", DECKS / "nucleus.jcl").out
+    assert "NT=24 (from 6)" in other
+    assert "The deck has NT=24 where the run had 6." in other
+
+    refused = nucmon("advise", "last", "--deck", DECKS / "mistakes.adarun")
+    assert (refused.status, "line 7" in refused.err, refused.out) == (2, True, "")
+
+
+def test_adamons_peak_of_threads_is_a_warning(nucmon):
+    nucmon("import", LISTINGS / "adamon-summary.txt")
+    assert warnings_in(nucmon("advise", "last", "--json").json["findings"]) == [("NT", {"NT": 32})]
+
+
+def test_the_later_sections_of_a_listing_point_to_their_pools(nucmon, tmp_path):
+    later = "900 formats had to be translated\n700 formats had to be overwritten\n"
+    later += "3 throw-backs due to space problems\nHQ -pool NH= 9000 240,000 ( 95 %)\n"
+    (tmp_path / "night").write_text((LISTINGS / "session-new-layout.txt").read_text() + later)
+    nucmon("import", "night")
+    found = nucmon("advise", "last", "--json").json["findings"]
+    assert warnings_in(found) == [("NH", {"NH": 18_000}), ("LFP", {}), ("LWP", {})]
+    assert found[-1]["title"] == "The buffer pool cannot be judged"
