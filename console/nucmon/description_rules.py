@@ -28,8 +28,9 @@ def check_description(description: Description) -> None:
     for operation in description.operations:
         if action := operation.on_row:
             place = f"operation {operation.name}"
-            _known(place, "table", [action.table], tables)
-            _known(place, "column", [action.column], _columns(tables[action.table]))
+            for name in (action.table, *action.also):
+                _known(place, "table", [name], tables)
+                _known(place, "column", [action.column], _columns(tables[name]))
     if description.look:
         _check_look(description.look, tables)
 

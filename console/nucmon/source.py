@@ -21,6 +21,7 @@ class RowAction:
     column: str
     label: str  # a word or two
     needs_more: bool = False  # the operator types the rest of the argument, such as a priority
+    also: tuple[str, ...] = ()  # other tables with that column
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from nucmon_plugins.postgres.tables import LONG_IDLE_S
 from nucmon_plugins.postgres.units import amount, written
 
 _MB = 1 << 20
+_FREQUENT_S = 30  # as checkpoint_warning has it
 _LOW_HIT_PCT = 95
 _MANY_READS_PER_S = 100
 _MUCH_TEMP_BYTES_PER_S = _MB / 10
@@ -34,28 +35,29 @@ def _forced_checkpoints(case: Case) -> Advice | None:
         _setting(case, "max_wal_size", "B"),
         _setting(case, "checkpoint_timeout", "s"),
     )
-    if not (forced and wal_bytes and limit and timeout_s):
+    if not (wal_bytes and limit and timeout_s):
         return None
     # One starts when WAL since the last reaches max_wal_size / (1 + checkpoint_completion_target).
     spread = _setting(case, "checkpoint_completion_target", None) or 0.9
-    needed = wal_bytes / seconds * timeout_s * (1 + spread)
-    if needed <= limit:
+    every_s = limit / (1 + spread) / (wal_bytes / seconds)
+    # A single interval may lie between two of them.
+    between = seconds < every_s < _FREQUENT_S
+    if every_s >= timeout_s or not (forced or between):
         return None
-    images = format_number(case.figures["wal_images_per_s"])
-    wanted = min(_power_of_two(needed), _MOST_WAL)
+    wanted = min(_power_of_two(limit * timeout_s / every_s), _MOST_WAL)
     return Advice(
         "forced-checkpoints",
         "warning",
         "max_wal_size",
         "Checkpoints are forced by the WAL",
-        f"{forced:,} in {format_duration(round(seconds))}, as {format_size(wal_bytes / seconds)} of "
-        f"WAL a second meets a max_wal_size of {case.settings['max_wal_size']}; {images} full-page "
-        "images are logged a second.",
+        f"At {format_size(wal_bytes / seconds)} of WAL a second, a max_wal_size of "
+        f"{case.settings['max_wal_size']} forces one about every {format_duration(every_s)}. "
+        f"{forced or 0:,} began in {format_duration(seconds)}, and "
+        f"{format_number(case.figures['wal_images_per_s'])} whole pages were logged a second.",
         "Each checkpoint writes the changed blocks again, and makes the next change of each page "
         "log all of it. A larger max_wal_size lets checkpoint_timeout set the pace. It takes that "
         "much disk for pg_wal, and recovery from a crash takes longer.",
         {"max_wal_size": _size(wanted)} if wanted > limit else {},
-        _seconds(case, "active_wal_us"),
     )
 
 
@@ -69,11 +71,11 @@ def _low_hit_rate(case: Case) -> Advice | None:
         "warning",
         "shared_buffers",
         "Shared buffers miss often",
-        f"The hit rate is {format_percent(hit_pct)}, with {format_number(reads)} blocks read a second "
-        f"into {case.settings['shared_buffers']}.",
+        f"The hit rate is {format_percent(hit_pct)}, with {format_number(reads)} blocks "
+        f"read a second into {case.settings['shared_buffers']}.",
         "The data in use does not fit, or large tables are scanned, or the server has just started. "
-        "A miss may still be served by the operating system's cache. Look for scans that an index "
-        "would save, and raise shared_buffers up to about a quarter of the memory.",
+        "A miss may still be served by the operating system's cache. Look for scans that an "
+        "index would save, and raise shared_buffers up to about a quarter of the memory.",
         {"shared_buffers": _size(max(2 * pool, 128 * _MB))},
         _seconds(case, "read_us") or _seconds(case, "active_io_us"),
     )
@@ -93,8 +95,8 @@ def _temporary_files(case: Case) -> Advice | None:
         "Sorts and hashes spill to disk",
         f"Temporary files took {format_size(size)}: {files:,} of {format_size(size / files)} on "
         f"average, with a work_mem of {case.settings['work_mem']}.",
-        "What does not fit in work_mem goes to a file. Every sort and hash of every session may take "
-        "that much, so with many connections raise it only for the role that needs it. "
+        "What does not fit in work_mem goes to a file. Every sort and hash of every session may "
+        "take that much, so with many connections raise it only for the role that needs it. "
         "log_temp_files names the statements.",
         {"work_mem": _size(wanted)} if wanted > work_mem else {},
     )

@@ -102,6 +102,7 @@ def _backend(view: View) -> Row:
         "state_ms": _milliseconds(view["state_s"]),
         "query": view["query"] and without_secrets(view["query"]),
         "cancellable": view["pid"] if state in ("active", "blocked") else None,
+        "session": view["pid"] if is_client else None,
         "wait": f"{view['wait_event_type']}:{view['wait_event']}" if waits else "",
         "blockers": " ".join(named) + " ..." * (len(blockers) > len(named)),
     }

@@ -18,8 +18,9 @@ _SETTINGS = r"""
     SELECT name, vartype, unit, context, source, category, short_desc, min_val, max_val, enumvals,
         boot_val, reset_val, pending_restart
     FROM pg_settings
-    WHERE name !~ '^(transaction_(isolation|read_only|deferrable)|client_encoding|application_name)$'
-        AND NOT (vartype = 'string' AND name ~* 'conninfo|command|passw|passphrase|secret|token|dsn')
+    WHERE name !~ '^transaction_(isolation|read_only|deferrable)$'
+        AND name NOT IN ('client_encoding', 'application_name')
+        AND (vartype <> 'string' OR name !~* 'conninfo|command|passw|passphrase|secret|token|dsn')
         AND category <> 'File Locations'
     ORDER BY name
 """

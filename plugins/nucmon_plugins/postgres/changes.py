@@ -147,9 +147,9 @@ def _note(setting: Setting, text: str | None) -> str | None:
     """Why what was stored is not what is read back."""
     name, row, stored = setting.name, setting.row, "its default" if text is None else text
     if setting.needs_restart and row["pending_restart"] and text != str(setting.value):
-        return f"{name} needs a restart of the server to become {stored}. Until then it is {setting.value}"
+        return f"{name} needs a server restart to become {stored}. Until then it is {setting.value}"
     if row["source"] in _ABOVE_THE_FILE:
-        return f"{name} is stored as {stored}, but here the {row['source']} setting, {setting.value}, wins"
+        return f"{name} is stored as {stored}, but its {row['source']} value, {setting.value}, wins"
     if text is not None and row["source"] != "configuration file" and text != str(setting.value):
         return (
             f"{name} is stored as {stored}, but reads back as {setting.value}. See the server's log"

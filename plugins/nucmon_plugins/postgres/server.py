@@ -25,8 +25,8 @@ _DEFAULTS = {
 # The search path keeps another user's functions from standing in for the catalog's.
 _SESSION = f"SET statement_timeout = {TIMEOUT_MS}; SET search_path = pg_catalog; SET jit = off"
 _NOT_A_DSN = (
-    "--source postgres: that is no DSN that libpq takes, and it is not repeated here as it may hold "
-    "a password. Write postgres:'host=HOST dbname=NAME user=USER' or postgres://USER@HOST/NAME"
+    "--source postgres: that is no DSN that libpq takes, and it is not repeated here as it may "
+    "hold a password. Write postgres:'host=HOST dbname=NAME' or postgres://USER@HOST/NAME"
 )
 
 

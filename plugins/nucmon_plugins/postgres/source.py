@@ -1,6 +1,5 @@
 """A PostgreSQL server as a source."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -10,10 +9,10 @@ from nucmon.metrics.schema import Sample
 from nucmon.mistakes import located
 from nucmon.settings.assignments import find_parameter
 from nucmon.settings.parameter import Value
-from nucmon.settings.values import parse_value, quoted
-from nucmon.source import Applied, Change, Description, Operation, Request, RowAction
+from nucmon.settings.values import parse_value
+from nucmon.source import Applied, Change, Description, Request
 from nucmon.watching import Watcher
-from nucmon_plugins.postgres import backends, statistics
+from nucmon_plugins.postgres import backends, signals, statistics
 from nucmon_plugins.postgres.changes import Configuration
 from nucmon_plugins.postgres.look import look
 from nucmon_plugins.postgres.server import Server, ServerError
@@ -22,15 +21,6 @@ from nucmon_plugins.postgres.tables import IO, TABLES
 _WATCHING, _BLIND, _RESTARTED, _RESET, _SET = (f"PGS00{number}" for number in range(1, 6))
 _ONLY_WATCHES = "nucmon only watches this server. To change it, start with --allow-changes"
 _OUTSIDER = "the server"
-
-_CANCEL = Operation(
-    "CANCEL",
-    "Cancel a backend's present statement",
-    " PID",
-    changes=True,
-    confirm="Cancel this backend's statement? Its transaction fails, and its session stays.",
-    on_row=RowAction("backends", "cancellable", "Cancel the statement"),
-)
 
 
 class Postgres(Watcher):
@@ -48,7 +38,7 @@ class Postgres(Watcher):
                 False,
                 (*TABLES, IO) if with_io else TABLES,
                 parameters,
-                (_CANCEL if request.allow_changes else _refusing(_CANCEL),),
+                signals.operations(allowed=request.allow_changes),
                 look(with_io=with_io),
             )
             super().__init__(request)
@@ -103,25 +93,11 @@ class Postgres(Watcher):
 
     def check_operation(self, name: str, argument: str) -> None:
         self._need_leave()
-        if not re.fullmatch(r"[0-9]{1,9}", argument):
-            raise InputError(
-                f"write CANCEL PID, with a backend's process id, not {quoted(argument)}"
-            )
+        signals.process_id(name, argument)
 
     def operate(self, name: str, argument: str) -> Sequence[str]:
-        self.check_operation(name, argument)
-        found = self._server.rows(
-            "SELECT state, CASE WHEN state IN ('active', 'fastpath function call') "
-            "THEN pg_cancel_backend(pid) END AS sent "
-            "FROM pg_stat_activity WHERE pid = %s AND pid <> pg_backend_pid()",
-            pid := int(argument),
-        )
-        if not found:
-            raise InputError(f"there is no backend {pid}; it may have ended")
-        if not found[0]["sent"]:
-            state = found[0]["state"] or "no session that this role can see"
-            raise InputError(f"backend {pid} has no statement to cancel: it is {state}")
-        return [f"Backend {pid} was asked to cancel its statement"]
+        self._need_leave()
+        return [signals.send(self._server, name, signals.process_id(name, argument))]
 
     def close(self) -> None:
         self._server.close()
@@ -175,10 +151,3 @@ class Postgres(Watcher):
                 self.say(_SET, "info", f"{name} changed from {old} to {new} before the run")
             for warning in applied.warnings:
                 self.say(_SET, "warning", warning)
-
-
-def _refusing(operation: Operation) -> Operation:
-    """It is neither offered on a row nor confirmed, but typing it explains why it is refused."""
-    return Operation(
-        operation.name, f"{operation.help}. It needs --allow-changes", operation.usage, True
-    )

@@ -79,7 +79,7 @@ SYSTEM = Table(
         standard("transactions_per_s", "Commits/s", "Transactions committed, in all databases"),
         standard("backouts_per_s", "Rollbacks/s", "Transactions rolled back"),
         standard("etr", help="External throughput rate: transactions ended a second, either way"),
-        standard("response_mean_us", "Time per xact", "Time in statements, for each transaction"),
+        standard("response_mean_us", "Xact time", "Time in statements, for each transaction"),
         rate("rows_read", "Rows read/s", "Rows that scans returned"),
         rate("rows_changed", "Rows changed/s", "Rows inserted, updated or deleted"),
         standard(
@@ -124,6 +124,8 @@ _WHO = (
     gauge("xact_ms", "Age of its transaction"),
     gauge("state_ms", "Time in its present statement, or since its last"),
     label("query", "Its present or last statement"),
+    gauge("cancellable", "Its process id again, if it has a statement to cancel", "id"),
+    gauge("session", "Its process id again, if it is a client's session", "id"),
 )
 
 BACKENDS = Table(
@@ -131,7 +133,6 @@ BACKENDS = Table(
     "Every server process but nucmon's own",
     (
         *_WHO,
-        gauge("cancellable", "Its process id again, if it has a statement to cancel", "id"),
         label("wait", "The event that it waits for, as type:event"),
         label("blockers", "The backends that keep it from a lock"),
     ),

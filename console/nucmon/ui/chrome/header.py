@@ -25,6 +25,7 @@ _TILES = ("etr", "itr", "cpu_busy_pct", "overhead_pct", "buffer_efficiency", "ca
 _INKS = ("accent", "log", "cpu", "flush", "hold", "queued")
 _LOADS = ("cpu_busy_pct", "cache_fill_pct")
 _SHORT_LABELS = {"buffer_efficiency": "Buffer eff"}
+_SHORT_TABS = {"Activity": "Actv", "Parameters": "Parm", "Advice": "Advc", "Overhead": "Ovhd"}
 _OF_CPU = "of CPU used"
 _TREND_INTERVALS = 5
 _TREND_PCT = 10
@@ -63,7 +64,10 @@ def draw_header(
 
 
 def draw_tabs(names: Sequence[str], chosen: int, show: Callable[[int], None], width: int) -> Line:
-    """Short of room, only the chosen screen keeps its name."""
+    """Short of room, only the chosen screen keeps its whole name."""
+    if sum(len(name) + 3 for name in names) >= width:
+        short = [_SHORT_TABS.get(name, name[:4]) for name in names]
+        names = [*short[:chosen], names[chosen], *short[chosen + 1 :]]
     spare = width - sum(len(name) + 3 for name in names) - 1
     line = []
     for n, name in enumerate(names):

@@ -61,9 +61,8 @@ class Runner:
         if isinstance(command, Call) and command.operation.confirm and not link.read_only:
             title = f"{command.operation.name} {command.argument}".strip()
             question, action = command.operation.confirm, command.operation.on_row
-            if action and (row := named_row(self._shell.cursor.frame, action, command.argument)):
-                question = f"{row[:_LONGEST_NAME]}: {question}"
-            self._shell.window = Question(self._shell, title, question, send)
+            row = named_row(self._shell.cursor.frame, action, command.argument) if action else ""
+            self._shell.window = Question(self._shell, title, question, send, row[:_LONGEST_NAME])
         else:
             send()
 

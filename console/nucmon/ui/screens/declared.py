@@ -60,7 +60,7 @@ class Declared(ListScreen):
         room = _SHARED_ROOM if view.charts or len(view.listings) > 1 else None
         grids = [declared_grid(each, frame.description.tables, room) for each in view.listings]
         for grid in grids:
-            grid.stretches = not view.charts
+            grid.stretches = len(grids) > 1 or not view.charts
         figures = frame.track.figures
         facts: list[Panel] = [
             Facts(

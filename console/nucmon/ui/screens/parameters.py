@@ -183,8 +183,10 @@ class _Effects:
 
 
 def _settings(frame: Frame) -> list[Row]:
-    """What can be changed comes first."""
+    """What can be changed comes first, and of a system's settings those that somebody has set."""
     parameters = parameters_in_use(frame.description, frame.settings)
+    if frame.description.look:
+        parameters.sort(key=lambda each: frame.track.run.settings.get(each.name) == each.factory)
     parameters.sort(key=lambda parameter: (parameter.ignored, not parameter.live))
     return [_setting(frame, parameter) for parameter in parameters]
 

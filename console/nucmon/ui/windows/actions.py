@@ -21,7 +21,7 @@ def actions_on(shell: Shell, table: str, row: Row) -> list[Action]:
     return [
         (operation, action)
         for operation in link.operations
-        if (action := operation.on_row) and action.table == table
+        if (action := operation.on_row) and table in (action.table, *action.also)
         if row.get(action.column) is not None and not (operation.changes and link.read_only)
     ]
 
@@ -31,7 +31,7 @@ def named_row(frame: Frame, action: RowAction, argument: str) -> str:
     first = next(iter(argument.split()), "").casefold()
     for row in frame.latest.after.tables.get(action.table, ()):
         if str(row.get(action.column)).casefold() == first:
-            return " ".join(str(row[key]) for key in ("name", "user", "query") if row.get(key))
+            return ", ".join(str(row[key]) for key in ("name", "user", "query") if row.get(key))
     return ""
 
 

@@ -14,9 +14,12 @@ class Question(Window):
     ink = "warning"
     takes_keys = True
 
-    def __init__(self, shell: Shell, title: str, text: str, agreed: Callable[[], None]) -> None:
+    def __init__(
+        self, shell: Shell, title: str, text: str, agreed: Callable[[], None], about: str = ""
+    ) -> None:
         super().__init__(shell, title, self._lines, 64)
         self._text = text
+        self._about = about
         self._agreed = agreed
 
     def press(self, key: str) -> None:
@@ -36,4 +39,5 @@ class Question(Window):
     def _lines(self, frame: Frame, width: int) -> list[Line]:
         yes, no = Span(" Y=Yes ", "warning reverse", self._agree), Span(" N=No ", "reverse")
         buttons = [yes, Span("   "), no._replace(click=self.do_cancel)]
-        return [[], *wrap(self._text, width, "strong"), [], buttons]
+        about = [*wrap(self._about, width), []] if self._about else []
+        return [[], *about, *wrap(self._text, width, "strong"), [], buttons]
