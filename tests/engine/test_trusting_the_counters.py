@@ -8,7 +8,7 @@ import pytest
 from engine_driver import FLAT_OUT, rows, running, total, until
 
 from nucmon.metrics.figures import cpu_time_us
-from nucmon.metrics.tables import STANDARD
+from nucmon.metrics.tables import MEASURED
 
 
 @pytest.mark.parametrize(
@@ -32,16 +32,16 @@ def test_a_workload_has_its_published_mix(workload, updates_pct, ends_pct):
 
 def test_every_table_has_its_declared_columns_and_types():
     seen = {}
-    with running(f"{FLAT_OUT} workload.hot_pct=90 NISNHQ=10") as source:
+    with running(f"{FLAT_OUT} workload.hot_pct=90 NISNHQ=10 workload=mixed") as source:
 
         def every_table_has_had_rows():
             source.operate("FLUSH", "")
             seen.update({name: rows for name, rows in source.sample().tables.items() if rows})
-            return len(seen) >= len(STANDARD)
+            return len(seen) >= len(MEASURED)
 
         until(every_table_has_had_rows)
-    assert seen.keys() == {table.name for table in STANDARD}
-    for table in STANDARD:
+    assert seen.keys() == {table.name for table in MEASURED}
+    for table in MEASURED:
         for row in seen[table.name]:
             assert row.keys() == {column.name for column in table.columns}, table.name
             for column in table.columns:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -57,7 +58,9 @@ def validate(
     halves = [at_half_scale(trial) for trial in trials] if halve else []
 
     experiment.interrupt_on_sigterm()
+    began_s = time.process_time()
     outcomes = run_trials([*trials, *halves], "Validating", quiet=quiet)
+    cpu_s = time.process_time() - began_s
     named = list(zip([case.id for case in cases] * 2, outcomes, strict=False))
     failures = {name: str(each) for name, each in named if isinstance(each, NucmonError)}
     results, halved = (
@@ -66,7 +69,8 @@ def validate(
     )
     comparisons = list(compare(cases, results, halved))
     verdicts = list(judge(comparisons))
-    validation = Validation(cases, results, failures, comparisons, verdicts, read.notes)
+    speed = sum(r["modelled_commands"] for r in (*results.values(), *halved.values())) / cpu_s
+    validation = Validation(cases, results, failures, comparisons, verdicts, read.notes, speed)
     if as_json:
         print(json.dumps(validation_json(validation), indent=2))
     else:

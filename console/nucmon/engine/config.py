@@ -20,26 +20,19 @@ def engine_config(settings: Settings, command_limit: int | None = None) -> str:
             "read_only": values["READONLY"] == "YES",
             "workload": _workload(values) if "workload" in values else None,
             "command_limit": command_limit,
-            **({"dynamic_priorities": values["QDYNPTYSCD"] == 1} if _new(values) else {}),
+            "dynamic_priorities": values["QDYNPTYSCD"] == 1,
         }
     )
-
-
-def _new(values: Values) -> bool:
-    return values.get("workload") == "mixed" or "machine.cps" in values
 
 
 def _nucleus(values: Values) -> dict[str, Any]:
     counts = ("NT", "NC", "NU", "NH", "NISNHQ", "NWORK1BUFFERS", "NPLOGBUFFERS")
     limits = ("TT", "TNAA", "TNAE", "TNAX")
     areas = values["CMAXCSPS"] if values["CACHE"] == "YES" else 0
-    private = {
-        "asso_cache_bytes": areas * values["CASSOMAXS"],
-        "data_cache_bytes": areas * values["CDATAMAXS"],
-    }
     return {
         "lbp_bytes": values["LBP"],
-        **(private if areas else {}),
+        "asso_cache_bytes": areas * values["CASSOMAXS"],
+        "data_cache_bytes": areas * values["CDATAMAXS"],
         **{name.lower(): values[name] for name in counts},
         **{f"{name.lower()}_ms": round(values[name] * TICK_S * 1000) for name in limits},
         "lp_blocks": values["LP"],
@@ -68,16 +61,13 @@ def _flush(values: Values) -> dict[str, Any]:
 
 
 def _workload(values: Values) -> dict[str, Any]:
-    jobs = {
-        "batch_jobs": values["workload.batch_jobs"] or 0,
-        "heavy_jobs": values["workload.heavy_jobs"],
-        "interactive_pct": values["workload.interactive_pct"],
-    }
     return {
-        **(jobs if _new(values) else {}),
         "mix": values["workload"],
         "users": values["workload.users"],
         "think_us": round(values["workload.think"] * 1e6),
+        "interactive_pct": values["workload.interactive_pct"],
+        "batch_jobs": values["workload.batch_jobs"] or 0,
+        "heavy_jobs": values["workload.heavy_jobs"],
         "hot_pct": values["workload.hot_pct"],
         "warehouses": values.get("workload.warehouses", 1),
     }

@@ -192,7 +192,8 @@ def _reading(
 ) -> str:
     """The value in its unit. Given the interval, it names the nucleus, disk or queue at fault."""
     label = rule.value.text
-    if interval and label in _CULPRITS:
+    striped = interval and interval.system.get("arms") and label == "disk_busy_pct"
+    if interval and label in _CULPRITS and not striped:
         rows, order, name = _CULPRITS[label]
         label = name.format_map(max(rows(interval), key=lambda row: order(row) or 0))
     return f"{label}: {figure.format(value) if figure else format_number(value)}"

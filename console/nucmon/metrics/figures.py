@@ -123,7 +123,8 @@ _DECLARED = (
         "disk_busy_pct",
         "Database disk",
         "The busiest volume's time with a request in progress. WORK and PLOG are left out, as "
-        "group commit keeps them writing under any steady load",
+        "group commit keeps them writing under any steady load. A modelled volume takes many "
+        "requests at once, so there it is the use of the arms or the channels, whichever is higher",
         None,
     ),
     _rate("ios_per_s", "I/Os/s", "Read and write requests to all volumes, logs included", None),
@@ -219,6 +220,7 @@ def figures(interval: Interval) -> Figures:
     spent_us = _total(system, waits) if len(waits) > 1 else None
     histogram = interval.rows("response_times")
     missed_pct = percent(physical, logical)
+    machine = _machine_figures(interval, used_us)
     return {
         "elapsed_s": interval.seconds,
         "commands": commands,
@@ -254,7 +256,9 @@ def figures(interval: Interval) -> Figures:
             percent(cpu_time_us(row), elapsed_us) for row in interval.rows("nuclei")
         ),
         "disk_busy_pct": _highest(
-            percent(row.get("busy_us"), elapsed_us) for row in database_disks(interval)
+            (machine["arm_busy_pct"], machine["channel_busy_pct"])
+            if count("arms")
+            else (percent(row.get("busy_us"), elapsed_us) for row in database_disks(interval))
         ),
         "ios_per_s": rate(
             _sum(*(row.get(way) for row in interval.rows("disks") for way in ("reads", "writes")))
@@ -265,7 +269,7 @@ def figures(interval: Interval) -> Figures:
             if row.get("name") in _QUEUES
         ),
         **_class_figures(interval, overhead_us),
-        **_machine_figures(interval, used_us),
+        **machine,
         **{own.name: _own(own, interval) for own in interval.own_figures if own.of},
     }
 

@@ -169,11 +169,11 @@ TASKS = Table(
     "tasks",
     "Everything but threads that uses a processor: CFINTnn, USERSnn, LOGnn, FLUSH, IO, MONITOR, "
     "and on a modelled machine JOBS and NETWORK. A governed machine has a CFINTnn for each "
-    "processor instead of each nucleus",
+    "processor instead of each nucleus, whose own overhead is then DISPATCHnn",
     (
         _key("name", "Task name"),
         _gauge("nucleus", "Its nucleus, or 0 for the whole cluster"),
-        _label("kind", "cfint, users, log, flush, io, monitor, jobs or line"),
+        _label("kind", "cfint, dispatch, users, log, flush, io, monitor, jobs or line"),
         _label("state", "What it is doing, such as idle, write or phase 2/5"),
         _counter("cpu_us", "Processor time"),
         _counter("async_io", "Writes that it made"),

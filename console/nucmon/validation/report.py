@@ -31,18 +31,15 @@ class Validation:
     comparisons: Sequence[Comparison]
     verdicts: Sequence[Verdict]
     notes: Sequence[str]
+    commands_per_cpu_s: float  # modelled ones, at their scale
 
     @property
     def met(self) -> bool:
         return all(verdict.met for verdict in self.verdicts)
 
-    def speed(self) -> dict[str, float | None]:
-        times_s = [result["cpu_s"] for result in self.results.values()]
-        commands = sum(result["modelled_commands"] for result in self.results.values())
-        return {
-            "commands_per_cpu_s": commands / sum(times_s) if sum(times_s) else None,
-            "longest_cpu_s": max(times_s, default=None),
-        }
+    @property
+    def longest_s(self) -> float | None:
+        return max((result["took_s"] for result in self.results.values()), default=None)
 
 
 def validation_lines(validation: Validation) -> Iterator[str]:
@@ -57,11 +54,10 @@ def validation_lines(validation: Validation) -> Iterator[str]:
         rows += map(_verdict_cells, validation.verdicts)
         yield from ("", *align(rows, (False, False, True, True, True, False, False)))
     if validation.results:
-        speed = validation.speed()
         yield ""
         yield (
-            f"Speed: {format_number(speed['commands_per_cpu_s'])} modelled commands a CPU second; "
-            f"the longest case took {format_amount(speed['longest_cpu_s'], 'seconds')}."
+            f"Speed: {format_number(validation.commands_per_cpu_s)} modelled commands a CPU second; "
+            f"the longest case took {format_amount(validation.longest_s, 'seconds')}."
         )
     if validation.notes:
         yield from ("", *validation.notes)
@@ -85,7 +81,10 @@ def validation_json(validation: Validation) -> dict[str, Any]:
             }
             for verdict in validation.verdicts
         ],
-        "speed": validation.speed(),
+        "speed": {
+            "commands_per_cpu_s": validation.commands_per_cpu_s,
+            "longest_s": validation.longest_s,
+        },
         "notes": list(validation.notes),
     }
 
@@ -106,7 +105,7 @@ def _case_json(validation: Validation, case: Case) -> dict[str, Any]:
             if each.case is case
         },
         "scale": result.get("settings", {}).get("machine.scale"),
-        "cpu_s": result.get("cpu_s"),
+        "took_s": result.get("took_s"),
         "failure": validation.failures.get(case.id),
     }
 

@@ -24,13 +24,13 @@ _LONGEST_IDLE_S = 3600
 
 @dataclass(frozen=True, slots=True)
 class CaseTrial(Trial):
-    """Its summary also has HIT_RATE, `cpu_s` and `modelled_commands`, all of the whole run."""
+    """Its summary also has HIT_RATE, `modelled_commands` and `took_s`, all of the whole run."""
 
     last_pct: float = 100.0
 
     def summarise(self, source: Source, heartbeat: Heartbeat) -> Summary:
         assert isinstance(source, VirtualTime)
-        clock, began_cpu_s = VirtualClock(source, 0.0, Pace(None)), time.thread_time()
+        clock, began_s = VirtualClock(source, 0.0, Pace(None)), time.monotonic()
 
         def sample_at(t: float) -> Sample:
             while not source.finished() and clock.now() < t:
@@ -57,7 +57,7 @@ class CaseTrial(Trial):
             **figures(Interval(tables, settled, last)),
             HIT_RATE: figures(Interval(tables, first, last))["hit_rate_pct"],
             "modelled_commands": round(_commands(last) * float(settings["machine.scale"] or 1)),
-            "cpu_s": time.thread_time() - began_cpu_s,
+            "took_s": time.monotonic() - began_s,
             "settings": settings,
         }
 

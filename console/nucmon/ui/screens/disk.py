@@ -1,6 +1,7 @@
 """The disk screen, after WRKDSKSTS: I/O for each container and each volume."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nucmon.metrics.figures import percent, ratio
 from nucmon.metrics.interval import Interval
@@ -61,12 +62,15 @@ class Disk(ListScreen):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        everything = (*_RATES, *_SIZES, _SPACE, _QUEUE, _BUSY)
+        modelled = shell.cursor.frame.description.modelled
+        # A modelled volume takes many requests at once, so being busy is no warning.
+        busy = replace(_BUSY, ink=None) if modelled else _BUSY
+        everything = (*_RATES, *_SIZES, _SPACE, _QUEUE, busy)
         volumes, sizes = (
             Grid(title, _volumes, columns, table="disks", identity=("container", "volume"))
             for title, columns in (
                 ("Volumes", (_CONTAINER, _VOLUME, *everything)),
-                ("Sizes", (_CONTAINER, _VOLUME, _SPACE, *_SIZES, _BUSY)),
+                ("Sizes", (_CONTAINER, _VOLUME, _SPACE, *_SIZES, busy)),
             )
         )
         containers = Grid(
@@ -89,7 +93,6 @@ class Disk(ListScreen):
             figure("arm_busy_pct", ink=_arm_ink, gauge=True),
             figure("controller_hit_pct"),
         )
-        modelled = shell.cursor.frame.description.modelled
         below = Across(plot, shared, weights=(2, 1)) if modelled else plot
         self._small = (volumes, sizes, Down(containers, below))
         self._roomy = (Down(containers, volumes, below), volumes)
