@@ -1,4 +1,4 @@
-"""Whether time and memory grow in proportion when an input is ten, and a hundred, times as large."""
+"""Whether time and memory grow in proportion when an input is 10 or 100 times as large."""
 
 import sys
 import tempfile

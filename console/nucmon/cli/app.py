@@ -27,6 +27,7 @@ from nucmon.cli.sweep import sweep
 from nucmon.cli.tune import tune
 from nucmon.cli.validate import validate
 from nucmon.cli.verify import verify
+from nucmon.cli.whatif import whatif
 from nucmon.errors import NucmonError, RunError
 from nucmon.text import clean
 
@@ -39,6 +40,7 @@ app = typer.Typer(
 app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...]")(console)
 for command in (run, attach, send, replay, report, compare, sql, export, scenario, check, verify):
     app.command()(command)
+app.command()(whatif)
 app.command()(sweep)
 app.command()(tune)
 app.command()(validate)

@@ -65,6 +65,14 @@ def within(option: str, number: int, lowest: int, highest: int) -> int:
     return number
 
 
+def check_output(option: str, path: Path, overwrite: bool) -> None:
+    """Before the runs, which may take an hour."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{option}: {path} is a folder, or is in one that does not exist")
+    if path.is_file() and not overwrite:
+        raise InputError(f"{path} exists already. Choose another {option}, or add --overwrite.")
+
+
 def interrupt_on_sigterm() -> None:
     """So that it stops the runs under way and removes their databases, as Ctrl-C does."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)

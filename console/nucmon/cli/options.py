@@ -108,14 +108,14 @@ def scenario_from(
         scenario,
         source=source or scenario.source,
         deck=deck or scenario.deck,
-        settings=[*scenario.settings, *map(_setting, settings or ())],
+        settings=[*scenario.settings, *map(setting, settings or ())],
         seed=scenario.seed if seed is None else seed,
         interval_s=interval_s,
     )
 
 
-def _setting(text: str) -> Setting:
+def setting(text: str, option: str = "--set") -> Setting:
     name, sign, value = text.partition("=")
     if not sign or not name.strip():
-        raise InputError(f"--set: write NAME=VALUE, such as LBP=64M, not {quoted(text)}")
-    return Setting(name.strip(), value, "--set")
+        raise InputError(f"{option}: write NAME=VALUE, such as LBP=64M, not {quoted(text)}")
+    return Setting(name.strip(), value, option)

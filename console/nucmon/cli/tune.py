@@ -9,7 +9,7 @@ import typer
 
 from nucmon.cli import experiment, options
 from nucmon.cli.reading import AsJson, replacing
-from nucmon.errors import InputError, RunError
+from nucmon.errors import RunError
 from nucmon.mistakes import located, unknown
 from nucmon.settings.values import parse_size
 from nucmon.text import format_size
@@ -77,7 +77,7 @@ def tune(
             raise unknown("goal", goal, GOALS)
     experiment.within("--runs", runs, *_RUNS)
     experiment.within("--repeat", repeat, *_REPEATS)
-    _check_output(output, overwrite)
+    experiment.check_output("--output", output, overwrite)
     base = experiment.base_trial(deck, settings, seed)
     preview = base.preview()
     base = experiment.timed(base, duration, commands, warm_up, preview.description.modelled)
@@ -102,11 +102,3 @@ def tune(
     if text := tuned.deck():
         with replacing(output) as partial:
             partial.write_text(text, encoding="ascii", errors="replace")
-
-
-def _check_output(path: Path, overwrite: bool) -> None:
-    """Before the search, which may take an hour."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"--output: {path} is a folder, or is in one that does not exist")
-    if path.is_file() and not overwrite:
-        raise InputError(f"{path} exists already. Choose another --output, or add --overwrite.")

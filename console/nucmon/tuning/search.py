@@ -11,6 +11,8 @@ from nucmon.analysis.noise import EQUAL_PCT, Difference, judge, noise
 from nucmon.errors import InputError, NucmonError
 from nucmon.extras import needs_extra
 from nucmon.metrics.figures import Figure
+from nucmon.settings.catalog import PARAMETERS
+from nucmon.settings.values import format_value
 from nucmon.trials.batch import Outcome, run_here
 from nucmon.trials.trial import Summary, Trial
 from nucmon.tuning.goals import LEAST_ETR_SHARE, merit
@@ -25,6 +27,7 @@ _MODELLED_AT_ONCE = 4  # not the number of cores, so that every computer finds t
 _RANDOM_RUNS = 8
 _ASKS_A_RUN = 10  # in a small space, most suggestions have been run already
 _NEEDLESS_PCT = 1.5
+_SCALE = "machine.scale"
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +86,7 @@ class Search:
     def confirm(self, winner: Choice, repeat: int) -> Verdict:
         """The two take turns, so that a machine's slow spell falls on both."""
         seeds = range(self._base.seed + 1, self._base.seed + 1 + repeat)
-        sides = (self._base, self._trial(winner))
+        sides = _at_one_scale([self._base, self._trial(winner)])
         runs = []
         for outcome in self._run([replace(side, seed=seed) for seed in seeds for side in sides]):
             if isinstance(outcome, NucmonError):
@@ -162,6 +165,15 @@ def _study(seed: int) -> optuna.Study:
             seed=seed % 2**32, n_startup_trials=_RANDOM_RUNS, multivariate=True, constant_liar=True
         )
     return optuna.create_study(direction="maximize", sampler=sampler)
+
+
+def _at_one_scale(trials: Sequence[Trial]) -> Sequence[Trial]:
+    """A model's scale follows its pools, and must not be mistaken for their effect."""
+    scales: list[Any] = [trial.preview().settings().get(_SCALE) for trial in trials]
+    if None in scales:
+        return trials
+    text = format_value(PARAMETERS[_SCALE], max(scales))
+    return [trial.changed({_SCALE: text}) for trial in trials]
 
 
 def _compared(name: str, before: Iterable[Summary], after: Iterable[Summary]) -> Difference:

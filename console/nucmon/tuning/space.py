@@ -71,13 +71,11 @@ class Space:
     def guesses(self) -> Iterator[Choice]:
         """What an administrator would try first: plenty of everything, and each pool favoured."""
         middle = {axis.name: axis.values[len(axis.values) * 2 // 3] for axis in self.axes}
-        for axis in self.axes:
-            if not axis.numeric and self.start[axis.name] in axis.values:
-                middle[axis.name] = self.start[axis.name]
         pools = [axis for axis in self.axes if axis.name in ("LBP", "CLUCACHESIZE")]
         yield middle | {axis.name: axis.values[-1] for axis in pools}
         for axis in pools:
-            yield middle | {axis.name: axis.values[-1]}
+            others = {other.name: other.values[len(other.values) // 3] for other in pools}
+            yield middle | others | {axis.name: axis.values[-1]}
 
     def _bytes(self, choice: Choice) -> int:
         return pools_bytes({**self._settings, **choice})

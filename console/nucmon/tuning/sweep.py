@@ -16,7 +16,7 @@ from nucmon.trials.trial import Summary, Trial
 from nucmon.tuning.axes import Axis
 from nucmon.tuning.results import Key, Results
 
-MOST_RUNS = 5000
+MOST_RUNS = 2000
 
 Values = tuple[Value, ...]
 

@@ -1,0 +1,140 @@
+"""`nucmon whatif`: what a change of settings would have done to a run."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nucmon.cli import experiment, options
+from nucmon.cli.reading import AsJson, End, RunRef, Start, check_range, replacing, time_range
+from nucmon.errors import InputError
+from nucmon.mistakes import located
+from nucmon.settings.parameter import Value
+from nucmon.settings.values import parse_size
+
+if TYPE_CHECKING:
+    from nucmon.tuning.whatif.evidence import Observed
+    from nucmon.tuning.whatif.predict import Answer
+
+
+def whatif(
+    run: RunRef,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="The change to predict. Repeat it."),
+    ] = None,
+    deck: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The deck that an imported run had.")
+    ] = None,
+    was: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="A setting that it had, over the deck. Repeat it."),
+    ] = None,
+    second: Annotated[
+        str | None,
+        typer.Option(metavar="RUN", help="The same work with another LBP or NT, as evidence."),
+    ] = None,
+    second_was: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="How an imported second run differed. Repeat it."),
+    ] = None,
+    database_size: Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="The used part of ASSO and DATA, such as 40G."),
+    ] = None,
+    start: Start = None,
+    end: End = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write the changed deck here."),
+    ] = None,
+    profile: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the fitted profiles here, for run, sweep and tune."),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Let it replace files.")] = False,
+    as_json: AsJson = False,
+    quiet: experiment.Quiet = False,
+) -> None:
+    """Predict what a change would do to a recorded or imported run.
+
+    It shows how well its fit reproduces the run, then the change as a range, with assumptions.
+
+    \b
+    Examples:
+      nucmon whatif small-buffer-pool --from 2s --to 10s --set LBP=8M
+      nucmon whatif last --deck nucleus.jcl --set LBP=256M --database-size 40G
+      nucmon whatif last --deck nucleus.jcl --set NT=24 --second monday --second-was LBP=32M
+    """
+    from nucmon.tuning.whatif.predict import Question, predict
+    from nucmon.tuning.whatif.profiles import DATABASE_FILE, MACHINE_FILE
+    from nucmon.tuning.whatif.report import answer_json, answer_lines
+
+    if not (settings or profile):
+        raise InputError("say what to change, as in: nucmon whatif last --set LBP=256M")
+    if second_was and not second:
+        raise InputError("--second-was goes with --second RUN")
+    for path in [output] if output else ():
+        experiment.check_output("--output", path, overwrite)
+    for name in (MACHINE_FILE, DATABASE_FILE) if profile and profile.exists() else ():
+        experiment.check_output("--profile", Path(str(profile), name), overwrite)
+    with located("--database-size"):
+        database_bytes = None if database_size is None else parse_size(database_size)
+        if database_bytes == 0:
+            raise InputError("give a size above 0")
+    changes, told = _values("--set", settings), _deck_values(deck) | _values("--was", was)
+    observed = _observed(run, told, *time_range(start, end))
+    other = (
+        None if second is None else _observed(second, told | _values("--second-was", second_was))
+    )
+    answer = predict(Question(observed, changes, other, database_bytes, bool(profile)), quiet)
+    print(json.dumps(answer_json(answer), indent=2) if as_json else "\n".join(answer_lines(answer)))
+    _keep(answer, output, profile)
+
+
+def _values(option: str, texts: list[str] | None) -> dict[str, Value]:
+    from nucmon.engine.startup import parse_settings
+
+    settings = [options.setting(text, option) for text in texts or ()]
+    return parse_settings([(s.name, s.value) for s in settings], [option] * len(settings))
+
+
+def _deck_values(path: Path | None) -> dict[str, Value]:
+    from nucmon.settings.deck import read_deck
+
+    if path is None:
+        return {}
+    deck = read_deck(path)
+    if errors := [f"{path}, {finding}" for finding in deck.findings if finding.level == "error"]:
+        raise InputError("\n".join(errors))
+    return deck.values
+
+
+def _observed(
+    ref: str, told: dict[str, Value], start_s: float | None = None, end_s: float | None = None
+) -> "Observed":
+    from nucmon.runs import open_run
+    from nucmon.tuning.whatif.evidence import observe
+
+    with open_run(ref) as timeline:
+        check_range(ref, timeline, start_s, end_s)
+        return observe(ref, timeline, told, start_s, end_s)
+
+
+def _keep(answer: "Answer", output: Path | None, profile: Path | None) -> None:
+    from nucmon.settings.deck_writer import write_deck
+
+    if output:
+        question = answer.question
+        with replacing(output) as partial:
+            partial.write_text(write_deck({**question.run.given, **question.changes}))
+        print(f"The changed deck is {output}", file=sys.stderr)
+    if profile:
+        if answer.fit is None:
+            raise InputError(
+                "--profile: none was fitted, as the run is modelled or has no commands"
+            )
+        profile.mkdir(parents=True, exist_ok=True)
+        print(f"Run the fit with: --set machine={answer.fit.save(profile)}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""What a change of settings would do to a run that was recorded or imported."""

@@ -1,0 +1,42 @@
+"""What a predictor answers: how it reproduces the run, and what it expects of the change."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nucmon.metrics.figures import Figures, ratio
+
+
+class Case(NamedTuple):
+    """One reading of the evidence, with the run's settings and with the new ones."""
+
+    before: Figures
+    after: Figures
+
+
+class Range(NamedTuple):
+    low: float
+    likely: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    method: str  # a name for scripts
+    explained: str  # the same for people: what follows "Predicted by"
+    cases: Sequence[Case]  # the likeliest first
+    assumptions: Sequence[str]
+
+    def fitted(self, name: str) -> float | None:
+        return self.cases[0].before.get(name)
+
+    def predicted(self, name: str, observed: Mapping[str, float | None]) -> Range | None:
+        """Each case's change, applied to the run's own figure, so that a misfit cancels out."""
+        base = observed.get(name)
+        base = self.fitted(name) if base is None else base
+        values = []
+        for before, after in self.cases:
+            if (value := after.get(name)) is None:
+                return None
+            values.append(value * (ratio(base, before.get(name)) or 1))
+        return Range(min(values), values[0], max(values))
