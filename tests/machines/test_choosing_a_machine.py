@@ -11,6 +11,7 @@ from nucmon.settings.hardware import DATABASE, MACHINE
 from nucmon.validation.cases import read_cases
 
 ROOMY = "machine=zec12 LBP=100G"
+LONG = {"commands": 10**10}
 
 
 def warnings_of(startup):
@@ -75,16 +76,17 @@ def test_a_setting_that_cannot_act_is_warned_about(line, why):
 @pytest.mark.parametrize(
     ("line", "request_", "one_in"),
     [
-        (ROOMY, {}, 256),
+        (ROOMY, {}, 20),
+        (ROOMY, LONG, 256),
         (ROOMY, {"commands": 20_000_000}, 10),
         (ROOMY, {"commands": 1000}, 1),
         (ROOMY, {"duration_s": 60}, 12),
-        (f"{ROOMY} DEVICE=8393 LBP=100M NT=80 workload.users=3000", {}, 47),
-        (f"{ROOMY} DEVICE=8393 LBP=100M nuclei=2 workload.users=80", {}, 94),
+        (f"{ROOMY} DEVICE=8393 LBP=100M NT=80 workload.users=3000", LONG, 47),
+        (f"{ROOMY} DEVICE=8393 LBP=100M nuclei=2 workload.users=80", LONG, 94),
         (f"{ROOMY} DEVICE=8393 CLUCACHESIZE=500M DIRRATIO=20 ELEMENTRATIO=1", {}, 16),
         (f"{ROOMY} machine.scale=0.02", {}, 50),
         (f"{ROOMY} machine.scale=1/50", {}, 50),
-        (f"{ROOMY} machine.scale=1 machine.scale=auto", {}, 256),
+        (f"{ROOMY} machine.scale=1 machine.scale=auto", LONG, 256),
     ],
 )
 def test_the_scale_is_the_smallest_that_leaves_enough(line, request_, one_in):
@@ -96,12 +98,12 @@ def test_a_scale_that_cramps_a_pool_is_warned_about_and_one_beyond_memory_refuse
     [warning] = warnings_of(planned(f"{deck} machine.scale=1/100"))
     assert "too few blocks of LBP" in warning
     assert "machine.scale=1/47" in warning
-    with running(deck) as source:
+    with running(deck, **LONG) as source:
         assert "too few blocks of LBP" in change(source, "LBP=60M").warnings[0]
         with pytest.raises(InputError, match="fixed for this run, which has machine.scale=1/47"):
             change(source, "machine.scale=1/10")
     monkeypatch.setattr("nucmon.engine.startup.memory_limit_bytes", lambda: 1 << 29)
-    planned(f"{deck} CLUCACHESIZE=200G")
+    planned(f"{deck} CLUCACHESIZE=200G", **LONG)
     with pytest.raises(InputError, match=r"lower machine\.scale"):
         planned(f"{deck} CLUCACHESIZE=200G machine.scale=1")
 

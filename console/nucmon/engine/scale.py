@@ -10,6 +10,7 @@ from nucmon.settings.in_force import Settings
 from nucmon.settings.rules import Values, all_jobs, shown
 
 _SMALLEST = 1 / 256
+_SMALLEST_WATCHED = 1 / 20  # any less, and a second's sample holds too little to be steady
 _LEAST_CACHE_BLOCKS = 128
 _LEAST_COMMANDS = 2_000_000
 _LEAST_SECONDS = 5
@@ -20,7 +21,7 @@ _TRACKING_BYTES = 100  # what the model keeps about a block in a pool or a cache
 def automatic_scale(settings: Settings, commands: int | None, duration_s: float | None) -> float:
     """The smallest 1/n that leaves every pool enough, and the run long enough to settle."""
     least = max(
-        _SMALLEST,
+        _SMALLEST if commands or duration_s else _SMALLEST_WATCHED,
         *_least_scales(settings).values(),
         _LEAST_COMMANDS / commands if commands else 0,
         _LEAST_SECONDS / duration_s if duration_s else 0,

@@ -9,6 +9,7 @@ from nucmon.source import Source
 from nucmon.virtual import VirtualTime
 
 _MOST_SAMPLES = 400
+_MOST_NUCLEUS_SAMPLES = 2000  # a sample's cost grows with the nuclei; this is about two seconds
 _INTERVALS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _PROBED_SHARE = 1 / 50
 
@@ -23,7 +24,9 @@ def interval_for(scenario: Scenario, source: Source, *, flat_out: bool) -> float
     if not (flat_out and isinstance(source, VirtualTime)) or any(s.when for s in scenario.steps):
         return DEFAULT_INTERVAL_S
     length_s = scenario.duration_s or _likely_length_s(scenario)
-    fitting = (each for each in _INTERVALS_S if length_s / each <= _MOST_SAMPLES)
+    nuclei = int(source.settings().get("nuclei") or 1)
+    most = min(_MOST_SAMPLES, _MOST_NUCLEUS_SAMPLES / nuclei)
+    fitting = (each for each in _INTERVALS_S if length_s / each <= most)
     return float(next(fitting, _INTERVALS_S[-1]))
 
 

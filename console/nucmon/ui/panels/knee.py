@@ -106,10 +106,12 @@ def _axis(curve: Curve, step: float, columns: int) -> list[Line]:
         ("guide", curve.knee * GUIDELINE_PCT / 100),
     )
     for word, pct in landmarks[:: 1 if curve.maximum > curve.knee else 2]:
-        x, label = min(int(pct / step), columns - 1), f" {word} {pct:.1f}% "
+        x, label = min(int(pct / step), columns - 1), f"{word} {pct:.1f}%"
         rule[x] = "┬"
-        for start in (x - len(label) + 2, x - 1, x - len(label) // 2, columns - len(label)):
-            if start >= 0 and labels[start : start + len(label)] == [" "] * len(label):
-                labels[start + 1 : start + len(label) - 1] = label.strip()
+        ending_there = x + 1 - len(label)
+        for start in (*range(ending_there, x + 1), ending_there - 1):
+            end = start + len(label)
+            if start >= 0 and end <= columns and set(labels[max(start - 1, 0) : end + 1]) == {" "}:
+                labels[start:end] = label
                 break
     return [[Span(" " * _GUTTER + "".join(cells), "dim")] for cells in (rule, labels)]

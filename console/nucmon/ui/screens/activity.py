@@ -22,6 +22,7 @@ from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
 _MAP_FROM_WIDTH = 170
+_SHORT_TITLES = {"priority": "Pty", "running_priority": "Runs at", "transactions": "Trans/s"}
 _RATES = ("commands", "sync_io", "async_io")
 _SHARES = ("cpu_us", "wait_read_us", "wait_log_us", "wait_full_us", "wait_flush_us")
 _NOTHING = dict.fromkeys((*_RATES, *_SHARES, "wait_us"), 0)
@@ -133,6 +134,7 @@ def _jobs(table: Table) -> Listing:
         for cell in every_cell(table)
         if cell.column != "job"
     )
+    cells = tuple(replace(cell, title=_SHORT_TITLES.get(cell.column, cell.title)) for cell in cells)
     return Listing("Jobs", table.name, cells, "CPU")
 
 
