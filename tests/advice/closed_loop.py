@@ -114,7 +114,8 @@ HOST = {
         falls(5),
     ),
     "small WORK": Problem(
-        "workload=update-heavy workload.think=0 LP=200 FMXIO=1",
+        "workload=update-heavy workload.think=0 workload.warehouses=64 workload.users=60 LBP=64M "
+        "CLUCACHESIZE=256M LP=200 FMXIO=1",
         "flush-wait",
         "wait_flush_pct",
         falls(5),
@@ -135,4 +136,30 @@ HOST = {
     "small NU": Problem("NU=20", "refusals", "refused", gone),
     "small NH": Problem(f"{_HEAVY} NH=20 NISNHQ=20", "refusals", "refused", gone),
     "small NISNHQ": Problem(f"{_HEAVY} NISNHQ=5", "refusals", "refused", gone),
+}
+
+_ZEC12 = "machine=zec12 machine.scale=1/500"
+
+MODELLED = {
+    "few threads, modelled": Problem(f"{_ZEC12} NT=3", "few-threads", "etr", rises(5), 100, 200),
+    "saturated nuclei, modelled": Problem(_ZEC12, "nucleus-saturated", "etr", rises(1.5), 500, 200),
+    "small shared cache, modelled": Problem(
+        f"{_ZEC12} nuclei=24 workload=read-only CLUCACHESIZE=50G",
+        "disk-reads",
+        "etr",
+        rises(1.3),
+        300,
+        100,
+    ),
+    "paging, modelled": Problem(
+        f"{_ZEC12} nuclei=8 workload=read-only machine.storage=32G CLUCACHESIZE=64G machine.paging=disk",
+        "paging",
+        "pages_per_s",
+        gone,
+        200,
+        100,
+    ),
+    "knee, modelled": Problem(
+        "machine=as400 workload.interactive_pct=32", "knee", "cfint_pct", falls(10), 20, 30
+    ),
 }

@@ -42,8 +42,9 @@ def typed(case: Case, name: str, value: Value) -> str:
 
 
 def _parameters(advice: Advice, case: Case) -> list[Parameter]:
-    """Advice that cannot give a value still says what changing its setting takes."""
-    names = advice.set or ([] if advice.command or advice.level == "info" else [advice.name])
+    """Advice that lacks the present value to go by still says what a change would take."""
+    unknown = advice.level != "info" and advice.name not in case.settings
+    names = advice.set or [advice.name] * unknown
     return [parameter for name in names if (parameter := case.parameter(name))]
 
 

@@ -12,6 +12,7 @@ from nucmon.settings.decoding import read_lines, read_text
 
 MOST_BYTES = 200 << 20
 LONGEST_LINE = 1000
+MOST_PASSAGES = 20_000
 
 _KIND = "listing"
 _BLANKS = r"[^\S\n]+"
@@ -31,10 +32,15 @@ class TextListing:
         # One pattern for each, as a search for alternatives is ten times slower.
         patterns = [re.compile(_BLANKS.join(map(re.escape, w.lower().split()))) for w in words]
         passage: list[Line] = []
-        first = 1
+        first, count = 1, 0
         for block in read_text(self._path, _KIND, MOST_BYTES):
             lowered = block.lower()
             starts = {index for pattern in patterns for index in _lines_with(pattern, lowered)}
+            if (count := count + len(starts)) > MOST_PASSAGES:
+                raise InputError(
+                    f"line {first:,}: over {MOST_PASSAGES:,} lines so far could begin a report. "
+                    "Split the file"
+                )
             if starts or 0 < len(passage) < most_lines:
                 for index, text in enumerate(block.split("\n")[:-1]):
                     if index in starts and passage:

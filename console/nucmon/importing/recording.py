@@ -24,8 +24,8 @@ def record_reports(
     """A finished recording of each. The last takes the plain name, and the others their number."""
     tags = [*(f"-{report.number}" for report in reports[:-1]), ""]
     targets = [record and _tagged(record, tag) for tag in tags]
-    for target in filter(None, targets):
-        check_target(target, overwrite)
+    for named in filter(None, targets):
+        check_target(named, overwrite)
     for report, tag, target in zip(reports, tags, targets, strict=True):
         run = _run(report, origin.stem[:32] + tag)
         now = datetime.now().astimezone()

@@ -9,13 +9,12 @@ from nucmon.text import format_number, format_size
 from nucmon_plugins.adabas_advice.flushes import faster_flush, flush_is_flat_out
 from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
 from nucmon_plugins.adabas_advice.sizing import (
-    ELEMENT_BYTES,
-    ENTRY_BYTES,
     FLUSHES_OF_ROOM,
     Values,
     entries_needed,
     larger_cache,
 )
+from nucmon_plugins.adabas_advice.storage import ELEMENT_BYTES, ENTRY_BYTES
 
 _HARMLESS_PCT = 1  # of the threads' time
 _REREAD_SHARE = 0.2
@@ -48,9 +47,7 @@ def _full_of_entries(load: Load) -> bool:
 def _structure_full(load: Load) -> Advice:
     room_bytes = load.count("changed_limit_bytes")
     wanted_bytes = FLUSHES_OF_ROOM * load.setting("LFIOP")
-    values = larger_cache(
-        load, max(wanted_bytes, 4 * room_bytes), entries_needed(load, load.setting("LBP"))
-    )
+    values = larger_cache(load, max(wanted_bytes, 4 * room_bytes), entries_needed(load))
     cause = (
         "A changed block stays in the shared cache until a flush has written it, and when there is "
         "no room, writers wait for a flush phase to end. "
@@ -60,7 +57,7 @@ def _structure_full(load: Load) -> Advice:
         cause += "Updates outrun the flush, so a larger cache would only fill later."
     else:
         cause += "The cache needs room for what is changed while a flush is writing."
-    level: Level = "error" if load.costs_most("full") else "warning"
+    level: Level = "error" if load.cost_pct("full") >= 50 else "warning"
     if load.thread_pct("full") < _HARMLESS_PCT and not load.stuck_in("S"):
         level = "info"
     return Advice(
@@ -69,7 +66,7 @@ def _structure_full(load: Load) -> Advice:
         next(iter(values), "CLUCACHESIZE"),
         "The cache structure is full",
         f"{_stalls(load)} There is room for {format_size(room_bytes)} of changed blocks, and a "
-        f"flush ran {load.figure('flush_busy_pct'):.0f}% of the time.",
+        f"flush ran {load.pct('flush_busy_pct')} of the time.",
         cause,
         values,
         load.cost_s("full") + load.cost_s("read") * rereads_share(load),
@@ -78,7 +75,7 @@ def _structure_full(load: Load) -> Advice:
 
 def _few_entries(load: Load, full: bool) -> Advice:
     entries = max((row["size"] for row in load.pools("DIRECTORY")), default=0)
-    needed = max(entries_needed(load, load.setting("LBP")), 2 * entries)
+    needed = max(entries_needed(load), 2 * entries)
     values = _more_entries(load, 1.5 * needed)
     evidence = (
         f"{format_number(load.interval.rate(load.count('directory_reclaims')))} entries a second "

@@ -26,10 +26,10 @@ def judge(load: Load) -> Iterator[Advice]:
             "warning" if faster_flush(load) else "info",
             "FMXIO",
             "The buffer flush barely keeps up",
-            f"A flush ran {load.figure('flush_busy_pct'):.0f}% of the time, and wrote "
+            f"A flush ran {load.pct('flush_busy_pct')} of the time, and wrote "
             f"{format_number(load.figure('writes_per_s'))} blocks a second while "
             f"{format_number(load.figure('blocks_changed_per_s'))} were changed. Changed blocks "
-            f"take {load.figure('cache_fill_pct'):.0f}% of their room.",
+            f"take {load.pct('cache_fill_pct')} of their room.",
             "Once they take it all, writers wait. More parallel writes shorten a flush.",
             faster_flush(load),
         )
@@ -72,7 +72,7 @@ def _waiting(load: Load) -> Advice:
         name,
         "Commands wait for buffer flushes",
         f"Waiting for a flush took {load.thread_pct('flush'):.0f}% of the threads' time. There "
-        f"were {load.count('flushes'):,}, which ran {load.figure('flush_busy_pct'):.0f}% of the "
+        f"were {load.count('flushes'):,}, which ran {load.pct('flush_busy_pct')} of the "
         "time.",
         cause,
         values | (faster_flush(load) if flush_is_flat_out(load) else {}),

@@ -34,7 +34,7 @@ def judge(load: Load) -> Iterator[Advice]:
 
 def _contended(load: Load) -> Advice:
     evidence = (
-        f"Commands spend {load.figure('wait_hold_pct'):.0f}% of their time waiting for a hold, and "
+        f"Commands spend {load.pct('wait_hold_pct')} of their time waiting for a hold, and "
         f"{format_number(load.figure('hold_contention_pct'))}% of hold requests have to wait."
     )
     hottest = max(load.interval.rows("holds"), key=lambda row: row.get("waiting") or 0, default={})

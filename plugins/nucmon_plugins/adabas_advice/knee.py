@@ -7,6 +7,8 @@ from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.sizing import Values
 
 _GUIDELINE_PCT = 70  # of the knee: IBM's, for the AS/400
+_AIM_PCT = 65
+_CHARGED_PCT = 2
 _DEMAND = "workload.interactive_pct"
 
 
@@ -24,7 +26,7 @@ def judge(load: Load) -> Iterator[Advice]:
         "or buy a higher machine.interactive_cpw."
     )
     name = next(iter(values), _DEMAND)
-    if past_the_knee(load):
+    if load.figure("knee_used_pct") >= 100 and load.figure("cfint_pct") >= _CHARGED_PCT:
         cause = "Past the knee, CFINT is charged for interactive work until nothing else is left."
         cost_s = load.count("response_us") / 1e6 * min(load.figure("cfint_pct") / 100, 1)
         title = "Interactive work is past the knee"
@@ -34,12 +36,9 @@ def judge(load: Load) -> Iterator[Advice]:
         yield Advice("knee", "info", name, title, evidence, advice, values)
 
 
-def past_the_knee(load: Load) -> bool:
-    return load.figure("knee_used_pct") >= 100 and load.figure("cfint_pct") >= 2
-
-
 def _less_demand(load: Load) -> Values:
-    if load.case.settings.get(_DEMAND) is not None:
-        return {_DEMAND: float(int(load.figure("knee_pct") * _GUIDELINE_PCT / 100))}
-    users = load.setting("workload.users") * _GUIDELINE_PCT / load.figure("knee_used_pct")
-    return {"workload.users": int(users)} if users >= 1 else {}
+    kept = _AIM_PCT / load.figure("knee_used_pct")
+    if demand_pct := load.setting(_DEMAND):
+        return {_DEMAND: float(int(min(demand_pct, load.figure("interactive_pct")) * kept))}
+    users = int(load.setting("workload.users") * kept)
+    return {"workload.users": users} if users else {}

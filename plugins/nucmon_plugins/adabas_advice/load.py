@@ -40,6 +40,10 @@ class Load:
     def figure(self, name: str) -> float:
         return self.case.figures.get(name) or 0.0
 
+    def pct(self, name: str) -> str:
+        """A share of time, which can come out just over 100 as waits are counted when they end."""
+        return f"{min(self.figure(name), 100):.0f}%"
+
     def count(self, name: str) -> int:
         return self.interval.system.get(name) or 0
 
@@ -74,13 +78,14 @@ class Load:
         return percent(self.wait_s(cause), sum(map(self.wait_s, _IN_THREAD))) or 0.0
 
     def cost_s(self, cause: str) -> float:
-        """A wait in a thread, and its share of the queueing and the holds that it prolongs."""
-        knock_on_s = self.wait_s("queued") + self.wait_s("hold")
+        """A wait in a thread, and its share of the holds and the queueing that it prolongs."""
+        queued_s = 0 if self.processor_bound and not self.stalled else self.wait_s("queued")
+        knock_on_s = queued_s + self.wait_s("hold")
         running = 1 - min(self.figure("wait_page_pct") / 100, 1)  # paging stretches every wait
         return (self.wait_s(cause) + knock_on_s * self.thread_pct(cause) / 100) * running
 
-    def costs_most(self, cause: str) -> bool:
-        return self.cost_s(cause) * 2 >= self.count("response_us") / 1e6
+    def cost_pct(self, cause: str) -> float:
+        return percent(self.cost_s(cause), self.count("response_us") / 1e6) or 0.0
 
     @cached_property
     def longest(self) -> str:
@@ -143,7 +148,12 @@ class Load:
 
     @property
     def processor_bound(self) -> bool:
-        return max(self.figure("nucleus_busy_pct"), self.figure("cpu_busy_pct")) >= SATURATED_PCT
+        return max(self.figure("nucleus_busy_pct"), self.machine_pct) >= SATURATED_PCT
+
+    @property
+    def machine_pct(self) -> float:
+        """Of all processors, without batch work, which is meant to take what is left."""
+        return self.figure("cpu_busy_pct") - self.figure("batch_pct")
 
     @cached_property
     def _thread_states(self) -> Counter[str]:

@@ -6,7 +6,8 @@ from nucmon.advice.rule import Advice
 from nucmon.settings.adarun import M
 from nucmon.text import format_number, format_size
 from nucmon_plugins.adabas_advice.load import Load
-from nucmon_plugins.adabas_advice.sizing import Values, memory_parts, round_down, spare_bytes
+from nucmon_plugins.adabas_advice.sizing import Values, round_down
+from nucmon_plugins.adabas_advice.storage import asked_bytes, spare_bytes, storage_bytes
 
 _HARMFUL_PCT = 10  # of the nuclei's time; IBM found that more memory hardly helps below it
 
@@ -14,9 +15,8 @@ _HARMFUL_PCT = 10  # of the nuclei's time; IBM found that more memory hardly hel
 def judge(load: Load) -> Iterator[Advice]:
     if not load.figure("pages_per_s"):
         return
-    parts = memory_parts(load)
+    parts = asked_bytes(load)
     values = _fitting(load)
-    storage_bytes = load.setting("machine.storage") * (load.setting("machine.systems") or 1)
     yield Advice(
         "paging",
         "warning" if load.figure("wait_page_pct") >= _HARMFUL_PCT else "info",
@@ -24,8 +24,8 @@ def judge(load: Load) -> Iterator[Advice]:
         "The system is paging",
         f"It pages in {format_number(load.figure('pages_per_s'))} pages a second, and the nuclei "
         "stand still for "
-        f"{load.figure('wait_page_pct'):.0f}% of their time. The pools and caches ask for "
-        f"{format_size(sum(parts.values()))} of {format_size(storage_bytes)} of storage.",
+        f"{load.pct('wait_page_pct')} of their time. The pools and caches ask for "
+        f"{format_size(sum(parts.values()))} of {format_size(storage_bytes(load))} of storage.",
         "A page fault stops the whole nucleus, while a disk read stops one thread. So a pool that "
         "does not fit is worse than a smaller one.",
         values,
@@ -37,7 +37,7 @@ def _fitting(load: Load) -> Values:
     """The largest parts made smaller, until all fit."""
     excess_bytes = -(spare_bytes(load) or 0)
     values: Values = {}
-    for name, taken_bytes in sorted(memory_parts(load).items(), key=lambda part: -part[1]):
+    for name, taken_bytes in sorted(asked_bytes(load).items(), key=lambda part: -part[1]):
         if excess_bytes > 0 and load.setting(name) > M:
             kept = max(1 - excess_bytes / taken_bytes, 1 / 16)
             values[name] = max(round_down(load.setting(name) * kept), M)

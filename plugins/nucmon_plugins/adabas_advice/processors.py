@@ -7,6 +7,7 @@ from nucmon.metrics.figures import cpu_time_us
 from nucmon.text import format_number
 from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
 from nucmon_plugins.adabas_advice.sizing import Values
+from nucmon_plugins.adabas_advice.storage import asked_bytes, spare_bytes
 
 _MOST_NUCLEI = {"NO": 31, "LOCAL": 31, "SYSPLEX": 32}
 
@@ -36,12 +37,12 @@ def _failure(load: Load, lost: list[int]) -> Advice:
 
 def _saturated(load: Load) -> Advice:
     busiest = max(load.interval.rows("nuclei"), key=lambda row: cpu_time_us(row) or 0, default={})
-    nucleus_pct, machine_pct = load.figure("nucleus_busy_pct"), load.figure("cpu_busy_pct")
+    nucleus_pct, machine_pct = load.figure("nucleus_busy_pct"), load.machine_pct
     evidence = f"The busiest nucleus uses {nucleus_pct:.0f}% of a processor"
     if load.timed:
         evidence += (
             f", and all of them {machine_pct:.0f}% of the {load.count('processors')} that there "
-            f"are. Commands queue for {load.figure('wait_queued_pct'):.0f}% of their time"
+            f"are. Commands queue for {load.pct('wait_queued_pct')} of their time"
         )
     cost_s = load.wait_s("queued") if load.timed else None
     values = _more_nuclei(load)
@@ -71,11 +72,13 @@ def _saturated(load: Load) -> Advice:
 
 
 def _more_nuclei(load: Load) -> Values:
-    """Twice as many, as far as processors are free for them."""
-    processors, machine_pct = load.count("processors"), load.figure("cpu_busy_pct")
+    """Twice as many, as far as processors and storage are free for them."""
     most = _MOST_NUCLEI.get(str(load.case.settings.get("CLUSTER")), 0)
-    nuclei = min(2 * load.nuclei, processors, most)
-    if nuclei <= max(load.nuclei, load.setting("nuclei")) or machine_pct >= SATURATED_PCT:
+    nuclei = min(2 * load.nuclei, load.count("processors"), most)
+    if (spare := spare_bytes(load)) is not None:
+        own_bytes = sum(size for name, size in asked_bytes(load).items() if name != "CLUCACHESIZE")
+        nuclei = min(nuclei, load.nuclei + int(spare * load.nuclei / max(own_bytes, 1)))
+    if nuclei <= max(load.nuclei, load.setting("nuclei")) or load.machine_pct >= SATURATED_PCT:
         return {}
     return (
         {"nuclei": nuclei, "CLUSTER": "LOCAL"} if load.has("CLUSTER", "NO") else {"nuclei": nuclei}

@@ -4,32 +4,34 @@ from collections.abc import Iterator
 
 from nucmon.advice.rule import Advice
 from nucmon.analysis.miss_curve import miss_curve
+from nucmon.source import Level
 from nucmon.text import format_number
 from nucmon_plugins.adabas_advice.cache import rereads_share
 from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
 from nucmon_plugins.adabas_advice.sizing import (
     Values,
-    affordable,
     database_bytes,
     lacking,
     larger_pool,
-    raised,
+    more_memory,
 )
+from nucmon_plugins.adabas_advice.storage import asked_bytes
 
 _LOW_EFFICIENCY = 10  # Software AG's rule: under it, consider a larger LBP
 _LOW_HIT_PCT, _GOOD_HIT_PCT = 90, 99  # as efficiencies of 10 and 100
 _FEWEST_READS_PER_S = 5
-_READING_PCT = 25  # of the threads' time
+_READING_PCT = 20  # of the commands' time
 _MANY_READS = 16  # in progress at once; a disk that is never idle may yet take more than a few
 _DISK_LOADS = ("disk_busy_pct", "channel_busy_pct", "arm_busy_pct")
 _LARGEST_STEP = 64  # times the present pool, to take in a whole database
-_LEAST_SAVING_PCT = 10
+_ENOUGH_READS_PCT = 10  # of the present ones
+_MEMORIES = {"LBP": ("LBP", "buffer pool"), "CLUCACHESIZE": ("ELEMENTS", "shared cache")}
 
 
 def judge(load: Load) -> Iterator[Advice]:
     efficiency = load.figure("buffer_efficiency")
     low = 0 < efficiency < _LOW_EFFICIENCY and load.figure("reads_per_s") >= _FEWEST_READS_PER_S
-    limiting = load.strained and load.thread_pct("read") >= _READING_PCT
+    limiting = load.strained and load.cost_pct("read") >= _READING_PCT
     if not load.timed:
         yield from _in_listing(load, low)
     elif (limiting or low) and not rereads_share(load):
@@ -39,16 +41,18 @@ def judge(load: Load) -> Iterator[Advice]:
 def at_read_limit(load: Load) -> bool:
     """Many reads wait at once, for disks or channels that are never idle."""
     busy_pct = max(map(load.figure, _DISK_LOADS))
-    crowded = load.wait_s("read") / load.interval.seconds >= _MANY_READS
     reading = load.longest == "read" and load.threads_in_use_pct >= 50
-    return busy_pct >= SATURATED_PCT and crowded and reading and not load.processor_bound
+    return busy_pct >= SATURATED_PCT and _crowded(load) and reading and not load.processor_bound
+
+
+def _crowded(load: Load) -> bool:
+    return load.wait_s("read") / load.interval.seconds >= _MANY_READS
 
 
 def _in_run(load: Load, limiting: bool) -> Iterator[Advice]:
-    name, pool = ("CLUCACHESIZE", "ELEMENTS") if _cache_holds_more(load) else ("LBP", "LBP")
-    what = "buffer pool" if name == "LBP" else "shared cache"
+    name, pool, what = _main_memory(load)
     filling = bool(load.pools(pool)) and load.fill_pct(pool, "high") < SATURATED_PCT
-    values = {} if filling else _more_memory(load, name)
+    values = {} if filling else _larger(load, name)
     evidence = (
         f"Buffer efficiency is {format_number(load.figure('buffer_efficiency'))}, at "
         f"{format_number(load.figure('reads_per_s'))} disk reads a second, which take "
@@ -62,8 +66,14 @@ def _in_run(load: Load, limiting: bool) -> Iterator[Advice]:
         cause = f"The blocks in use do not fit in the {what}, so they are read again and again."
     else:
         cause = f"The {what} is full, and the machine has no storage for a larger one."
-    cost_s = load.cost_s("read")
+    # Where a few threads keep the disks from being loaded, the queueing is the fault of NT.
+    cost_s = (
+        load.wait_s("read") if load.threads_short and not _crowded(load) else load.cost_s("read")
+    )
     if limiting and at_read_limit(load):
+        if load.has("machine.zhpf", "off") and load.figure("channel_busy_pct") >= SATURATED_PCT:
+            values["machine.zhpf"] = "on"
+            cause += " zHPF takes less of the channels for each read."
         yield Advice(
             "disk-reads",
             "warning" if values or not filling else "info",
@@ -87,31 +97,32 @@ def _in_run(load: Load, limiting: bool) -> Iterator[Advice]:
                 cost_s,
             )
     else:
-        level = "warning" if values else "info"
+        level: Level = "warning" if values else "info"
         yield Advice(
             "disk-reads", level, name, f"The {what} is too small", evidence, cause, values, cost_s
         )
 
 
-def _cache_holds_more(load: Load) -> bool:
-    """Whether unchanged blocks are kept mainly in the shared cache, rather than in the pools."""
-    keeps = load.has("CLUSTER", "LOCAL") and load.has("CLUCACHEUNCHANGED", "YES")
-    return keeps and load.setting("CLUCACHESIZE") > load.nuclei * load.setting("LBP")
+def _main_memory(load: Load) -> tuple[str, str, str]:
+    """Where most unchanged blocks are kept: its setting, its row in `pools`, and its name."""
+    sizes = asked_bytes(load)
+    if not load.has("CLUCACHEUNCHANGED", "YES"):
+        sizes.pop("CLUCACHESIZE", None)
+    name = max(sizes, key=sizes.__getitem__)
+    return name, *_MEMORIES.get(name, (name, "Caching Facility"))
 
 
-def _more_memory(load: Load, name: str) -> Values:
+def _larger(load: Load, name: str) -> Values:
     """Twice or four times as much where the curve says that is enough, or else the database."""
     present_bytes, whole_bytes = load.setting(name), database_bytes(load)
-    enough = [p.lbp_pct for p in miss_curve(load.interval) if p.reads_pct <= _LEAST_SAVING_PCT]
-    if name == "LBP" and enough:
-        return larger_pool(load, present_bytes * enough[0] / 100)
+    if name == "CLUCACHESIZE":
+        whole_bytes *= 2  # the directory takes its part
     within_reach = 2 * present_bytes <= whole_bytes <= _LARGEST_STEP * present_bytes
     wanted_bytes = whole_bytes if within_reach else 4 * present_bytes
-    if name == "LBP":
-        return larger_pool(load, wanted_bytes)
-    return raised(
-        load, {name: affordable(load, name, 2 * wanted_bytes if within_reach else wanted_bytes)}
-    )
+    if name != "LBP":
+        return more_memory(load, name, wanted_bytes)
+    enough = [p.lbp_pct for p in miss_curve(load.interval) if p.reads_pct <= _ENOUGH_READS_PCT]
+    return larger_pool(load, present_bytes * enough[0] / 100 if enough else wanted_bytes)
 
 
 def _curve(load: Load) -> str:

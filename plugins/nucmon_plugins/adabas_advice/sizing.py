@@ -9,11 +9,11 @@ from nucmon.settings.adarun import BLOCK_BYTES, G, K
 from nucmon.settings.parameter import Unit, Value
 from nucmon.settings.rules import LBP_BYTES_A_THREAD
 from nucmon_plugins.adabas_advice.load import Load
+from nucmon_plugins.adabas_advice.storage import ELEMENT_BYTES, ENTRY_BYTES, copies, spare_bytes
 
-ENTRY_BYTES, ELEMENT_BYTES = 400, 1024  # of the shared cache
 FLUSHES_OF_ROOM = 4  # one being written and one gathering, within the half that starts a flush
 
-_POOLS_SHARE = 0.8  # of a modelled machine's storage; the rest is the system's and the users'
+_LEAST_STEP = 1.25  # a smaller gain is not worth a restart
 _UNKNOWN_MEMORY_BYTES = G  # that any computer can spare, and that a suggestion may therefore add
 
 Values = dict[str, Value]
@@ -51,14 +51,9 @@ def more_threads(load: Load, threads: float) -> Values:
 
 def larger_pool(load: Load, size_bytes: float) -> Values:
     """With a shared cache that has a directory entry for each of its blocks."""
-    values = raised(load, {"LBP": affordable(load, "LBP", size_bytes)})
-    directory = load.pools("DIRECTORY")
-    if (
-        values
-        and directory
-        and entries_needed(load, float(values["LBP"] or 0)) > directory[0]["size"]
-    ):
-        values |= larger_cache(load, 0, entries_needed(load, float(values["LBP"] or 0)))
+    if (values := more_memory(load, "LBP", size_bytes)) and load.pools("DIRECTORY"):
+        then = load.supposing(values)
+        values |= larger_cache(then, 0, entries_needed(then))
     return values
 
 
@@ -67,7 +62,7 @@ def larger_cache(load: Load, data_bytes: float, entries: float) -> Values:
     directory, elements = load.setting("DIRRATIO") or 1, load.setting("ELEMENTRATIO") or 1
     sets = max(data_bytes / (elements * ELEMENT_BYTES), entries / directory)
     size_bytes = sets * (directory * ENTRY_BYTES + elements * ELEMENT_BYTES)
-    return raised(load, {"CLUCACHESIZE": affordable(load, "CLUCACHESIZE", size_bytes)})
+    return more_memory(load, "CLUCACHESIZE", size_bytes)
 
 
 def cache_for_flushes(load: Load) -> Values:
@@ -76,9 +71,9 @@ def cache_for_flushes(load: Load) -> Values:
     return {} if load.has("CLUSTER", "NO") else larger_cache(load, wanted_bytes, 0)
 
 
-def entries_needed(load: Load, pool_bytes: float) -> float:
+def entries_needed(load: Load) -> float:
     """One for every block in every pool, though no more than the database has."""
-    held_bytes = min(load.nuclei * pool_bytes, database_bytes(load) or math.inf)
+    held_bytes = min(load.nuclei * load.setting("LBP"), database_bytes(load) or math.inf)
     return held_bytes / fmean(block_bytes(load)[:2])
 
 
@@ -92,37 +87,22 @@ def database_bytes(load: Load) -> int:
     return sum(row.get("size_bytes") or 0 for row in disks)
 
 
-def affordable(load: Load, name: str, size_bytes: float) -> float:
-    """So much of LBP or CLUCACHESIZE, or as much as will not make the machine page."""
-    present, copies = load.setting(name), load.nuclei if name == "LBP" else 1
-    if (spare := spare_bytes(load)) is None:
-        return min(size_bytes, max(present + _UNKNOWN_MEMORY_BYTES / copies, 2 * present))
-    # Rounding up can add half, and a pool and its directory may be raised together.
-    return min(size_bytes, (present + spare / copies / 2) / 1.5)
-
-
-def spare_bytes(load: Load) -> float | None:
-    """What a modelled machine's storage has left beside the pools; below 0 if they do not fit."""
-    if not (storage_bytes := load.setting("machine.storage")):
-        return None
-    room_bytes = storage_bytes * (load.setting("machine.systems") or 1) * _POOLS_SHARE
-    return room_bytes - sum(memory_parts(load).values())
-
-
-def memory_parts(load: Load) -> dict[str, int]:
-    """What each setting takes of the systems' storage. A sysplex's cache lies outside it."""
-    parts = {"LBP": load.nuclei * load.setting("LBP")}
-    if load.has("CLUSTER", "LOCAL"):
-        parts["CLUCACHESIZE"] = load.setting("CLUCACHESIZE")
-    if load.has("CACHE", "YES"):
-        areas = load.nuclei * load.setting("CMAXCSPS")
-        parts |= {name: areas * load.setting(name) for name in ("CASSOMAXS", "CDATAMAXS")}
-    return parts
+def more_memory(load: Load, name: str, size_bytes: float) -> Values:
+    """So much of a pool or cache, or as much as will not make the machine page."""
+    values, present = raised(load, {name: size_bytes}), load.setting(name)
+    count, spare = copies(load).get(name, 1), spare_bytes(load)
+    if spare is None:
+        most = max(present + _UNKNOWN_MEMORY_BYTES / count, 2 * present)
+    else:
+        most = present + spare / count if name in copies(load) else math.inf
+    if not values or float(values[name] or 0) <= most:
+        return values
+    return {name: round_down(most)} if most >= _LEAST_STEP * present else {}
 
 
 def round_down(size_bytes: float) -> int:
-    """To three binary digits, such as 5G or 448M."""
-    step = 1 << max(int(size_bytes).bit_length() - 3, 0)
+    """To four binary digits, such as 9G or 240G."""
+    step = 1 << max(int(size_bytes).bit_length() - 4, 0)
     return int(size_bytes) // step * step
 
 

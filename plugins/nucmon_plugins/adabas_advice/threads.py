@@ -29,18 +29,17 @@ def _queueing(load: Load) -> Iterator[Advice]:
         return
     if load.processor_bound or at_read_limit(load):
         return
-    wanting = (
-        load.figure("active_commands") - load.wait_s("hold") / load.interval.seconds
-    ) / load.nuclei
-    values = more_threads(load, max(wanting, 2 * load.setting("NT")))
+    queued = max(row.get("queued") or 0 for row in load.interval.rows("nuclei"))
+    on_average = load.wait_s("queued") / load.interval.seconds / load.nuclei
+    values = more_threads(load, load.setting("NT") + max(queued, on_average, load.setting("NT")))
     yield Advice(
         "few-threads",
         "warning" if values else "info",
         "NT",
         _TITLE,
         f"The threads are {load.threads_in_use_pct:.0f}% in use{_WAITS.get(load.longest, '')}, and "
-        f"commands queue for {load.figure('wait_queued_pct'):.0f}% of their time. The busiest "
-        f"nucleus uses {load.figure('nucleus_busy_pct'):.0f}% of a processor.",
+        f"commands queue for {load.pct('wait_queued_pct')} of their time. The busiest "
+        f"nucleus uses {load.pct('nucleus_busy_pct')} of a processor.",
         _CAUSE if values else f"{_CAUSE} NT is at its limit, so only another nucleus adds threads.",
         values,
         load.wait_s("queued"),

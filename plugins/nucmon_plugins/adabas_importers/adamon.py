@@ -76,7 +76,7 @@ class _Summary(Reader):
         ]
 
     def imported(self) -> Imported:
-        tables = {
+        tables: dict[str, list[dict[str, Any]]] = {
             "system": [self.counts],
             "disks": [{"container": name, "ios": ios} for name, ios in self._disks.items()],
             "pools": list(self._pools.values()),

@@ -59,7 +59,7 @@ def read(listing: Listing) -> Iterator[Imported]:
         session.read(lines, session.patterns())
         if imported := session.imported():
             yield imported
-        elif _TITLE.fullmatch(plain(title.text)):  # and not just a message with those words
+        else:
             useless = useless or title
     if useless:
         raise InputError(
@@ -81,7 +81,7 @@ def _reports(listing: Listing) -> Iterator[list[Line]]:
             continue
         if report:
             yield report
-        report = list(passage) if titled else []
+        report = list(passage) if begins or _TITLE.fullmatch(plain(passage[0].text)) else []
     if report:
         yield report
 
