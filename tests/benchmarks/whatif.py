@@ -53,7 +53,7 @@ def recording(folder, settings, seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=6, help="of each of the 18 runs")
+    parser.add_argument("--seconds", type=float, default=6, help="of each of the 19 runs")
     parser.add_argument("--keep", type=Path, help="a folder for the runs, to use them again")
     parser.add_argument("--by-model", action="store_true", help="not by the queueing calculation")
     arguments = parser.parse_args()

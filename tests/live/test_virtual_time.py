@@ -1,9 +1,14 @@
 """Running a source whose clock moves only when it is told to."""
 
+from contextlib import closing
+
 import pytest
 
 from nucmon.live.clocks import VirtualClock
 from nucmon.live.pace import PACE, PAUSE, RESUME, Pace
+from nucmon.scenario.model import Scenario, Setting
+from nucmon.scenario.opening import open_scenario
+from nucmon.scenario.sampling import interval_for
 
 
 class Computer:
@@ -64,3 +69,30 @@ def test_a_paused_run_takes_commands_and_goes_on_where_it_stopped(played, until)
     assert session.wait(60)
     timeline = session.timeline
     assert [timeline.sample(index).t for index in range(len(timeline))] == list(range(10))
+
+
+MODELLED = ["--set", "machine=zec12", "--set", "database=orders-small", "--set", "CLUSTER=NO"]
+MODELLED += ["--set", "workload.users=20", "--set", "machine.scale=1/8", "--json"]
+
+
+def test_a_seed_gives_one_result_however_the_run_is_sampled_or_paced(nucmon):
+    run = ["run", *MODELLED, "--duration", "1s", "--at", "333ms NT=4"]
+    first = nucmon(*run).json
+    assert nucmon(*run, "--interval", "50ms", "--at", "0.5s PACE=5").json == first
+    assert nucmon(*run, "--seed", "1").json["commands"] != first["commands"]
+
+
+@pytest.mark.parametrize(
+    ("length", "flat_out", "interval_s"),
+    [
+        ({"duration_s": 60}, True, 1),
+        ({"duration_s": 2 * 86400}, True, 600),
+        ({"duration_s": 2 * 86400}, False, 1),
+        ({"commands": 50_000}, True, 60),  # at about 3 a second
+    ],
+)
+def test_a_long_run_flat_out_takes_fewer_samples(length, flat_out, interval_s):
+    given = {"machine": "as400", "workload": "update", "workload.think": "12m"}
+    scenario = Scenario(settings=[Setting(*pair) for pair in given.items()], **length)
+    with closing(open_scenario(scenario)) as source:
+        assert interval_for(scenario, source, flat_out=flat_out) == interval_s

@@ -68,6 +68,7 @@ def whatif(
       nucmon whatif last --deck nucleus.jcl --set LBP=256M --database-size 40G
       nucmon whatif last --deck nucleus.jcl --set NT=24 --second monday --second-was LBP=32M
     """
+    from nucmon.advice.deck import GivenDeck
     from nucmon.tuning.whatif.predict import Question, predict
     from nucmon.tuning.whatif.profiles import DATABASE_FILE, MACHINE_FILE
     from nucmon.tuning.whatif.report import answer_json, answer_lines
@@ -84,7 +85,8 @@ def whatif(
         database_bytes = None if database_size is None else parse_size(database_size)
         if database_bytes == 0:
             raise InputError("give a size above 0")
-    changes, told = _values("--set", settings), _deck_values(deck) | _values("--was", was)
+    changes = _values("--set", settings)
+    told = {**(GivenDeck.read(deck).review.settings if deck else {}), **_values("--was", was)}
     observed = _observed(run, told, *time_range(start, end))
     other = (
         None if second is None else _observed(second, told | _values("--second-was", second_was))
@@ -99,17 +101,6 @@ def _values(option: str, texts: list[str] | None) -> dict[str, Value]:
 
     settings = [options.setting(text, option) for text in texts or ()]
     return parse_settings([(s.name, s.value) for s in settings], [option] * len(settings))
-
-
-def _deck_values(path: Path | None) -> dict[str, Value]:
-    from nucmon.settings.deck import read_deck
-
-    if path is None:
-        return {}
-    deck = read_deck(path)
-    if errors := [f"{path}, {finding}" for finding in deck.findings if finding.level == "error"]:
-        raise InputError("\n".join(errors))
-    return deck.values
 
 
 def _observed(

@@ -101,12 +101,19 @@ class Autotuner:
             return
         if not self._said_idle:
             self._said_idle = True
-            why = (
-                f"{found[0].reason}, but {found[0].name} is at its bound or did not help"
-                if found
-                else "no wait that a setting would shorten stands out"
+            self._say(ids.TUNE_IDLE, f"AUTOTUNE has nothing to try: {self._why_idle(found)}")
+
+    def _why_idle(self, found: Sequence[Move]) -> str:
+        if not found:
+            return "no wait that a setting would shorten stands out"
+        move = found[0]
+        if move.name in self._uneven:
+            return f"{move.reason}, but the nuclei differ in {move.name}"
+        if self._within_bounds(move) is None:
+            return (
+                f"{move.reason}, but {move.name} is at its bound, which autotune.{move.name} sets"
             )
-            self._say(ids.TUNE_IDLE, f"AUTOTUNE has nothing to try: {why}")
+        return f"{move.reason}, but changing {move.name} did not help"
 
     def _within_bounds(self, move: Move) -> int | None:
         """As far as the bounds let it go, or None if that is nowhere."""

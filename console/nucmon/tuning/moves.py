@@ -73,8 +73,10 @@ def _against_queueing(
             f"threads are {min(used_pct, 100):.0f}% in use, and commands queue for "
             f"{queued_pct:.0f}% of their time"
         )
-        fitting = max(settings["LBP"] // LBP_BYTES_A_THREAD, settings["NT"])
-        yield Move("NT", min(2 * settings["NT"], fitting), reason)
+        if (fitting := settings["LBP"] // LBP_BYTES_A_THREAD) > settings["NT"]:
+            yield Move("NT", min(2 * settings["NT"], fitting), reason)
+        else:
+            yield Move("LBP", 2 * settings["LBP"], f"{reason}, and the pool has no room for more")
 
 
 def _against_reads(

@@ -22,7 +22,7 @@ _GUESSES = ((0.5, 100.0), (-0.5, _ENDLESS), (-0.7, 8.0))
 _EVENNESSES = (0.8, 0.1, -0.7)
 _SHARES_IN_USE = (1.0, 0.7, 0.5)
 _SPANS_IN_USE = (_ENDLESS, 8.0, 2.0)
-_DOUBT = 0.08  # of a point's value, for each doubling away from the run's own memory
+_DOUBT = 0.15  # of a point's value, for each doubling away from the run's own memory
 _SAME_SIZE = 1.15
 
 

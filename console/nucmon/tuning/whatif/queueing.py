@@ -4,6 +4,7 @@ Users think, and then wait for a thread. In a thread a command queues for its nu
 and for the disk, which answers more slowly the more requests it has in progress.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -29,7 +30,9 @@ _WRITE_COST = 2.0  # processor time to log and flush a block, against that to re
 _USUAL_READ_US = 150.0  # for a run that made none
 _MOST_BUSY = 0.97
 _THREADS_SHORT = 0.7
-_MARGIN = 0.1  # of the service times, for all that the network leaves out
+# Of the service times, for all that the network leaves out; and more for each doubling of NT.
+_MARGIN, _MORE_MARGIN = 0.15, 0.03
+_SCATTER = 0.02  # of the reads, from one run to the next
 
 
 def by_queueing(
@@ -37,9 +40,10 @@ def by_queueing(
 ) -> Forecast:
     least, likely, most = curve.reads(block_memory(after))
     depths, assumption = _depths(run, second)
+    margin = _MARGIN + _MORE_MARGIN * abs(math.log2(after["NT"] / run.settings["NT"]))
     cases = [_case(run, after, likely, depths[0], 0.0)]
-    for reads in (least, most):
-        cases += [_case(run, after, reads, d, m) for d in depths[1:] for m in (-_MARGIN, _MARGIN)]
+    for reads in (min(least, most) * (1 - _SCATTER), max(least, most) * (1 + _SCATTER)):
+        cases += [_case(run, after, reads, d, m) for d in depths[1:] for m in (-margin, margin)]
     assumptions = [
         *curve.basis,
         assumption,
@@ -92,12 +96,13 @@ class _Network:
     @classmethod
     def fitted(cls, run: Observed, depth: float) -> "_Network":
         reads, each = run.figures[READS] or 0.0, run.each
-        cpu_us, busy = run.cpu_us or 0.0, run.busy_threads or 0.0
+        # A nucleus sleeps and wakes only while it has time to spare, so that limits nothing.
+        cpu_us, busy = (run.cpu_us or 0.0) - each("cpu_dispatch_us"), run.busy_threads or 0.0
         overhead_us = cpu_us - each("cpu_work_us")
         ios = reads + _WRITE_COST * each("blocks_flushed")
         read_cpu_us = overhead_us / ios if ios else 0.0
         in_nuclei = sum(cpu_time_us(row) or 0 for row in run.interval.rows("nuclei"))
-        nucleus_share = ratio(run.per_command(in_nuclei), cpu_us) or 1.0
+        nucleus_share = ratio(run.per_command(in_nuclei), run.cpu_us) or 1.0
         # The waits were timed under load, and take in the wait for the processor afterwards.
         rate, nuclei = (run.figures["etr"] or 0.0) / 1e6, run.settings["nuclei"]
         used = min(rate * cpu_us * nucleus_share / nuclei, _MOST_BUSY)

@@ -1,0 +1,97 @@
+"""Predicting a change from a recorded or an imported run."""
+
+from pathlib import Path
+
+import pytest
+
+from nucmon.settings.deck import read_deck
+
+TESTS = Path(__file__).parents[1]
+M = 1 << 20
+
+
+@pytest.fixture
+def imported(nucmon):
+    def make(name, *edits):
+        text = (TESTS / "importing" / "listings" / f"session-{name}-layout.txt").read_text()
+        for old, new in edits:
+            text = text.replace(old, new)
+        path = Path(f"{name}{len(edits)}.txt")
+        path.write_text(text)
+        assert nucmon("import", path, "--record", path.with_suffix(".duckdb")).status == 0
+        return path.with_suffix(".duckdb")
+
+    return make
+
+
+def test_a_modelled_run_is_reproduced_exactly_and_predicts_what_then_happens(nucmon, tiny):
+    length = ["--duration", "3s"]
+    nucmon("run", *tiny, *length, "--record", "few.duckdb")
+    nucmon("run", *tiny, *length, "--record", "many.duckdb", "--set", "NT=16")
+    answer = nucmon("whatif", "few.duckdb", "--set", "NT=16", "--json").json
+    truth = nucmon("report", "many.duckdb", "--from", "1s", "--json").json
+    assert answer["fit"] == answer["run"]
+    assert answer["predicted"]["etr"]["likely"] == truth["etr"] > 2 * answer["run"]["etr"]
+
+
+def test_the_range_for_a_host_run_holds_what_more_threads_really_did(nucmon):
+    few = ["too-few-threads", "--from", "7s", "--to", "14s"]
+    answer = nucmon("whatif", *few, "--set", "NT=128", "--json").json
+    truth = nucmon("report", "too-few-threads", "--from", "15s", "--json").json
+    assert answer["fit"]["etr"] == pytest.approx(answer["run"]["etr"], rel=0.2)
+    found = answer["predicted"]["etr"]
+    assert answer["run"]["etr"] < found["low"] < truth["etr"] < found["high"]
+
+
+def test_a_listing_is_fitted_and_its_profile_and_deck_can_be_used(nucmon, imported):
+    deck = TESTS / "settings" / "decks" / "nucleus.jcl"
+    kept = ["--output", "new.adarun", "--profile", "fit"]
+    answer = nucmon("whatif", imported("old"), "--deck", deck, "--set", "LBP=128M", *kept, "--json")
+    run, fit, found = (answer.json[part] for part in ("run", "fit", "predicted"))
+    for name in ("etr", "itr", "reads_per_command"):
+        assert fit[name] == pytest.approx(run[name], rel=0.1)
+    assert found["reads_per_command"]["likely"] == pytest.approx(0.69 / 2**0.5, rel=0.15)
+    assert found["etr"]["low"] < 1100 < 1400 < found["etr"]["high"]
+    said = " ".join(answer.json["assumptions"])
+    assert "cannot show the miss curve" in said
+    assert "cannot show the offered load" in said
+    assert read_deck(Path("new.adarun")).values["LBP"] == 128 * M
+    again = nucmon("run", "--set", "machine=fit/machine.toml", "--duration", "5s", "--json")
+    assert again.json["settings"]["NT"] == 6
+
+
+def test_a_second_run_or_the_databases_size_narrows_the_range(nucmon, imported):
+    first = imported("new")
+
+    def reads(*evidence):
+        ask = ["whatif", first, "--was", "LBP=64M", "--set", "LBP=128M", "--json", *evidence]
+        found = nucmon(*ask).json
+        assert found["predicted"]["etr"] is None
+        low, likely, high = found["predicted"]["reads_per_s"].values()
+        return (high - low) / found["run"]["reads_per_s"], likely / found["run"]["reads_per_s"]
+
+    alone, _ = reads()
+    assert reads("--database-size", "40G")[0] < alone
+    twice_as_long = imported("new", (" 2:30:00", " 5:00:00"))
+    width, share = reads("--second", twice_as_long, "--second-was", "LBP=128M")
+    assert width < alone / 2
+    assert share == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["healthy"], "say what to change"),
+        (["healthy", "--set", "LWP=1M"], "does not act on LWP"),
+        (["healthy", "--set", "nuclei=32"], "takes 1 to 31 nuclei"),
+        (["healthy", "--set", "NT=8", "--was", "NT=4"], "has recorded its own settings"),
+        (["small-buffer-pool", "--set", "NT=8", "--from", "2s"], "a setting changed at 10s"),
+    ],
+)
+def test_a_question_without_an_answer_is_refused(nucmon, arguments, words):
+    refused = nucmon("whatif", *arguments)
+    assert (refused.status, words in refused.err) == (2, True), refused.err
+
+
+def test_a_listing_without_its_deck_asks_for_it(nucmon, imported):
+    assert "Give its deck" in nucmon("whatif", imported("old"), "--set", "NT=8").err
