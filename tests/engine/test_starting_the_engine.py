@@ -62,7 +62,9 @@ def test_every_setting_that_is_acted_on_reaches_the_engine(machine):
     def another(name):
         parameter, value = PARAMETERS[name], before.values[name]
         others = [choice for choice in parameter.choices if choice != value]
-        return others[len(others) > 2] if others else 1 - value if parameter.maximum == 1 else (value or 16) + 1
+        if others:
+            return others[-1] if name == "machine.pages" else others[0]
+        return 1 - value if parameter.maximum == 1 else (value or 16) + 1
 
     live = [n for n in before.values if PARAMETERS[n].live and not PARAMETERS[n].ignored]
     unsent = {name for name in live if sent(before.changed({name: another(name)})) == sent(before)}

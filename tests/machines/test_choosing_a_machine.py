@@ -26,9 +26,15 @@ def test_the_settings_offer_the_profiles_that_there_are():
 @pytest.mark.parametrize("machine", built_in_profiles("machine"))
 @pytest.mark.parametrize("cluster", ["", "CLUSTER=NO", "CLUSTER=LOCAL", "CLUSTER=SYSPLEX"])
 def test_a_machines_own_cluster_settings_give_way_to_the_kind_asked_for(machine, cluster):
-    startup = planned(f"machine={machine.upper()} {cluster}")
+    startup = planned(f"machine={machine.upper()} machine.systems=1 {cluster}")
     assert startup.settings.values["machine"] == machine
     assert warnings_of(startup) == []
+
+
+def test_interactive_users_pause_on_every_machine_and_a_think_time_that_is_given_paces_them():
+    assert planned("machine=zec12 workload=mixed").settings.values["workload.think"] > 0
+    values = planned("machine=as400 workload.think=9s").settings.values
+    assert values["workload.interactive_pct"] is None
 
 
 def test_every_published_run_starts_and_is_warned_only_about_lfiop():
@@ -65,6 +71,7 @@ def test_a_setting_that_the_machine_cannot_have_is_refused(line, refusal):
         ("machine=as400 QDYNPTYADJ=1 QDYNPTYSCD=0", "without QDYNPTYSCD=1"),
         ("machine=as400 workload.interactive_pct=9 workload.think=9s", "interactive_pct paces"),
         ("machine=zec12 CLUSTER=LOCAL machine.duplex=both", "without CLUSTER=SYSPLEX"),
+        ("machine=zec12 CLUSTER=LOCAL machine.systems=2", "share one system"),
         ("machine=zec12 CLUSTER=NO machine.pages=1m", "without CLUSTER=LOCAL"),
     ],
 )
@@ -100,7 +107,7 @@ def test_a_scale_that_cramps_a_pool_is_warned_about_and_one_beyond_memory_refuse
     assert "machine.scale=1/47" in warning
     with running(deck, **LONG) as source:
         assert "too few blocks of LBP" in change(source, "LBP=60M").warnings[0]
-        with pytest.raises(InputError, match="fixed for this run, which has machine.scale=1/47"):
+        with pytest.raises(InputError, match=r"fixed for this run, .* machine\.scale=1/47"):
             change(source, "machine.scale=1/10")
     monkeypatch.setattr("nucmon.engine.startup.memory_limit_bytes", lambda: 1 << 29)
     planned(f"{deck} CLUCACHESIZE=200G", **LONG)

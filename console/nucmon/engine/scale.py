@@ -11,11 +11,12 @@ from nucmon.settings.rules import Values, all_jobs, shown
 
 _SMALLEST = 1 / 256
 _SMALLEST_WATCHED = 1 / 20  # any less, and a second's sample holds too little to be steady
-_LEAST_CACHE_BLOCKS = 128
+_LEAST_POOL_BLOCKS, _LEAST_CACHE_BLOCKS = 16, 128
 _LEAST_COMMANDS = 2_000_000
 _LEAST_SECONDS = 5
 _ENTRY_BYTES, _ELEMENT_BYTES = 400, 1024  # of the shared cache
 _TRACKING_BYTES = 100  # what the model keeps about a block in a pool or a cache
+_INDEX_BYTES = 20  # and about every block of the database
 
 
 def automatic_scale(settings: Settings, commands: int | None, duration_s: float | None) -> float:
@@ -61,15 +62,21 @@ def model_bytes(settings: Settings, database: Mapping[str, Any]) -> int:
 
     rooms = [_private_bytes(settings.of(nucleus)) for nucleus in settings.nuclei]
     rooms.append(0 if values["CLUSTER"] == "NO" else values["CLUCACHESIZE"])
-    return int(sum(map(blocks, rooms)) * values["machine.scale"] * _TRACKING_BYTES)
+    full_bytes = sum(map(blocks, rooms)) * _TRACKING_BYTES
+    full_bytes += (asso_blocks + data_blocks) * _INDEX_BYTES
+    return int(full_bytes * values["machine.scale"])
 
 
 def _least_scales(settings: Settings) -> dict[str, float]:
     values = settings.values
-    _, block_bytes, _ = BLOCK_BYTES[values["DEVICE"]]
+    asso_bytes, block_bytes, _ = BLOCK_BYTES[values["DEVICE"]]
     users = math.ceil(all_jobs(values) / len(settings.nuclei))
     nuclei = map(settings.of, settings.nuclei)
-    pool = max(min(own["NT"], users) * block_bytes / own["LBP"] for own in nuclei)
+    # A thread that waits for a DATA block keeps an ASSO block, and the running one needs both.
+    pool = max(
+        (min(own["NT"], users) * asso_bytes + _LEAST_POOL_BLOCKS * block_bytes) / own["LBP"]
+        for own in nuclei
+    )
     cache_bytes = _LEAST_CACHE_BLOCKS * block_bytes
     if values["CLUSTER"] == "NO":  # changed blocks wait in half of the pool
         return {"LBP": max(pool, cache_bytes / (values["LBP"] / 2))}

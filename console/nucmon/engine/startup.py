@@ -116,12 +116,16 @@ def _refuse_what_it_lacks(machine: Machine, typed: Iterable[str], request: Reque
 
 
 def _built_in(machine: Machine, explicit: Values, *, own_deck: bool) -> dict[str, Value]:
-    """The machine's own values, less those that belong to a cluster other than the one given."""
+    """The machine's own values, less those that would stand in the way of the ones given."""
     values = {**({} if own_deck else machine.deck), **machine.settings}
     if own_deck or explicit.get("CLUSTER") == "NO":
         values.pop("nuclei", None)
     if explicit.get("CLUSTER") == "SYSPLEX":
         values.pop("CLUCACHEUNCHANGED", None)
+    if "workload.think" in explicit:
+        values.pop("workload.interactive_pct", None)
+    if {**values, **explicit}.get("workload") == "mixed" and values.get("workload.think") == 0:
+        del values["workload.think"]  # users who never pause are not interactive
     return values
 
 

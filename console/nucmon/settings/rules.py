@@ -71,6 +71,12 @@ def _cluster(values: Values) -> Iterator[Finding]:
             f"and CLUSTER=SYSPLEX 1 to {MAX_NUCLEI}"
         )
         yield error("nuclei", message, "CLUSTER")
+    if kind == "LOCAL" and min(values["nuclei"], values.get("machine.systems", 1)) > 1:
+        message = (
+            f"the model spreads the nuclei over {shown(values, 'machine.systems')}, but real "
+            "nuclei of CLUSTER=LOCAL share one system; use CLUSTER=SYSPLEX or machine.systems=1"
+        )
+        yield warning("machine.systems", message, "CLUSTER")
     if kind == "SYSPLEX" and values["CLUCACHEUNCHANGED"] == "YES":
         message = "CLUCACHEUNCHANGED has no effect with SYSPLEX, which caches changed blocks only"
         yield warning("CLUCACHEUNCHANGED", message, "CLUSTER")

@@ -56,8 +56,8 @@ def validation_lines(validation: Validation) -> Iterator[str]:
     if validation.results:
         yield ""
         yield (
-            f"Speed: {format_number(validation.commands_per_cpu_s)} modelled commands a CPU second; "
-            f"the longest case took {format_amount(validation.longest_s, 'seconds')}."
+            f"Speed: {format_number(validation.commands_per_cpu_s)} modelled commands a CPU "
+            f"second; the longest case took {format_amount(validation.longest_s, 'seconds')}."
         )
     if validation.notes:
         yield from ("", *validation.notes)
