@@ -8,6 +8,8 @@ import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from nucmon.errors import InputError
@@ -47,11 +49,31 @@ def mismatch(scenario_path: Path, recording_path: Path) -> str | None:
     return None
 
 
+@contextmanager
+def _watched(scenario_path: Path) -> Iterator[list[str]]:
+    """The options that point a scenario for PostgreSQL at a throwaway server under load."""
+    if read_scenario(scenario_path).source != "postgres":
+        yield []
+        return
+    sys.path.append(str(Path(__file__).parents[1] / "plugins"))
+    from throwaway import throwaway_server
+
+    with throwaway_server(max_wal_size="32MB", min_wal_size="32MB") as server:
+        server.pgbench("--initialize", "--scale", 3).communicate()
+        load = ("--builtin", "simple-update", "--client", 4, "--rate", 400, "--time", 600)
+        with server.pgbench(*load) as pgbench:
+            try:
+                yield ["--source", f"postgres:{server.dsn()}", "--allow-changes"]
+            finally:
+                pgbench.kill()
+
+
 def remake(scenario_path: Path) -> None:
     """Under the shipped alerts alone, and with nothing of this machine's in it but its speed."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, _watched(scenario_path) as options:
         fresh = Path(folder, "fresh.duckdb")
         command = [sys.executable, "-m", "nucmon", "run", scenario_path, "--record", fresh]
+        command += options
         private = {"NUCMON_CONFIG": os.devnull, "XDG_DATA_HOME": folder, "XDG_RUNTIME_DIR": folder}
         done = subprocess.run(command, env={**os.environ, **private, "TZ": "UTC"}, check=False)
         if problem := mismatch(scenario_path, fresh) or (done.returncode and "its run failed"):

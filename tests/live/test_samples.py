@@ -24,13 +24,14 @@ def test_a_recording_was_made_from_its_scenario(path):
 @each_sample
 def test_a_scenario_still_starts_and_its_recording_bears_out_its_expectations(path):
     scenario = read_scenario(path)
-    request = Request(settings=[(setting.name, setting.value) for setting in scenario.settings])
-    preview = EnginePreview(plan_startup(request))
-    alerts = [rule.name for rule in load_rules(preview.description)]
-    Script(scenario, preview, alerts)
     assert scenario.description
     assert len(scenario.expectations) >= 2
     with open_run(path.stem) as timeline:
+        description = timeline.run.description
+        alerts = [rule.name for rule in load_rules(description)]
+        if scenario.source == "engine":
+            request = Request(settings=[(each.name, each.value) for each in scenario.settings])
+            Script(scenario, EnginePreview(plan_startup(request)), alerts)
         for wanted in scenario.expectations:
-            expression = parse_expression(wanted.that, vocabulary(preview.description, alerts))
+            expression = parse_expression(wanted.that, vocabulary(description, alerts))
             assert expression.evaluate(Measures.between(timeline, wanted.start_s, wanted.end_s))

@@ -29,6 +29,7 @@ from nucmon.cli.validate import validate
 from nucmon.cli.verify import verify
 from nucmon.cli.whatif import whatif
 from nucmon.errors import NucmonError, RunError
+from nucmon.passwords import hide_passwords
 from nucmon.text import clean
 
 # Plain help, because drawing it with Rich would double the time that --help takes.
@@ -62,7 +63,11 @@ def main() -> None:
             raise
         failure = _explained(error)
         with suppress(OSError):
-            print("nucmon:", "\n".join(map(clean, str(failure).split("\n"))), file=sys.stderr)
+            print(
+                "nucmon:",
+                "\n".join(map(clean, hide_passwords(str(failure)).split("\n"))),
+                file=sys.stderr,
+            )
         sys.exit(failure.exit_status)
 
 

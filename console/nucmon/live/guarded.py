@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from nucmon.errors import InputError, NucmonError
+from nucmon.errors import InputError, NucmonError, RunError
 from nucmon.live.message_ids import PLUGIN_FAILED, PLUGIN_RECOVERED
 from nucmon.metrics.schema import Kind, Row, Sample, Table
 from nucmon.plugins import Plugin, PluginError
@@ -20,6 +20,8 @@ from nucmon.virtual import VirtualTime
 OPEN_LIMIT_S = 30.0
 READ_LIMIT_S = 5.0
 ACT_LIMIT_S = 20.0
+
+_POLL_S = 1.0
 
 _T = TypeVar("_T")
 
@@ -52,6 +54,9 @@ class GuardedSource:
         self._keys: dict[str, list[Row]] = {"system": [{}]}  # of the rows last seen
         self._failing: dict[str, str] = {}  # what was being done, and how it last failed
         self._events: list[Event] = []
+        self._changes: list[Change] = []
+        self._finished: bool | RunError = False
+        self._poll_t = 0.0
         self._closed = False
 
     def now(self) -> float:
@@ -75,17 +80,13 @@ class GuardedSource:
         return sample
 
     def events(self) -> Sequence[Event]:
-        def take() -> list[Event]:
-            return [replace(e, t=float(e.t), text=str(e.text)) for e in self._source.events()]
-
-        theirs: list[Event] = self._read(take, "to give its messages", [])
-        own, self._events = self._events, []
-        return sorted([*theirs, *own], key=lambda event: event.t)
+        self._poll()
+        taken, self._events = self._events, []
+        return sorted(taken, key=lambda event: event.t)
 
     def outside_changes(self) -> Sequence[Change]:
-        if (shared := self._shared) is None:
-            return []
-        return self._read(lambda: list(shared.outside_changes()), "to give its changes", [])
+        taken, self._changes = self._changes, []
+        return taken
 
     def settings(self, nucleus: int | None = None) -> Mapping[str, Value]:
         self._settings = self._read(
@@ -94,14 +95,16 @@ class GuardedSource:
         return self._settings
 
     def finished(self) -> bool:
-        """A source says that its system has failed for good by raising RunError here."""
-        return self._read(self._source.finished, "to say if it has ended", False, PluginError)
+        self._poll()
+        if isinstance(self._finished, RunError):
+            raise self._finished
+        return self._finished
 
     def check(self, steps: Sequence[tuple[Mapping[str, Value], int | None]]) -> None:
-        self._plugin.call(lambda: self._source.check(steps), "to check a change", ACT_LIMIT_S)
+        self._call(lambda: self._source.check(steps), "to check a change", ACT_LIMIT_S)
 
     def check_operation(self, name: str, argument: str) -> None:
-        self._plugin.call(
+        self._call(
             lambda: self._source.check_operation(name, argument), f"to check {name}", ACT_LIMIT_S
         )
 
@@ -112,10 +115,10 @@ class GuardedSource:
 
         if nucleus is not None and not any(p.per_nucleus for p in self.description.parameters):
             raise InputError(f"NUCLEUS does not apply to the source {self.description.name}")
-        return self._plugin.call(apply, "to make a change", ACT_LIMIT_S)
+        return self._call(apply, "to make a change", ACT_LIMIT_S)
 
     def operate(self, name: str, argument: str) -> Sequence[str]:
-        return self._plugin.call(
+        return self._call(
             lambda: [*map(str, self._source.operate(name, argument))], f"at {name}", ACT_LIMIT_S
         )
 
@@ -124,15 +127,35 @@ class GuardedSource:
             self._closed = True
             self._read(self._source.close, "to close", None)
 
-    def _read(
-        self, work: Callable[[], _T], doing: str, otherwise: _T, kind: type[Exception] = NucmonError
-    ) -> _T:
+    def _poll(self) -> None:
+        """The session asks ten times a second, which is too often to wake another thread for."""
+
+        def news() -> tuple[list[Event], list[Change], bool | RunError]:
+            events = [replace(e, t=float(e.t), text=str(e.text)) for e in self._source.events()]
+            changes = list(self._shared.outside_changes()) if self._shared else []
+            try:
+                return events, changes, self._closed or bool(self._source.finished())
+            except RunError as failure:  # how a source says that its system has failed for good
+                return events, changes, failure
+
+        none: tuple[list[Event], list[Change], bool | RunError] = ([], [], False)
+        if self.now() >= self._poll_t:
+            events, changes, self._finished = self._read(news, "to report", none)
+            self._events += events
+            self._changes += changes
+            self._poll_t = self.now() + _POLL_S
+
+    def _call(self, work: Callable[[], _T], doing: str, limit_s: float) -> _T:
+        self._poll_t = 0.0  # it may have something to report afterwards
+        return self._plugin.call(work, doing, limit_s)
+
+    def _read(self, work: Callable[[], _T], doing: str, otherwise: _T) -> _T:
         """A failure is reported when it begins, when its cause changes, and when it is over."""
         if self._plugin.stuck:
             return otherwise
         try:
-            result = self._plugin.call(work, doing, READ_LIMIT_S)
-        except kind as error:
+            result = self._call(work, doing, READ_LIMIT_S)
+        except NucmonError as error:
             if self._failing.get(doing) != str(error):
                 self._failing[doing] = str(error)
                 self._events.append(Event(self.now(), PLUGIN_FAILED, "error", str(error)))

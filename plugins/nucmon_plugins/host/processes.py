@@ -16,8 +16,7 @@ from nucmon_plugins.host.tables import MOST_THREADS
 
 _STATES = {"stopped": "held", "disk-sleep": "disk wait", "tracing-stop": "traced"}
 _TRANSFERRED = re.compile(rb"^read_bytes: (\d+)\nwrite_bytes: (\d+)", re.MULTILINE)
-_KERNEL_THREADS_PARENT = 2
-_REREAD_EVERY = 60  # samples; a sleeper can lose its pages or its parent without running
+_THOROUGH_EVERY = 60  # samples; a sleeper can lose its pages or its parent without running
 
 
 class Use(NamedTuple):
@@ -67,53 +66,52 @@ class _Followed:
         self.process = psutil.Process(pid)
         self._base = self._last = Use() if born_in_run else None
         self._threads: dict[int, Use] = {}
-        self._name = self._user = ""
+        self._in_kernel = False
         self._row: Row = {}
         self._ran_ns: int | None = None
         self._turn = pid
 
     def read(self) -> tuple[Row, list[Row]]:
         """Most processes sleep, and asking whether one has run costs a hundredth of reading it."""
-        ran_ns = _run_time_ns(self.process.pid)
+        ran_ns, nice = _run_time_ns(self.process.pid), self.process.nice()
         self._turn += 1
-        asleep = ran_ns and ran_ns == self._ran_ns and self._turn % _REREAD_EVERY
-        if asleep and self.process.nice() == self._row["priority"]:
+        thorough = not self._row or self._turn % _THOROUGH_EVERY == 0
+        if ran_ns and ran_ns == self._ran_ns and nice == self._row["priority"] and not thorough:
             return self._row, []
-        self._row, busy = self._read_afresh()
-        self._ran_ns = ran_ns
+        with self.process.oneshot():
+            use = self._use()
+            row = {**self._row, **self._state(thorough), "priority": nice}
+        self._base = self._base or use
+        self._row = {**row, **use.since(self._base)._asdict()}
+        busy = [] if use == self._last else list(self._busy_threads(use))
+        self._last, self._ran_ns = use, ran_ns
         return self._row, busy
 
-    def _read_afresh(self) -> tuple[Row, list[Row]]:
-        process = self.process
-        with process.oneshot():
-            times, state, parent = process.cpu_times(), process.status(), process.ppid()
-            in_kernel = psutil.LINUX and _KERNEL_THREADS_PARENT in (process.pid, parent)
-            use = Use(round((times.user + times.system) * 1e6), *self._transferred())
-            if self._last and use.cpu_us < self._last.cpu_us:
-                raise psutil.NoSuchProcess(process.pid)  # its id has gone to a new one
-            self._name, self._user = clean(process.name()), self._owner()
-            self._thread_count = process.num_threads()
-            resident_bytes = None if in_kernel else self._resident_bytes()
-        self._base = self._base or use
-        row = {
-            "task": str(process.pid),
-            "name": self._name,
-            "pid": process.pid,
-            "parent": parent,
-            "user": self._user,
-            "state": _STATES.get(state, state),
-            "priority": process.nice(),
-            "threads": self._thread_count,
-            "resident_bytes": resident_bytes,
-            **use.since(self._base)._asdict(),
-        }
-        busy = [] if use == self._last else list(self._busy_threads(use))
-        self._last = use
-        return row, busy
+    def _use(self) -> Use:
+        times = self.process.cpu_times()
+        use = Use(round((times.user + times.system) * 1e6), *self._transferred())
+        if self._last and use.cpu_us < self._last.cpu_us:
+            raise psutil.NoSuchProcess(self.process.pid)  # its id has gone to a new one
+        return use
+
+    def _state(self, thorough: bool) -> Row:
+        """What seldom changes is read only now and then, and when the process has a new name."""
+        process, status = self.process, self.process.status()
+        row: dict[str, object] = {"state": _STATES.get(status, status)}
+        if self._in_kernel and not thorough:
+            return row
+        row["name"] = clean(process.name())
+        if thorough or row["name"] != self._row["name"]:
+            parent = process.ppid()
+            self._in_kernel = self._resident_bytes() == 0 and status != psutil.STATUS_ZOMBIE
+            row |= {"task": str(process.pid), "pid": process.pid, "parent": parent}
+            row["user"] = self._owner()
+        resident_bytes = None if self._in_kernel else self._resident_bytes()
+        return {**row, "threads": process.num_threads(), "resident_bytes": resident_bytes}
 
     def _busy_threads(self, use: Use) -> Iterator[Row]:
-        pid, earlier = self.process.pid, self._threads
-        if self._thread_count == 1:
+        pid, process, earlier = self.process.pid, self._row["name"], self._threads
+        if self._row["threads"] == 1:
             self._threads = {}
             grown = {pid: use.since(self._last or use)}
         else:
@@ -122,12 +120,12 @@ class _Followed:
             grown = {id: now.since(earlier.get(id, Use())) for id, now in self._threads.items()}
         for id, amounts in grown.items() if self._last else ():
             if any(amounts):
-                name = self._name if id == pid else _text(self._task_file(id, "comm"))
-                about = {"thread": id, "name": name, "pid": pid, "process": self._name}
+                name = process if id == pid else _text(self._task_file(id, "comm"))
+                about = {"thread": id, "name": name, "pid": pid, "process": process}
                 yield {**about, **amounts._asdict()}
 
     def _read_threads(self, use: Use) -> dict[int, Use]:
-        moved = self._last is None or use[1:] != self._last[1:]
+        moved = use.read_bytes is not None and (self._last is None or use[1:] != self._last[1:])
         threads = {}
         with suppress(psutil.AccessDenied):
             for id, user_s, system_s in self.process.threads():

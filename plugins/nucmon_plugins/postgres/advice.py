@@ -73,9 +73,9 @@ def _low_hit_rate(case: Case) -> Advice | None:
         "Shared buffers miss often",
         f"The hit rate is {format_percent(hit_pct)}, with {format_number(reads)} blocks "
         f"read a second into {case.settings['shared_buffers']}.",
-        "The data in use does not fit, or large tables are scanned, or the server has just started. "
-        "A miss may still be served by the operating system's cache. Look for scans that an "
-        "index would save, and raise shared_buffers up to about a quarter of the memory.",
+        "The data in use does not fit, or large tables are scanned, or the server has just "
+        "started. A miss may still be served by the operating system's cache. Look for scans "
+        "that an index would save, and raise shared_buffers up to about a quarter of the memory.",
         {"shared_buffers": _size(max(2 * pool, 128 * _MB))},
         _seconds(case, "read_us") or _seconds(case, "active_io_us"),
     )

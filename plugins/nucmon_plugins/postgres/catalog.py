@@ -49,6 +49,7 @@ class Setting:
         """Anything with a unit is text, since a bare 250 means 250ms or 250kB to PostgreSQL."""
         row = self.row
         choices = ("on", "off") if row["vartype"] == "bool" else tuple(row["enumvals"] or ())
+        live = row["context"] != "internal" and not _OCTAL.fullmatch(self.name)
         counted = self._is_count
         # The server works some out at its start, which is not for anyone to have configured.
         computed = row["source"] in ("default", "override")
@@ -57,10 +58,10 @@ class Setting:
             Unit.CHOICE if choices else Unit.COUNT if counted else Unit.TEXT,
             row["short_desc"] or "",
             row["category"] or "",
-            minimum=int(row["min_val"]) if counted else None,
-            maximum=int(row["max_val"]) if counted else None,
+            minimum=int(row["min_val"]) if counted and live else None,
+            maximum=int(row["max_val"]) if counted and live else None,
             choices=choices,
-            live=row["context"] != "internal" and not _OCTAL.fullmatch(self.name),
+            live=live,
             deferred=self.needs_restart,
             takes=self._range() if self._is_number and not counted else "",
             factory=self.value if computed else self._shown(row["boot_val"]),

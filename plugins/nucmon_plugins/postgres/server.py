@@ -1,6 +1,7 @@
 """The connection to the server: made again when lost, limited in time, and silent on passwords."""
 
 import os
+import re
 from typing import Any
 
 import psycopg
@@ -23,7 +24,7 @@ _DEFAULTS = {
     "tcp_user_timeout": "10000",
 }
 # The search path keeps another user's functions from standing in for the catalog's.
-_SESSION = f"SET statement_timeout = {TIMEOUT_MS}; SET search_path = pg_catalog; SET jit = off"
+_SESSION = "SET statement_timeout = {}; SET search_path = pg_catalog; SET jit = off"
 _NOT_A_DSN = (
     "--source postgres: that is no DSN that libpq takes, and it is not repeated here as it may "
     "hold a password. Write postgres:'host=HOST dbname=NAME' or postgres://USER@HOST/NAME"
@@ -36,14 +37,7 @@ class ServerError(RunError):
 
 class Server:
     def __init__(self, dsn: str) -> None:
-        try:
-            # `--source postgres://...` has lost its scheme to the name of the source.
-            given = conninfo_to_dict(f"postgresql:{dsn}" if dsn.startswith("//") else dsn.strip())
-        except (psycopg.Error, UnicodeError):
-            raise InputError(_NOT_A_DSN) from None
-        if "@" in str(given.get("host", ""))[1:] or "@" in str(given.get("dbname", "")):
-            # The rest of a password that holds @ or /, which libpq would quote in its error.
-            raise InputError(f"{_NOT_A_DSN}. In a password, write @ as %40 and / as %2F")
+        given = _parsed(dsn.strip())
         self._options: dict[str, Any] = {**_DEFAULTS, **given, "client_encoding": "UTF8"}
         if "PGCONNECT_TIMEOUT" in os.environ and "connect_timeout" not in given:
             del self._options["connect_timeout"]
@@ -85,7 +79,7 @@ class Server:
             connection = psycopg.Connection.connect(
                 autocommit=True, prepare_threshold=None, row_factory=dict_row, **self._options
             )
-            connection.execute(_SESSION)
+            connection.execute(_SESSION.format(TIMEOUT_MS))
         except (psycopg.Error, UnicodeError) as error:
             raise ServerError(f"Cannot reach PostgreSQL: {self._said(error)}") from None
         return connection
@@ -98,3 +92,21 @@ class Server:
         return " ".join(
             HIDDEN if word.strip("\"'.,:") in self._passwords else word for word in words
         )
+
+
+def _parsed(dsn: str) -> dict[str, Any]:
+    """Keywords, a URI, or as psql allows a database's name alone."""
+    if re.fullmatch(r"[\w.-]+", dsn):
+        return {"dbname": dsn}
+    try:
+        # `--source postgres://...` has lost its scheme to the name of the source.
+        given = conninfo_to_dict(f"postgresql:{dsn}" if dsn.startswith("//") else dsn)
+    except (psycopg.Error, UnicodeError):
+        raise InputError(_NOT_A_DSN) from None
+    # The rest of a password that holds @ or /, which libpq would quote in its error.
+    if (
+        "//" in dsn
+        and "@" in "".join(str(given.get(k, "")) for k in ("host", "port", "dbname"))[1:]
+    ):
+        raise InputError(f"{_NOT_A_DSN}. In a password, write @ as %40 and / as %2F")
+    return given

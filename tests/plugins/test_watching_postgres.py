@@ -1,0 +1,261 @@
+"""`--source postgres`, against a real server."""
+
+import json
+import sys
+import threading
+from contextlib import closing, suppress
+
+import psycopg
+import pytest
+from throwaway import PASSWORD
+
+from nucmon.advice.rule import Case
+from nucmon.metrics.interval import Interval
+from nucmon.source import Request
+from nucmon_plugins.postgres import backends, open_source
+from nucmon_plugins.postgres.advice import advise
+from nucmon_plugins.postgres.server import ServerError
+
+pytestmark = pytest.mark.xdist_group("postgres")
+
+
+@pytest.fixture
+def source(server):
+    with closing(open_source(Request(server.dsn(), allow_changes=True))) as opened:
+        yield opened
+
+
+@pytest.fixture
+def operate(server, watch):
+    """Gives a command to a run that may change the server, and returns its answer as one text."""
+    session = watch(f"postgres:{server.dsn()}", allow_changes=True)
+
+    def execute(line):
+        return " ".join(session.execute(line).lines)
+
+    execute.session = session
+    yield execute
+    server.ask("ALTER SYSTEM RESET ALL")
+    server.ask("SELECT pg_reload_conf()")
+
+
+@pytest.fixture(scope="module")
+def monitor(server):
+    server.ask(f"CREATE ROLE watcher LOGIN PASSWORD '{PASSWORD}' IN ROLE pg_monitor")
+    return server.dsn("watcher")
+
+
+@pytest.fixture
+def blocked(server, until):
+    """A lock chain: the first session is idle in its transaction, and each later one waits."""
+    server.ask("DROP TABLE IF EXISTS hot; CREATE TABLE hot AS SELECT 1 AS n")
+    sessions = [server.connect() for _ in range(3)]
+    pids = [session.info.backend_pid for session in sessions]
+    sessions[0].execute("BEGIN; UPDATE hot SET n = 2")
+
+    def update(session):
+        with suppress(psycopg.Error):
+            session.execute("UPDATE hot SET n = 3")
+
+    threads = [threading.Thread(target=update, args=[session]) for session in sessions[1:]]
+    for thread, pid in zip(threads, pids[1:], strict=True):
+        thread.start()
+        until(lambda pid=pid: server.ask(f"SELECT pg_blocking_pids({pid})"))
+    yield pids
+    sessions[0].close()
+    for thread, session in zip(threads, sessions[1:], strict=True):
+        thread.join()
+        session.close()
+
+
+def overrides(server):
+    lines = (server.data / "postgresql.auto.conf").read_text().splitlines()
+    return sorted(line for line in lines if not line.startswith("#"))
+
+
+def case_since(source, before):
+    interval = Interval(source.description.tables, before, source.sample())
+    return Case(source.description, interval, source.settings())
+
+
+def problems(case):
+    return {advice.problem: advice for advice in advise(case)}
+
+
+def test_pgbench_is_counted_and_its_troubles_are_named(server, monitor, until):
+    with closing(open_source(Request(monitor))) as source:
+        quiet = source.sample()
+        assert problems(case_since(source, quiet)) == {}
+        server.pgbench("--initialize", "--scale", 3).communicate()
+        server.ask("SELECT count(*) FROM (SELECT * FROM pgbench_accounts ORDER BY -aid) sorted")
+        wanted = {"forced-checkpoints", "low-hit-rate", "temporary-files"}
+        until(lambda: problems(case_since(source, quiet)).keys() == wanted)
+        found = problems(case_since(source, quiet))
+        assert all(advice.set.keys() == {advice.name} for advice in found.values())
+
+        before = source.sample()
+        said, _ = server.pgbench("--client", 2, "--transactions", 200, "--no-vacuum").communicate()
+        assert "400/400" in said
+        until(lambda: case_since(source, before).interval.system["rows_changed"] >= 1600)
+        case = case_since(source, before)
+    assert 400 <= case.figures["transactions"] < 420 + case.interval.seconds * 50  # and the polls
+    assert case.figures["wal_bytes_per_s"] > 0
+    assert 1 < case.figures["buffer_efficiency"] < 1000
+
+
+def test_a_lock_chain_is_traced_to_its_idle_head(source, blocked, monkeypatch):
+    monkeypatch.setattr(backends, "LONG_IDLE_S", 0)
+    case = case_since(source, source.sample())
+    rows = {row["pid"]: row for row in case.interval.rows("backends")}
+    assert [rows[pid]["blockers"] for pid in blocked] == ["", *map(str, blocked[:2])]
+    assert rows[blocked[1]]["wait"] == "Lock:transactionid"
+    [head] = case.interval.rows("blockers")
+    assert (head["pid"], head["waiting"], head["depth"]) == (blocked[0], 2, 2)
+    assert case.figures["active_lock_backends"] == pytest.approx(2, rel=0.01)
+    found = problems(case)
+    assert f"Backend {blocked[0]} is idle in xact, and holds up 2" in found["lock-chain"].evidence
+    assert f"Backend {blocked[0]} of postgres" in found["idle-transaction"].evidence
+
+
+def test_a_statement_is_cancelled_and_a_session_ended(server, operate, blocked, until):
+    head, _, last = blocked
+    assert "it is idle in transaction" in operate(f"CANCEL {head}")
+    assert "was asked to cancel" in operate(f"cancel {last}")
+    until(lambda: server.ask(f"SELECT state FROM pg_stat_activity WHERE pid = {last}") == "idle")
+    assert "was asked to end" in operate(f"TERMINATE {head}")
+    until(lambda: server.ask("SELECT n FROM hot") == 3)
+
+
+def test_without_leave_it_only_watches(server, watch, nucmon, blocked):
+    session = watch(f"postgres:{server.dsn()}")
+    for line in ("work_mem=64MB", f"CANCEL {blocked[1]}", f"TERMINATE {blocked[0]}"):
+        assert "--allow-changes" in session.execute(line).lines[0]
+    for option in (["--set", "work_mem=1GB"], ["--at", "1s work_mem=1GB"]):
+        outcome = nucmon("run", "--source", f"postgres:{server.dsn()}", *option)
+        assert (outcome.status, "--allow-changes" in outcome.err) == (2, True)
+    assert overrides(server) == []
+
+
+def test_a_change_is_applied_read_back_recorded_and_undone_exactly(server, operate):
+    server.ask("ALTER SYSTEM SET random_page_cost = '1.50'")
+    server.ask("""ALTER SYSTEM SET search_path = "$user", "A b", public""")
+    at_first = overrides(server)
+    answer = operate("WORK_MEM=64mb random_page_cost=2 search_path=app, public jit=off")
+    assert "work_mem changed from 4MB to 64MB" in answer
+    assert (server.ask("SHOW work_mem"), server.ask("SHOW search_path")) == ("64MB", "app, public")
+    recorded = {c.name: (c.old, c.new, c.author) for c in operate.session.timeline.changes()}
+    assert recorded["work_mem"] == ("4MB", "64MB", "console")
+    assert "from 64MB to 256kB" in operate("work_mem=256")  # in its own unit, as PostgreSQL has it
+    assert "from 256kB to 4MB" in operate("work_mem=DEFAULT")
+    for _ in range(3):
+        operate("UNDO")
+    assert overrides(server) == at_first
+    assert server.ask("SHOW work_mem") == "4MB"
+
+
+def test_a_setting_that_needs_a_restart_says_so_and_can_be_undone(server, operate):
+    assert "needs a server restart to become 256MB" in operate("shared_buffers=256MB")
+    assert overrides(server) == ["shared_buffers = '256MB'"]
+    assert operate.session.timeline.changes() == ()
+    operate("UNDO")
+    assert overrides(server) == []
+
+
+def test_a_refused_change_changes_nothing(server, operate):
+    for line, message in {
+        "work_mem=1kB": "out of range; it takes 64kB to",
+        "work_mem=5min": "is no such value",
+        "wrok_mem=1MB": "perhaps work_mem",
+        "block_size=4096": "is fixed",
+        "work_mem=8MB NUCLEUS=1": "NUCLEUS does not apply",
+        "work_mem=8MB TimeZone=Mars'; DROP TABLE hot; --": "Nothing was changed",
+    }.items():
+        assert message in operate(line)
+    assert overrides(server) == []
+
+
+def test_a_monitoring_role_is_told_that_it_may_not_change(server, monitor, watch):
+    answer = watch(f"postgres:{monitor}", allow_changes=True).execute("work_mem=8MB")
+    assert "this role may not change settings" in answer.lines[0]
+
+
+def test_somebody_elses_change_is_recorded(server, operate, until):
+    server.ask("ALTER SYSTEM SET work_mem = '9MB'")
+    server.ask("SELECT pg_reload_conf()")
+    [change] = until(operate.session.timeline.changes)
+    assert (change.name, change.new, change.author) == ("work_mem", "9MB", "the server")
+
+
+@pytest.mark.parametrize("upset", ["reset", "fast", "immediate"])
+def test_a_reset_or_restart_makes_no_spike(server, until, upset):
+    server.ask(f"CREATE TABLE past_{upset} AS SELECT generate_series(1, 50000)")
+    changed = "SELECT sum(tup_inserted) FROM pg_stat_database"
+    until(lambda: server.ask(changed) >= 50000)
+    with closing(open_source(Request(server.dsn()))) as source:
+        before = source.sample()
+        if upset == "reset":
+            server.ask("SELECT pg_stat_reset(), pg_stat_reset_shared('wal')")
+            until(lambda: server.ask(changed) < 50000)
+        else:
+            server.control("restart", upset)
+            with pytest.raises(ServerError, match="connection to PostgreSQL is lost"):
+                source.sample()
+        system = case_since(source, before).interval.system
+        assert 0 <= system["rows_changed"] < 1000
+        assert 0 <= system["wal_bytes"] < 1_000_000
+        assert {"PGS003", "PGS004"} & {event.id for event in source.events()}
+        server.ask(f"CREATE TABLE more_{upset} AS SELECT generate_series(1, 2000)")
+        until(lambda: 2000 <= case_since(source, before).interval.system["rows_changed"] < 3000)
+
+
+def test_a_query_that_is_held_up_times_out(server, monkeypatch):
+    monkeypatch.setattr("nucmon_plugins.postgres.server.TIMEOUT_MS", 200)
+    with closing(open_source(Request(server.dsn()))) as source, server.connect() as blocker:
+        blocker.execute("BEGIN; LOCK pg_catalog.pg_stat_wal")
+        with pytest.raises(ServerError, match="statement timeout"):
+            source.sample()
+
+
+@pytest.mark.parametrize("options", [[], ["--no-query-text"]])
+def test_no_password_is_kept_and_statements_can_be_left_out(server, nucmon, monkeypatch, options):
+    monkeypatch.setenv("PGPORT", str(server.port))
+    server.ask(f"ALTER SYSTEM SET primary_conninfo = 'password={PASSWORD}'")
+    server.ask("SELECT pg_reload_conf()")
+    with server.connect() as other:
+        other.execute(f"ALTER ROLE postgres PASSWORD '{PASSWORD}'")
+        source = f"postgres://postgres:{PASSWORD}@127.0.0.1/postgres"
+        mark = f"0s MARK password={PASSWORD}"
+        run = nucmon("run", "--source", source, "--duration", "0.1s", "--at", mark, *options)
+    server.ask("ALTER SYSTEM RESET ALL")
+    assert run.status == 0
+    tables = ("backends", "events", "settings", "recording.run")
+    kept = json.dumps([nucmon("sql", "last", f"FROM {name}", "--json").json for name in tables])
+    assert PASSWORD not in run.out + run.err + kept
+    assert ("ALTER ROLE" in kept) == (not options)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "postgres:host=127.0.0.1 port={port} user=postgres password=s3cret",
+        "postgres:host=127.0.0.1 port={port} password=open s3cret",
+        "postgres://postgres:s3cret%zz@127.0.0.1:{port}",
+        "postgres://postgres:open@s3cret@127.0.0.1:{port}",
+        "postgres://127.0.0.1:s3cret/more@127.0.0.1:{port}",
+        "postgresql://postgres:s3cret@127.0.0.1:{port}",
+        "host=127.0.0.1 password=s3cret",
+    ],
+)
+def test_a_failure_to_connect_does_not_repeat_the_password(server, nucmon, source):
+    outcome = nucmon("run", "--source", source.format(port=server.port), "--duration", "1s")
+    assert outcome.status in (2, 3)
+    assert "s3cret" not in outcome.err
+
+
+def test_without_the_driver_the_extra_is_named_and_the_sample_is_still_advised(nucmon, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("nucmon_plugins.postgres")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    assert "pip install 'psycopg[binary]" in nucmon("run", "--source", "postgres").err
+    findings = nucmon("advise", "postgres-checkpoints", "--json").json["findings"]
+    assert findings[0]["name"] == "max_wal_size"
