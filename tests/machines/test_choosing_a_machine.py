@@ -88,8 +88,8 @@ def test_a_setting_that_cannot_act_is_warned_about(line, why):
         (ROOMY, {"commands": 20_000_000}, 10),
         (ROOMY, {"commands": 1000}, 1),
         (ROOMY, {"duration_s": 60}, 12),
-        (f"{ROOMY} DEVICE=8393 LBP=100M NT=80 workload.users=3000", LONG, 47),
-        (f"{ROOMY} DEVICE=8393 LBP=100M nuclei=2 workload.users=80", LONG, 94),
+        (f"{ROOMY} DEVICE=8393 LBP=100M NT=80 workload.users=3000", LONG, 136),
+        (f"{ROOMY} DEVICE=8393 LBP=100M nuclei=2 workload.users=80", LONG, 173),
         (f"{ROOMY} DEVICE=8393 CLUCACHESIZE=500M DIRRATIO=20 ELEMENTRATIO=1", {}, 16),
         (f"{ROOMY} machine.scale=0.02", {}, 50),
         (f"{ROOMY} machine.scale=1/50", {}, 50),
@@ -102,12 +102,12 @@ def test_the_scale_is_the_smallest_that_leaves_enough(line, request_, one_in):
 
 def test_a_scale_that_cramps_a_pool_is_warned_about_and_one_beyond_memory_refused(monkeypatch):
     deck = "machine=zec12 DEVICE=8393 LBP=100M LFIOP=50M NT=80 workload.users=3000"
-    [warning] = warnings_of(planned(f"{deck} machine.scale=1/100"))
+    [warning] = warnings_of(planned(f"{deck} machine.scale=1/200"))
     assert "too few blocks of LBP" in warning
-    assert "machine.scale=1/47" in warning
+    assert "machine.scale=1/136" in warning
     with running(deck, **LONG) as source:
         assert "too few blocks of LBP" in change(source, "LBP=60M").warnings[0]
-        with pytest.raises(InputError, match=r"fixed for this run, .* machine\.scale=1/47"):
+        with pytest.raises(InputError, match=r"fixed for this run, .* machine\.scale=1/136"):
             change(source, "machine.scale=1/10")
     monkeypatch.setattr("nucmon.engine.startup.memory_limit_bytes", lambda: 1 << 29)
     planned(f"{deck} CLUCACHESIZE=200G", **LONG)
