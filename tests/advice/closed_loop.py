@@ -6,20 +6,26 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from nucmon.advice.adviser import Adviser
+from nucmon.advice.findings import advise
+from nucmon.advice.remedy import typed
 from nucmon.advice.rule import Advice, Case
+from nucmon.analysis.span import Span
 from nucmon.metrics.interval import Interval
+from nucmon.runs import open_run
+from nucmon.scenario.reader import find_scenario, read_scenario
 from nucmon.trials.trial import Trial
 from nucmon.virtual import VirtualTime
 
 
 @dataclass(frozen=True)
 class Problem:
-    settings: str  # that bring it about
+    settings: str  # that bring it about, or the name of the sample run that shows it
     cause: str  # the `problem` of the top finding
     symptom: str  # a figure, or a counter of `system`, or `refused`
     cured: Callable[[float, float], bool]  # of the symptom before and after
     warm_up_s: float = 1.0
     measure_s: float = 2.0
+    accident: str = ""  # an operator command that begins each measurement
 
 
 @dataclass(frozen=True)
@@ -50,21 +56,33 @@ def rises(factor):
 
 def close_loop(problem: Problem) -> Loop:
     """Runs it, applies the top finding as a console would, and runs on."""
-    pairs = tuple(tuple(pair.split("=")) for pair in problem.settings.split())
-    with closing(Trial(pairs).open()) as source:
+    with closing(Trial(_settings(problem.settings)).open()) as source:
         adviser = Adviser(source.description)
-        sick = _measure(source, problem)
+        sick = _measure(source, problem, problem.accident)
         top = next(iter(adviser.judge(sick)), None)
         if top and top.set:
             source.change(top.set)
-        treated = _measure(source, problem)
+        treated = _measure(source, problem, (top and top.command) or problem.accident)
     readings = (_reading(case, problem.symptom) for case in (sick, treated))
     return Loop(problem, top, *readings, adviser.judge(treated))
 
 
-def _measure(source, problem):
+def _settings(text):
+    """Of a sample, those that its scenario gave, as they stood when its top finding showed."""
+    if "=" in text:
+        return tuple(tuple(pair.split("=")) for pair in text.split())
+    with open_run(text) as timeline:
+        case = advise(Span.between(timeline, None, None))[0].case
+        names = [setting.name for setting in read_scenario(find_scenario(text)).settings]
+        names += [change.name for change in timeline.changes()]
+    return tuple((name, typed(case, name, case.settings[name])) for name in dict.fromkeys(names))
+
+
+def _measure(source, problem, command=""):
     samples = []
     for seconds in (problem.warm_up_s, problem.measure_s):
+        if samples and command:
+            source.operate(*command.partition(" ")[::2])
         if isinstance(source, VirtualTime):
             source.advance(source.now() + seconds)
         else:
@@ -82,25 +100,24 @@ def _reading(case, symptom):
 _HEAVY = "workload=update-heavy workload.users=60 workload.think=20ms"
 _FLAT_OUT = "LBP=32M workload.warehouses=32 workload.think=0"
 
+SAMPLES = {
+    problem.settings: problem
+    for problem in (
+        Problem("structure-full", "structure-full", "structure_full", gone),
+        Problem("small-buffer-pool", "disk-reads", "buffer_efficiency", rises(20), 3),
+        Problem("too-few-threads", "few-threads", "etr", rises(1.5)),
+        Problem("hot-record", "hold-contention", "wait_hold_pct", falls(2)),
+        Problem("nucleus-failure", "nucleus-down", "nuclei", rises(1), accident="CANCEL 2"),
+        Problem("sysplex-structure-full", "structure-full", "structure_full", gone, 80, 60),
+        Problem("paging", "paging", "pages_per_s", gone, 120, 40),
+        Problem("cfint-knee", "knee", "cfint_pct", falls(10), 20, 60),
+        Problem(
+            "coupling-facility-loss", "facility-lost", "wait_rebuild_pct", gone, 70, 6, "FAILCF"
+        ),
+    )
+}
+
 HOST = {
-    "structure-full": Problem(
-        f"{_HEAVY} CLUCACHESIZE=512K", "structure-full", "structure_full", gone
-    ),
-    "small-buffer-pool": Problem(
-        "LBP=2M LFIOP=512K workload=read-only workload.warehouses=48 workload.users=40 "
-        "workload.think=2ms",
-        "disk-reads",
-        "buffer_efficiency",
-        rises(20),
-        warm_up_s=3,
-    ),
-    "too-few-threads": Problem(f"{_FLAT_OUT} NT=3", "few-threads", "etr", rises(1.5)),
-    "hot-record": Problem(
-        "LBP=32M NT=100 workload.warehouses=32 workload.think=5ms workload.hot_pct=100",
-        "hold-contention",
-        "wait_hold_pct",
-        falls(2),
-    ),
     "few directory entries": Problem(
         "workload=read-only workload.users=40 workload.think=2ms DIRRATIO=1 ELEMENTRATIO=100",
         "few-directory-entries",
@@ -150,16 +167,5 @@ MODELLED = {
         rises(1.3),
         300,
         100,
-    ),
-    "paging, modelled": Problem(
-        f"{_ZEC12} nuclei=8 workload=read-only machine.storage=32G CLUCACHESIZE=64G machine.paging=disk",
-        "paging",
-        "pages_per_s",
-        gone,
-        200,
-        100,
-    ),
-    "knee, modelled": Problem(
-        "machine=as400 workload.interactive_pct=32", "knee", "cfint_pct", falls(10), 20, 30
     ),
 }

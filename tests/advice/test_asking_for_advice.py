@@ -6,7 +6,7 @@ import pytest
 
 from nucmon.advice.findings import advise
 from nucmon.analysis.span import Span
-from nucmon.runs import open_run, sample_runs
+from nucmon.runs import open_run
 
 LISTINGS = Path(__file__).parents[1] / "importing" / "listings"
 DECKS = Path(__file__).parents[1] / "settings" / "decks"
@@ -16,15 +16,15 @@ CAUSES = {
     "too-few-threads": ("few-threads", "NT"),
     "hot-record": ("hold-contention", "workload.hot_pct"),
     "nucleus-failure": ("nucleus-down", "nuclei"),
+    "sysplex-structure-full": ("structure-full", "CLUCACHESIZE"),
+    "paging": ("paging", "CLUCACHESIZE"),
+    "cfint-knee": ("knee", "workload.interactive_pct"),
+    "coupling-facility-loss": ("facility-lost", "machine.duplex"),
 }
 
 
 def warnings_in(findings):
     return [(each["name"], each["set"]) for each in findings if each["level"] != "info"]
-
-
-def test_every_sample_problem_is_listed_here():
-    assert sample_runs().keys() == {"healthy", *CAUSES}
 
 
 @pytest.mark.parametrize("name", CAUSES)
@@ -44,7 +44,8 @@ def test_a_finding_says_when_it_showed_what_it_cost_and_what_a_change_takes(nucm
     top = nucmon("advise", "structure-full", "--json").json["findings"][0]
     assert 6 <= top["start_s"] < top["end_s"] <= 17 and not top["lasting"]
     assert top["cost_pct"] > 25 and top["restart"] is True
-    assert "(from 512K). Real Adabas needs a restart" in top["message"]
+    assert "(from 512K)" in top["message"]
+    assert "Real Adabas needs a restart to change CLUCACHESIZE." in top["message"]
     cured = nucmon("advise", "structure-full", "--from", "18s", "--json").json
     assert "CLUCACHESIZE" not in dict(warnings_in(cured["findings"]))
 

@@ -1,7 +1,7 @@
 """The closed loop in short. tests/benchmarks/advice.py has every problem, at full length."""
 
 import pytest
-from closed_loop import Problem, close_loop, gone, rises
+from closed_loop import MODELLED, Problem, close_loop, falls, gone, rises
 
 _SMALL = "workload.warehouses=4 workload.users=20 workload.think=20ms"
 QUICK = {
@@ -28,6 +28,15 @@ QUICK = {
         gone,
         0.3,
         1.1,
+    ),
+    "few threads": MODELLED["few threads, modelled"],
+    "knee": Problem(
+        "machine=as400 workload.interactive_pct=32", "knee", "cfint_pct", falls(10), 20, 30
+    ),
+    "paging": Problem(
+        "machine=zec12 machine.scale=1/2000 nuclei=8 workload=read-only machine.storage=32G "
+        "CLUCACHESIZE=64G machine.paging=disk",
+        *("paging", "pages_per_s", gone, 200, 100),
     ),
 }
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "advice"))
 
-from closed_loop import HOST, MODELLED, close_loop
+from closed_loop import HOST, MODELLED, SAMPLES, close_loop
 
 from nucmon.text import format_number
 
 
 def main() -> int:
-    problems = HOST | MODELLED
+    problems = SAMPLES | HOST | MODELLED
     failed = 0
     for name in sys.argv[1:] or problems:
         loop = close_loop(problems[name])

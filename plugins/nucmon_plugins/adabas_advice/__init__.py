@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from nucmon.advice.rule import Advice, Case
 from nucmon_plugins.adabas_advice import (
     cache,
+    failures,
     flushes,
     holds,
     knee,
@@ -18,7 +19,19 @@ from nucmon_plugins.adabas_advice import (
 from nucmon_plugins.adabas_advice.load import Load
 
 # Where the cost is unknown, as it is in a listing, findings keep this order.
-_SUBJECTS = (paging, knee, cache, flushes, reads, threads, processors, logs, holds, queues)
+_SUBJECTS = (
+    failures,
+    paging,
+    knee,
+    cache,
+    flushes,
+    reads,
+    threads,
+    processors,
+    logs,
+    holds,
+    queues,
+)
 
 
 def advise(case: Case) -> Iterator[Advice]:

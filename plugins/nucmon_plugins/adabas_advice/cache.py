@@ -16,7 +16,8 @@ from nucmon_plugins.adabas_advice.sizing import (
 )
 from nucmon_plugins.adabas_advice.storage import ELEMENT_BYTES, ENTRY_BYTES
 
-_HARMLESS_PCT = 1  # of the threads' time
+# Of the threads' time. Most commands only read, so a small share means long stalls for writers.
+_HARMFUL_PCT, _GRAVE_PCT = 0.5, 3
 _REREAD_SHARE = 0.2
 
 
@@ -52,17 +53,20 @@ def _structure_full(load: Load) -> Advice:
         "A changed block stays in the shared cache until a flush has written it, and when there is "
         "no room, writers wait for a flush phase to end. "
     )
-    if room_bytes >= wanted_bytes and flush_is_flat_out(load) and (faster := faster_flush(load)):
+    faster = faster_flush(load) if flush_is_flat_out(load) else {}
+    if faster and room_bytes >= wanted_bytes:
         values = faster
         cause += "Updates outrun the flush, so a larger cache would only fill later."
+    elif faster:
+        values |= faster
+        cause += "The flush never rests, and the cache lacks room for what is changed meanwhile."
     else:
         cause += "The cache needs room for what is changed while a flush is writing."
-    level: Level = "error" if load.cost_pct("full") >= 50 else "warning"
-    if load.thread_pct("full") < _HARMLESS_PCT and not load.stuck_in("S"):
-        level = "info"
+    waiting_pct = 100 if load.stuck_in("S") else load.thread_pct("full")
+    level: Level = "warning" if waiting_pct >= _HARMFUL_PCT else "info"
     return Advice(
         "structure-full",
-        level,
+        "error" if waiting_pct >= _GRAVE_PCT else level,
         next(iter(values), "CLUCACHESIZE"),
         "The cache structure is full",
         f"{_stalls(load)} There is room for {format_size(room_bytes)} of changed blocks, and a "

@@ -70,6 +70,10 @@ class Load:
     def nuclei(self) -> int:
         return self.count("nuclei") or 1
 
+    @property
+    def lost_nuclei(self) -> list[int]:
+        return [r["nucleus"] for r in self.interval.rows("nuclei") if r.get("state") == "cancelled"]
+
     def wait_s(self, cause: str) -> float:
         return self.count(_IN_THREAD.get(cause, f"wait_{cause}_us")) / 1e6
 

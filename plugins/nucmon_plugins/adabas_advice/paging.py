@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 from nucmon.advice.rule import Advice
 from nucmon.settings.adarun import M
+from nucmon.source import Level
 from nucmon.text import format_number, format_size
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.sizing import Values, round_down
 from nucmon_plugins.adabas_advice.storage import asked_bytes, spare_bytes, storage_bytes
 
-_HARMFUL_PCT = 10  # of the nuclei's time; IBM found that more memory hardly helps below it
+# Of the nuclei's time. IBM found that more memory hardly helps below the one, and does above the
+# other.
+_HARMFUL_PCT, _GRAVE_PCT = 10, 25
 
 
 def judge(load: Load) -> Iterator[Advice]:
@@ -17,9 +20,11 @@ def judge(load: Load) -> Iterator[Advice]:
         return
     parts = asked_bytes(load)
     values = _fitting(load)
+    standing_pct = load.figure("wait_page_pct")
+    level: Level = "warning" if standing_pct >= _HARMFUL_PCT else "info"
     yield Advice(
         "paging",
-        "warning" if load.figure("wait_page_pct") >= _HARMFUL_PCT else "info",
+        "error" if standing_pct >= _GRAVE_PCT else level,
         max(parts, key=parts.__getitem__),
         "The system is paging",
         f"It pages in {format_number(load.figure('pages_per_s'))} pages a second, and the nuclei "
@@ -29,7 +34,7 @@ def judge(load: Load) -> Iterator[Advice]:
         "A page fault stops the whole nucleus, while a disk read stops one thread. So a pool that "
         "does not fit is worse than a smaller one.",
         values,
-        load.count("response_us") / 1e6 * load.figure("wait_page_pct") / 100,
+        load.count("response_us") / 1e6 * standing_pct / 100,
     )
 
 

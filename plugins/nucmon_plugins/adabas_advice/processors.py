@@ -1,10 +1,9 @@
-"""Processors: a nucleus that is lost or saturated, a full machine, and the interactive knee."""
+"""Processors: a saturated nucleus, or a full machine."""
 
 from collections.abc import Iterator
 
 from nucmon.advice.rule import Advice
 from nucmon.metrics.figures import cpu_time_us
-from nucmon.text import format_number
 from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
 from nucmon_plugins.adabas_advice.sizing import Values
 from nucmon_plugins.adabas_advice.storage import asked_bytes, spare_bytes
@@ -13,26 +12,10 @@ _MOST_NUCLEI = {"NO": 31, "LOCAL": 31, "SYSPLEX": 32}
 
 
 def judge(load: Load) -> Iterator[Advice]:
-    if lost := [
-        r["nucleus"] for r in load.interval.rows("nuclei") if r.get("state") == "cancelled"
-    ]:
-        yield _failure(load, lost)
-    elif load.processor_bound and not load.stalled and (load.strained or not load.timed):
+    if load.lost_nuclei or load.stalled:
+        return
+    if load.processor_bound and (load.strained or not load.timed):
         yield _saturated(load)
-
-
-def _failure(load: Load, lost: list[int]) -> Advice:
-    return Advice(
-        "nucleus-down",
-        "error",
-        "nuclei",
-        f"Nucleus {lost[0]} has failed" if len(lost) == 1 else f"{len(lost)} nuclei have failed",
-        f"{load.count('nuclei')} of {load.setting('nuclei')} nuclei are left, with an ETR of "
-        f"{format_number(load.figure('etr'))}.",
-        "A cancelled nucleus's open transactions are backed out with response 9. Any other "
-        "nuclei carry its users until it is started again.",
-        command=f"START {lost[0]}",
-    )
 
 
 def _saturated(load: Load) -> Advice:

@@ -22,9 +22,8 @@ _LOW_HIT_PCT, _GOOD_HIT_PCT = 90, 99  # as efficiencies of 10 and 100
 _FEWEST_READS_PER_S = 5
 _READING_PCT = 20  # of the commands' time
 _MANY_READS = 16  # in progress at once; a disk that is never idle may yet take more than a few
-_DISK_LOADS = ("disk_busy_pct", "channel_busy_pct", "arm_busy_pct")
 _LARGEST_STEP = 64  # times the present pool, to take in a whole database
-_ENOUGH_READS_PCT = 10  # of the present ones
+_ENOUGH_READS_PCT, _FLAT_READS_PCT = 10, 80  # of the present ones
 _MEMORIES = {"LBP": ("LBP", "buffer pool"), "CLUCACHESIZE": ("ELEMENTS", "shared cache")}
 
 
@@ -40,7 +39,7 @@ def judge(load: Load) -> Iterator[Advice]:
 
 def at_read_limit(load: Load) -> bool:
     """Many reads wait at once, for disks or channels that are never idle."""
-    busy_pct = max(map(load.figure, _DISK_LOADS))
+    busy_pct = load.figure("disk_busy_pct")
     reading = load.longest == "read" and load.threads_in_use_pct >= 50
     return busy_pct >= SATURATED_PCT and _crowded(load) and reading and not load.processor_bound
 
@@ -52,55 +51,46 @@ def _crowded(load: Load) -> bool:
 def _in_run(load: Load, limiting: bool) -> Iterator[Advice]:
     name, pool, what = _main_memory(load)
     filling = bool(load.pools(pool)) and load.fill_pct(pool, "high") < SATURATED_PCT
-    values = {} if filling else _larger(load, name)
+    if filling and not limiting:
+        return
+    problem, title, values = "disk-reads", f"The {what} is too small", _larger(load, name)
+    level: Level = "warning"
     evidence = (
         f"Buffer efficiency is {format_number(load.figure('buffer_efficiency'))}, at "
         f"{format_number(load.figure('reads_per_s'))} disk reads a second, which take "
-        f"{load.thread_pct('read'):.0f}% of the threads' time.{_curve(load) * (name == 'LBP')}"
+        f"{load.thread_pct('read'):.0f}% of the threads' time."
     )
+    if name == "LBP" and not filling:
+        evidence += _curve(load)
     if filling:
-        cause = (
-            f"The {what} is {load.fill_pct(pool):.0f}% full, so a larger one would not help yet."
-        )
-    elif values:
-        cause = f"The blocks in use do not fit in the {what}, so they are read again and again."
-    else:
+        problem, title, level, values = "cold-pool", f"The {what} is still filling", "info", {}
+        cause = f"The {what} is {load.fill_pct(pool):.0f}% full: a larger one would not help yet."
+    elif not values:
         cause = f"The {what} is full, and the machine has no storage for a larger one."
-    # Where a few threads keep the disks from being loaded, the queueing is the fault of NT.
-    cost_s = (
-        load.wait_s("read") if load.threads_short and not _crowded(load) else load.cost_s("read")
-    )
+    elif name == "LBP" and _far_too_small(load):
+        values = larger_pool(load, database_bytes(load))
+        cause = "A somewhat larger pool would save little. It takes memory on the database's scale."
+    else:
+        cause = f"The blocks in use do not fit in the {what}, so they are read again and again."
     if limiting and at_read_limit(load):
+        title = "The disks' read rate is the limit"
+        evidence += f" The disks are {load.pct('disk_busy_pct')} busy."
+        cause = f"More nuclei or threads will not help: they would wait for the same disks. {cause}"
         if load.has("machine.zhpf", "off") and load.figure("channel_busy_pct") >= SATURATED_PCT:
             values["machine.zhpf"] = "on"
             cause += " zHPF takes less of the channels for each read."
-        yield Advice(
-            "disk-reads",
-            "warning" if values or not filling else "info",
-            name,
-            "The disks' read rate is the limit",
-            f"{evidence} The disks are up to {max(map(load.figure, _DISK_LOADS)):.0f}% busy.",
-            f"More nuclei or threads will not help: they would wait for the same disks. {cause}",
-            values,
-            cost_s,
-        )
-    elif filling:
-        if limiting:
-            yield Advice(
-                "cold-pool",
-                "info",
-                name,
-                f"The {what} is still filling",
-                evidence,
-                cause,
-                {},
-                cost_s,
-            )
-    else:
-        level: Level = "warning" if values else "info"
-        yield Advice(
-            "disk-reads", level, name, f"The {what} is too small", evidence, cause, values, cost_s
-        )
+    elif not values:
+        level = "info"
+    # Where a few threads keep the disks from being loaded, the queueing is the fault of NT.
+    few = load.threads_short and not _crowded(load)
+    cost_s = load.wait_s("read") if few else load.cost_s("read")
+    yield Advice(problem, level, name, title, evidence, cause, values, cost_s)
+
+
+def _far_too_small(load: Load) -> bool:
+    largest = miss_curve(load.interval)[-1:]
+    flat = bool(largest) and largest[0].reads_pct >= _FLAT_READS_PCT
+    return flat and database_bytes(load) > 4 * load.setting("LBP")
 
 
 def _main_memory(load: Load) -> tuple[str, str, str]:

@@ -29,7 +29,7 @@ _INKS = {"Error": "error", "Warning": "warning", "Note": "dim"}
 _SIZES = {50: "Half", 100: "Now", 200: "Twice", 400: "4 times"}
 
 _COLUMNS = (
-    words("Level", "level", 7, "An error loses work, or most of the time", ink=_INKS.__getitem__),
+    words("Level", "level", 7, "An error loses work, or stalls it outright", ink=_INKS.__getitem__),
     Column("Cost", "cost_pct", 6, format_percent, "The share of the commands' time that it takes"),
     words("Finding", "title", 36, "What is wrong", grow=24, ink=lambda _: "strong"),
     words("Try", "command", 18, "What applying it does", grow=40),
