@@ -1,7 +1,10 @@
-//! A map from blocks, indexed by RABN.
+//! A map from blocks.
 //!
-//! Blocks that are used together have neighbouring RABNs. A hash table would scatter them, and a
-//! lookup would cost two misses in the processor's cache where this costs less than one.
+//! Real blocks that are used together have neighbouring RABNs. A hash table would scatter them, and
+//! a lookup would cost two misses in the processor's cache where an index by RABN costs less than
+//! one. A model's pools hold a few blocks from all over a huge database, and there it is the reverse.
+
+use rustc_hash::FxHashMap;
 
 use crate::block::BlockId;
 
@@ -10,14 +13,9 @@ const RUN: usize = 8;
 /// The values of neighbouring blocks. It exists only while it has one.
 type Run<T> = Option<Box<[Option<T>; RUN]>>;
 
-pub struct BlockTable<T> {
-    containers: [Vec<Run<T>>; 2],
-}
-
-impl<T> Default for BlockTable<T> {
-    fn default() -> Self {
-        Self { containers: Default::default() }
-    }
+pub enum BlockTable<T> {
+    Indexed([Vec<Run<T>>; 2]),
+    Hashed(FxHashMap<BlockId, T>),
 }
 
 #[inline]
@@ -26,33 +24,56 @@ fn place(block: BlockId) -> (usize, usize, usize) {
 }
 
 impl<T> BlockTable<T> {
+    pub fn new(scattered: bool) -> Self {
+        if scattered {
+            Self::Hashed(FxHashMap::default())
+        } else {
+            Self::Indexed(Default::default())
+        }
+    }
+
     #[inline]
     pub fn get(&self, block: BlockId) -> Option<&T> {
         let (container, run, slot) = place(block);
-        self.containers[container].get(run)?.as_ref()?[slot].as_ref()
+        match self {
+            Self::Indexed(containers) => containers[container].get(run)?.as_ref()?[slot].as_ref(),
+            Self::Hashed(map) => map.get(&block),
+        }
     }
 
+    #[inline]
     pub fn get_mut(&mut self, block: BlockId) -> Option<&mut T> {
         let (container, run, slot) = place(block);
-        self.containers[container].get_mut(run)?.as_mut()?[slot].as_mut()
+        match self {
+            Self::Indexed(containers) => {
+                containers[container].get_mut(run)?.as_mut()?[slot].as_mut()
+            }
+            Self::Hashed(map) => map.get_mut(&block),
+        }
     }
 
+    #[inline]
     pub fn get_or_insert_with(&mut self, block: BlockId, make: impl FnOnce() -> T) -> &mut T {
         let (container, run, slot) = place(block);
-        let runs = &mut self.containers[container];
+        let runs = match self {
+            Self::Indexed(containers) => &mut containers[container],
+            Self::Hashed(map) => return map.entry(block).or_insert_with(make),
+        };
         if run >= runs.len() {
             runs.resize_with(run + 1, || None);
         }
         runs[run].get_or_insert_with(Box::default)[slot].get_or_insert_with(make)
     }
 
-    pub fn remove(&mut self, block: BlockId) {
+    #[inline]
+    pub fn remove(&mut self, block: BlockId) -> Option<T> {
         let (container, run, slot) = place(block);
-        if let Some(run) = self.containers[container].get_mut(run) {
-            run.take_if(|values| {
-                values[slot] = None;
-                values.iter().all(Option::is_none)
-            });
-        }
+        let run = match self {
+            Self::Indexed(containers) => containers[container].get_mut(run)?,
+            Self::Hashed(map) => return map.remove(&block),
+        };
+        let value = run.as_mut()?[slot].take();
+        run.take_if(|values| values.iter().all(Option::is_none));
+        value
     }
 }

@@ -20,6 +20,12 @@ pub const MAX_WAREHOUSES: u32 = 65_535;
 const MAX_USERS: u32 = 100_000;
 /// A scaled log keeps room for a transaction.
 const FEWEST_LOG_BLOCKS: u32 = 16;
+/// See [`Config::stretch`].
+const LEAST_CHANGED_BYTES: u64 = 24 << 20;
+
+/// The sizes of a directory entry and of a data element of the shared cache.
+pub const ENTRY_BYTES: u64 = 400;
+pub const ELEMENT_BYTES: u64 = 1024;
 
 /// Everything that can be set. A live change replaces the whole of it.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -39,8 +45,16 @@ pub struct Config {
     /// QDYNPTYSCD.
     #[serde(default)]
     pub dynamic_priorities: bool,
+    /// A scale leaves the room for changed blocks this many times as large as it would, so that a
+    /// flush cycle is not too short to be lifelike. Each cycle then stands for so many.
+    #[serde(skip, default = "no_stretch")]
+    pub stretch: u64,
     /// Serve exactly this many user commands. Read at the start only.
     pub command_limit: Option<u64>,
+}
+
+fn no_stretch() -> u64 {
+    1
 }
 
 impl Config {
@@ -82,9 +96,16 @@ impl Config {
                 *blocks = shrunk.max(FEWEST_LOG_BLOCKS).min(*blocks);
             }
         }
-        self.cluster.iter_mut().for_each(|cluster| shrink(&mut cluster.cache_bytes));
+        if let Some(cluster) = &mut self.cluster {
+            shrink(&mut cluster.cache_bytes);
+            if !cluster.keep_unchanged {
+                let wanted = LEAST_CHANGED_BYTES.div_ceil(cluster.division().1.max(1));
+                self.stretch = wanted.min((1.0 / scale) as u64);
+            }
+        }
         self.command_limit.iter_mut().for_each(shrink);
         shrink(&mut self.flush.lfiop_bytes);
+        self.flush.lfiop_bytes *= self.stretch;
         self
     }
 }
@@ -127,6 +148,16 @@ pub struct ClusterConfig {
     pub keep_unchanged: bool,
     pub dirratio: u32,
     pub elementratio: u32,
+}
+
+impl ClusterConfig {
+    /// The cache's directory entries, and the bytes of its data elements.
+    pub fn division(&self) -> (u64, u64) {
+        let (entries, elements) = (u128::from(self.dirratio), u128::from(self.elementratio));
+        let whole = entries * u128::from(ENTRY_BYTES) + elements * u128::from(ELEMENT_BYTES);
+        let share = |part| (u128::from(self.cache_bytes) * part / whole.max(1)) as u64;
+        (share(entries), share(elements) * ELEMENT_BYTES)
+    }
 }
 
 /// The buffer flush.

@@ -11,8 +11,7 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 
 use crate::block::Device;
-use crate::cluster::cache::ENTRY_BYTES;
-use crate::config::Config;
+use crate::config::{Config, ENTRY_BYTES};
 use crate::data::shapes::{Profile, Shapes};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
@@ -25,7 +24,7 @@ use crate::storage::disks::Disks;
 type Engine = crate::engine::Engine<Mainframe, Shapes>;
 
 /// How often the end of a run is looked for, before and after its last commands have been let in.
-const WATCH_NS: [u64; 2] = [1_000_000, 20_000];
+const WATCH_NS: [u64; 2] = [1_000_000, 100_000];
 /// How often the machine is told of the memory in use, and of changed priorities.
 const STORAGE_NS: u64 = 5_000_000;
 const RERANK_NS: u64 = 250_000_000;
@@ -230,7 +229,7 @@ fn report_storage(engine: &Engine) {
     let private = pools.flat_map(|pools| pools.private.iter().chain([&pools.lbp]));
     let private_bytes = private.map(|gauge| gauge.used()).sum();
     let cache = &cluster.structure.lock().cache;
-    let cache_bytes = cache.data_bytes.used() + cache.entries.used() * ENTRY_BYTES;
+    let cache_bytes = cache.data_bytes.used() / cache.stretch + cache.entries.used() * ENTRY_BYTES;
     cluster
         .machine
         .occupy_storage(cluster.full_size(private_bytes), cluster.full_size(cache_bytes));

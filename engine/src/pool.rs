@@ -22,13 +22,15 @@ struct Frame<I> {
     image: Option<I>,
     referenced: Cell<bool>,
     pins: u16,
+    /// The clock has passed it while it was pinned, and takes it back once it is not.
+    set_aside: bool,
 }
 
 /// Block images, replaced in CLOCK order.
 pub struct Pool<I> {
     device: Device,
     frames: BlockTable<Frame<I>>,
-    /// Every block in `frames`, once.
+    /// Every block in `frames` that is not set aside, once.
     clock: VecDeque<BlockId>,
     images: usize,
     bytes: u64,
@@ -36,7 +38,9 @@ pub struct Pool<I> {
 
 impl<I> Pool<I> {
     pub fn new(device: Device) -> Self {
-        Self { device, frames: BlockTable::default(), clock: VecDeque::new(), images: 0, bytes: 0 }
+        // Blocks without contents are a model's.
+        let frames = BlockTable::new(size_of::<I>() == 0);
+        Self { device, frames, clock: VecDeque::new(), images: 0, bytes: 0 }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -75,26 +79,28 @@ impl<I> Pool<I> {
     }
 
     pub fn unpin(&mut self, block: BlockId) {
-        self.frame(block).pins -= 1;
+        let frame = self.frame(block);
+        frame.pins -= 1;
+        if frame.pins == 0 && std::mem::take(&mut frame.set_aside) {
+            self.clock.push_back(block);
+        }
     }
 
     /// Replaces blocks until the rest fit in `limit_bytes` or are pinned.
     pub fn trim(&mut self, limit_bytes: u64, mut replaced: impl FnMut(BlockId, I)) {
-        // Two turns of the clock clear every reference bit.
-        for _ in 0..2 * self.clock.len() {
-            if self.bytes <= limit_bytes {
-                break;
-            }
-            let Some(block) = self.clock.pop_front() else { break };
+        while self.bytes > limit_bytes
+            && let Some(block) = self.clock.pop_front()
+        {
             let frame = self.frame(block);
-            if frame.pins > 0 || (frame.referenced.take() && frame.image.is_some()) {
+            if frame.pins > 0 {
+                frame.set_aside = true;
+            } else if frame.referenced.take() && frame.image.is_some() {
                 self.clock.push_back(block);
-                continue;
-            }
-            if let Some(image) = self.invalidate(block) {
+            } else if let Some(image) = self.frames.remove(block).and_then(|frame| frame.image) {
+                self.images -= 1;
+                self.bytes -= self.device.block_bytes(block) as u64;
                 replaced(block, image);
             }
-            self.frames.remove(block);
         }
         if self.clock.len() > 2 * self.images + 4096 {
             self.clock.retain(|&block| {
@@ -108,10 +114,11 @@ impl<I> Pool<I> {
         }
     }
 
+    #[inline]
     fn frame(&mut self, block: BlockId) -> &mut Frame<I> {
         self.frames.get_or_insert_with(block, || {
             self.clock.push_back(block);
-            Frame { image: None, referenced: Cell::new(false), pins: 0 }
+            Frame { image: None, referenced: Cell::new(false), pins: 0, set_aside: false }
         })
     }
 }

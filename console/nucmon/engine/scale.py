@@ -80,6 +80,8 @@ def _least_scales(settings: Settings) -> dict[str, float]:
     cache_bytes = _LEAST_CACHE_BLOCKS * block_bytes
     if values["CLUSTER"] == "NO":  # changed blocks wait in half of the pool
         return {"LBP": max(pool, cache_bytes / (values["LBP"] / 2))}
+    if values["CLUSTER"] == "SYSPLEX" or values["CLUCACHEUNCHANGED"] == "NO":
+        return {"LBP": pool}  # the engine keeps the room for changed blocks large enough by itself
     elements = values["ELEMENTRATIO"] * _ELEMENT_BYTES
     data_share = elements / (elements + values["DIRRATIO"] * _ENTRY_BYTES)
     return {"LBP": pool, "CLUCACHESIZE": cache_bytes / (values["CLUCACHESIZE"] * data_share)}

@@ -3,17 +3,19 @@
 //!
 //! With CLUSTER=NO the same structure keeps the changed blocks, in room taken from the pool.
 
-use hashlink::{LinkedHashMap, LinkedHashSet};
-use rustc_hash::FxBuildHasher;
+use std::collections::VecDeque;
+use std::collections::hash_map::Entry::Occupied;
+
+use rustc_hash::FxHashMap;
 
 use crate::block::{BlockId, Device};
-use crate::config::{Config, MAX_NUCLEI};
+use crate::config::{Config, ELEMENT_BYTES, MAX_NUCLEI};
 use crate::metrics::Gauge;
 
-pub const ENTRY_BYTES: u64 = 400;
-const ELEMENT_BYTES: u64 = 1024;
 /// How many entries in use one reclaim looks at before it lets the directory run over for now.
 const RECLAIM_TRIES: usize = 32;
+/// How many unchanged blocks each of those looks at first, for one that is in no pool.
+const SPARE_TRIES: usize = 8;
 
 struct Entry<I> {
     /// A bit for each nucleus with a valid copy in its pool.
@@ -25,23 +27,41 @@ struct Entry<I> {
     due: bool,
     /// Being written by the present flush.
     casting_out: bool,
+    /// Used since replacement last looked at it.
+    referenced: bool,
+    /// It has a place in `unchanged`.
+    listed: bool,
 }
 
 impl<I> Entry<I> {
-    const EMPTY: Self = Self { holders: 0, pins: 0, image: None, due: false, casting_out: false };
+    const EMPTY: Self = Self {
+        holders: 0,
+        pins: 0,
+        image: None,
+        due: false,
+        casting_out: false,
+        referenced: false,
+        listed: false,
+    };
 
     fn is_changed(&self) -> bool {
         self.due || self.casting_out
+    }
+
+    fn has_purpose(&self) -> bool {
+        self.holders != 0 || self.pins != 0 || self.image.is_some()
     }
 }
 
 pub struct Cache<I> {
     device: Device,
     keep_unchanged: bool,
-    /// Least recently used first.
-    directory: LinkedHashMap<BlockId, Entry<I>, FxBuildHasher>,
-    /// The entries whose image may be dropped, least recently used first.
-    unchanged: LinkedHashSet<BlockId, FxBuildHasher>,
+    pub stretch: u64,
+    directory: FxHashMap<BlockId, Entry<I>>,
+    /// The entries that this round of reclaiming has yet to look at.
+    round: Vec<BlockId>,
+    /// The entries whose image may be dropped, in CLOCK order, and some that have changed since.
+    unchanged: VecDeque<BlockId>,
     due: Vec<BlockId>,
     casting_out: usize,
     /// For each nucleus, the copies that it must drop before it next looks at its pool.
@@ -62,8 +82,10 @@ impl<I: Clone> Cache<I> {
         Self {
             device,
             keep_unchanged: false,
-            directory: LinkedHashMap::default(),
-            unchanged: LinkedHashSet::default(),
+            stretch: 1,
+            directory: FxHashMap::default(),
+            round: Vec::new(),
+            unchanged: VecDeque::new(),
             due: Vec::new(),
             casting_out: 0,
             invalid: Default::default(),
@@ -79,21 +101,15 @@ impl<I: Clone> Cache<I> {
 
     pub fn configure(&mut self, config: &Config) {
         let (entries, data_bytes) = match config.cluster {
-            Some(cluster) => {
-                let (entries, elements) = (cluster.dirratio.into(), cluster.elementratio.into());
-                let share = |part: u64| {
-                    let whole = entries * ENTRY_BYTES + elements * ELEMENT_BYTES;
-                    (u128::from(cluster.cache_bytes) * u128::from(part) / u128::from(whole)) as u64
-                };
-                (share(entries), share(elements) * ELEMENT_BYTES)
-            }
+            Some(cluster) => cluster.division(),
             None => (u64::MAX, config.nuclei[0].lbp_bytes / 2),
         };
         self.entries.resize(entries.max(1));
-        self.data_bytes.resize(data_bytes.max(ELEMENT_BYTES));
+        self.data_bytes.resize(data_bytes.max(ELEMENT_BYTES) * config.stretch);
+        self.stretch = config.stretch;
         self.keep_unchanged = config.cluster.is_some_and(|cluster| cluster.keep_unchanged);
-        while !self.keep_unchanged && self.drop_oldest_image() {}
-        self.make_room(self.directory.len());
+        while !self.keep_unchanged && self.drop_an_image() {}
+        self.make_room(2 * self.directory.len());
     }
 
     /// Registers and pins a nucleus's copy of a block, and returns the block if it is here.
@@ -101,10 +117,8 @@ impl<I: Clone> Cache<I> {
         let entry = self.entry(block);
         entry.holders |= 1 << nucleus;
         entry.pins += 1;
-        let (image, changed) = (entry.image.clone(), entry.is_changed());
-        if image.is_some() && !changed {
-            self.unchanged.to_back(&block);
-        }
+        entry.referenced = entry.image.is_some() || entry.holders != 1 << nucleus;
+        let image = entry.image.clone();
         self.make_room(RECLAIM_TRIES);
         image
     }
@@ -120,7 +134,7 @@ impl<I: Clone> Cache<I> {
         if fits {
             self.data_bytes.set(used_bytes);
             self.entry(block).image = Some(image.clone());
-            self.unchanged.insert(block);
+            self.list(block);
         }
         fits
     }
@@ -145,7 +159,8 @@ impl<I: Clone> Cache<I> {
     pub fn has_room(&self, blocks: &[(BlockId, I)]) -> bool {
         let fits = |entries: usize, bytes: u64| {
             self.changed_bytes + bytes <= self.data_bytes.size()
-                && (self.due.len() + self.casting_out + entries) as u64 <= self.entries.size()
+                && (self.due.len() + self.casting_out + entries) as u64 / self.stretch
+                    <= self.entries.size()
         };
         let need =
             |(entries, bytes), &(block, _): &_| (entries + 1, bytes + self.room_bytes(block));
@@ -156,6 +171,12 @@ impl<I: Clone> Cache<I> {
             let (new, new_bytes) = blocks.iter().filter(is_new).fold((0, 0), need);
             fits(new, new_bytes)
         }
+    }
+
+    /// False only while a flush is under way and has yet to free room for a block.
+    pub fn may_have_room(&self) -> bool {
+        let wanted_bytes = self.changed_bytes + self.room_bytes(BlockId::data(1));
+        self.casting_out == 0 || wanted_bytes <= self.data_bytes.size()
     }
 
     /// Takes a changed block, and invalidates every other nucleus's copy. Returns the old image.
@@ -170,9 +191,7 @@ impl<I: Clone> Cache<I> {
             self.due_bytes += room_bytes;
             self.changed_bytes += room_bytes;
             self.blocks_changed += 1;
-            if was_unchanged {
-                self.unchanged.remove(&block);
-            } else {
+            if !was_unchanged {
                 let used_bytes = self.make_data_room(room_bytes);
                 self.data_bytes.set(used_bytes);
             }
@@ -205,7 +224,7 @@ impl<I: Clone> Cache<I> {
             entry.image.take_if(|_| !keep && !entry.due);
         });
         if kept {
-            self.unchanged.insert(block);
+            self.list(block);
         } else {
             self.data_bytes.give(room_bytes);
         }
@@ -222,6 +241,7 @@ impl<I: Clone> Cache<I> {
     }
 
     /// Brings the directory and the data back within their sizes, as far as it can.
+    #[inline]
     fn make_room(&mut self, mut tries: usize) {
         while self.directory.len() as u64 > self.entries.size() && tries > 0 {
             if !self.reclaim_entry() {
@@ -244,35 +264,60 @@ impl<I: Clone> Cache<I> {
 
     /// Returns the data in use once `more_bytes` have been added.
     fn make_data_room(&mut self, more_bytes: u64) -> u64 {
-        while self.data_bytes.used() + more_bytes > self.data_bytes.size()
-            && self.drop_oldest_image()
-        {}
+        while self.data_bytes.used() + more_bytes > self.data_bytes.size() && self.drop_an_image() {
+        }
         self.data_bytes.used() + more_bytes
     }
 
-    fn drop_oldest_image(&mut self) -> bool {
-        let Some(block) = self.unchanged.pop_front() else { return false };
-        self.data_bytes.give(self.room_bytes(block));
-        self.update(block, |entry| entry.image = None);
-        true
+    fn list(&mut self, block: BlockId) {
+        if !std::mem::replace(&mut self.entry(block).listed, true) {
+            self.unchanged.push_back(block);
+        }
     }
 
-    /// Frees an entry, by preference one that no pool depends on.
+    /// False if every image is of a changed block.
+    fn drop_an_image(&mut self) -> bool {
+        while !self.unchanged.is_empty() {
+            if self.try_to_drop_image(|_| true) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Moves the clock on by one, and drops that image if it is idle and `may_go`.
+    fn try_to_drop_image(&mut self, may_go: impl Fn(&Entry<I>) -> bool) -> bool {
+        let Some(block) = self.unchanged.pop_front() else { return false };
+        let (mut dropped, mut stays) = (false, false);
+        self.update(block, |entry| {
+            if entry.listed && entry.image.is_some() && !entry.is_changed() {
+                stays = std::mem::take(&mut entry.referenced) || !may_go(entry);
+                dropped = entry.image.take_if(|_| !stays).is_some();
+            }
+            entry.listed = stays;
+        });
+        self.unchanged.extend(stays.then_some(block));
+        self.data_bytes.give(if dropped { self.room_bytes(block) } else { 0 });
+        dropped
+    }
+
+    /// Tries to free an entry, by preference one that no pool depends on.
     fn reclaim_entry(&mut self) -> bool {
         let is_spare = |entry: &Entry<I>| entry.holders == 0 && entry.pins == 0;
-        if self.unchanged.front().is_some_and(|block| is_spare(&self.directory[block])) {
-            return self.drop_oldest_image();
+        if (0..SPARE_TRIES).any(|_| self.try_to_drop_image(is_spare)) {
+            return true;
         }
-        let Some((&block, entry)) = self.directory.front() else { return false };
-        if entry.is_changed() || entry.pins > 0 {
-            self.directory.to_back(&block);
+        if self.round.is_empty() {
+            self.round.extend(self.directory.keys());
+        }
+        let Some(block) = self.round.pop() else { return false };
+        let Occupied(mut place) = self.directory.entry(block) else { return false };
+        let entry = place.get_mut();
+        if entry.is_changed() || entry.pins > 0 || std::mem::take(&mut entry.referenced) {
             return false;
         }
-        let holders = entry.holders;
-        self.directory.pop_front();
-        if self.unchanged.remove(&block) {
-            self.data_bytes.give(self.room_bytes(block));
-        }
+        let Entry { holders, image, .. } = place.remove();
+        self.data_bytes.give(image.map_or(0, |_| self.room_bytes(block)));
         self.reclaims += u64::from(holders != 0);
         self.invalidate(block, holders);
         true
@@ -283,17 +328,18 @@ impl<I: Clone> Cache<I> {
         self.unannounced |= holders;
     }
 
-    /// A block's entry, made the most recently used.
+    #[inline]
     fn entry(&mut self, block: BlockId) -> &mut Entry<I> {
         self.directory.entry(block).or_insert(Entry::EMPTY)
     }
 
     /// Changes an entry if there is one, and frees it if that leaves it with no purpose.
+    #[inline]
     fn update(&mut self, block: BlockId, change: impl FnOnce(&mut Entry<I>)) {
-        let Some(entry) = self.directory.get_mut(&block) else { return };
-        change(entry);
-        if entry.holders == 0 && entry.pins == 0 && entry.image.is_none() {
-            self.directory.remove(&block);
+        let Occupied(mut place) = self.directory.entry(block) else { return };
+        change(place.get_mut());
+        if !place.get().has_purpose() {
+            place.remove();
             self.entries.set(self.directory.len() as u64);
         }
     }

@@ -201,9 +201,10 @@ impl<M: Machine, D: Data> Cluster<M, D> {
     }
 
     async fn flush(&self) -> Result<Option<Checkpoint>> {
-        let (flusher, started_ns) = (&self.flusher, self.machine.now_ns());
+        let (flusher, started_ns, stretch) =
+            (&self.flusher, self.machine.now_ns(), self.config().stretch);
         let Snapshot { reason, epoch, mut checkpoint, mut blocks } = self.snapshot();
-        *flusher.reasons.lock().entry(reason).or_default() += 1;
+        *flusher.reasons.lock().entry(reason).or_default() += stretch;
         let mut lap_started_ns = started_ns;
         let mut lap = |state: Option<String>| {
             let now_ns = self.machine.now_ns();
@@ -241,7 +242,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             }
             phases += 1;
             flusher.io_pool_bytes.set(0);
-            flusher.counters.flush_phases.add(1);
+            flusher.counters.flush_phases.add(stretch);
             flusher.counters.blocks_flushed.add(size as u64);
         }
         lap(Some("sync".into()));
@@ -253,7 +254,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             let mut structure = self.structure.lock();
             flusher.openings.add(std::mem::take(&mut structure.suspended).into());
         }
-        flusher.counters.flushes.add(1);
+        flusher.counters.flushes.add(stretch);
         lap(None);
         self.report_flush(reason, count, phases, started_ns);
         Ok(checkpoint)
@@ -296,15 +297,16 @@ impl<M: Machine, D: Data> Cluster<M, D> {
     fn report_flush(&self, reason: Reason, blocks: usize, phases: usize, started_ns: u64) {
         let now_ns = self.machine.now_ns();
         let topic = if reason >= Reason::Operator { Topic::FLUSH_ON_REQUEST } else { Topic::FLUSH };
+        let full_size = |amount| self.full_size(amount) / self.config().stretch;
         let is_due = || self.console.is_due(self.full_size(now_ns), topic, MESSAGE_GAP_NS);
         if topic == Topic::FLUSH_ON_REQUEST || is_due() {
             let text = format!(
                 "Buffer flush {} ({}): {} in {}, {}",
                 self.flusher.counters.flushes.get(),
                 <&str>::from(reason),
-                plural(self.full_size(blocks as u64), "block"),
+                plural(full_size(blocks as u64), "block"),
                 plural(phases, "phase"),
-                milliseconds(self.full_size(now_ns - started_ns)),
+                milliseconds(full_size(now_ns - started_ns)),
             );
             self.say(topic, None, text);
         }

@@ -20,10 +20,10 @@ const GUEST: usize = usize::MAX;
 #[derive(Default)]
 struct Agenda {
     ready: VecDeque<usize>,
-    /// When, in which order among equals, and the key of the waker.
-    timers: BinaryHeap<Reverse<(u64, u64, usize)>>,
+    /// When, the order among equals, and the key of the waker, packed so that they sort quickly.
+    timers: BinaryHeap<Reverse<u128>>,
     wakers: Slab<Waker>,
-    timers_set: u64,
+    timers_set: u32,
     starters: VecDeque<Starter>,
 }
 
@@ -48,8 +48,9 @@ impl Kernel {
 
     pub fn wake_at(&self, deadline_ns: u64, waker: Waker) {
         let mut agenda = self.agenda.lock();
-        agenda.timers_set += 1;
-        let timer = (deadline_ns, agenda.timers_set, agenda.wakers.insert(waker));
+        agenda.timers_set = agenda.timers_set.wrapping_add(1);
+        let (order, key) = (agenda.timers_set, agenda.wakers.insert(waker) as u32);
+        let timer = u128::from(deadline_ns) << 64 | u128::from(order) << 32 | u128::from(key);
         agenda.timers.push(Reverse(timer));
     }
 
@@ -132,7 +133,8 @@ impl Simulation {
             if let Some(id) = agenda.ready.pop_front() {
                 return Some(id);
             }
-            let Reverse((due_ns, _, key)) = *agenda.timers.peek()?;
+            let Reverse(timer) = *agenda.timers.peek()?;
+            let (due_ns, key) = ((timer >> 64) as u64, timer as u32 as usize);
             self.kernel.now_ns.store(due_ns.min(deadline_ns).max(self.kernel.now_ns()), Relaxed);
             if due_ns > deadline_ns {
                 return None;

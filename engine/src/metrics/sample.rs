@@ -192,8 +192,8 @@ fn system_and_nuclei<M: Machine, D: Data>(
         "cpu_monitor_us": services.monitor_ns / 1000,
         "directory_reclaims": cache.reclaims,
         "blocks_changed": cache.blocks_changed,
-        "changed_bytes": cache.changed_bytes,
-        "changed_limit_bytes": cache.data_bytes.size(),
+        "changed_bytes": cache.changed_bytes / cache.stretch,
+        "changed_limit_bytes": cache.data_bytes.size() / cache.stretch,
         "processors": processors,
     });
     add(&mut system, &row(shared));
@@ -259,15 +259,17 @@ fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, services: &Services) -> V
 }
 
 fn pools<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
+    let stretch = cluster.config().stretch;
     let pool = |nucleus: usize, name: &str, unit_bytes: Option<u64>, gauge: &Gauge| {
-        let scale = unit_bytes.unwrap_or(1);
+        let stretch = if matches!(name, "LFIOP" | "ELEMENTS") { stretch } else { 1 };
+        let amount = |count: u64| count.saturating_mul(unit_bytes.unwrap_or(1)) / stretch;
         row(json!({
             "nucleus": nucleus,
             "name": name,
             "unit": if unit_bytes.is_some() { "bytes" } else { "count" },
-            "size": gauge.size().saturating_mul(scale).min(i64::MAX as u64),
-            "used": gauge.used() * scale,
-            "high": gauge.high() * scale,
+            "size": amount(gauge.size()).min(i64::MAX as u64),
+            "used": amount(gauge.used()),
+            "high": amount(gauge.high()),
         }))
     };
     let mut rows = vec![pool(0, "LFIOP", Some(1), &cluster.flusher.io_pool_bytes)];

@@ -55,7 +55,7 @@ impl Log {
             groups.push_back(Group {
                 epoch,
                 begun_ns: scheduler.now_ns(),
-                bytes: Vec::with_capacity(4096),
+                bytes: Vec::with_capacity(1024),
                 waiters: Vec::new(),
             });
         }
@@ -135,7 +135,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
 
     pub async fn write_work(&self, files: [DataSet<M>; 2]) {
         self.write_groups(&self.work, async |group| {
-            let (file, extent) = self.member.work.lock().append(group.epoch, &group.bytes);
+            let (file, extent) = self.member.work.lock().append::<D>(group.epoch, &group.bytes);
             self.work_has_room();
             write_frame(&files[file], extent, self.counters().pools.lp.size()).await
         })
@@ -162,7 +162,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
                     self.say(Topic::PLOG_SWITCH, format!("now logs to {}: {why}", plog.file.name));
                 }
             }
-            plog.write(group.epoch, &group.bytes, size_bytes).await
+            plog.write::<D>(group.epoch, &group.bytes, size_bytes).await
         })
         .await;
     }

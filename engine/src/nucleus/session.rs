@@ -310,7 +310,10 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
                         counters.work.structure_full.add(1);
                     }
                     let cluster = nucleus.cluster;
-                    let opening = cluster.flush_progress(|| cluster.flusher.openings.get() != seen);
+                    let opening = cluster.flush_progress(|| {
+                        cluster.flusher.openings.get() != seen
+                            && cluster.structure.lock().cache.may_have_room()
+                    });
                     Box::pin(self.wait(state, opening)).await?;
                 }
             }

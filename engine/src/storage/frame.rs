@@ -2,6 +2,8 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::block::SECTOR_BYTES;
+use crate::data::Data;
 use crate::machine::Buffer;
 
 /// A checksum of the rest, the epoch, and the length of the payload.
@@ -25,6 +27,12 @@ impl<'a> Frame<'a> {
         buffer
     }
 
+    /// What a log takes: the same, or for data without bytes only its size.
+    pub fn for_log<D: Data>(&self, offset: u64) -> Buffer {
+        let size_bytes = (HEADER_BYTES + self.payload.len()).next_multiple_of(SECTOR_BYTES);
+        if D::HAS_BYTES { self.encode(offset) } else { Buffer::hollow(size_bytes) }
+    }
+
     /// The epoch that the bytes claim, unchecked.
     pub fn claimed_epoch(bytes: &[u8]) -> Option<u64> {
         word(bytes, 8)
@@ -35,7 +43,7 @@ impl<'a> Frame<'a> {
         let bytes = file.get(offset..)?;
         let length = usize::try_from(word(bytes, 16)?).ok()?;
         let end = length.checked_add(HEADER_BYTES)?;
-        let bytes = bytes.get(..end.checked_next_multiple_of(crate::block::SECTOR_BYTES)?)?;
+        let bytes = bytes.get(..end.checked_next_multiple_of(SECTOR_BYTES)?)?;
         let frame = Self { epoch: word(bytes, 8)?, payload: &bytes[HEADER_BYTES..end] };
         (word(bytes, 0)? == xxh3_64_with_seed(&bytes[8..], offset as u64))
             .then_some((frame, offset + bytes.len()))

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::disks::{DataSet, Disks};
 use super::frame::Frame;
 use crate::block::SECTOR_BYTES;
-use crate::data::{Change, FileNo, Isn, Record};
+use crate::data::{Change, Data, FileNo, Isn, Record};
 use crate::error::{Error, Result};
 use crate::machine::{Buffer, Extent, Machine};
 
@@ -44,11 +44,11 @@ pub struct WorkPosition([(u64, u64); 2]);
 
 impl WorkPosition {
     /// Returns the index of the file to write to, and what to write.
-    pub fn append(&mut self, epoch: u64, payload: &[u8]) -> (usize, Extent) {
+    pub fn append<D: Data>(&mut self, epoch: u64, payload: &[u8]) -> (usize, Extent) {
         let index = (epoch % 2) as usize;
         let offset = self.bytes_of(epoch);
-        let frame = Frame { epoch, payload }.encode(offset);
-        self.0[index] = (epoch, offset + frame.len() as u64);
+        let frame = Frame { epoch, payload }.for_log::<D>(offset);
+        self.0[index] = (epoch, offset + frame.size_bytes() as u64);
         (index, (offset, frame))
     }
 
@@ -69,7 +69,7 @@ pub async fn write_frame<M: Machine>(
     frame: Extent,
     limit_bytes: u64,
 ) -> Result<()> {
-    let end = frame.0 + frame.1.len() as u64;
+    let end = frame.0 + frame.1.size_bytes() as u64;
     let ahead_bytes = frame.0.min(GROWTH_BYTES).min(limit_bytes.saturating_sub(end));
     let zeros = (end > log.size_bytes() && ahead_bytes > 0)
         .then(|| (end, Buffer::new(ahead_bytes as usize)));
@@ -132,9 +132,14 @@ impl<M: Machine> Plog<M> {
         self.offset == 0 || self.offset + (payload.len() + SECTOR_BYTES) as u64 <= size_bytes
     }
 
-    pub async fn write(&mut self, epoch: u64, payload: &[u8], size_bytes: u64) -> Result<()> {
-        let (offset, frame) = (self.offset, Frame { epoch, payload }.encode(self.offset));
-        self.offset += frame.len() as u64;
+    pub async fn write<D: Data>(
+        &mut self,
+        epoch: u64,
+        payload: &[u8],
+        size_bytes: u64,
+    ) -> Result<()> {
+        let (offset, frame) = (self.offset, Frame { epoch, payload }.for_log::<D>(self.offset));
+        self.offset += frame.size_bytes() as u64;
         write_frame(&self.file, (offset, frame), size_bytes).await
     }
 }

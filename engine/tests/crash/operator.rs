@@ -63,6 +63,7 @@ pub fn settings(rng: &mut Rng, label: Label) -> Config {
             interactive_pct: None,
         }),
         dynamic_priorities: rng.bool(),
+        stretch: 1,
         command_limit: None,
     }
 }

@@ -46,6 +46,7 @@ pub struct Io {
     pub connect_us: Amount,
     pub zhpf_connect_us: Amount,
     pub channel_mb_per_s: Positive,
+    pub read_processors: NonZeroU16,
     pub read_us: Amount,
     pub write_us: Amount,
     pub volume_paths: NonZeroU16,

@@ -37,7 +37,10 @@ pub struct Controller {
     constants: Io,
     names: Vec<(String, Arc<Volume>)>,
     channels: Servers,
+    readers: Servers,
     arms: Vec<Servers>,
+    /// Logs are striped over the arms in turn.
+    log_writes: usize,
     cache_bytes: u64,
     /// The bytes that have ever entered the cache, and that count when each block of each volume
     /// last did. A block is gone once a whole cache has followed it.
@@ -53,7 +56,9 @@ impl Controller {
             constants,
             names: Vec::new(),
             channels: Servers::default(),
+            readers: Servers::default(),
             arms: vec![Servers::default(); constants.arms.get().into()],
+            log_writes: 0,
             cache_bytes,
             staged_bytes: cache_bytes,
             staged_at: Vec::new(),
@@ -80,7 +85,10 @@ impl Controller {
 
     /// Returns when the read ends.
     pub fn read(&mut self, request: &Request, setup: &Setup, now_ns: u64) -> u64 {
-        let at_ns = self.transfer(request, setup, now_ns) + ns(*self.constants.read_us);
+        let (asked_ns, read_ns) =
+            (self.transfer(request, setup, now_ns), ns(*self.constants.read_us));
+        let at_ns =
+            self.readers.book(asked_ns, read_ns, self.constants.read_processors.get()) + read_ns;
         if request.volume.is_log {
             return at_ns;
         }
@@ -102,7 +110,8 @@ impl Controller {
         let at_ns = self.transfer(request, setup, now_ns);
         let (arm, mut written_ns) = (self.arm_of(request), 0);
         if request.volume.is_log {
-            written_ns = self.use_arm(arm, at_ns, ns(*self.constants.log_destage_us));
+            self.log_writes += 1;
+            written_ns = self.use_arm(self.log_writes, at_ns, ns(*self.constants.log_destage_us));
         } else {
             self.stage(request);
             // RAID-5 reads and writes both the block and its parity.
