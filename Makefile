@@ -1,12 +1,15 @@
 # Every target sets up what it needs, from Python 3.11 or later and a C compiler.
 #
 #   make run [ARGS='--deck nucleus.jcl']   the console
-#   make test                              every check and test, as CI runs them
+#   make test                              every check and test; CI adds wheel-check
+#   make wheel-check                       build a wheel, install it elsewhere and try it
 #   make format                            reformat the Python and the Rust
 
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$python && break; done)
+
+WORKERS ?= 2
 
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
@@ -26,7 +29,7 @@ export CARGO_HOME := $(CURDIR)/.rust/cargo
 export PATH := $(CARGO_HOME)/bin:$(PATH)
 endif
 
-.PHONY: run test lint test-engine test-python format reference install dev clean
+.PHONY: run test lint test-engine test-python wheel-check format reference install dev clean
 
 run: install
 	@exec $(BIN)/nucmon $(ARGS)
@@ -46,7 +49,11 @@ test-engine: | $(RUST)
 	cargo test $(MANIFEST) --locked
 
 test-python: dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup $(ARGS)
+
+# ARGS=--git builds from the git URL, and ARGS='--python python3.13' installs for another Python.
+wheel-check: dev
+	$(BIN)/python tests/install/wheel_check.py $(ARGS)
 
 format: dev
 	$(BIN)/ruff format .
@@ -117,10 +124,28 @@ dev: .venv/installed .venv/tools
 		|| rustup component add rustfmt clippy
 	@touch $@
 
-.PHONY: bench-console screenshot
+.PHONY: bench-tune bench-whatif fuzz stress
+
+bench-tune: dev
+	$(BIN)/python tests/benchmarks/tune.py $(ARGS)
+
+bench-whatif: install
+	$(BIN)/python tests/benchmarks/whatif.py $(ARGS)
+
+fuzz: install
+	$(BIN)/python tests/live/fuzzing.py $(ARGS)
+	$(BIN)/python tests/benchmarks/growth.py
+
+stress: dev
+	$(BIN)/python tests/benchmarks/stress.py $(ARGS)
+
+.PHONY: bench-console bench-host screenshot
 
 bench-console: dev
 	$(BIN)/python tests/benchmarks/console.py $(ARGS)
+
+bench-host: dev
+	$(BIN)/python tests/benchmarks/host.py
 
 screenshot: dev
 	$(BIN)/python tests/ui/screenshot.py

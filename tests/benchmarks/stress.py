@@ -107,10 +107,13 @@ class Stress:
     def go_on(self, seconds):
         acts = (self.change, self.operate, self.fail, self.restart, self.attach, self.kill)
         deadline = time.monotonic() + seconds
+        self.attach()
         while time.monotonic() < deadline:
             self.chance.choices(acts, (12, 4, 3, 2, 1, 1))[0]()
             for console in self.consoles:
-                with suppress(pexpect.TIMEOUT):
+                if not console.isalive():
+                    sys.exit(f"FAILED: a console ended by itself: {console.read()[-2000:]}")
+                with suppress(pexpect.TIMEOUT, pexpect.EOF):
                     console.send(self.chance.choice("1234567"))
                     while console.read_nonblocking(1 << 16, 0):
                         pass
@@ -131,12 +134,21 @@ class Stress:
             time.sleep(1)
 
 
+def threads(process):
+    """Without the I/O workers, a pool of limited size that grows to the most ever needed."""
+    names = []
+    for task in Path(f"/proc/{process.pid}/task").glob("*/comm"):
+        with suppress(OSError):
+            names.append(task.read_text())
+    return sum(not name.startswith(("nucmon-io", "iou-")) for name in names)
+
+
 def at_rest(process, seconds):
     """Memory in MB, threads and open files, over the last third of so many seconds."""
     readings = []
     for _ in range(30):
         time.sleep(seconds / 30)
-        readings.append((process.memory_info().rss / 1e6, process.num_threads(), process.num_fds()))
+        readings.append((process.memory_info().rss / 1e6, threads(process), process.num_fds()))
     return [statistics.median(column) for column in zip(*readings[20:], strict=True)]
 
 
@@ -144,7 +156,8 @@ def stress(folder, seconds, seed):
     options = [part for name, value in START.items() for part in ("--set", f"{name}={value}")]
     command = [*NUCMON, "run", "--quiet", "--db", folder / "db", "--seed", str(seed), *options]
     rest_s = min(max(seconds / 20, 6), 60)
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as run:
+    log = (folder / "errors").open("w")
+    with log, subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log) as run:
         try:
             while not (live := [each for each in live_runs() if each.recording]):
                 assert run.poll() is None, "the run did not start"
@@ -165,6 +178,8 @@ def stress(folder, seconds, seed):
             run.terminate()
     print(", ".join(f"{count:,} {kind}" for kind, count in actor.done.items()))
     print(f"The users got through {totals['commands']:,} commands")
+    if run.returncode:
+        print((folder / "errors").read_text()[-2000:])
     checks = {f"The run ended with status {run.returncode}": run.returncode == 0}
     for what, old, new, slack in zip(
         ("Memory in MB", "Threads", "Open files"), before, after, (SLACK_MB, 0, 0), strict=True
