@@ -245,3 +245,10 @@ def test_a_folder_gets_every_table_and_a_file_the_figures(nucmon, tuned, tmp_pat
     (tmp_path / "figures.JSONL").write_text("old")
     assert nucmon("export", tuned, "figures.JSONL", "--overwrite").status == 0
     assert json.loads((tmp_path / "figures.JSONL").read_text().splitlines()[0])["etr"] == 4000
+
+
+def test_a_modelled_runs_page_says_so_and_charts_what_only_a_model_tells(nucmon, tmp_path):
+    assert nucmon("report", "cfint-knee", "--html", "knee.html").status == 0
+    page = (tmp_path / "knee.html").read_text()
+    assert "(modelled)" in page and "Shares of the processors" in page
+    assert "CFINT past the knee" in page and "Pages read back a second" not in page

@@ -35,11 +35,13 @@ class Chart:
         markers: Sequence[Marker],
         declared: Mapping[str, Figure],
     ) -> str:
-        """A `figure` element, or nothing if fewer than two points are known."""
+        """A `figure` element, or nothing if under two points are known, or it has not come up."""
         names = [n for n in self.names if sum(step[n] is not None for _, step in series) > 1]
         if not names:
             return ""
         highest = max(step[name] or 0 for name in names for _, step in series)
+        if not highest and declared[names[0]].special:
+            return ""
         unit = declared[names[0]].unit
         plot = _Plot(series[0][0], series[-1][0], 100 if self.stacked else _round_up(highest))
         shapes = (

@@ -21,7 +21,7 @@ _IN_THREAD = {
     "flush": "wait_flush_us",
 }
 _STALLED_PCT = 25
-_THREADS_SHORT_PCT = 70
+_THREADS_SHORT_PCT = 60  # overhead and waiting for a processor are not counted as use
 _BUSY_COMMANDS = 0.8  # with fewer in progress on average, the nuclei wait for their users
 _MANY_USERS_SHARE, _SOME_USERS_SHARE = 0.2, 0.05
 _CONTENDED_PCT = 50

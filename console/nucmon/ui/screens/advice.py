@@ -148,7 +148,7 @@ class Advice(ListScreen):
         case = self._case(frame)
         points, pool_bytes = miss_curve(case.interval), case.settings.get("LBP")
         if not points or not isinstance(pool_bytes, int):
-            text = "There are too few disk reads to tell, so a larger LBP has little to save."
+            text = "Too few of the sampled blocks missed the pool to tell."
             return wrap(text if case.interval.seconds > 0 else "Waiting for reads.", width, "dim")
         most_pct = max(point.reads_pct for point in points)
         lines = [[Span(_cells("", "LBP", "Efficiency", "Reads"), "dim")]]
