@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from nucmon import plugins
+from nucmon.analysis.summary import summary
 from nucmon.live import guarded
 from nucmon.look import Look
 from nucmon.metrics.declaring import counter
@@ -123,6 +124,14 @@ def test_a_failed_sample_is_unknown_and_the_run_goes_on(
     _, rates = timeline.query("SELECT etr, elapsed_s FROM intervals")
     assert None in [etr for etr, _ in rates]
     assert all(abs(etr - 1000) * seconds <= 1.01 for etr, seconds in rates if etr is not None)
+
+
+def test_a_run_that_ends_in_failed_samples_is_summed_up_to_them(watch, latest):
+    session = watch("moody")
+    latest(session, "system")
+    Moody.trouble = lambda: 1 / 0
+    latest(session, "system")
+    assert summary(session.timeline)["etr"] == pytest.approx(1000, rel=0.01)
 
 
 def test_an_operation_that_exits_is_only_refused(watch):

@@ -36,6 +36,8 @@ def _all_clear(case: Case, adviser: Adviser) -> str:
         return f"No advice rules are installed for the source {case.description.name}."
     if case.interval.seconds <= 0:
         return "No throughput has been measured yet."
+    if all(value is None for value in case.interval.system.values()):
+        return "Nothing is known of this interval, as a sample failed. The console says why."
     if case.figures["etr"] == 0:
         return "No bottleneck: no command ended in this interval."
     busy_pct = case.figures["nucleus_busy_pct"]

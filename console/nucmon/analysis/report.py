@@ -99,7 +99,7 @@ class Report:
 def build_report(
     timeline: Timeline, query: Query, start_s: float | None = None, end_s: float | None = None
 ) -> Report:
-    span = Span.between(timeline, start_s, end_s)
+    span = Span.between(timeline, start_s, end_s).answered()
     notable = [
         event
         for event in timeline.events()

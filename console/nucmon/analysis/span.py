@@ -1,7 +1,7 @@
 """A stretch of a timeline, as one interval or as a series of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from nucmon.metrics.figures import Figures, figures
@@ -9,6 +9,7 @@ from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
 from nucmon.timeline import Timeline
 
+_PAGE = 1000
 _ORIGIN = Sample(0.0, {})
 """Counters are totals since the source started, so every run begins with this."""
 
@@ -26,6 +27,19 @@ class Span:
         """From the sample nearest one time to the sample nearest another. None is open-ended."""
         last = len(timeline) - 1 if end_s is None else nearest(timeline, end_s)
         return cls(timeline, min(nearest(timeline, start_s), last) if start_s else None, last)
+
+    def answered(self) -> "Span":
+        """Without the failed samples at its end, which would leave every total unknown."""
+        first, last, count = self.first or 0, self.last, 1
+        while last > first:
+            samples = self.timeline.totals(max(last - count, first) + 1, last, count)
+            for sample in reversed(samples):
+                rows = sample.tables.get("system")
+                if not rows or any(value is not None for value in rows[0].values()):
+                    return replace(self, last=last)
+                last -= 1
+            count = _PAGE
+        return self
 
     def interval(self) -> Interval:
         """The whole of it, with every table."""

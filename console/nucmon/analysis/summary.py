@@ -12,7 +12,7 @@ def summary(
     timeline: Timeline, start_s: float | None = None, end_s: float | None = None
 ) -> dict[str, Any]:
     """Every figure over a run or a part of it, with the settings in force at its end."""
-    interval = Span.between(timeline, start_s, end_s).interval()
+    interval = Span.between(timeline, start_s, end_s).answered().interval()
     return {
         "name": timeline.run.name,
         "source": timeline.run.description.name,

@@ -38,7 +38,7 @@ def advise(
     given = GivenDeck.read(deck) if deck else None
     with open_run(run) as timeline:
         check_range(run, timeline, start_s, end_s)
-        consultation = consult(Span.between(timeline, start_s, end_s), given)
+        consultation = consult(Span.between(timeline, start_s, end_s).answered(), given)
     for failure in consultation.failures:
         print(clean(f"nucmon: warning: {failure}"), file=sys.stderr)
     if as_json:

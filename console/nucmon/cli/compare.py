@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from nucmon.cli import completion
 from nucmon.cli.reading import AsJson, End, Start, check_range, time_range
 from nucmon.cli.screen import need_terminal
 from nucmon.cli.signals import Signals
@@ -13,8 +14,15 @@ from nucmon.errors import InputError
 
 
 def compare(
-    a: Annotated[str, typer.Argument(metavar="A", help="The run to judge against.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="The run to judge.")],
+    a: Annotated[
+        str,
+        typer.Argument(
+            metavar="A", help="The run to judge against.", autocompletion=completion.runs
+        ),
+    ],
+    b: Annotated[
+        str, typer.Argument(metavar="B", help="The run to judge.", autocompletion=completion.runs)
+    ],
     as_json: AsJson = False,
     start: Start = None,
     end: End = None,

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nucmon.cli import options
+from nucmon.cli import completion, options
 from nucmon.cli.screen import need_terminal
 from nucmon.cli.signals import Signals
 from nucmon.errors import InputError
@@ -32,7 +32,11 @@ def console(
     prometheus: options.Prometheus = None,
     scenario: Annotated[
         str | None,
-        typer.Option(metavar="SCENARIO", help="Play a scenario's TOML file, or a sample's."),
+        typer.Option(
+            metavar="SCENARIO",
+            help="Play a scenario's TOML file, or a sample's.",
+            autocompletion=completion.scenarios,
+        ),
     ] = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
@@ -47,7 +51,9 @@ def console(
       nucmon --deck nucleus.jcl       the same, on your own ADARUN cards
       nucmon replay structure-full    a recorded incident, and its cure
       nucmon --source host            this machine's processes, disks and memory
-      nucmon --source postgres:dbname=shop
+      nucmon --source postgres:shop   a PostgreSQL server; it only watches
+      nucmon --set machine=zec12      a modelled mainframe, in virtual time
+      nucmon advise last              what is wrong in your last run
       nucmon run --duration 30s --expect 'etr > 1000' --json
 
     Exit status: 0 done, 1 an expectation or check failed, 2 bad input, 3 the run itself failed.

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from nucmon.cli import completion
 from nucmon.errors import InputError
 from nucmon.mistakes import located
 from nucmon.scenario.model import MAX_SEED, Scenario, Setting, parse_interval
@@ -47,6 +48,7 @@ SourceName = Annotated[
         "--source",
         metavar="NAME[:ARGUMENT]",
         help="What to watch: engine, host, postgres[:DSN] or a plugin's.  [default: engine]",
+        autocompletion=completion.sources,
     ),
 ]
 AllowChanges = Annotated[

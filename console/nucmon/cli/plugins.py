@@ -16,9 +16,9 @@ def plugins(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """List the installed sources, importers, advice rules and exporters.
+    """List the installed plugins.
 
-    Without --check, none of them is imported.
+    They are sources, importers, advice rules and exporters. Without --check, none is imported.
 
     \b
     Examples:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nucmon.cli import completion
 from nucmon.errors import InputError
 from nucmon.mistakes import located
 from nucmon.settings.values import parse_duration
@@ -19,7 +20,11 @@ if TYPE_CHECKING:
 
 RunRef = Annotated[
     str,
-    typer.Argument(metavar="RUN", help="A recording, a name that `list` shows, or `last`."),
+    typer.Argument(
+        metavar="RUN",
+        help="A recording, a name that `list` shows, or `last`.",
+        autocompletion=completion.runs,
+    ),
 ]
 Start = Annotated[
     str | None,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nucmon.cli import options
+from nucmon.cli import completion, options
 from nucmon.cli.signals import Signals
 from nucmon.errors import InputError
 from nucmon.mistakes import located
@@ -16,7 +16,11 @@ from nucmon.settings.values import parse_duration, quoted
 def run(
     scenario: Annotated[
         str | None,
-        typer.Argument(metavar="SCENARIO", help="A scenario's TOML file, or a sample's name."),
+        typer.Argument(
+            metavar="SCENARIO",
+            help="A scenario's TOML file, or a sample's name.",
+            autocompletion=completion.scenarios,
+        ),
     ] = None,
     deck: options.Deck = None,
     settings: options.Settings = None,

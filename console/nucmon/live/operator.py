@@ -162,4 +162,6 @@ class Operator:
         return replaced if applied.undo is None else applied.undo, replies
 
     def _show(self, name: str, value: Value) -> str:
-        return "not set" if value is None else format_value(self._parameters[name], value)
+        return (
+            "not set" if value is None else format_value(self._parameters[name], value) or "empty"
+        )

@@ -132,6 +132,6 @@ LOOK = Look(
         ),
         Alert("memory_low", "Memory is nearly used up", "memory_pct", 95, 90, 3, "error"),
         Alert("memory_stall", "Tasks wait for memory", "stall_memory_pct", 10, 3, 3),
-        Alert("disk_busy", "A disk is saturated", "disk_busy_pct", 90, 70, 5),
+        Alert("disk_saturated", "A disk is saturated", "disk_busy_pct", 90, 70, 5),
     ),
 )
