@@ -17,9 +17,13 @@ from nucmon.settings.values import parse_duration
 MAX_BYTES = 1 << 20
 
 _MAX_SHOWN = 100
+_MAX_DEPTH = 32
 _T = TypeVar("_T")
 _Keys = tuple[str | int, ...]
 _KINDS = {str: "text in quotes", bool: "true or false", int: "a whole number", dict: "a table"}
+_LONG_KEY = re.compile(
+    rf"""(?<![\w-])(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{_MAX_DEPTH}}}"""
+)
 _HEADER = re.compile(r"(\[\[?)([^\]]+)\]")
 _ASSIGNMENT = re.compile(r"([^=#]+)=")
 
@@ -99,10 +103,16 @@ class Section:
 def read_toml(path: Path, what: str, version: int) -> Section:
     """The top table of a file whose `version`, if it gives one, is at most this."""
     text = "\n".join(read_lines(path, what, MAX_BYTES)).replace("\N{NO-BREAK SPACE}", " ")
+    if key := _LONG_KEY.search(text):  # tomllib's time and memory go with the square of its parts
+        line = text.count("\n", 0, key.start()) + 1
+        raise InputError(f"{path}:{line}: a key can have {_MAX_DEPTH} parts at most")
     try:
         top = Section(tomllib.loads(text), path, _lines(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a valid TOML {what}: {_in_context(error, text)}") from None
+    for name, value in top.values.items():
+        if problem := _excess(value):
+            raise top.refuse(name, problem)
     found = top.get("version", int)
     if found is not None and not 1 <= found <= version:
         raise top.refuse(
@@ -111,6 +121,16 @@ def read_toml(path: Path, what: str, version: int) -> Section:
             "Upgrade nucmon, or correct the number.",
         )
     return top
+
+
+def _excess(value: object, depth: int = 0) -> str | None:
+    """What tomllib lets through, though Python could not even print it."""
+    if isinstance(value, int) and value.bit_length() > 128:
+        return "a number here is too large"
+    if depth > _MAX_DEPTH:
+        return f"tables and lists can be nested {_MAX_DEPTH} deep at most"
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return next(filter(None, (_excess(part, depth + 1) for part in parts)), None)
 
 
 def _in_context(error: Exception, text: str) -> str:
