@@ -202,10 +202,9 @@ impl WorkloadConfig {
         }
     }
 
-    /// The share of all processors that one user asks for, if that is what paces it.
+    /// The share of all processors that the users ask for, if that is what paces them.
     pub fn demand(&self) -> Option<f64> {
-        let pct = self.interactive_pct.filter(|_| self.mix == Mix::Mixed)?;
-        Some(pct / 100.0 / f64::from(self.users.max(1)))
+        self.interactive_pct.filter(|_| self.mix == Mix::Mixed).map(|pct| pct / 100.0)
     }
 }
 

@@ -64,9 +64,9 @@ impl Modelled {
         let shapes = Shapes::new(&database, device, scale)?;
         config.workload.map_or(Ok(()), |workload| shapes.check_runs(workload.mix))?;
         let (files, top_isns) = shapes.files().unzip();
-        let state = Checkpoint { files, top_isns, ..Checkpoint::default() };
+        let state = Checkpoint { epoch: 1, files, top_isns, ..Checkpoint::default() };
         let disks =
-            Disks::striped(Mainframe::new(constants, setup, scale), device, shapes.volumes)?;
+            Disks::striped(Mainframe::new(constants, setup, scale), device, shapes.containers)?;
         let engine =
             Arc::new(block_on(Engine::resume(disks, shapes, state, config.scaled(scale), seed))?);
         attend(&engine);

@@ -69,6 +69,22 @@ struct Snapshot<I> {
     blocks: Vec<(BlockId, I)>,
 }
 
+#[derive(Default)]
+struct Timesheet {
+    /// None between flushes.
+    doing: Option<String>,
+    since_ns: u64,
+    busy_ns: u64,
+}
+
+impl Timesheet {
+    fn note(&mut self, now_ns: u64) {
+        let past_ns = now_ns.saturating_sub(self.since_ns);
+        self.since_ns += past_ns;
+        self.busy_ns += self.doing.as_ref().map_or(0, |_| past_ns);
+    }
+}
+
 /// What others can see of the flush.
 #[derive(Default)]
 pub struct Flusher {
@@ -84,7 +100,7 @@ pub struct Flusher {
     pub helper_meter: Arc<Meter>,
     pub counters: ClusterCounters,
     pub reasons: Mutex<BTreeMap<Reason, u64>>,
-    pub state: Mutex<Option<String>>,
+    timesheet: Mutex<Timesheet>,
     /// The blocks of the present phase.
     pub io_pool_bytes: Gauge,
 }
@@ -92,6 +108,23 @@ pub struct Flusher {
 impl Flusher {
     pub fn new(epoch: u64) -> Self {
         Self { durable_epoch: epoch.into(), ..Self::default() }
+    }
+
+    pub fn doing(&self) -> String {
+        self.timesheet.lock().doing.clone().unwrap_or_else(|| "idle".into())
+    }
+
+    /// For how long a flush has been running, in all.
+    pub fn busy_ns(&self, now_ns: u64) -> u64 {
+        let mut sheet = self.timesheet.lock();
+        sheet.note(now_ns);
+        sheet.busy_ns
+    }
+
+    fn begin(&self, doing: Option<String>, now_ns: u64) {
+        let mut sheet = self.timesheet.lock();
+        sheet.note(now_ns);
+        sheet.doing = doing;
     }
 
     pub fn cpu_ns(&self) -> u64 {
@@ -205,16 +238,12 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             (&self.flusher, self.machine.now_ns(), self.config().stretch);
         let Snapshot { reason, epoch, mut checkpoint, mut blocks } = self.snapshot();
         *flusher.reasons.lock().entry(reason).or_default() += stretch;
-        let mut lap_started_ns = started_ns;
-        let mut lap = |state: Option<String>| {
-            let now_ns = self.machine.now_ns();
-            flusher.counters.flush_us.add_ns(now_ns - lap_started_ns);
-            lap_started_ns = now_ns;
-            *flusher.state.lock() = state;
+        let lap = |doing: Option<String>| {
+            flusher.begin(doing, self.machine.now_ns());
             flusher.progress.notify(usize::MAX);
         };
 
-        *flusher.state.lock() = Some("checkpoint".into());
+        flusher.begin(Some("checkpoint".into()), started_ns);
         blocks.sort_unstable_by_key(|(block, _)| *block);
         if let Some(checkpoint) = &mut checkpoint {
             checkpoint.commit(&self.disks, &self.data, &blocks).await?;

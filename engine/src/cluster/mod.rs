@@ -30,6 +30,7 @@ use crate::metrics::{NucleusCounters, Word};
 use crate::storage::checkpoint::Checkpoint;
 use crate::storage::disks::Disks;
 use crate::storage::log::WorkPosition;
+use crate::workload::Pace;
 use cache::Cache;
 use catalog::Catalog;
 use flush::{Flusher, Reason};
@@ -69,6 +70,7 @@ pub struct Cluster<M: Machine, D: Data> {
     pub locks: CachePadded<Mutex<Locks>>,
     pub roster: Mutex<Roster>,
     pub jobs: Jobs,
+    pub pace: Mutex<Pace>,
     pub flusher: Flusher,
     pub console: Console,
     pub seed: u64,
@@ -107,6 +109,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             locks: CachePadded::default(),
             roster: Mutex::default(),
             jobs: Jobs::default(),
+            pace: Mutex::default(),
             flusher: Flusher::new(state.epoch),
             console: Console::default(),
             seed,

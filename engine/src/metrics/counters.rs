@@ -302,5 +302,4 @@ pub struct ClusterCounters {
     pub blocks_flushed: Counter,
     pub flushes: Counter,
     pub flush_phases: Counter,
-    pub flush_us: Timer,
 }

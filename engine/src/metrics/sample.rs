@@ -156,6 +156,10 @@ fn system_and_nuclei<M: Machine, D: Data>(
     services: &Services,
 ) -> (Row, Vec<Row>) {
     let (mut system, mut nuclei) = (row(&cluster.flusher.counters), Vec::new());
+    system.insert(
+        "flush_us".into(),
+        (cluster.flusher.busy_ns(cluster.machine.now_ns()) / 1000).into(),
+    );
     for (index, member) in cluster.members() {
         let (counters, pools, mut nucleus) =
             (&member.counters, &member.counters.pools, work(member));
@@ -220,13 +224,7 @@ fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, services: &Services) -> V
     let flush_writes = flushed.map(|(.., traffic)| traffic.writes.requests).sum();
     let io_state = if traffic.iter().any(|(.., it)| it.queue > 0) { "busy" } else { "idle" };
     let mut tasks = vec![
-        task(
-            "flush",
-            0,
-            flusher.state.lock().as_deref().unwrap_or("idle"),
-            flusher.cpu_ns() / 1000,
-            flush_writes,
-        ),
+        task("flush", 0, &flusher.doing(), flusher.cpu_ns() / 1000, flush_writes),
         task("io", 0, io_state, services.io_ns / 1000, 0),
         task("monitor", 0, "idle", services.monitor_ns / 1000, 0),
     ];
@@ -314,7 +312,7 @@ fn disks<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
         row(json!({
             "container": container,
             "volume": volume,
-            "size_bytes": traffic.size_bytes(),
+            "size_bytes": cluster.full_size(traffic.size_bytes()),
             "queue": traffic.queue,
             "reads": traffic.reads.requests,
             "writes": traffic.writes.requests,

@@ -1,5 +1,6 @@
 //! The built-in users: a pause, a transaction, and on a modelled machine the user's own logic.
 
+use std::cell::Cell;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use crate::config::{Mix, WorkloadConfig};
 use crate::data::Data;
 use crate::machine::{Class, Machine, Phase, Turn};
 use crate::response::{Reply, Response};
-use crate::workload::{Pace, Terminal};
+use crate::workload::Terminal;
 
 /// The mean pause of a terminal after a refusal that will not go away at once.
 const RETRY_NS: u64 = 500_000_000;
@@ -35,25 +36,30 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
         self.job.clone_from(&job);
         let seed = cluster.seed ^ nucleus.counters().work.logical_reads.get().rotate_left(32);
         let mut terminal = Terminal::new(seed, number);
-        let mut pace = Pace::new(cluster.machine.logic_ns(class));
-        let mut least_pause_ns = 0;
+        let (mut least_pause_ns, mut cost_ns) = (0, cluster.machine.logic_ns(class));
+        let booking = Cell::new(None);
+        let paced = |demand: f64, cost_ns| {
+            let (mut pace, share) =
+                (cluster.pace.lock(), demand * cluster.machine.processors() as f64);
+            let own = booking.get().unwrap_or_else(|| pace.book(cost_ns));
+            booking.set(Some(own));
+            pace.start_ns(own, share, nucleus.scheduler.now_ns())
+        };
+        let settle = |used_ns| booking.take().map(|own| cluster.pace.lock().settle(own, used_ns));
         loop {
-            let (since_ns, lot) = (nucleus.scheduler.now_ns(), terminal.lot());
+            let (since_ns, share) = (nucleus.scheduler.now_ns(), terminal.pause_share());
             let holding = !self.seat.holds.is_empty();
             // The settings are looked up at each waking, so new ones take effect at once.
             let pause = nucleus.scheduler.sleep_until(|| {
-                let mean_ns = match workload().filter(|_| !holding) {
+                let think_ns = match workload().filter(|_| !holding) {
                     Some(_) if job.as_ref().is_some_and(|job| job.is_held()) => return None,
                     Some(it) if class == Class::Interactive => match it.demand() {
-                        Some(demand) if least_pause_ns == 0 => {
-                            let share = demand * cluster.machine.processors() as f64;
-                            return pace.start_ns(share, lot, nucleus.scheduler.now_ns());
-                        }
+                        Some(demand) if least_pause_ns == 0 => return paced(demand, cost_ns),
                         _ => it.think_us * 1000,
                     },
                     _ => 0,
                 };
-                Some(since_ns + Pace::pause_ns(mean_ns.max(least_pause_ns), lot))
+                Some(since_ns + (think_ns.max(least_pause_ns) as f64 * share) as u64)
             });
             let (Some(()), Some(workload)) = (self.idle(pause, unwanted).await, workload()) else {
                 break;
@@ -84,9 +90,11 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
                 job.transactions.add(1);
                 job.response_ns.add(nucleus.scheduler.now_ns() - began_ns);
                 job.enter(Phase::Think);
-                pace.advance(job.cpu_ns.get() - cpu_before_ns, began_ns);
+                cost_ns = job.cpu_ns.get() - cpu_before_ns;
+                settle(cost_ns);
             }
         }
+        settle(0);
         terminals.update(|terminals| terminals - 1);
         if self.is_open() && self.seat.holds.is_empty() {
             // Refused or not, the session ends here.

@@ -70,9 +70,11 @@ impl<M: Machine> DataSet<M> {
     pub async fn write(&self, extents: Vec<Extent>, sync: bool) -> Result<()> {
         let bytes = extents.iter().map(|(_, bytes)| bytes.size_bytes()).sum();
         let end = extents.iter().map(|(offset, bytes)| offset + bytes.size_bytes() as u64).max();
+        // What has no contents makes nothing larger.
+        let grows = extents.iter().any(|(_, bytes)| !bytes.is_empty());
         let (requests, write) = (extents.len(), self.machine.write(&self.file, extents, sync));
         let result = self.timed(|traffic| &mut traffic.writes, requests, bytes, write).await;
-        if let Some(size_bytes) = self.traffic.lock().sizes_bytes.get_mut(&self.name) {
+        if grows && let Some(size_bytes) = self.traffic.lock().sizes_bytes.get_mut(&self.name) {
             *size_bytes = end.unwrap_or(0).max(*size_bytes);
         }
         result.map_err(|error| failure("write", &self.name, &error))
@@ -146,20 +148,21 @@ impl<M: Machine> Disks<M> {
         })
     }
 
-    /// A new database with so many volumes of ASSO and of DATA, and with no JOURNAL to report on.
-    pub fn striped(machine: Arc<M>, device: Device, counts: [usize; 2]) -> Result<Self> {
-        let (mut disks, mut volumes) = (Self::open(machine, device, true)?, Volumes::new());
-        for ((kind, count), sets) in
-            ["ASSO", "DATA"].into_iter().zip(counts).zip(&mut disks.containers)
-        {
+    /// A database whose ASSO and DATA have so many volumes and bytes, and no JOURNAL to report on.
+    pub fn striped(machine: Arc<M>, device: Device, containers: [(usize, u64); 2]) -> Result<Self> {
+        let mut volumes = Volumes::new();
+        let mut stripe = |kind, (count, bytes): (usize, u64)| {
             let volume = |number| {
                 let name = format!("{kind}{number:03}");
-                open(&disks.machine, &mut volumes, (kind, name.clone()), &name, true)
-                    .map_err(|error| failure("open", &name, &error))
+                let set = open(&machine, &mut volumes, (kind, name.clone()), &name, true)
+                    .map_err(|error| failure("open", &name, &error))?;
+                set.traffic.lock().sizes_bytes.insert(name, bytes / count as u64);
+                Ok(set)
             };
-            *sets = (1..=count).map(volume).collect::<Result<_>>()?;
-        }
-        Ok(Self { volumes: volumes.into(), ..disks })
+            (1..=count).map(volume).collect::<Result<_>>()
+        };
+        let containers = [stripe("ASSO", containers[0])?, stripe("DATA", containers[1])?];
+        Ok(Self { containers, volumes: volumes.into(), ..Self::open(machine, device, true)? })
     }
 
     /// Opens one of a nucleus's WORK or PLOG data sets, such as WORK03.1.

@@ -71,7 +71,7 @@ pub async fn write_frame<M: Machine>(
 ) -> Result<()> {
     let end = frame.0 + frame.1.size_bytes() as u64;
     let ahead_bytes = frame.0.min(GROWTH_BYTES).min(limit_bytes.saturating_sub(end));
-    let zeros = (end > log.size_bytes() && ahead_bytes > 0)
+    let zeros = (!frame.1.is_empty() && end > log.size_bytes() && ahead_bytes > 0)
         .then(|| (end, Buffer::new(ahead_bytes as usize)));
     log.write([frame].into_iter().chain(zeros).collect(), true).await
 }

@@ -90,9 +90,9 @@ impl Terminal {
         }
     }
 
-    /// Decides the length of the next pause.
-    pub fn lot(&mut self) -> f32 {
-        self.rng.f32()
+    /// The next pause as a share of the mean: exponential, so that arrivals are Poisson.
+    pub fn pause_share(&mut self) -> f64 {
+        -f64::from((1.0 - self.rng.f32()).ln())
     }
 
     /// Whether the next transaction goes to the first warehouse.

@@ -1,50 +1,48 @@
-//! When a user begins its next transaction.
+//! When the users of the `mixed` workload begin their transactions, if they are to ask for a steady
+//! share of the processors however slowly they are answered.
+//!
+//! Demand accrues at that share. A user books the processor time that it expects to need, and
+//! starts once demand has caught up with the bookings before its own.
 
-use std::cell::Cell;
+/// The most demand that is saved up while the users cannot keep pace, in time at that demand.
+const MOST_LAG_NS: f64 = 2e9;
 
-/// How far a user who has been held up may catch up, besides two of its own slots.
-const MOST_LAG_NS: u64 = 1_000_000_000;
+#[derive(Clone, Copy)]
+pub struct Booking {
+    place_ns: f64,
+    expected_ns: u64,
+}
 
-/// Makes a user ask for a steady share of a processor, however slowly it is answered.
-///
-/// Its time is cut into slots, each as long as pays for the transaction before. It starts the next
-/// at a random point of the slot, so that users do not fall into step.
+#[derive(Default)]
 pub struct Pace {
-    slot_begins_ns: Cell<u64>,
-    share: Cell<f64>,
-    cost_ns: u64,
+    /// In processors.
+    share: f64,
+    /// The demand so far, and when.
+    demand_ns: f64,
+    as_of_ns: u64,
+    booked_ns: f64,
+    /// What transactions took beyond their bookings. It puts off all that follow.
+    overrun_ns: f64,
 }
 
 impl Pace {
-    /// `cost_ns` is a guess at the processor time of a transaction.
-    pub fn new(cost_ns: u64) -> Self {
-        Self { slot_begins_ns: Cell::new(0), share: Cell::new(0.0), cost_ns }
+    pub fn book(&mut self, expected_ns: u64) -> Booking {
+        let booking = Booking { place_ns: self.booked_ns, expected_ns };
+        self.booked_ns += expected_ns as f64;
+        booking
     }
 
-    /// A pause that is exponential about its mean, so that arrivals are Poisson. `lot` is in 0..1.
-    pub fn pause_ns(mean_ns: u64, lot: f32) -> u64 {
-        if mean_ns == 0 { 0 } else { (mean_ns as f64 * -f64::from((1.0 - lot).ln())) as u64 }
+    /// As things stand. None is never.
+    pub fn start_ns(&mut self, booking: Booking, share: f64, now_ns: u64) -> Option<u64> {
+        let most_ns = self.booked_ns + self.overrun_ns + self.share * MOST_LAG_NS;
+        let accrued_ns = self.share * now_ns.saturating_sub(self.as_of_ns) as f64;
+        self.demand_ns = (self.demand_ns + accrued_ns).min(most_ns);
+        (self.share, self.as_of_ns) = (share, now_ns.max(self.as_of_ns));
+        let short_ns = booking.place_ns + self.overrun_ns - self.demand_ns;
+        (share > 0.0).then(|| now_ns.saturating_add((short_ns / share) as u64))
     }
 
-    /// None is never.
-    pub fn start_ns(&self, share: f64, lot: f32, now_ns: u64) -> Option<u64> {
-        if self.share.replace(share) != share {
-            self.slot_begins_ns.set(now_ns);
-        }
-        let offset_ns = (self.slot_ns()? as f64 * f64::from(lot)) as u64;
-        Some(self.slot_begins_ns.get().saturating_add(offset_ns))
-    }
-
-    /// Moves on to the next slot, after a transaction that began at `began_ns`.
-    pub fn advance(&mut self, cost_ns: u64, began_ns: u64) {
-        let slot_ns = self.slot_ns().unwrap_or(0);
-        let earliest_ns =
-            began_ns.saturating_sub(slot_ns.saturating_mul(2)).saturating_sub(MOST_LAG_NS);
-        self.slot_begins_ns.update(|begins_ns| begins_ns.saturating_add(slot_ns).max(earliest_ns));
-        self.cost_ns = cost_ns;
-    }
-
-    fn slot_ns(&self) -> Option<u64> {
-        (self.share.get() > 0.0).then(|| (self.cost_ns as f64 / self.share.get()) as u64)
+    pub fn settle(&mut self, booking: Booking, used_ns: u64) {
+        self.overrun_ns += used_ns as f64 - booking.expected_ns as f64;
     }
 }

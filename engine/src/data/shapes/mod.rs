@@ -14,6 +14,7 @@ use super::{
 use crate::block::{BlockId, Device, Rabn};
 use crate::error::{Error, Result};
 use crate::pool::{Step, View};
+use profile::FileSize;
 use script::Script;
 
 const GB: f64 = (1u64 << 30) as f64;
@@ -57,7 +58,8 @@ impl Shape {
 
 pub struct Shapes {
     device: Device,
-    pub volumes: [usize; 2],
+    /// The volumes and the bytes of ASSO, and of DATA.
+    pub containers: [(usize, u64); 2],
     upper_index_levels: u64,
     shapes: Vec<Shape>,
     scripts: Vec<Script>,
@@ -96,9 +98,15 @@ impl Shapes {
             return Err(Error::Input(text.into()));
         }
         let layout = profile.layout;
+        let bytes = |gb: fn(&FileSize) -> f64| {
+            (profile.files.values().map(gb).sum::<f64>() * GB * scale) as u64
+        };
         Ok(Self {
             device,
-            volumes: [layout.asso_volumes, layout.data_volumes].map(|it| it.get().into()),
+            containers: [
+                (layout.asso_volumes.get().into(), bytes(|size| *size.index_gb)),
+                (layout.data_volumes.get().into(), bytes(|size| *size.data_gb)),
+            ],
             upper_index_levels: layout.upper_index_levels.into(),
             shapes,
             scripts: profile.transactions.values().map(|it| Script::new(it, profile)).collect(),

@@ -37,8 +37,6 @@ use storage::Storage;
 use tasks::Burst;
 
 const GB: f64 = (1u64 << 30) as f64;
-/// A 3390 model 54.
-const VOLUME_BYTES: u64 = 55_688_199_120;
 /// A task that has this much work behind it ends its burst, and lets the others catch up.
 const BURST_NS: u64 = 50_000;
 
@@ -285,7 +283,7 @@ impl Machine for Mainframe {
     }
 
     fn size_bytes(&self, _: &Self::File) -> u64 {
-        VOLUME_BYTES
+        0
     }
 
     async fn read(&self, volume: &Self::File, offset: u64, bytes: usize) -> io::Result<Buffer> {
