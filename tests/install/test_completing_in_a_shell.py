@@ -10,7 +10,11 @@ import pytest
 
 TAB = """
 eval "$(_NUCMON_COMPLETE=source_bash nucmon)"
-tab() { COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _nucmon_completion nucmon; echo "${COMPREPLY[*]}"; }
+tab() {
+    COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+    _nucmon_completion nucmon
+    echo "${COMPREPLY[*]}"
+}
 tab nucmon repl
 tab nucmon replay st
 tab nucmon run --source ho
