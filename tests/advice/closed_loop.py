@@ -130,13 +130,6 @@ HOST = {
         "wait_flush_pct",
         falls(5),
     ),
-    "small WORK": Problem(
-        "workload=update-heavy workload.think=0 workload.warehouses=64 workload.users=60 LBP=64M "
-        "CLUCACHESIZE=256M LP=200 FMXIO=1",
-        "flush-wait",
-        "wait_flush_pct",
-        falls(5),
-    ),
     "one log buffer": Problem(
         f"{_FLAT_OUT} workload=update-heavy NT=128 NWORK1BUFFERS=1 NPLOGBUFFERS=1",
         "log-buffers",
@@ -158,6 +151,9 @@ HOST = {
 _ZEC12 = "machine=zec12 machine.scale=1/500"
 
 MODELLED = {
+    "small WORK, modelled": Problem(
+        "machine=z900 LP=200 FMXIO=1", "flush-wait", "wait_flush_pct", falls(5), 40, 20
+    ),
     "few threads, modelled": Problem(f"{_ZEC12} NT=3", "few-threads", "etr", rises(5), 100, 200),
     "saturated nuclei, modelled": Problem(_ZEC12, "nucleus-saturated", "etr", rises(1.5), 500, 200),
     "small shared cache, modelled": Problem(

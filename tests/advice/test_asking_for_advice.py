@@ -6,6 +6,8 @@ import pytest
 
 from nucmon.advice.findings import advise
 from nucmon.analysis.span import Span
+from nucmon.metrics.schema import Sample
+from nucmon.recording.recorder import Recorder
 from nucmon.runs import open_run
 
 LISTINGS = Path(__file__).parents[1] / "importing" / "listings"
@@ -81,3 +83,17 @@ def test_the_later_sections_of_a_listing_point_to_their_pools(nucmon, tmp_path):
     found = nucmon("advise", "last", "--json").json["findings"]
     assert warnings_in(found) == [("NH", {"NH": 18_000}), ("LFP", {}), ("LWP", {})]
     assert found[-1]["title"] == "The buffer pool cannot be judged"
+
+
+def test_an_incident_is_not_lost_in_a_long_runs_average(tmp_path):
+    with open_run("healthy") as healthy:
+        recorder = Recorder(tmp_path / "long.duckdb", healthy.run)
+    full_us = 0
+    for t in range(100):
+        full_us += 30_000 * (40 <= t < 50)
+        waits = {"wait_read_us": 0, "wait_full_us": full_us, "cpu_work_us": t * 10**6}
+        counts = {"commands": t * 1000, "structure_full": full_us // 1000}
+        recorder.add(Sample(t, {"system": [waits | counts]}))
+    recorder.close()
+    [found] = advise(Span.between(recorder, None, None))
+    assert (found.advice.level, found.start_s, found.end_s) == ("warning", 33, 66)

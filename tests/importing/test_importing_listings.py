@@ -180,6 +180,12 @@ def test_too_large_a_file_is_refused_and_nothing_is_recorded(nucmon, tmp_path):
     assert not (tmp_path / "run.duckdb").exists()
 
 
+def test_a_listing_is_never_recorded_over(nucmon, tmp_path):
+    (path := tmp_path / "night").write_text(OLD)
+    assert nucmon("import", path, "--record", "night", "--overwrite").status == 2
+    assert path.read_text() == OLD
+
+
 def test_a_pipe_is_read_like_a_file(found, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_text, args=[OLD + ADAMON], daemon=True).start()

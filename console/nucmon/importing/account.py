@@ -7,7 +7,7 @@ from typing import Any
 
 from nucmon.analysis.report_text import paragraph, summary_lines
 from nucmon.analysis.summary import summary
-from nucmon.importing.recording import start_of
+from nucmon.importing.recording import start_of, warnings_on
 from nucmon.importing.reports import Report
 from nucmon.recording.recorder import Recorder
 from nucmon.text import clean
@@ -30,7 +30,7 @@ def account(report: Report, recorder: Recorder) -> dict[str, Any]:
         "last_line": imported.last_line,
         "read": list(imported.read),
         "skipped": [asdict(stretch) for stretch in report.skipped],
-        "warnings": list(imported.warnings),
+        "warnings": warnings_on(report),
     }
 
 

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
-from nucmon.errors import RunError
+from nucmon.errors import InputError, RunError
 from nucmon.importing.reports import Report
 from nucmon.metrics.schema import Sample
 from nucmon.recording.folder import check_target, start_recording
@@ -26,6 +26,8 @@ def record_reports(
     targets = [record and _tagged(record, tag) for tag in tags]
     for named in filter(None, targets):
         check_target(named, overwrite)
+        if named.exists() and named.samefile(origin):
+            raise InputError(f"--record: {named} is the listing itself. Choose another name")
     for report, tag, target in zip(reports, tags, targets, strict=True):
         run = _run(report, origin.stem[:32] + tag)
         now = datetime.now().astimezone()
@@ -48,6 +50,10 @@ def start_of(report: Report) -> datetime | None:
     return None
 
 
+def warnings_on(report: Report) -> list[str]:
+    return [*report.imported.warnings, *[_UNDATED] * (start_of(report) is None)]
+
+
 def _tagged(path: Path, tag: str) -> Path:
     return path.parent / f"{path.stem}{tag}{path.suffix}" if tag else path
 
@@ -67,6 +73,5 @@ def _events(report: Report, origin: Path) -> Iterator[Event]:
     for each in report.skipped:
         text = f"Skipped lines {each.first_line} to {each.last_line}: {each.text}"
         yield Event(0.0, _SKIPPED, "info", text)
-    warnings = [*imported.warnings, *[_UNDATED] * (start_of(report) is None)]
-    for number, text in enumerate(warnings, 1):
+    for number, text in enumerate(warnings_on(report), 1):
         yield Event(0.0, f"import_{number}", "warning", text, "alert")

@@ -8,7 +8,7 @@ from nucmon.text import format_number
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.sizing import Values, cache_for_flushes, larger_pool, raised
 
-_WAIT_PCT = 10  # of the threads' time
+_WAIT_PCT = 5  # of the threads' time
 _FEWEST_WAITING = 0.1  # commands, on average
 _FLAT_OUT_PCT = 90
 _AMPLE_LP = 4000
@@ -36,7 +36,8 @@ def judge(load: Load) -> Iterator[Advice]:
 
 
 def flush_is_flat_out(load: Load) -> bool:
-    return load.figure("flush_busy_pct") >= _FLAT_OUT_PCT
+    """Its time is counted as a phase ends, so a long one shows only in how full the cache is."""
+    return max(load.figure("flush_busy_pct"), load.figure("cache_fill_pct")) >= _FLAT_OUT_PCT
 
 
 def faster_flush(load: Load) -> Values:
@@ -47,7 +48,8 @@ def faster_flush(load: Load) -> Values:
 
 def _lags(load: Load) -> bool:
     nearly_full = load.figure("cache_fill_pct") >= _NEARLY_FULL_PCT
-    return flush_is_flat_out(load) and nearly_full and not load.count("structure_full")
+    restless = load.figure("flush_busy_pct") >= _FLAT_OUT_PCT
+    return restless and nearly_full and not load.count("structure_full")
 
 
 def _waiting(load: Load) -> Advice:
