@@ -9,16 +9,30 @@ pub struct Budget<'a> {
     /// What this nucleus has drawn and not spent. Below 0, it has run commands on trust.
     credit: Cell<i64>,
     may_overdraw: Cell<bool>,
+    /// Commands pay when they end, and those too late for that do not count. A scaled run is so
+    /// short that waiting for the last of them to drain would distort it.
+    in_arrears: bool,
 }
 
 impl<'a> Budget<'a> {
-    pub fn new(shared: Option<&'a AtomicU64>) -> Self {
-        Self { shared, credit: Cell::new(0), may_overdraw: Cell::new(false) }
+    pub fn new(shared: Option<&'a AtomicU64>, in_arrears: bool) -> Self {
+        Self { shared, credit: Cell::new(0), may_overdraw: Cell::new(false), in_arrears }
     }
 
     /// Whether one more command may run.
     #[inline]
-    pub fn pay(&self) -> bool {
+    pub fn admit(&self) -> bool {
+        self.in_arrears || self.pay()
+    }
+
+    /// Whether a command that has run counts.
+    #[inline]
+    pub fn complete(&self) -> bool {
+        !self.in_arrears || self.pay()
+    }
+
+    #[inline]
+    fn pay(&self) -> bool {
         let Some(shared) = self.shared else { return true };
         if self.credit.get() <= 0 {
             // Many at a time to keep the nuclei off one cache line, and singly near the end.
@@ -33,7 +47,7 @@ impl<'a> Budget<'a> {
 
     /// Takes back the payment for a command that did not complete.
     pub fn refund(&self) {
-        self.credit.update(|credit| credit + 1);
+        self.credit.update(|credit| credit + i64::from(!self.in_arrears));
     }
 
     /// Lets other nuclei have what this one cannot use now.

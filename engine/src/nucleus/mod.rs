@@ -90,7 +90,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
             scheduler: Scheduler::default(),
             queue: CommandQueue::new(
                 &member.counters.pools.nt,
-                Budget::new(cluster.budget.as_deref()),
+                Budget::new(cluster.budget.as_deref(), cluster.machine.scale() < 1.0),
             ),
             buffers: Buffers::new(cluster.data.device(), &member.counters.pools.private),
             work: Log::default(),

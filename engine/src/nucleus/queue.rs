@@ -50,7 +50,7 @@ impl<'a> CommandQueue<'a> {
 
     #[inline]
     pub fn take_thread(&self, counted: bool) -> Option<Thread> {
-        if self.threads.is_full() || (counted && !self.budget.pay()) {
+        if self.threads.is_full() || (counted && !self.budget.admit()) {
             return None;
         }
         self.threads.take(1);

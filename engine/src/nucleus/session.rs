@@ -185,7 +185,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
             } else if refusal == Some(Response::NucleusDown) {
                 // Another nucleus will take the command, and count it.
                 nucleus.queue.budget.refund();
-            } else {
+            } else if nucleus.queue.budget.complete() {
                 counters.threads[usize::from(thread)].commands.add(1);
                 refusal.inspect(|&response| counters.responses[response as usize].add(1));
                 if METERED {

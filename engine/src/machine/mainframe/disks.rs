@@ -39,8 +39,8 @@ pub struct Controller {
     channels: Servers,
     readers: Servers,
     arms: Vec<Servers>,
-    /// Logs are striped over the arms in turn.
-    log_writes: usize,
+    /// Writes go to the arms in turn. By address, a scale would make a hot block wear out one arm.
+    writes: usize,
     cache_bytes: u64,
     /// The bytes that have ever entered the cache, and that count when each block of each volume
     /// last did. A block is gone once a whole cache has followed it.
@@ -58,7 +58,7 @@ impl Controller {
             channels: Servers::default(),
             readers: Servers::default(),
             arms: vec![Servers::default(); constants.arms.get().into()],
-            log_writes: 0,
+            writes: 0,
             cache_bytes,
             staged_bytes: cache_bytes,
             staged_at: Vec::new(),
@@ -108,10 +108,10 @@ impl Controller {
     /// Returns when the write ends, which is once the controller's cache has it. The arms follow.
     pub fn write(&mut self, request: &Request, setup: &Setup, now_ns: u64) -> u64 {
         let at_ns = self.transfer(request, setup, now_ns);
-        let (arm, mut written_ns) = (self.arm_of(request), 0);
+        self.writes += 1;
+        let (arm, mut written_ns) = (self.writes, 0);
         if request.volume.is_log {
-            self.log_writes += 1;
-            written_ns = self.use_arm(self.log_writes, at_ns, ns(*self.constants.log_destage_us));
+            written_ns = self.use_arm(arm, at_ns, ns(*self.constants.log_destage_us));
         } else {
             self.stage(request);
             // RAID-5 reads and writes both the block and its parity.
