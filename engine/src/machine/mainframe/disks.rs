@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use async_lock::Semaphore;
+use fastrand::Rng;
 
 use super::constants::Io;
 use super::servers::Servers;
@@ -33,19 +34,26 @@ impl Request<'_> {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+struct Staged {
+    /// The bytes that had entered the cache before. It is gone once a whole cache has followed it.
+    after_bytes: u64,
+    /// Until it has come from its arm, another read of it is a miss too. At full size that other
+    /// read would nearly always be of another block.
+    ready_ns: u64,
+}
+
 pub struct Controller {
     constants: Io,
     names: Vec<(String, Arc<Volume>)>,
     channels: Servers,
     readers: Servers,
     arms: Vec<Servers>,
-    /// Writes go to the arms in turn. By address, a scale would make a hot block wear out one arm.
-    writes: usize,
+    rng: Rng,
     cache_bytes: u64,
-    /// The bytes that have ever entered the cache, and that count when each block of each volume
-    /// last did. A block is gone once a whole cache has followed it.
+    /// The bytes that have ever entered the cache.
     staged_bytes: u64,
-    staged_at: Vec<Vec<u64>>,
+    staged: Vec<Vec<Staged>>,
     pub hits: u64,
 }
 
@@ -58,10 +66,10 @@ impl Controller {
             channels: Servers::default(),
             readers: Servers::default(),
             arms: vec![Servers::default(); constants.arms.get().into()],
-            writes: 0,
+            rng: Rng::with_seed(0),
             cache_bytes,
             staged_bytes: cache_bytes,
-            staged_at: Vec::new(),
+            staged: Vec::new(),
             hits: 0,
         }
     }
@@ -79,7 +87,7 @@ impl Controller {
             writes: Semaphore::new(self.constants.volume_writes.get().into()),
         });
         self.names.push((name.into(), Arc::clone(&volume)));
-        self.staged_at.push(Vec::new());
+        self.staged.push(Vec::new());
         volume
     }
 
@@ -92,11 +100,20 @@ impl Controller {
         if request.volume.is_log {
             return at_ns;
         }
-        if self.stage(request) {
+        let staged_ns = self.stage(request);
+        if staged_ns.is_some_and(|ready_ns| ready_ns <= now_ns) {
             self.hits += 1;
             return at_ns;
         }
-        let (arm, arm_ns) = (self.arm_of(request), ns(*self.constants.arm_us));
+        let ready_ns = self.read_from_arm(setup, at_ns);
+        if staged_ns.is_none() {
+            self.staged[request.volume.index][request.slot()].ready_ns = ready_ns;
+        }
+        ready_ns
+    }
+
+    fn read_from_arm(&mut self, setup: &Setup, at_ns: u64) -> u64 {
+        let (arm, arm_ns) = (self.any_arm(), ns(*self.constants.arm_us));
         if setup.raid == Raid::Raid5Exposed && arm % ARRAY == 0 {
             // What was on the failed arm is worked out from all the others of its array.
             let ends = (1..ARRAY).map(|other| self.use_arm(arm + other, at_ns, arm_ns));
@@ -108,8 +125,7 @@ impl Controller {
     /// Returns when the write ends, which is once the controller's cache has it. The arms follow.
     pub fn write(&mut self, request: &Request, setup: &Setup, now_ns: u64) -> u64 {
         let at_ns = self.transfer(request, setup, now_ns);
-        self.writes += 1;
-        let (arm, mut written_ns) = (self.writes, 0);
+        let (arm, mut written_ns) = (self.any_arm(), 0);
         if request.volume.is_log {
             written_ns = self.use_arm(arm, at_ns, ns(*self.constants.log_destage_us));
         } else {
@@ -145,24 +161,24 @@ impl Controller {
         self.channels.book(now_ns, work_ns, channels.get()) + work_ns
     }
 
-    /// Puts a block in the cache, and returns whether it was there.
-    fn stage(&mut self, request: &Request) -> bool {
-        let (stamps, slot) = (&mut self.staged_at[request.volume.index], request.slot());
+    /// Puts a block in the cache, and if it was there, returns from when.
+    fn stage(&mut self, request: &Request) -> Option<u64> {
+        let (stamps, slot) = (&mut self.staged[request.volume.index], request.slot());
         if slot >= stamps.len() {
-            stamps.resize(slot + 1, 0);
+            stamps.resize(slot + 1, Staged::default());
         }
-        let age_bytes = self.staged_bytes - stamps[slot];
+        let age_bytes = self.staged_bytes - stamps[slot].after_bytes;
         // A block that is still young keeps its place, so a hot one does not push others out.
         if age_bytes >= self.cache_bytes / 2 {
-            stamps[slot] = self.staged_bytes;
+            stamps[slot].after_bytes = self.staged_bytes;
             self.staged_bytes += request.bytes as u64;
         }
-        age_bytes < self.cache_bytes
+        (age_bytes < self.cache_bytes).then_some(stamps[slot].ready_ns)
     }
 
-    fn arm_of(&self, request: &Request) -> usize {
-        let place = request.offset ^ (request.volume.index as u64) << 48;
-        (xxhash_rust::xxh3::xxh3_64(&place.to_le_bytes()) % self.arms.len() as u64) as usize
+    /// Not chosen by address, as a scale crowds many blocks' requests onto one address.
+    fn any_arm(&mut self) -> usize {
+        self.rng.usize(..self.arms.len())
     }
 
     fn use_arm(&mut self, arm: usize, at_ns: u64, work_ns: u64) -> u64 {

@@ -1,5 +1,5 @@
 //! A mainframe in virtual time: processors, real storage, disks, a coupling facility and lines,
-//! each a queue with service times from a profile. It keeps no data, and uses no random numbers.
+//! each a queue with service times from a profile. It keeps no data.
 
 mod constants;
 mod coupling;
