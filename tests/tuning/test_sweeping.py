@@ -108,7 +108,10 @@ def test_a_dask_cluster_gives_the_same_results_from_the_users_files(nucmon, tiny
     from distributed import LocalCluster
 
     Path("my.adarun").write_text("ADARUN NU=500,NC=500,NH=9000\n")
-    command = ["sweep", *tiny, "--deck", "my.adarun", "--vary", "NT=4,8", "--duration", "1s"]
+    Path("mine.toml").write_text('based_on = "common.toml"')
+    Path("common.toml").write_text('based_on = "zec12"\n[io]\nread_us = 900.0')
+    own = ["--deck", "my.adarun", "--set", "machine=mine.toml"]
+    command = ["sweep", *tiny, *own, "--vary", "NT=4,8", "--duration", "1s"]
     local = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=1, threads_per_worker=2, processes=False, **local) as cluster:
         there = nucmon(*command, "--json", "--scheduler", cluster.scheduler_address)

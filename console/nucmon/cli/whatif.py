@@ -129,3 +129,5 @@ def _keep(answer: "Answer", output: Path | None, profile: Path | None) -> None:
             )
         profile.mkdir(parents=True, exist_ok=True)
         print(f"Run the fit with: --set machine={answer.fit.save(profile)}", file=sys.stderr)
+        if (split := answer.fit.split) > 1:
+            print(f"There, {split} commands stand for one of the run's", file=sys.stderr)

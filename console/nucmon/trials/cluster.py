@@ -3,14 +3,17 @@
 import tempfile
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from nucmon.errors import InputError, RunError
 from nucmon.extras import needs_extra
+from nucmon.settings.parameter import Value
 from nucmon.settings.values import quoted
 from nucmon.trials.batch import Outcome, Runner, attempt
+from nucmon.trials.files import below, files_read, on_copies
 from nucmon.trials.trial import Trial
 
 _PATIENCE_S = 10
@@ -42,8 +45,10 @@ def _run_on(client: Any, trials: Sequence[Trial]) -> Generator[tuple[int, Outcom
 
     futures = {}
     for index, trial in enumerate(trials):
-        contents = {path: path.read_bytes() for path in trial.files()}
-        futures[client.submit(_attempt_with, trial, contents, pure=False)] = index
+        settings = dict(trial.preview().settings())
+        contents = {path: path.read_bytes() for path in files_read(trial, settings)}
+        placed = replace(trial, deck=trial.deck and trial.deck.resolve())
+        futures[client.submit(_attempt_with, placed, settings, contents, pure=False)] = index
     try:
         for future in as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
             try:
@@ -56,9 +61,12 @@ def _run_on(client: Any, trials: Sequence[Trial]) -> Generator[tuple[int, Outcom
             client.cancel(list(futures))
 
 
-def _attempt_with(trial: Trial, contents: Mapping[Path, bytes]) -> Outcome:
+def _attempt_with(
+    trial: Trial, settings: Mapping[str, Value], contents: Mapping[Path, bytes]
+) -> Outcome:
     with tempfile.TemporaryDirectory(prefix="nucmon") as folder:
-        copies = {path: Path(folder, f"{n}-{path.name}") for n, path in enumerate(contents)}
-        for path, copy in copies.items():
-            copy.write_bytes(contents[path])
-        return attempt(trial.reading(copies))
+        for path, content in contents.items():
+            copy = below(Path(folder), path)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(content)
+        return attempt(on_copies(trial, settings, Path(folder)))

@@ -1,7 +1,6 @@
 """One run without a recording: settings in, summary out."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -43,17 +42,6 @@ class Trial:
 
     def changed(self, settings: Mapping[str, str]) -> Self:
         return replace(self, settings=(*self.settings, *settings.items()))
-
-    def files(self) -> list[Path]:
-        """The deck and the profiles that it reads."""
-        paths = (text for _, text in self.settings if "/" in text or text.endswith(".toml"))
-        named = [Path(text) for text in paths if os.path.isfile(text)]  # noqa: PTH113
-        return [self.deck, *named] if self.deck else named
-
-    def reading(self, copies: Mapping[Path, Path]) -> Self:
-        """The same trial on copies of its `files`."""
-        settings = tuple((n, str(copies.get(Path(text), text))) for n, text in self.settings)
-        return replace(self, settings=settings, deck=self.deck and copies[self.deck])
 
     def preview(self) -> Preview:
         """Its settings and whether it is modelled, without running. Raises if it cannot start."""

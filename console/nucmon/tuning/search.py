@@ -1,5 +1,6 @@
 """Searches a space for the best settings with Optuna, and then checks the winner."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -25,7 +26,7 @@ SHOWN = ("etr", "itr", "response_p99_us", "buffer_efficiency", "structure_full_p
 
 _MODELLED_AT_ONCE = 4  # not the number of cores, so that every computer finds the same winner
 _RANDOM_RUNS = 8
-_ASKS_A_RUN = 10  # in a small space, most suggestions have been run already
+_MOST_REPEATS = 40  # suggestions in a row that have been run already, as in a small space
 _NEEDLESS_PCT = 1.5
 _SCALE = "machine.scale"
 
@@ -100,13 +101,15 @@ class Search:
         for guess in self._space.guesses():
             study.enqueue_trial(self._positions(guess))
         at_once = _MODELLED_AT_ONCE if self._base.preview().description.modelled else 1
-        asks = runs * _ASKS_A_RUN
-        while asks > 0 and (room := min(at_once, runs - len(self.tried))) > 0:
-            asks -= room
+        runs = min(runs, 1 + math.prod(len(axis.values) for axis in self._space.axes))
+        repeats = 0
+        while repeats < _MOST_REPEATS and (room := min(at_once, runs - len(self.tried))) > 0:
+            had = len(self.tried)
             asked = [study.ask() for _ in range(room)]
             choices = [self._space.fitted(self._suggested(each)) for each in asked]
             for each, tried in zip(asked, self._try(choices), strict=True):
                 study.tell(each, tried.merit)
+            repeats = 0 if len(self.tried) > had else repeats + room
 
     def _simplified(self, best: Tried, runs: int) -> Choice:
         """Give each setting its old value back, if the new one bought nothing."""

@@ -7,11 +7,13 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from nucmon.errors import InputError, NucmonError
 from nucmon.settings.parameter import Value
 from nucmon.trials.batch import Runner
+from nucmon.trials.files import files_read
 from nucmon.trials.trial import Summary, Trial
 from nucmon.tuning.axes import Axis
 from nucmon.tuning.results import Key, Results
@@ -42,11 +44,15 @@ class Sweep:
         self._grid = list(itertools.product(*(axis.values for axis in axes)))
         self._errors: dict[Values, NucmonError] = {}
         self._modelled: dict[Values, bool] = {}
+        self._files: dict[Path, None] = {}
         for values in self._grid:
             try:
-                self._modelled[values] = self._trial(values).preview().description.modelled
+                preview = self._trial(values).preview()
             except InputError as error:
                 self._errors[values] = error
+            else:
+                self._modelled[values] = preview.description.modelled
+                self._files |= dict.fromkeys(files_read(base, preview.settings()))
         if not self._modelled:
             raise self._errors[self._grid[0]]
 
@@ -63,7 +69,7 @@ class Sweep:
         """What two sweeps must share for one to go on with the other's results."""
         facts = asdict(self._base)
         del facts["seed"], facts["deck"]
-        contents = [path.read_bytes() for path in self._base.files()]
+        contents = [path.read_bytes() for path in self._files]
         return facts | {
             "varied": [axis.name for axis in self.axes],
             "deck or profiles": [hashlib.sha256(content).hexdigest() for content in contents],

@@ -19,11 +19,13 @@ _ENTRY_BYTES, _ELEMENT_BYTES = 400, 1024  # of the shared cache
 _ENDLESS = 1e6
 # With one point only, as (g, S / C). The middle one is the square-root rule of caches.
 _GUESSES = ((0.5, 100.0), (-0.5, _ENDLESS), (-0.7, 8.0))
-_EVENNESSES = (0.8, 0.1, -0.7)
+_EVENNESSES = (0.8, 0.0, -0.7)
 _SHARES_IN_USE = (1.0, 0.7, 0.5)
 _SPANS_IN_USE = (_ENDLESS, 8.0, 2.0)
 _DOUBT = 0.15  # of a point's value, for each doubling away from the run's own memory
 _SAME_SIZE = 1.15
+_CLIFF = 0.25  # of the logical reads; the others go to index blocks that never leave a pool
+_ALL_FITS = 0.05
 
 
 class Point(NamedTuple):
@@ -36,6 +38,7 @@ class MissCurve:
     own: Point
     points: Sequence[Point]  # by size, and falling
     database_bytes: float | None
+    cliff: float  # the reads that even use of a set too large for memory could come to
     basis: Sequence[str]  # what it rests on, in sentences
 
     def reads(self, memory_bytes: float) -> list[float]:
@@ -48,6 +51,13 @@ class MissCurve:
             low, high = low / doubt, high * doubt
         if memory_bytes > self.own.memory_bytes:
             return [min(value, self.own.reads) for value in (high, middle, low)]
+        # Below the smallest memory seen, a set of blocks in heavy use may cease to fit.
+        least = self.points[0]
+        lost = 1 - memory_bytes / min(least.memory_bytes, self.database_bytes or math.inf)
+        if lost > 0:
+            high = max(high, least.reads + self.cliff * lost)
+            if self.database_bytes and least.reads < _ALL_FITS * self.cliff:
+                middle = max(middle, least.reads + self.cliff * lost / 2)
         return [max(value, self.own.reads) for value in (low, middle, high)]
 
     def _candidates(self, memory_bytes: float) -> list[float]:
@@ -125,7 +135,7 @@ def miss_curve(run: Observed, second: Observed | None, database_bytes: int | Non
             "One run cannot show the miss curve, so the range goes from nearly even use of the "
             f"blocks to a small set in heavy use. --second RUN with another LBP{more} narrows it."
         )
-    return MissCurve(own, sorted(found), database_bytes, basis)
+    return MissCurve(own, sorted(found), database_bytes, _CLIFF * run.each("logical_reads"), basis)
 
 
 def _reads(run: Observed, like: Observed | None = None) -> float:
@@ -168,7 +178,9 @@ def _through(point: Point, evenness: float, size_bytes: float) -> Callable[[floa
         share = min(memory_bytes / size_bytes, 1.0)
         return (1 - math.pow(share, evenness)) / evenness if evenness else -math.log(share)
 
-    return lambda memory_bytes: point.reads * missing(memory_bytes) / missing(point.memory_bytes)
+    return lambda memory_bytes: abs(
+        point.reads * missing(memory_bytes) / missing(point.memory_bytes)
+    )
 
 
 def _between(first: Point, second: Point, size_bytes: float) -> Callable[[float], float]:

@@ -23,6 +23,8 @@ READS = "reads_per_command"
 
 _WARM_UP_SHARE = 1 / 3
 _FEWEST_INTERVALS = 3
+_FEWEST_READS = 1000
+_DATABASE = ("ASSO", "DATA")
 _IN_THREAD = ("cpu_work_us", "wait_read_us", "wait_log_us", "wait_full_us", "wait_flush_us")
 
 
@@ -84,6 +86,16 @@ class Observed:
             return sum(map(self.each, _IN_THREAD)) * (self.figures["etr"] or 0) / 1e6
         counts = [row["commands"] for row in self.interval.rows("threads") if row.get("commands")]
         return sum(counts) / max(counts) - 1 if len(counts) > 1 else None
+
+    @property
+    def rare_read_us(self) -> float | None:
+        """Where the stretch has too few reads to time them: their mean since the start."""
+        if (self.reads or 0) >= _FEWEST_READS:
+            return None
+        disks = self.interval.after.tables.get("disks", ())
+        rows = [row for row in disks if row.get("container") in _DATABASE]
+        time_us, reads = (sum(row.get(name) or 0 for row in rows) for name in ("read_us", "reads"))
+        return ratio(time_us, reads)
 
     @property
     def database_bytes(self) -> int | None:
@@ -174,4 +186,4 @@ def _steady_span(timeline: Timeline, start_s: float | None, end_s: float | None)
 
 
 def _containers(interval: Interval) -> list[Mapping[str, Any]]:
-    return [row for row in interval.rows("disks") if row.get("container") in ("ASSO", "DATA")]
+    return [row for row in interval.rows("disks") if row.get("container") in _DATABASE]

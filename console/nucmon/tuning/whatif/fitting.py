@@ -30,12 +30,14 @@ _USUAL_READ_US, _USUAL_WRITE_US, _LEAST_READ_US, _MOST_READ_US = 1000.0, 500.0, 
 _SATURATED = 0.7
 _MANY, _SOME = 100, 4  # users for each command in progress
 _MOST_USERS = 2000
+_HOST_DOUBT = (0.3, 1.7)  # the model's disk is not the host's, so a change may be so many times it
+_HOST_SCATTER = 1.15
 
 
 @dataclass(frozen=True, slots=True)
 class _Load:
     users: int
-    thinking: bool  # if not, the nucleus alone sets the pace, and the reads' time is fitted to it
+    think_us: float | None = None  # for each command; if it is given, the disk is fitted instead
 
 
 class Fitting:
@@ -65,6 +67,8 @@ class Fitting:
         changes = {n: v for n, v in self._after.items() if self._run.settings.get(n) != v}
         after = self._outcomes(self.fits, changes, "Predicting") if changes else before
         cases = list(map(Case, before, after))
+        if self._run.kind == "host":
+            cases += [_stretched(cases[0], power) for power in _HOST_DOUBT]
         explained = "the modelled nucleus, on a machine and a database fitted to the run"
         return Forecast("model", explained, cases, [*self._curve.basis, *self._assumptions()])
 
@@ -76,7 +80,7 @@ class Fitting:
             block_memory(self._after),
         )
         logged, written = run.logged_transactions, run.each("blocks_flushed")
-        split = math.ceil(1.2 * commands_needed(uses, logged, written)) or 1
+        split = math.ceil(commands_needed(uses, logged, written)) or 1
         settings = {n: v for n, v in run.settings.items() if n in ADARUN or n == "nuclei"}
         # The model has more users than the run may have had, and none is to be turned away.
         settings |= {name: max(settings[name], 2 * load.users) for name in ("NU", "NC")}
@@ -90,12 +94,13 @@ class Fitting:
             uses,
             logged,
             written,
+            run.each("logical_reads"),
             split,
             speed=1.0,
             read_us=read_us,
             write_us=write_us,
             users=load.users,
-            think_us=max(cycle_us - busy_us, 0) * load.thinking,
+            think_us=max(cycle_us - busy_us, 0) if load.think_us is None else load.think_us,
         )
 
     def _errors(self, got: Figures) -> list[float]:
@@ -109,13 +114,15 @@ class Fitting:
         etr, itr, reads = self._errors(got)
         fit = replace(fit, speed=fit.speed * itr, uses=[use * min(reads, 2) for use in fit.uses])
         needed = math.ceil(commands_needed(fit.uses, fit.logged, fit.written))
-        fit = replace(fit, split=max(fit.split, needed))
+        if needed > fit.split:
+            fit = replace(fit, split=needed, speed=fit.speed * needed / fit.split)
         cycle_us = 1e6 * fit.users / (self._run.figures["etr"] or 1)
         think_us = fit.think_us + cycle_us * (1 - etr)
-        if load.thinking and think_us > 0:
+        if load.think_us is None and think_us > 0:
             return replace(fit, think_us=think_us)
         read_us = min(max(fit.read_us / etr / reads, _LEAST_READ_US), _MOST_READ_US)
-        return replace(fit, think_us=0.0, read_us=read_us, write_us=fit.write_us / etr)
+        think_us = load.think_us or 0.0
+        return replace(fit, think_us=think_us, read_us=read_us, write_us=fit.write_us / etr)
 
     def _outcomes(
         self, fits: Sequence[Fit], changes: Mapping[str, Any], title: str
@@ -169,29 +176,42 @@ class Fitting:
             f"A read takes {format_latency(fit.read_us)}{source}. The disks bear more of them "
             "as well as those of the profile zec12."
         )
+        if run.kind == "host":
+            found.append("A mainframe's disks stand in for this computer's, so the range is wide.")
         if run.cpu_us is None:
             found.append("The listing has no processor time, so that of a zEC12 is used.")
         return found
 
 
+def _stretched(case: Case, power: float) -> Case:
+    """The same change in throughput and time, but less or more of it."""
+    after = dict(case.after)
+    for name in ("etr", "itr", "response_mean_us"):
+        if (old := case.before[name]) and (change := ratio(after[name], old)):
+            outwards = (change > 1) == (power > 1)
+            after[name] = old * change**power * (_HOST_SCATTER if outwards else 1 / _HOST_SCATTER)
+    return Case(case.before, after)
+
+
 def _loads(run: Observed) -> Sequence[_Load]:
     threads = run.settings["NT"] * run.settings["nuclei"]
     if "workload.users" in run.given:
-        thinking = run.kind == "listing" or run.settings["workload.think"] > 0
-        return [_Load(max(run.settings["workload.users"], 1), thinking)] * 3
+        think_us = 1e6 * run.settings["workload.think"] * run.each("transactions")
+        users = max(run.settings["workload.users"], 1)
+        return [_Load(users, think_us if run.kind == "host" else None)] * 3
     busy = run.busy_threads or threads / 2
     on_cpu = (run.cpu_us or 0) * (run.figures["etr"] or 0) / 1e6
     some, many = (min(math.ceil(each * busy), _MOST_USERS) for each in (_SOME, _MANY))
     if max(busy / threads, on_cpu) >= _SATURATED or run.busy_threads is None:
-        return _Load(some, True), _Load(many, True), _Load(_SOME * threads, False)
-    return _Load(some, True), _Load(many, True), _Load(math.ceil(busy), True)
+        return _Load(some), _Load(many), _Load(_SOME * threads, 0.0)
+    return _Load(some), _Load(many), _Load(math.ceil(busy))
 
 
 def _disk_times_us(run: Observed) -> tuple[float, float]:
     """Of a read and of a log write: as timed, or else from the time that threads were busy."""
     reads, logged = run.figures[READS] or 0, run.logged_transactions
     if run.kind == "host":
-        read_us = ratio(run.each("wait_read_us"), reads) or _USUAL_READ_US
+        read_us = run.rare_read_us or ratio(run.each("wait_read_us"), reads) or _USUAL_READ_US
         return read_us, (ratio(run.each("wait_log_us"), logged) or _USUAL_WRITE_US) / 2
     if run.busy_threads is None or not reads:
         return _USUAL_READ_US, _USUAL_WRITE_US

@@ -20,6 +20,8 @@ MACHINE_FILE, DATABASE_FILE = "machine.toml", "database.toml"
 
 _READS_A_TRANSACTION = 15
 _RECORDS_A_BLOCK = 20
+_BLOCKS_A_USE = 2  # one of the index and one of data
+_LOWER_LOOKS = 3  # those two, and the address converter
 _TOP_RUNG = 7  # as a power of two times the run's memory
 _ROUNDS = 60
 _LEAST_USE = 1e-6
@@ -36,6 +38,7 @@ class Fit:
     uses: Sequence[float]  # of each file of the ladder
     logged: float  # transactions that change something
     written: float  # blocks that they leave for a flush
+    logical_reads: float
     split: int
     speed: float  # against a zEC12 processor
     read_us: float
@@ -71,14 +74,17 @@ class Fit:
         yield "arm_us = 1.0  # read_us is the mean of all reads, whether the controller has them"
 
     def _database(self) -> Iterator[str]:
-        _, block_bytes, _ = BLOCK_BYTES[self.settings["DEVICE"]]
+        asso_bytes, data_bytes, _ = BLOCK_BYTES[self.settings["DEVICE"]]
+        levels = min(max(round(self.logical_reads / self.split) - _LOWER_LOOKS, 0), 100)
         yield from self._heading()
-        yield "\n[layout]\nasso_volumes = 4\ndata_volumes = 16\nupper_index_levels = 2"
+        yield "\n[layout]\nasso_volumes = 4\ndata_volumes = 16"
+        yield f"upper_index_levels = {levels}"
         files = {f"file{n}": size for n, size in enumerate(self.sizes_bytes)}
-        for name, size_bytes in {"hot": block_bytes, **files}.items():
-            records = max(round(_RECORDS_A_BLOCK * size_bytes / block_bytes), 1_000_000)
-            yield f"\n[files.{name}]\nrecords = {records}\ndata_gb = {size_bytes / G:.9f}"
-            yield "index_gb = 0.000001\nskew = 1.0"
+        for name, size_bytes in {"hot": data_bytes, **files}.items():
+            blocks = size_bytes / (asso_bytes + data_bytes)
+            yield f"\n[files.{name}]\nrecords = {max(round(_RECORDS_A_BLOCK * blocks), 10**6)}"
+            yield f"data_gb = {blocks * data_bytes / G:.9f}"
+            yield f"index_gb = {blocks * asso_bytes / G:.9f}\nskew = 1.0"
         for name, (rate, step) in self._transactions().items():
             yield f"\n[transactions.{name}]\nshares = {{ update = {1000 * rate:.9f} }}"
             yield f"steps = [{{ {step} }}]"
@@ -90,17 +96,20 @@ class Fit:
             return f'do = "{do}", file = "{file}", places = [{count}, {count}]'
 
         each = max(math.ceil(self.written / self.logged), 1) if self.logged else 1
-        spread = min(self.written / each, self.logged)
-        widest = max(range(len(self.uses)), key=lambda n: (self.uses[n] >= self.written, n))
-        found = {
-            "change": (spread, step("update", f"file{widest}", each)),
-            "change_hot": (self.logged - spread, step("update", "hot", 1)),
-        }
-        uses = {f"file{n}": use - spread * each * (n == widest) for n, use in enumerate(self.uses)}
+        changing = min(self.written / each, self.logged)
+        # Updates take the place of reads in every file alike. Any more go to the smallest.
+        replaced = min(changing * each / sum(self.uses), 1)
+        updates = [use * replaced for use in self.uses]
+        updates[0] += changing * each - sum(updates)
         left = self.split - commands_needed(self.uses, self.logged, self.written)
-        for file, use in {**uses, "hot": left}.items():
-            read = step("read", file, _READS_A_TRANSACTION)
-            found[f"read_{file}"] = (use / _READS_A_TRANSACTION, read)
+        found = {
+            "change_hot": (self.logged - changing, step("update", "hot", 1)),
+            "read_hot": (left / _READS_A_TRANSACTION, step("read", "hot", _READS_A_TRANSACTION)),
+        }
+        for n, use in enumerate(self.uses):
+            read = step("read", f"file{n}", _READS_A_TRANSACTION)
+            found[f"change_{n}"] = (updates[n] / each, step("update", f"file{n}", each))
+            found[f"read_{n}"] = (use * (1 - replaced) / _READS_A_TRANSACTION, read)
         return {name: (rate, text) for name, (rate, text) in found.items() if rate >= _LEAST_USE}
 
 
@@ -132,7 +141,7 @@ def ladder(
             if sum(weights):
                 mean = sum(w * e for w, e in zip(weights, errors, strict=True)) / sum(weights)
                 uses[n] = max(min(uses[n] * mean, most), _LEAST_USE / 10)
-    return sizes, uses
+    return sizes, [use / _BLOCKS_A_USE for use in uses]
 
 
 def _missing(sizes: Sequence[float], uses: Sequence[float], memory_bytes: float) -> list[float]:

@@ -28,6 +28,7 @@ _ALL_DEPTHS = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 30.0, 60.0, 120.0)
 _DEPTH_DOUBT = 1.5
 _WRITE_COST = 2.0  # processor time to log and flush a block, against that to read one
 _USUAL_READ_US = 150.0  # for a run that made none
+_MOST_READ_CPU_US = 30.0  # under a light load, most overhead is not for I/O at all
 _MOST_BUSY = 0.97
 _THREADS_SHORT = 0.7
 # Of the service times, for all that the network leaves out; and more for each doubling of NT.
@@ -100,7 +101,7 @@ class _Network:
         cpu_us, busy = (run.cpu_us or 0.0) - each("cpu_dispatch_us"), run.busy_threads or 0.0
         overhead_us = cpu_us - each("cpu_work_us")
         ios = reads + _WRITE_COST * each("blocks_flushed")
-        read_cpu_us = overhead_us / ios if ios else 0.0
+        read_cpu_us = min(overhead_us / ios, _MOST_READ_CPU_US) if ios else _MOST_READ_CPU_US
         in_nuclei = sum(cpu_time_us(row) or 0 for row in run.interval.rows("nuclei"))
         nucleus_share = ratio(run.per_command(in_nuclei), run.cpu_us) or 1.0
         # The waits were timed under load, and take in the wait for the processor afterwards.
@@ -110,7 +111,7 @@ class _Network:
         waits_us = [each("wait_read_us"), each("wait_log_us") + each("wait_flush_us")]
         waits_us[1] += each("wait_full_us")
         idle = at_disk / rate / (sum(waits_us) or 1) / (1 + at_disk / depth)
-        read_us = idle * waits_us[0] / reads if reads else _USUAL_READ_US
+        read_us = run.rare_read_us or ratio(idle * waits_us[0], reads) or _USUAL_READ_US
         plain_us = cpu_us - reads * read_cpu_us
         return cls(run, depth, read_us, idle * waits_us[1], plain_us, read_cpu_us, nucleus_share)
 
