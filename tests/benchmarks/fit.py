@@ -47,11 +47,14 @@ class Constant:
     def key(self):
         return f"{self.table}.{self.name}"
 
+    def is_in(self, case):
+        """Whether a case's profile has it, or inherits it."""
+        profile = self.path.with_stem(dict(case.settings).get(self.kind, self.path.stem))
+        return _defining(profile, self.key) == self.path
+
     def acts_on(self, result):
         """Whether a run could depend on it at all, which saves most of the runs for slopes."""
         on, (group, *choice) = result["settings"], self.key.split(".")
-        if _defining(self.path.with_stem(on[self.kind]), self.key) != self.path:
-            return False
         return {
             "lines": on["machine.line"] == choice[0],
             "shared_memory": on["CLUSTER"] == "LOCAL" and choice[1:] in ([], [on["machine.pages"]]),
@@ -97,10 +100,7 @@ def run_all(title, jobs, scale):
         case, values = job
         changes = {"machine": {}, "database": {}}
         for constant, value in values.items():
-            profile = constant.path.with_stem(
-                dict(case.settings).get(constant.kind, constant.path.stem)
-            )
-            if _defining(profile, constant.key) == constant.path:
+            if constant.is_in(case):
                 changes[constant.kind][constant.key] = value
         return run_case(case, scale, **changes)
 
@@ -121,11 +121,12 @@ def errors(cases, results):
     return found
 
 
-def find_slopes(cases, values, settled, scale):
+def find_slopes(cases, values, scale):
     """How each error moves with the logarithm of each constant: a row an error."""
     ids = [case.id for case in cases]
     base = dict(zip(ids, run_all("Base", [(case, values) for case in cases], scale), strict=True))
-    pairs = [(it, case) for it in values for case in cases if it.acts_on(settled[case.id])]
+    pairs = [(it, case) for it in values for case in cases if it.is_in(case)]
+    pairs = [(it, case) for it, case in pairs if it.acts_on(base[case.id])]
     jobs = [(case, {**values, it: values[it] * math.exp(NUDGE)}) for it, case in pairs]
     results = {it: dict(base) for it in values}
     for (it, case), result in zip(pairs, run_all("Slopes", jobs, scale), strict=True):
@@ -183,19 +184,19 @@ def main():
     options = parser.parse_args()
     scale, slope_scale = (it and float(it) for it in (options.scale, options.slope_scale))
     cases = [it for it in read_cases().cases if ("machine", options.profiles[0]) in it.settings]
-    values, slopes = dict(fitted_constants(options.profiles)), None
+    values = dict(fitted_constants(options.profiles))
     if options.slopes and options.slopes.exists():
         slopes = np.array(json.loads(options.slopes.read_text()))
+    else:
+        slopes = find_slopes(cases, values, slope_scale)
+    if options.slopes:
+        options.slopes.write_text(json.dumps(slopes.tolist()))
 
     for number in range(options.rounds + 1):
         runs = run_all("Runs", [(case, values) for case in cases], scale)
         results = {case.id: result for case, result in zip(cases, runs, strict=True)}
         found = errors(cases, results)
         summarise(f"After {number} rounds", found)
-        if slopes is None:
-            slopes = find_slopes(cases, values, results, slope_scale)
-            if options.slopes:
-                options.slopes.write_text(json.dumps(slopes.tolist()))
         if number < options.rounds:
             step = np.exp(best_step(slopes, found, np.ones(len(found))))
             values = {it: value * by for (it, value), by in zip(values.items(), step, strict=True)}

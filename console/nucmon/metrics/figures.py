@@ -138,7 +138,7 @@ _SPECIAL = (
         "cfint_pct",
         "CFINT",
         "Of all processors: on a governed machine the charge past the knee, and elsewhere under "
-        "`mixed` the overhead",
+        "`mixed` the processor time that belongs to neither class",
         "lower",
     ),
     _percent("batch_pct", "Batch", "Batch work, of all processors", None),
@@ -268,7 +268,7 @@ def figures(interval: Interval) -> Figures:
             for row in interval.rows("pools")
             if row.get("name") in _QUEUES
         ),
-        **_class_figures(interval, overhead_us),
+        **_class_figures(interval, used_us),
         **machine,
         **{own.name: _own(own, interval) for own in interval.own_figures if own.of},
     }
@@ -331,14 +331,16 @@ def _own(figure: OwnFigure, interval: Interval) -> float | None:
     return amount if amount is None or figure.scale == 1 else amount * figure.scale
 
 
-def _class_figures(interval: Interval, overhead_us: int | None) -> Figures:
+def _class_figures(interval: Interval, used_us: int | None) -> Figures:
     """Those of the Caching Facility, the `mixed` workload and the knee, once they have come up."""
     count, ever = interval.system.get, _system_after(interval).get
     offered_us = interval.seconds * 1e6 * (count("processors") or 0)
     mixed = bool(ever("interactive_us") or ever("batch_us"))
     interactive_pct = percent(count("interactive_us"), offered_us) if mixed else None
     knee_pct = ratio(count("knee_ppm"), 1e4)
-    cfint_us = count("knee_us") if knee_pct else overhead_us if mixed else None
+    classes_us = _sum(count("interactive_us"), count("batch_us"))
+    rest_us = max(used_us - classes_us, 0) if mixed and used_us and classes_us is not None else None
+    cfint_us = count("knee_us") if knee_pct else rest_us
     misses = _sum(*map(count, ("private_hits", "cache_hits", "physical_reads")))
     return {
         "private_hit_pct": percent(count("private_hits"), misses) if ever("private_hits") else None,

@@ -168,7 +168,7 @@ impl Story {
         let takeovers =
             engine.events().iter().filter(|event| event.text.contains("failed nucleus")).count();
         let notes = &mut self.coverage;
-        notes.note("crashes during a flush", engine.cluster().flusher.state.lock().is_some());
+        notes.note("crashes during a flush", engine.cluster().flusher.doing() != "idle");
         notes.note("blocks restored", recovery.blocks_restored);
         notes.note("transactions undone", recovery.backed_out);
         notes.note("transactions redone", recovery.redone);

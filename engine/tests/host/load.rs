@@ -35,7 +35,7 @@ fn four_nuclei_serve_exactly_the_commands_asked_for_and_lose_no_update() {
     assert_eq!(verify(folder.path()).unwrap().problems, Vec::<String>::new());
 }
 
-fn wait_until(ready: impl Fn() -> bool) {
+pub fn wait_until(ready: impl Fn() -> bool) {
     let started = std::time::Instant::now();
     while !ready() {
         assert!(started.elapsed() < Duration::from_secs(60), "it never happened");

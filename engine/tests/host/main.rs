@@ -1,5 +1,6 @@
 //! The engine on this computer: real threads, real files.
 
+mod curve;
 mod damage;
 mod format;
 mod load;
