@@ -76,6 +76,14 @@ bench-recording: install
 bench-startup: install
 	$(BIN)/python tests/benchmarks/startup.py
 
+.PHONY: bench-advice bench-listings
+
+bench-advice: install
+	$(BIN)/python tests/benchmarks/advice.py $(ARGS)
+
+bench-listings: install
+	$(BIN)/python tests/benchmarks/listings.py
+
 .PHONY: bench crash-test
 
 bench: install
