@@ -13,7 +13,7 @@ from nucmon.recording.recorder import Recorder
 from nucmon.runs import open_run
 from nucmon.source import Event
 from nucmon.ui.launch import replay_console
-from nucmon.ui.screens import SCREENS
+from nucmon.ui.screens import offered
 
 
 @pytest.fixture
@@ -118,8 +118,8 @@ async def test_the_mouse_chooses_screens_rows_keys_and_times(console):
 @pytest.mark.parametrize("size", [SMALL, MEDIUM])
 async def test_f1_explains_every_column_and_figure(console, size):
     async with operating(console, size) as operator:
-        for key, kind in enumerate(SCREENS, 1):
-            await operator.press(str(key), "f1")
+        for key, kind in enumerate(offered(operator.cursor.frame.description), 1):
+            await operator.press(str(key % 10), "f1")
             assert f"Help: {kind.name}" in operator.body
             frame = operator.cursor.frame
             terms = [
@@ -135,7 +135,7 @@ async def test_every_view_fits_every_size_through_resizes(console):
     async with operating(console) as operator:
         for width, height in (SMALL, (20, 6), LARGE, (47, 13), (116, 37)):
             await operator.pilot.resize_terminal(width, height)
-            for key in "12345678" * 3:
+            for key in "123456789" * 3:
                 await operator.press(key, ".")
                 assert max(map(len, operator.screen.splitlines())) <= width
             if width >= SMALL[0]:
@@ -144,7 +144,14 @@ async def test_every_view_fits_every_size_through_resizes(console):
 
 async def test_a_sparse_source_gets_only_its_screens_and_no_false_zeros(sparse):
     async with operating(paused_at(replay_console(sparse), 3), SMALL) as operator:
-        assert operator.screen.splitlines()[4].split() == ["1", "Overview", "2", "Console"]
+        assert operator.screen.splitlines()[4].split() == [
+            "1",
+            "Overview",
+            "2",
+            "Console",
+            "3",
+            "Advice",
+        ]
         assert operator.screen.splitlines()[2].split()[2:] == ["-"] * 5
         assert " 500 " in operator.screen
         for key in "12":

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from nucmon.cli.options import Plan
+from nucmon.live import guarded
 from nucmon.live.alerts import Alerts, Rule, load_rules
 from nucmon.live.message_ids import SERVING
 from nucmon.live.registry import Claim
@@ -60,7 +61,7 @@ def started(
                 seed=scenario.seed,
                 overwrite=plan.overwrite,
                 max_bytes=config.recordings_max_bytes,
-                poll_s=_POLL_S if scenario.commands is None else _COUNTED_POLL_S,
+                poll_s=_poll_s(plan, source),
                 flat_out=flat_out,
             )
             unowned.pop_all()
@@ -79,6 +80,12 @@ def started(
         finally:
             session.stop()
             session.wait()
+
+
+def _poll_s(plan: Plan, source: Source) -> float:
+    if isinstance(source, guarded.GuardedSource):
+        return guarded.POLL_S
+    return _POLL_S if plan.scenario.commands is None else _COUNTED_POLL_S
 
 
 def _listen(address: str, stack: ExitStack) -> "Endpoint":

@@ -21,7 +21,7 @@ OPEN_LIMIT_S = 30.0
 READ_LIMIT_S = 5.0
 ACT_LIMIT_S = 20.0
 
-_POLL_S = 1.0
+POLL_S = 1.0
 
 _T = TypeVar("_T")
 
@@ -128,7 +128,7 @@ class GuardedSource:
             self._read(self._source.close, "to close", None)
 
     def _poll(self) -> None:
-        """The session asks ten times a second, which is too often to wake another thread for."""
+        """Waking the plugin's thread is dear, so one call a second fetches all its news."""
 
         def news() -> tuple[list[Event], list[Change], bool | RunError]:
             events = [replace(e, t=float(e.t), text=str(e.text)) for e in self._source.events()]
@@ -143,7 +143,7 @@ class GuardedSource:
             events, changes, self._finished = self._read(news, "to report", none)
             self._events += events
             self._changes += changes
-            self._poll_t = self.now() + _POLL_S
+            self._poll_t = self.now() + POLL_S
 
     def _call(self, work: Callable[[], _T], doing: str, limit_s: float) -> _T:
         self._poll_t = 0.0  # it may have something to report afterwards
