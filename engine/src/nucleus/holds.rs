@@ -114,11 +114,15 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
     async fn come_back(&mut self, mut outcome: Reply<()>) -> Reply<()> {
         if let Err(why @ (Response::SessionStopped | Response::TransactionTimeout)) = outcome {
             self.expire(why).await;
-            self.seat.pending = None;
             outcome = Err(Response::StoppedWhileWaiting);
         }
         self.queue().await;
-        if self.nucleus.mode.get() >= Mode::Halting { Err(Response::NucleusDown) } else { outcome }
+        if self.nucleus.mode.get() >= Mode::Halting {
+            // The nucleus that takes the command over must still tell of any backout.
+            return Err(Response::NucleusDown);
+        }
+        self.seat.pending = None;
+        outcome
     }
 
     pub fn release(&mut self, record: RecordId) {
