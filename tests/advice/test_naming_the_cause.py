@@ -94,6 +94,7 @@ adviser = cache(lambda: Adviser(ENGINE))
         (second(cpu=0.1, given={"NT": 200}, tables=pools(NT=10)), "many-threads", "NT=20"),
         (second(cpu=0.95, log=6, queued=90), "nucleus-saturated", "nuclei=2"),
         (second(cpu=0.95, queued=90, system={"processors": 1}), "processors-saturated", ""),
+        (second(cpu=0.4, read=0.5, queued=7), "processor-wait", ""),
         (second(cpu=0.2, log=3), "log-limit", ""),
         (
             second(cpu=0.2, log=3, tables=disk("WORK", writes=10, write_bytes=57_000)),

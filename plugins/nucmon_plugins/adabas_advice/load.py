@@ -83,7 +83,8 @@ class Load:
 
     def cost_s(self, cause: str) -> float:
         """A wait in a thread, and its share of the holds and the queueing that it prolongs."""
-        queued_s = 0 if self.processor_bound and not self.stalled else self.wait_s("queued")
+        crowded = self.threads_taken and not self.processor_bound
+        queued_s = self.wait_s("queued") if crowded or self.stalled else 0
         knock_on_s = queued_s + self.wait_s("hold")
         running = 1 - min(self.figure("wait_page_pct") / 100, 1)  # paging stretches every wait
         return (self.wait_s(cause) + knock_on_s * self.thread_pct(cause) / 100) * running
@@ -146,9 +147,12 @@ class Load:
         return min(max((share or 0.0 for share in shares), default=0.0), 100.0)
 
     @property
+    def threads_taken(self) -> bool:
+        return self.threads_in_use_pct >= _THREADS_SHORT_PCT
+
+    @property
     def threads_short(self) -> bool:
-        queueing = self.wait_s("queued") >= self.wait_s(self.longest)
-        return queueing and self.threads_in_use_pct >= _THREADS_SHORT_PCT
+        return self.threads_taken and self.wait_s("queued") >= self.wait_s(self.longest)
 
     @property
     def processor_bound(self) -> bool:

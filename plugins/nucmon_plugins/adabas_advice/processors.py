@@ -16,6 +16,18 @@ def judge(load: Load) -> Iterator[Advice]:
         return
     if load.processor_bound and (load.strained or not load.timed):
         yield _saturated(load)
+    elif load.strained and load.figure("wait_queued_pct") >= 50 and not load.threads_taken:
+        yield Advice(
+            "processor-wait",
+            "info",
+            "nuclei",
+            "Commands queue for their nucleus",
+            f"They queue for {load.pct('wait_queued_pct')} of their time, though the threads are "
+            f"{load.threads_in_use_pct:.0f}% in use and the busiest nucleus uses "
+            f"{load.pct('nucleus_busy_pct')} of a processor.",
+            "Either they arrive in bursts, or other work keeps the nucleus from a processor.",
+            cost_s=load.wait_s("queued"),
+        )
 
 
 def _saturated(load: Load) -> Advice:
