@@ -167,7 +167,10 @@ class _Followed:
 
 def _run_time_ns(pid: int) -> int | None:
     """Linux lets anyone read a process's processor clock, under the id that this works out."""
-    return time.clock_gettime_ns(~pid << 3 | 2) if psutil.LINUX else None
+    try:
+        return time.clock_gettime_ns(~pid << 3 | 2) if psutil.LINUX else None
+    except OSError:  # a sandbox may not
+        return None
 
 
 def _growth(now: int | None, earlier: int | None) -> int | None:
