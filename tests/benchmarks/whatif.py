@@ -48,7 +48,7 @@ def recording(folder, settings, seconds):
         )
         assert json.loads(done.stdout)["commands"], done.stderr
     with open_run(path) as timeline:
-        return observe(settings or "base", timeline, {})
+        return observe(settings or "base", timeline, {}, {})
 
 
 def main():

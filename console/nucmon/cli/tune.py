@@ -54,7 +54,7 @@ def tune(
     as_json: AsJson = False,
     quiet: experiment.Quiet = False,
 ) -> None:
-    """Search for the best settings within a memory budget, and write a deck.
+    """Find the best settings for some memory, and write a deck.
 
     It needs the extra `tune`. Give it a load that the deck cannot keep up with, as with
     workload.think=0; otherwise the users set the ETR.

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -86,11 +87,10 @@ def whatif(
         if database_bytes == 0:
             raise InputError("give a size above 0")
     changes = _values("--set", settings)
-    told = {**(GivenDeck.read(deck).review.settings if deck else {}), **_values("--was", was)}
-    observed = _observed(run, told, *time_range(start, end))
-    other = (
-        None if second is None else _observed(second, told | _values("--second-was", second_was))
-    )
+    cards, told = GivenDeck.read(deck).review.settings if deck else {}, _values("--was", was)
+    observed = _observed(run, cards, told, *time_range(start, end))
+    differences = _values("--second-was", second_was)
+    other = None if second is None else _observed(second, {**cards, **told}, differences)
     answer = predict(Question(observed, changes, other, database_bytes, bool(profile)), quiet)
     print(json.dumps(answer_json(answer), indent=2) if as_json else "\n".join(answer_lines(answer)))
     _keep(answer, output, profile)
@@ -104,14 +104,18 @@ def _values(option: str, texts: list[str] | None) -> dict[str, Value]:
 
 
 def _observed(
-    ref: str, told: dict[str, Value], start_s: float | None = None, end_s: float | None = None
+    ref: str,
+    deck: Mapping[str, Value],
+    was: Mapping[str, Value],
+    start_s: float | None = None,
+    end_s: float | None = None,
 ) -> "Observed":
     from nucmon.runs import open_run
     from nucmon.tuning.whatif.evidence import observe
 
     with open_run(ref) as timeline:
         check_range(ref, timeline, start_s, end_s)
-        return observe(ref, timeline, told, start_s, end_s)
+        return observe(ref, timeline, deck, was, start_s, end_s)
 
 
 def _keep(answer: "Answer", output: Path | None, profile: Path | None) -> None:

@@ -15,6 +15,7 @@ from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.in_force import Settings
 from nucmon.settings.parameter import Value
 from nucmon.settings.rules import shown
+from nucmon.settings.values import listed
 from nucmon.timeline import Timeline
 
 Kind = Literal["host", "modelled", "listing"]
@@ -110,21 +111,22 @@ def outcome(values: Mapping[str, Any]) -> Figures:
 def observe(
     name: str,
     timeline: Timeline,
-    told: Mapping[str, Value],
+    deck: Mapping[str, Value],
+    was: Mapping[str, Value],
     start_s: float | None = None,
     end_s: float | None = None,
 ) -> Observed:
-    """`told` are the settings that the user says it had, which only a listing needs."""
+    """`deck`, and `was` over it, are what the user says it had. Only a listing needs them."""
     run = timeline.run
     if run.description.name == "adabas":
-        return _listing(name, timeline, told)
+        return _listing(name, timeline, {**deck, **was})
     if run.description.name != "engine":
         raise InputError(
             f"{name} is a run of the source {run.description.name}; a what-if needs a run of "
             "nucmon's engine, or imported Adabas statistics"
         )
-    if told:
-        raise InputError(f"{name} has recorded its own settings, so it needs no deck and no --was")
+    if was:
+        raise InputError(f"{name} has recorded its own settings, so do not say what they were")
     span = _steady_span(timeline, start_s, end_s)
     interval = span.interval()
     if not interval.system.get("commands"):
@@ -136,6 +138,8 @@ def observe(
     if "workload" not in given:
         raise InputError(f"{name} ran a program's own users, whose load nucmon cannot repeat")
     notes = []
+    if differing := [key for key, value in deck.items() if given.get(key, value) != value]:
+        notes.append(f"The run's own settings are used. The deck differs in {listed(differing)}.")
     if any(change.nucleus and change.t < interval.after.t for change in timeline.changes()):
         notes.append("Settings made for single nuclei are left out.")
     if running := interval.system.get("nuclei"):

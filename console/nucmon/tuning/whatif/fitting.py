@@ -227,4 +227,5 @@ def _for_the_run(summary: Mapping[str, Any], split: int, logical_reads: float) -
         found[name] = found[name] and found[name] * factor
     found = outcome(found)
     efficiency = ratio(logical_reads or None, found[READS])
-    return found | {"buffer_efficiency": efficiency, "response_p99_us": None}
+    unfitted = dict.fromkeys(("response_p99_us", "pages_per_s", "cfint_pct", "batch_pct"))
+    return found | unfitted | {"buffer_efficiency": efficiency}

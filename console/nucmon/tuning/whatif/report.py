@@ -20,7 +20,8 @@ _SHOWN = (
     FIGURES["itr"],
     Figure(READS, "Reads a command", "ratio", "ASSO and DATA reads for each command", "lower"),
     *(FIGURES[name] for name in ("reads_per_s", "buffer_efficiency", "response_mean_us")),
-    *(FIGURES[name] for name in ("response_p99_us", "structure_full_per_s")),
+    *(FIGURES[name] for name in ("response_p99_us", "structure_full_per_s", "pages_per_s")),
+    *(FIGURES[name] for name in ("cfint_pct", "batch_pct")),
 )
 
 
