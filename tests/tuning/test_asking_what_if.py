@@ -25,11 +25,11 @@ def imported(nucmon):
 
 
 def test_a_modelled_run_is_reproduced_exactly_and_predicts_what_then_happens(nucmon, tiny):
-    length = ["--duration", "3s"]
+    length = ["--duration", "9s", "--interval", "3s"]
     nucmon("run", *tiny, *length, "--record", "few.duckdb")
     nucmon("run", *tiny, *length, "--record", "many.duckdb", "--set", "NT=16")
     answer = nucmon("whatif", "few.duckdb", "--set", "NT=16", "--json").json
-    truth = nucmon("report", "many.duckdb", "--from", "1s", "--json").json
+    truth = nucmon("report", "many.duckdb", "--from", "3s", "--json").json
     assert answer["fit"] == answer["run"]
     assert answer["predicted"]["etr"]["likely"] == truth["etr"] > 2 * answer["run"]["etr"]
 

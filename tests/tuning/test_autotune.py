@@ -11,13 +11,13 @@ from nucmon.tuning.autotune import Autotuner
 
 
 def test_it_raises_what_is_short_one_step_at_a_time_up_to_the_bound(nucmon, tiny):
-    options = ["--set", "AUTOTUNE=ON", "--set", "autotune.period=1s", "--set", "autotune.NT=4..12"]
-    done = nucmon("run", *tiny, *options, "--duration", "4.5s", "--interval", "250ms")
+    options = ["--set", "AUTOTUNE=ON", "--set", "autotune.period=8s", "--set", "autotune.NT=4..12"]
+    done = nucmon("run", *tiny, *options, "--duration", "33s", "--interval", "2s")
     assert "AUTOTUNE tries NT=8, as threads are" in done.err
     assert "AUTOTUNE keeps NT=8: ETR went from" in done.err
     with open_run("last") as timeline:
         steps = [(c.t, c.author, c.new) for c in timeline.changes() if c.name == "NT"]
-    assert steps == [(1, "autotune", 8), (4, "autotune", 12)]
+    assert steps == [(8, "autotune", 8), (32, "autotune", 12)]
     assert "NT=8" not in nucmon("scenario", "last").out
 
 

@@ -11,7 +11,7 @@ M = 1 << 20
 
 
 def test_a_bad_deck_becomes_a_better_one_within_the_budget(nucmon, tiny):
-    search = ["--runs", 8, "--repeat", 2, "--memory", "48M", "--duration", "1s"]
+    search = ["--runs", 8, "--repeat", 2, "--memory", "48M", "--duration", "6s"]
     found = nucmon("tune", *tiny, *search, "--json").json
     confirmed = found["confirmation"][0]
     assert (confirmed["name"], confirmed["verdict"]) == ("etr", "better")
@@ -27,7 +27,7 @@ def test_a_bad_deck_becomes_a_better_one_within_the_budget(nucmon, tiny):
 
 
 def test_a_deck_that_nothing_beats_is_kept(nucmon, tiny):
-    done = nucmon("tune", *tiny, "--vary", "NT=3,4", "--duration", "1s")
+    done = nucmon("tune", *tiny, "--vary", "NT=3,4", "--duration", "6s")
     assert done.out.endswith("clearly beats your deck's ETR, so keep it.\n")
     assert not Path("tuned.adarun").exists()
 

@@ -120,7 +120,7 @@ def _by_running_again(question: Question, quiet: bool) -> Forecast:
     assumptions = [
         f"The range is that of {_SEEDS} seeds. It leaves out the model's own error against a real "
         "machine.",
-        "The new settings hold from the start of the run.",
+        "The settings hold from the start. Earlier changes and commands are not repeated.",
     ]
     cases = [Case(found[0], after) for after in found[1:]]
     return Forecast("rerun", "running the same modelled machine again", cases, assumptions)

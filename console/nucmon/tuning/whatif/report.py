@@ -90,12 +90,13 @@ def _prediction_table(answer: Answer) -> Iterator[str]:
 
 def _warnings(answer: Answer) -> list[str]:
     run, found = answer.question.run, list(answer.warnings)
-    error_pct = _change_pct(run.figures["etr"], answer.forecast.fitted("etr"))
-    if error_pct and abs(error_pct) > _POOR_FIT_PCT:
-        found.append(
-            f"the fit misses the run's ETR by {abs(error_pct):.0f}%, so something that it leaves "
-            "out held the run up. Do not rely on the range."
-        )
+    for name in ("etr", "itr"):
+        error_pct = _change_pct(run.figures[name], answer.forecast.fitted(name))
+        if error_pct and abs(error_pct) > _POOR_FIT_PCT:
+            found.append(
+                f"the fit misses the run's {FIGURES[name].label} by {abs(error_pct):.0f}%, so it "
+                "leaves out something that mattered. Do not rely on the range."
+            )
     return found
 
 
