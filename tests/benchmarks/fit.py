@@ -141,7 +141,7 @@ def best_step(slopes, found, used):
     misfit, slopes = np.array(list(found.values())) / tolerances, slopes / tolerances[:, None]
     step = np.zeros(slopes.shape[1])
     for _ in range(20):
-        weighted = slopes.T * used / (1 + ((misfit + slopes @ step) / 2) ** 2)
+        weighted = slopes.T * used / (1 + ((misfit + slopes @ step) / 3) ** 2)
         stiffness = weighted @ slopes + RESTRAINT**2 * np.eye(len(step))
         step = -np.linalg.solve(stiffness, weighted @ misfit)
     return step
