@@ -25,6 +25,7 @@ from nucmon.ui.windows.question import Question
 
 _INTERVALS = 10  # that are judged together, so that the list holds still
 _INDENT = 10
+_LINES = 7  # below the list, on the smallest terminal
 _INKS = {"Error": "error", "Warning": "warning", "Note": "dim"}
 _SIZES = {50: "Half", 100: "Now", 200: "Twice", 400: "4 times"}
 
@@ -53,8 +54,8 @@ class Advice(ListScreen):
         super().__init__(shell)
         self._case = lru_cache(1)(_recent)
         self._list = Grid("Findings", self._rows, _COLUMNS, room=3)
-        self._evidence = Prose("What to do, and why", self._tell_briefly, 7)
-        self._cause = Prose("What lies behind it", self._tell_cause, 7)
+        self._evidence = Prose("What to do, and why", self._tell_briefly, _LINES)
+        self._cause = Prose("What lies behind it", self._tell_cause, _LINES)
         self._whole = Prose("The chosen finding", self._tell, 11)
         self._curve = Prose("If LBP were another size", self._draw_curve, 5, _CURVE)
         self._outcome = Plot("What changes did", Lane("etr", "accent", weight=3))
@@ -132,10 +133,11 @@ class Advice(ListScreen):
         return [line for t in told for line in hang(Span(t, "dim"), _INDENT, parts[t], width)]
 
     def _tell_briefly(self, frame: Frame, width: int) -> list[Line]:
-        return self._tell(frame, width, ("Try", "Restart", "Evidence"))
+        lines = self._tell(frame, width, ("Try", "Restart", "Evidence"))
+        return lines if len(lines) <= _LINES else self._tell(frame, width, ("Try", "Evidence"))
 
     def _tell_cause(self, frame: Frame, width: int) -> list[Line]:
-        return self._tell(frame, width, ("Cause", "Cost"))
+        return self._tell(frame, width, ("Cause", "Restart"))
 
     def _nothing(self, frame: Frame, width: int) -> list[Line]:
         if failures := frame.track.adviser.failures:
