@@ -87,7 +87,15 @@ def test_a_released_record_is_free_for_another_user(tmp_path):
         assert bob.read("accounts", isn, hold=True)["id"] == 0
 
 
-def test_ctrl_c_ends_a_wait_for_a_held_record_and_backs_the_waiter_out(tmp_path):
+@pytest.fixture
+def interruptible():
+    """A shell starts a background job with SIGINT ignored, and Python leaves it so."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_ctrl_c_ends_a_wait_for_a_held_record_and_backs_the_waiter_out(tmp_path, interruptible):
     def press_ctrl_c_once_it_waits():
         until(lambda: any(str(bob.number) in line.split()[3:] for line in db.operate("DHQ")))
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
