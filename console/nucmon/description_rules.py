@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from nucmon.look import Listing, Look
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.catalog import FIGURES
 from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import ELAPSED, OwnFigure, Table
 from nucmon.source import Description

@@ -99,11 +99,6 @@ class Plugin:
             yield item
 
 
-def load_plugin(group: str, name: str) -> Any:
-    """What the entry point of that name stands for."""
-    return Plugin(group, name).target
-
-
 def _serve(jobs: SimpleQueue[_Job | None]) -> None:
     while job := jobs.get():
         _carry_out(*job)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.catalog import FIGURES
 from nucmon.metrics.tables import STANDARD
 
 PAGE = Path(__file__).parents[2] / "docs" / "metrics.md"

@@ -6,7 +6,8 @@ from metrics_reference import PAGE, page
 
 from nucmon import text
 from nucmon.analysis.noise import judge
-from nucmon.metrics.figures import FIGURES, TIME_SHARES, figures
+from nucmon.metrics.catalog import FIGURES
+from nucmon.metrics.figures import TIME_SHARES, figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
 from nucmon.metrics.tables import STANDARD

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from html import escape
 from itertools import groupby, pairwise
 
-from nucmon.metrics.figures import Figure, Figures
+from nucmon.metrics.catalog import Figure
+from nucmon.metrics.figures import Figures
 from nucmon.text import format_amount, format_clock, format_compact
 
 _WIDTH, _HEIGHT = 560, 200

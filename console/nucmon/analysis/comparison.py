@@ -9,7 +9,7 @@ from nucmon.analysis.report import change_text, differences_section, setting_tex
 from nucmon.analysis.section import Field, Section
 from nucmon.analysis.span import Span
 from nucmon.analysis.summary import summary
-from nucmon.metrics.figures import Figure
+from nucmon.metrics.catalog import Figure
 from nucmon.metrics.own_figures import figures_of, figures_shown
 from nucmon.text import clean, format_clock, format_duration
 from nucmon.timeline import Timeline

@@ -8,7 +8,8 @@ from statistics import NormalDist, fmean
 from typing import Literal
 
 from nucmon.analysis.span import Span
-from nucmon.metrics.figures import FIGURES, Figure, figures
+from nucmon.metrics.catalog import FIGURES, Figure
+from nucmon.metrics.figures import figures
 from nucmon.metrics.own_figures import figures_of
 from nucmon.text import AtLeast
 

@@ -8,7 +8,7 @@ from typing import Any
 from nucmon.analysis.overhead import harmless_overhead
 from nucmon.analysis.report import MODELLED, Report
 from nucmon.analysis.section import align
-from nucmon.metrics.figures import FIGURES, Figure
+from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.metrics.own_figures import figures_shown
 from nucmon.metrics.schema import Table
 from nucmon.text import clean

@@ -12,7 +12,7 @@ from nucmon.live.message_ids import SERVING
 from nucmon.live.registry import Claim
 from nucmon.live.server import Server
 from nucmon.live.session import Session
-from nucmon.recording.folder import check_target
+from nucmon.recording.files import check_target
 from nucmon.scenario.opening import open_scenario
 from nucmon.scenario.sampling import interval_for
 from nucmon.scenario.script import Script

@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
+from nucmon.settings.derived import caching_areas, keeps_unchanged, most_fmxio
 from nucmon.settings.in_force import Settings
-from nucmon.settings.rules import MOST_FMXIO_A_VOLUME, Values
+from nucmon.settings.rules import Values
 from nucmon.settings.values import TICK_S
 
 
@@ -28,7 +29,7 @@ def engine_config(settings: Settings, command_limit: int | None = None) -> str:
 def _nucleus(values: Values) -> dict[str, Any]:
     counts = ("NT", "NC", "NU", "NH", "NISNHQ", "NWORK1BUFFERS", "NPLOGBUFFERS")
     limits = ("TT", "TNAA", "TNAE", "TNAX")
-    areas = values["CMAXCSPS"] if values["CACHE"] == "YES" else 0
+    areas = caching_areas(values)
     return {
         "lbp_bytes": values["LBP"],
         "asso_cache_bytes": areas * values["CASSOMAXS"],
@@ -45,18 +46,17 @@ def _cluster(values: Values) -> dict[str, Any]:
     return {
         "cache_bytes": values["CLUCACHESIZE"],
         "lock_bytes": values["CLULOCKSIZE"],
-        "keep_unchanged": values["CLUSTER"] == "LOCAL" and values["CLUCACHEUNCHANGED"] == "YES",
+        "keep_unchanged": keeps_unchanged(values),
         "dirratio": values["DIRRATIO"],
         "elementratio": values["ELEMENTRATIO"],
     }
 
 
 def _flush(values: Values) -> dict[str, Any]:
-    by_volume = values["ASYTVS"] == "YES"
     return {
         "lfiop_bytes": values["LFIOP"],
-        "fmxio": min(values["FMXIO"], MOST_FMXIO_A_VOLUME) if by_volume else values["FMXIO"],
-        "asytvs": by_volume,
+        "fmxio": min(values["FMXIO"], most_fmxio(values)),
+        "asytvs": values["ASYTVS"] == "YES",
     }
 
 

@@ -8,7 +8,8 @@ from itertools import groupby
 from nucmon.engine.jobs import every_job
 from nucmon.engine.view import View
 from nucmon.errors import InputError
-from nucmon.metrics.figures import FIGURES, figures, percent, ratio
+from nucmon.metrics.catalog import FIGURES
+from nucmon.metrics.figures import figures, percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row, Sample
 from nucmon.metrics.tables import STANDARD

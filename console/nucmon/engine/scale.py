@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from nucmon.settings.adarun import BLOCK_BYTES
+from nucmon.settings.derived import cache_parts, keeps_unchanged, private_bytes
 from nucmon.settings.finding import Finding
 from nucmon.settings.in_force import Settings
-from nucmon.settings.rules import Values, all_jobs, shown
+from nucmon.settings.rules import all_jobs, shown
 
 _SMALLEST = 1 / 256
 _SMALLEST_WATCHED = 1 / 20  # any less, and a second's sample holds too little to be steady
 _LEAST_POOL_BLOCKS, _LEAST_CACHE_BLOCKS = 16, 128
 _LEAST_COMMANDS = 2_000_000
 _LEAST_SECONDS = 5
-_ENTRY_BYTES, _ELEMENT_BYTES = 400, 1024  # of the shared cache
 _TRACKING_BYTES = 100  # what the model keeps about a block in a pool or a cache
 _INDEX_BYTES = 20  # and about every block of the database
 
@@ -60,7 +60,7 @@ def model_bytes(settings: Settings, database: Mapping[str, Any]) -> int:
         asso = min(room_bytes / 2 / asso_bytes, asso_blocks)
         return float(asso + min((room_bytes - asso * asso_bytes) / data_bytes, data_blocks))
 
-    rooms = [_private_bytes(settings.of(nucleus)) for nucleus in settings.nuclei]
+    rooms = [private_bytes(settings.of(nucleus)) for nucleus in settings.nuclei]
     rooms.append(0 if values["CLUSTER"] == "NO" else values["CLUCACHESIZE"])
     full_bytes = sum(map(blocks, rooms)) * _TRACKING_BYTES
     full_bytes += (asso_blocks + data_blocks) * _INDEX_BYTES
@@ -80,16 +80,10 @@ def _least_scales(settings: Settings) -> dict[str, float]:
     cache_bytes = _LEAST_CACHE_BLOCKS * block_bytes
     if values["CLUSTER"] == "NO":  # changed blocks wait in half of the pool
         return {"LBP": max(pool, cache_bytes / (values["LBP"] / 2))}
-    if values["CLUSTER"] == "SYSPLEX" or values["CLUCACHEUNCHANGED"] == "NO":
+    if not keeps_unchanged(values):
         return {"LBP": pool}  # the engine keeps the room for changed blocks large enough by itself
-    elements = values["ELEMENTRATIO"] * _ELEMENT_BYTES
-    data_share = elements / (elements + values["DIRRATIO"] * _ENTRY_BYTES)
-    return {"LBP": pool, "CLUCACHESIZE": cache_bytes / (values["CLUCACHESIZE"] * data_share)}
-
-
-def _private_bytes(values: Values) -> int:
-    areas = values["CMAXCSPS"] if values["CACHE"] == "YES" else 0
-    return int(values["LBP"] + areas * (values["CASSOMAXS"] + values["CDATAMAXS"]))
+    _, data_bytes = cache_parts(values)
+    return {"LBP": pool, "CLUCACHESIZE": cache_bytes / data_bytes}
 
 
 def _one_in_n(least: float) -> float:

@@ -8,7 +8,8 @@ from pathlib import Path
 from nucmon.errors import InputError, RunError
 from nucmon.importing.reports import Report
 from nucmon.metrics.schema import Sample
-from nucmon.recording.folder import check_target, start_recording
+from nucmon.recording.files import check_target
+from nucmon.recording.folder import start_recording
 from nucmon.recording.recorder import Recorder
 from nucmon.source import Event
 from nucmon.timeline import Run

@@ -9,7 +9,8 @@ from typing import cast, get_args
 
 from nucmon.live.expression import Expression, Kind, Resolver, parse_expression
 from nucmon.live.measures import Measures, vocabulary
-from nucmon.metrics.figures import Figure, cpu_time_us, database_disks, ratio
+from nucmon.metrics.catalog import Figure
+from nucmon.metrics.figures import cpu_time_us, database_disks, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import Row

@@ -1,6 +1,6 @@
 """Short ways for a source to declare its columns and figures."""
 
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.catalog import FIGURES
 from nucmon.metrics.schema import ELAPSED, Column, Kind, OwnFigure
 
 _SUFFIX_UNITS = {"us": "microseconds", "ms": "milliseconds", "ns": "nanoseconds", "bytes": "bytes"}

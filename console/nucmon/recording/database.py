@@ -11,9 +11,9 @@ from pathlib import Path
 import duckdb
 
 from nucmon.errors import InputError
-from nucmon.recording import files
+from nucmon.recording import files, sandbox
 from nucmon.recording.header import run_from_json, run_to_json
-from nucmon.recording.schema import FORMAT, TABLES, column_list, figure_types, quote_text
+from nucmon.recording.schema import FORMAT, TABLES, column_list, figure_types
 from nucmon.text import clean
 from nucmon.timeline import Run
 
@@ -150,24 +150,11 @@ def cause(error: BaseException) -> str:
 
 
 def _connect(path: Path, options: str) -> tuple[Connection, Memory]:
-    file = path.resolve()
-    connection = duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "python_enable_replacements": False,
-            "temp_directory": "",
-            "threads": 1,
-            "memory_limit": f"{_TIMELINE_BYTES}B",
-        }
-    )
+    connection = sandbox.connect(temp_directory="", threads=1, memory_limit=f"{_TIMELINE_BYTES}B")
     memory = Memory(connection)
     try:
-        memory.fit(sum(map(files.size_on_disk, files.companions(file))))
-        allowed = [str(each) for each in (file, *files.companions(file))]
-        connection.execute("SET allowed_paths = ?", [allowed])
-        connection.execute("SET enable_external_access = false")  # which cannot be undone
-        connection.execute(f"ATTACH {quote_text(str(file))} AS recording (TYPE duckdb, {options})")
+        memory.fit(sum(map(files.size_on_disk, files.companions(path.resolve()))))
+        sandbox.attach(connection, path, "recording", options)
     except duckdb.Error:
         connection.close()
         raise

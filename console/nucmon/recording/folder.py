@@ -14,13 +14,10 @@ import platformdirs
 
 from nucmon.errors import InputError
 from nucmon.recording import files
-from nucmon.recording.files import check_target
 from nucmon.timeline import Run
 
 if TYPE_CHECKING:
     from nucmon.recording.recorder import Recorder
-
-__all__ = ["check_target", "recordings", "recordings_folder", "start_recording"]
 
 SUFFIX = ".duckdb"
 

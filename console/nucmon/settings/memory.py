@@ -7,6 +7,7 @@ import psutil
 
 from nucmon.errors import InputError
 from nucmon.settings.adarun import BLOCK_BYTES, M
+from nucmon.settings.derived import caching_areas
 from nucmon.settings.in_force import Settings
 from nucmon.settings.rules import all_jobs
 from nucmon.text import format_size
@@ -48,7 +49,7 @@ def memory_parts(settings: Settings) -> dict[str, int]:
     for name in ("NWORK1BUFFERS", "NPLOGBUFFERS"):
         parts[name] = sum(own[name] for own in nuclei) * log_block_bytes
     for name in ("CASSOMAXS", "CDATAMAXS"):
-        parts[name] = sum(own[name] * own["CMAXCSPS"] for own in nuclei if own["CACHE"] == "YES")
+        parts[name] = sum(own[name] * caching_areas(own) for own in nuclei)
     if values["CLUSTER"] != "NO":
         parts.update({name: values[name] for name in ("CLUCACHESIZE", "CLULOCKSIZE")})
     # A flush phase copies changed blocks, and there are never more of those than fit elsewhere.

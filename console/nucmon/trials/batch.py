@@ -1,6 +1,5 @@
 """Runs many trials: modelled ones on every core, and real ones one at a time."""
 
-import os
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
@@ -11,6 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from nucmon.errors import NucmonError
 from nucmon.settings.memory import memory_limit_bytes
+from nucmon.settings.rules import processors
 from nucmon.trials.trial import Heartbeat, Summary, Trial, run_trial
 
 Outcome = Summary | NucmonError
@@ -24,8 +24,14 @@ _TRIAL_BYTES = 1 << 30
 
 def run_trials(trials: Sequence[Trial], title: str, *, quiet: bool = False) -> list[Outcome]:
     """The outcomes in the trials' order, with a progress bar on the way."""
+    with progress_bar(title, len(trials), quiet) as step:
+        return run_in_order(trials, step)
+
+
+def run_in_order(trials: Sequence[Trial], step: Callable[[], None]) -> list[Outcome]:
+    """The outcomes in the trials' order. `step` is called as each ends."""
     outcomes = {}
-    with progress_bar(title, len(trials), quiet) as step, closing(run_here(trials)) as ending:
+    with closing(run_here(trials)) as ending:
         for index, outcome in ending:
             outcomes[index] = outcome
             step()
@@ -65,10 +71,7 @@ def attempt(trial: Trial, heartbeat: Heartbeat = lambda: None) -> Outcome:
 
 def workers() -> int:
     """One for each processor that this process may use, as far as memory goes."""
-    processors = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    )
-    return max(min(processors or 1, memory_limit_bytes() // _TRIAL_BYTES), 1)
+    return max(min(processors({}), memory_limit_bytes() // _TRIAL_BYTES), 1)
 
 
 @contextmanager

@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from nucmon.engine.profile import Kind, built_in_profiles, load_profile
+from nucmon.engine.profile import KINDS, Kind, built_in_profiles, load_profile
 from nucmon.settings.parameter import Value
 from nucmon.trials.trial import Trial
-
-_KINDS: tuple[Kind, ...] = ("machine", "database")
 
 
 def files_read(trial: Trial, settings: Mapping[str, Value]) -> list[Path]:
@@ -32,5 +30,5 @@ def on_copies(trial: Trial, settings: Mapping[str, Value], folder: Path) -> Tria
 
 
 def _own_profiles(settings: Mapping[str, Value]) -> dict[Kind, Path]:
-    named = {kind: Path(str(settings.get(kind))) for kind in _KINDS}
+    named = {kind: Path(str(settings.get(kind))) for kind in KINDS}
     return {kind: path for kind, path in named.items() if path.is_absolute()}

@@ -9,7 +9,7 @@ from nucmon.analysis.span import Span
 from nucmon.errors import InputError
 from nucmon.live import message_ids as ids
 from nucmon.live.session import Session
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.catalog import FIGURES
 from nucmon.metrics.interval import Interval
 from nucmon.settings.adarun import ADARUN
 from nucmon.settings.autotune import AUTHOR, USUAL_SPAN, given_bounds

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from nucmon.metrics.figures import FIGURES, Figure
+from nucmon.metrics.catalog import FIGURES, Figure
 
 GOALS: Mapping[str, Figure] = {
     "etr": FIGURES["etr"],

@@ -6,7 +6,8 @@ from typing import Any
 
 from nucmon.metrics.figures import figures, percent
 from nucmon.metrics.interval import Interval
-from nucmon.settings.rules import LBP_BYTES_A_THREAD, MOST_FMXIO_A_VOLUME
+from nucmon.settings.derived import keeps_unchanged, most_fmxio
+from nucmon.settings.rules import LBP_BYTES_A_THREAD
 from nucmon.text import format_number
 
 _IN_THREAD = ("cpu_work_us", "wait_read_us", "wait_log_us", "wait_full_us", "wait_flush_us")
@@ -57,7 +58,7 @@ def _against_stalls(
 
 
 def _more_writes(settings: Mapping[str, Any], reason: str) -> Iterator[Move]:
-    most = MOST_FMXIO_A_VOLUME if settings["ASYTVS"] == "YES" else 100
+    most = most_fmxio(settings)
     if settings["FMXIO"] < most:
         yield Move("FMXIO", min(2 * settings["FMXIO"], most), reason)
 
@@ -87,8 +88,7 @@ def _against_reads(
     for row in interval.rows("pools"):
         fill_pct = percent(row.get("used"), row.get("size")) or 0
         fills[row["name"]] = max(fills.get(row["name"], 0), fill_pct)
-    keeps_blocks = settings["CLUSTER"] == "LOCAL" and settings["CLUCACHEUNCHANGED"] == "YES"
-    cache_full = keeps_blocks and fills.get("ELEMENTS", 0) >= _FULL_PCT
+    cache_full = keeps_unchanged(settings) and fills.get("ELEMENTS", 0) >= _FULL_PCT
     if cache_full or interval.system.get("directory_reclaims"):
         full = f"{reason}, and the shared cache is full"
         yield Move("CLUCACHESIZE", 2 * settings["CLUCACHESIZE"], full)

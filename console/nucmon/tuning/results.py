@@ -9,10 +9,10 @@ from typing import Any
 import duckdb
 
 from nucmon.errors import InputError, RunError
-from nucmon.metrics.figures import FIGURES
-from nucmon.recording import files
+from nucmon.metrics.catalog import FIGURES
+from nucmon.recording import files, sandbox
 from nucmon.recording.database import cause
-from nucmon.recording.schema import column_list, quote_name, quote_text
+from nucmon.recording.schema import column_list, quote_name
 from nucmon.settings.parameter import Unit, Value
 from nucmon.text import AtLeast
 from nucmon.trials.trial import Summary
@@ -29,6 +29,7 @@ _TYPES = {
     Unit.SECONDS: "DOUBLE",
     Unit.PERCENT: "DOUBLE",
 }
+_LAYOUT = "BLOCK_SIZE 16384, STORAGE_VERSION 'v1.2.0'"
 _ELSEWHERE = "Choose another --record, or add --overwrite."
 
 
@@ -43,9 +44,7 @@ class Results:
         files.check_target(path, overwrite=True)
         if overwrite:
             files.remove(path)
-        self._connection = duckdb.connect(
-            config={"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-        )
+        self._connection = sandbox.connect()
         try:
             if path.exists() and path.stat().st_size:
                 self._resume(plan)
@@ -90,7 +89,7 @@ class Results:
         columns = column_list({**types, "settings": "VARCHAR"})
         files.remove(self.path)
         with self._writing():
-            self._attach(", BLOCK_SIZE 16384, STORAGE_VERSION 'v1.2.0'")
+            sandbox.attach(self._connection, self.path, "file", _LAYOUT)
             self._connection.begin()
             self._connection.execute(f"CREATE TABLE file.results {columns}")
             self._connection.execute("CREATE TABLE file.sweep (format INTEGER, plan VARCHAR)")
@@ -102,7 +101,7 @@ class Results:
 
     def _resume(self, plan: Mapping[str, Any]) -> None:
         with self._reading():
-            self._attach()
+            sandbox.attach(self._connection, self.path, "file")
             [(version, text)] = self._connection.execute("FROM file.sweep").fetchall()
             if version > FORMAT:
                 raise InputError(f"{self.path} is from a newer version, in format {version}")
@@ -118,14 +117,6 @@ class Results:
                 self._connection.execute(
                     f"ALTER TABLE file.results ADD COLUMN IF NOT EXISTS {name} DOUBLE"
                 )
-
-    def _attach(self, options: str = "") -> None:
-        """Whatever a received file holds, it can reach no other."""
-        file = self.path.resolve()
-        allowed = [str(each) for each in (file, *files.companions(file))]
-        self._connection.execute("SET allowed_paths = ?", [allowed])
-        self._connection.execute("SET enable_external_access = false")
-        self._connection.execute(f"ATTACH {quote_text(str(file))} AS file (TYPE duckdb{options})")
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -11,7 +11,7 @@ from typing import Any
 from nucmon.analysis.noise import EQUAL_PCT, Difference, judge, noise
 from nucmon.errors import InputError, NucmonError
 from nucmon.extras import needs_extra
-from nucmon.metrics.figures import Figure
+from nucmon.metrics.catalog import Figure
 from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.values import format_value
 from nucmon.trials.batch import Outcome, run_here

@@ -6,10 +6,11 @@ from typing import Any
 from nucmon.errors import InputError
 from nucmon.settings.adarun import K, M
 from nucmon.settings.catalog import PARAMETERS
+from nucmon.settings.derived import most_fmxio
 from nucmon.settings.in_force import Settings
 from nucmon.settings.memory import memory_parts
 from nucmon.settings.parameter import Value
-from nucmon.settings.rules import LBP_BYTES_A_THREAD, MOST_FMXIO_A_VOLUME
+from nucmon.settings.rules import LBP_BYTES_A_THREAD
 from nucmon.text import format_size
 from nucmon.tuning.axes import Axis, ladder
 
@@ -114,7 +115,7 @@ def _usual_axes(settings: Mapping[str, Any], budget_bytes: int) -> Iterator[Axis
     if settings.get("workload") == "read-only":
         return
     yield pool("LFIOP", 128 * K, budget_bytes // 8)
-    yield rungs("FMXIO", 1, MOST_FMXIO_A_VOLUME if settings["ASYTVS"] == "YES" else 100)
+    yield rungs("FMXIO", 1, most_fmxio(settings))
     yield rungs("NWORK1BUFFERS", 1, 64)
     if settings["NPLOG"] or settings["DUALPLS"]:
         yield rungs("NPLOGBUFFERS", 1, 64)

@@ -6,7 +6,7 @@ from typing import Any
 
 from nucmon.analysis.report import MODELLED
 from nucmon.analysis.section import align
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.catalog import FIGURES
 from nucmon.text import AtLeast, clean, format_percent
 from nucmon.trials.trial import Summary
 from nucmon.tuning.axes import Axis

@@ -9,7 +9,7 @@ from typing import Any
 from nucmon.analysis.report import MODELLED
 from nucmon.analysis.section import align
 from nucmon.errors import NucmonError
-from nucmon.metrics.figures import FIGURES, Figure
+from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.deck_writer import write_deck
 from nucmon.settings.values import listed

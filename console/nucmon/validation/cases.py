@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from nucmon.errors import InputError
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.catalog import FIGURES
 from nucmon.mistakes import located, unknown
 from nucmon.scenario.model import MAX_COMMANDS, parse_run_length
 from nucmon.settings.assignments import nearest_name

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from nucmon.analysis.section import align
-from nucmon.metrics.figures import FIGURES
+from nucmon.metrics.catalog import FIGURES
 from nucmon.text import UNKNOWN, AtLeast, format_amount, format_change, format_number
 from nucmon.trials.trial import Summary
 from nucmon.validation.cases import COST, HIT_RATE, Case

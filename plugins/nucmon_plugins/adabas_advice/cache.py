@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from nucmon.advice.rule import Advice
+from nucmon.settings.derived import ELEMENT_BYTES, ENTRY_BYTES
 from nucmon.source import Level
 from nucmon.text import format_number, format_size
 from nucmon_plugins.adabas_advice.flushes import faster_flush, flush_is_flat_out
@@ -14,7 +15,6 @@ from nucmon_plugins.adabas_advice.sizing import (
     entries_needed,
     larger_cache,
 )
-from nucmon_plugins.adabas_advice.storage import ELEMENT_BYTES, ENTRY_BYTES
 
 # Of the threads' time. Most commands only read, so a small share means long stalls for writers.
 _HARMFUL_PCT, _GRAVE_PCT = 0.5, 3

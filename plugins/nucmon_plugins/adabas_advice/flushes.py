@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nucmon.advice.rule import Advice
-from nucmon.settings.rules import MOST_FMXIO_A_VOLUME
+from nucmon.settings.derived import most_fmxio
 from nucmon.text import format_number
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.sizing import Values, cache_for_flushes, larger_pool, raised
@@ -13,7 +13,6 @@ _FEWEST_WAITING = 0.1  # commands, on average
 _FLAT_OUT_PCT = 90
 _AMPLE_LP = 4000
 _NEARLY_FULL_PCT = 75
-_MOST_FMXIO = 100
 
 
 def judge(load: Load) -> Iterator[Advice]:
@@ -41,8 +40,7 @@ def flush_is_flat_out(load: Load) -> bool:
 
 
 def faster_flush(load: Load) -> Values:
-    most = _MOST_FMXIO if load.has("ASYTVS", "NO") else MOST_FMXIO_A_VOLUME
-    values = raised(load, {"FMXIO": most})
+    values = raised(load, {"FMXIO": most_fmxio(load.case.settings)})
     return {**values, "machine.zhpf": "on"} if load.has("machine.zhpf", "off") else values
 
 

@@ -6,10 +6,11 @@ from statistics import fmean
 
 from nucmon.settings.adabas_rules import LWP_BYTES_A_THREAD
 from nucmon.settings.adarun import BLOCK_BYTES, G, K
+from nucmon.settings.derived import ELEMENT_BYTES, ENTRY_BYTES
 from nucmon.settings.parameter import Unit, Value
 from nucmon.settings.rules import LBP_BYTES_A_THREAD
 from nucmon_plugins.adabas_advice.load import Load
-from nucmon_plugins.adabas_advice.storage import ELEMENT_BYTES, ENTRY_BYTES, copies, spare_bytes
+from nucmon_plugins.adabas_advice.storage import copies, spare_bytes
 
 FLUSHES_OF_ROOM = 4  # one being written and one gathering, within the half that starts a flush
 

@@ -1,8 +1,7 @@
 """What the pools and caches ask of a modelled machine's real storage, and what it has left."""
 
+from nucmon.settings.derived import ENTRY_BYTES
 from nucmon_plugins.adabas_advice.load import Load
-
-ENTRY_BYTES, ELEMENT_BYTES = 400, 1024  # of the shared cache
 
 _USABLE_SHARE = 0.98
 _PRIVATE = ("LBP", "CASSOMAXS", "CDATAMAXS")

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from nucmon.metrics.figures import ratio
 from nucmon.settings.adarun import BLOCK_BYTES
+from nucmon.settings.derived import cache_parts, keeps_unchanged, private_bytes
 from nucmon.text import format_size
 from nucmon.tuning.whatif.evidence import READS, Observed
 
-_ENTRY_BYTES, _ELEMENT_BYTES = 400, 1024  # of the shared cache
 _ENDLESS = 1e6
 # With one point only, as (g, S / C). The middle one is the square-root rule of caches.
 _GUESSES = ((0.5, 100.0), (-0.5, _ENDLESS), (-0.7, 8.0))
@@ -85,25 +85,14 @@ class MissCurve:
         return [span * beyond.memory_bytes for span in _SPANS_IN_USE]
 
 
-def cache_parts(settings: Mapping[str, Any]) -> tuple[float, float]:
-    """The shared cache's directory entries, and its bytes of data."""
-    entries, elements = settings["DIRRATIO"], settings["ELEMENTRATIO"]
-    lots = settings["CLUCACHESIZE"] / (entries * _ENTRY_BYTES + elements * _ELEMENT_BYTES)
-    return lots * entries, lots * elements * _ELEMENT_BYTES
-
-
 def block_memory(settings: Mapping[str, Any]) -> float:
     """The bytes of blocks that a nucleus can reach without a read."""
-    private_bytes: float = settings["LBP"]
-    if settings.get("CACHE") == "YES":
-        private_bytes += settings["CMAXCSPS"] * (settings["CASSOMAXS"] + settings["CDATAMAXS"])
     if settings["CLUSTER"] == "NO":
-        return private_bytes
+        return private_bytes(settings)
     entries, cache_bytes = cache_parts(settings)
-    keeps = settings["CLUSTER"] == "LOCAL" and settings["CLUCACHEUNCHANGED"] == "YES"
     asso_bytes, data_bytes, _ = BLOCK_BYTES[settings["DEVICE"]]
     # What is in a pool is mostly in the cache too, and every block needs a directory entry.
-    reach_bytes = max(private_bytes, cache_bytes * keeps)
+    reach_bytes = max(private_bytes(settings), cache_bytes * keeps_unchanged(settings))
     return float(min(reach_bytes, entries * (asso_bytes + data_bytes) / 2))
 
 

@@ -7,13 +7,14 @@ from typing import Any
 from nucmon.errors import InputError, NucmonError
 from nucmon.metrics.figures import Figures, ratio
 from nucmon.settings.catalog import PARAMETERS
+from nucmon.settings.derived import cache_parts
 from nucmon.settings.in_force import Settings
 from nucmon.settings.parameter import Value
 from nucmon.settings.rules import shown
 from nucmon.settings.values import format_value, listed
 from nucmon.trials.batch import run_trials
 from nucmon.trials.trial import Trial
-from nucmon.tuning.whatif.curve import MissCurve, block_memory, cache_parts, miss_curve
+from nucmon.tuning.whatif.curve import MissCurve, block_memory, miss_curve
 from nucmon.tuning.whatif.evidence import Observed, outcome
 from nucmon.tuning.whatif.fitting import Fitting
 from nucmon.tuning.whatif.forecast import Case, Forecast

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from nucmon.analysis.section import align
-from nucmon.metrics.figures import FIGURES, Figure
+from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.rules import shown
 from nucmon.settings.values import format_value, listed

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nucmon.metrics.figures import FIGURES, Figure
+from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.text import UNKNOWN, format_number
 from nucmon.ui.draw.graphs import bar
 from nucmon.ui.draw.lines import Line, Span, fit
