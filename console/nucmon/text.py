@@ -60,7 +60,7 @@ def format_change(percent: float | None) -> str:
     """+12.5% or -3.0% or +1,250%"""
     if percent is None or not math.isfinite(percent):
         return UNKNOWN
-    return f"{percent:+,.0f}%" if abs(percent) >= 1000 else f"{percent:+.1f}%"
+    return f"{percent:+,.0f}%" if abs(percent) >= 1000 else f"{percent:+z.1f}%"
 
 
 def format_latency(time_us: float | None) -> str:

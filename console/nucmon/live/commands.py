@@ -67,6 +67,8 @@ def parse_command(description: Description, line: str) -> Command:
         if argument and not operation.usage:
             raise InputError(f"{operation.name} takes nothing after its name")
         return Call(operation, argument)
+    if name.upper() in (operation.name for operation in PACING):
+        raise InputError(f"{name.upper()} needs virtual time, which only a modelled machine has")
     if "=" in rest:
         return Assignment(*parse_assignments(description.parameters, line.strip()))
     parameters = {parameter.name.upper(): parameter for parameter in description.parameters}
@@ -74,8 +76,6 @@ def parse_command(description: Description, line: str) -> Command:
         if rest:
             raise InputError(f"to change {parameter.name}, write {parameter.name}={rest}")
         return Inquiry(parameter)
-    if name.upper() in (operation.name for operation in PACING):
-        raise InputError(f"{name.upper()} needs virtual time, which only a modelled machine has")
     known = [
         *operations,
         *(parameter.name for parameter in parameters.values() if not parameter.ignored),

@@ -84,7 +84,10 @@ def check_source(path: Path) -> None:
     if not start:
         raise InputError(f"{shown} is empty. If it was a recording, it is truncated.")
     if start[_MAGIC] != b"DUCK":
-        raise InputError(f"{shown} is not a nucmon recording: it is not a DuckDB file")
+        raise InputError(
+            f"{shown} is not a nucmon recording: it is not a DuckDB file. "
+            "`nucmon import` makes one of a listing."
+        )
     if len(start) < _BLOCKS_START:
         raise truncated(path)
 
