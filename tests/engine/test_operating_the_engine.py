@@ -65,7 +65,7 @@ def test_the_statistics_displays_agree_with_the_counters():
         assert "LBP=16M" in source.operate("DPARM", "")[0]
         assert len(source.operate("DFILUSE", "")) == 1 + 9
         for operation in source.description.operations:
-            if not operation.changes:
+            if not operation.changes and operation.name != "DJOBS":  # which needs workload=mixed
                 assert max(map(len, source.operate(operation.name, ""))) <= 72, operation.name
 
 

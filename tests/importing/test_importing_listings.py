@@ -78,6 +78,7 @@ def test_the_older_layout_becomes_a_run_that_every_command_reads(nucmon):
         {"t": 43_200, "itr": 12_000}
     ]
     assert nucmon("compare", "last", told["recording"]).status == 0
+    assert "it was imported" in nucmon("scenario", "last").err
 
 
 def test_what_a_cut_listing_lacks_stays_unknown(nucmon):

@@ -1,5 +1,6 @@
 """A source in virtual time, for what must happen at an exact moment."""
 
+from dataclasses import replace
 from itertools import accumulate
 
 import pytest
@@ -61,8 +62,9 @@ def played(tmp_path):
     """Makes a session on a played source."""
     sessions = []
 
-    def make(seconds, flat_out=True, **options):
+    def make(seconds, flat_out=True, modelled=True, **options):
         source, path = PlayedSource(seconds), tmp_path / f"{len(sessions)}.duckdb"
+        source.description = replace(source.description, modelled=modelled)
         sessions.append(Session(source, path, name="played", flat_out=flat_out, **options))
         return sessions[-1], source
 

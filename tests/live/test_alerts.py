@@ -24,7 +24,7 @@ def configure(user_home):
 @pytest.fixture
 def alerts_of(played):
     def play(seconds):
-        session, source = played(seconds)
+        session, source = played(seconds, modelled=False)
         rules = load_rules(source.description, load_config().alerts)
         session.watch(Alerts(rules, session.timeline, session.log))
         session.start()

@@ -8,7 +8,10 @@ from hypothesis import strategies as st
 
 from nucmon.errors import InputError
 from nucmon.live.expression import parse_expression
-from nucmon.live.measures import vocabulary
+from nucmon.live.measures import Measures, vocabulary
+from nucmon.metrics.declaring import gauge, reading
+from nucmon.metrics.interval import Interval
+from nucmon.metrics.schema import Sample, Table
 from nucmon.metrics.tables import STANDARD
 from nucmon.settings.catalog import PARAMETERS
 from nucmon.source import Description
@@ -51,6 +54,14 @@ def value_of(text):
 )
 def test_an_expression_has_its_usual_meaning_and_unknown_is_not_zero(text, expected):
     assert value_of(text) is expected
+
+
+@pytest.mark.parametrize("name", ["responses", "system"])
+def test_a_sources_own_figure_can_be_named_like_a_group_of_names(name):
+    tables = (Table("system", "", (gauge(name, ""),), (reading(name, "", ""),)),)
+    resolve = vocabulary(Description("", "", False, tables, (), ()))
+    interval = Interval(tables, Sample(0, {}), Sample(1, {"system": [{name: 7}]}))
+    assert parse_expression(f"{name} == 7", resolve).evaluate(Measures(None, interval))
 
 
 def test_a_name_can_have_a_time_range():

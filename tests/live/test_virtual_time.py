@@ -82,6 +82,12 @@ def test_a_seed_gives_one_result_however_the_run_is_sampled_or_paced(nucmon):
     assert nucmon(*run, "--seed", "1").json["commands"] != first["commands"]
 
 
+def test_the_scenario_of_a_modelled_run_repeats_it_exactly(nucmon, tmp_path):
+    first = nucmon("run", *MODELLED, "--duration", "750ms", "--at", "333ms NT=4").json
+    (tmp_path / "run.toml").write_text(nucmon("scenario", "last").out)
+    assert nucmon("run", "run.toml", "--json").json == first
+
+
 @pytest.mark.parametrize(
     ("length", "flat_out", "interval_s"),
     [

@@ -101,9 +101,9 @@ def test_a_cache_beyond_real_storage_pages_and_disk_is_worse_than_flash():
 
 
 def test_a_small_structure_fills_in_a_sysplex():
-    line = f"{LARGE} CLUSTER=SYSPLEX workload=update-heavy machine.scale=1/20 FMXIO=1"
-    assert measured(f"{line} CLUCACHESIZE=20M", 10)["structure_full"] > 0
-    assert measured(f"{line} CLUCACHESIZE=50G", 10)["structure_full"] == 0
+    line = f"{SMALL} CLUSTER=SYSPLEX workload=update-heavy machine.scale=1 FMXIO=1"
+    assert measured(f"{line} CLUCACHESIZE=256K", 1)["structure_full"] > 0
+    assert measured(f"{line} CLUCACHESIZE=1G", 1)["structure_full"] == 0
 
 
 def test_the_caching_facility_saves_reads():

@@ -55,7 +55,8 @@ def test_past_the_knee_cfint_leads_the_tasks_until_the_rating_is_raised():
 
 
 def test_a_single_interactive_job_is_never_charged():
-    found = measured(f"{AS400} workload.users=1 workload.interactive_pct=60", 15, settle_s=5)
+    line = f"{AS400} machine.interactive_cpw=24 workload.users=1 workload.interactive_pct=60"
+    found = measured(line, 15, settle_s=5)
     assert found["knee_used_pct"] > 100
     assert found["cfint_pct"] < 1
 

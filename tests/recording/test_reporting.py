@@ -210,6 +210,8 @@ def test_sql_prints_a_table_json_or_csv(nucmon, tuned):
     ]
     as_json = nucmon("sql", tuned, query, "--json").json
     assert as_json == [{"t": 10.5, "t_1": 3, "kib": 8192, "text": FORMULA}]
+    alike = nucmon("sql", tuned, "SELECT 1 AS t, 2 AS t, 3 AS t_1", "--json").json
+    assert list(alike[0].values()) == [1, 2, 3]
     as_csv = list(csv.reader(io.StringIO(nucmon("sql", tuned, query, "--csv").out)))
     assert as_csv[1] == ["10.5", "3.0", "8192", f"'{FORMULA}"]
     pivot = nucmon(
@@ -237,10 +239,10 @@ def test_an_export_holds_what_sql_shows(nucmon, tuned, tmp_path, monkeypatch, ki
 
 
 def test_a_folder_gets_every_table_and_a_file_the_figures(nucmon, tuned, tmp_path):
-    assert nucmon("export", tuned, "all").status == 0
-    assert len(list((tmp_path / "all").glob("*.csv"))) == len(STANDARD) + len(OWN_VIEWS)
+    assert nucmon("export", tuned, "all.v2/").status == 0
+    assert len(list((tmp_path / "all.v2").glob("*.csv"))) == len(STANDARD) + len(OWN_VIEWS)
     assert f"'{FORMULA}" in [
-        row["text"] for row in csv.DictReader((tmp_path / "all/events.csv").open())
+        row["text"] for row in csv.DictReader((tmp_path / "all.v2/events.csv").open())
     ]
     (tmp_path / "figures.JSONL").write_text("old")
     assert nucmon("export", tuned, "figures.JSONL", "--overwrite").status == 0

@@ -91,6 +91,11 @@ def test_an_interrupted_sweep_goes_on_where_it_stopped(nucmon, tiny, monkeypatch
     assert "holds another sweep, which differs in: settings" in other.err
 
 
+def test_a_fraction_can_be_varied(nucmon, tiny):
+    swept = nucmon("sweep", *tiny, "--vary", "machine.scale=1/8,1/7", "--duration", "1s", "--json")
+    assert (swept.status, [point["runs"] for point in swept.json["points"]]) == (0, [1, 1])
+
+
 def test_a_file_of_something_else_is_left_alone(nucmon, tiny):
     Path("notes.txt").write_text("mine")
     refused = nucmon("sweep", *tiny, "--vary", "NT=4", "--record", "notes.txt")

@@ -22,8 +22,8 @@ _STALLED_S = 120  # without taking a row
 
 def export(
     run: RunRef,
-    target: Annotated[
-        Path,
+    place: Annotated[
+        str,  # a Path would lose the slash that marks a folder
         typer.Argument(metavar="TARGET", help="A file for one table, or a folder for several."),
     ],
     kind: Annotated[
@@ -56,7 +56,8 @@ def export(
     from nucmon.plugins import Plugin
     from nucmon.runs import open_for_queries
 
-    to_folder = target.is_dir() or not (target.suffix or target.exists())
+    target = Path(place)
+    to_folder = place.endswith("/") or target.is_dir() or not (target.suffix or target.exists())
     kind = (kind or ("" if to_folder else target.suffix[1:]) or "csv").lower()
     exporter = Plugin(EXPORTERS, kind)
     with open_for_queries(run) as opened:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections import Counter
+from itertools import count
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -49,11 +49,11 @@ def sql(
 
 def _distinct(columns: list[str]) -> list[str]:
     """A join can give two columns one name, and an object would keep only the last."""
-    seen: Counter[str] = Counter()
-    keys = []
+    keys: list[str] = []
     for name in columns:
-        keys.append(f"{name}_{seen[name]}" if seen[name] else name)
-        seen[name] += 1
+        numbered = (f"{name}_{n}" for n in count(1))
+        free = (key for key in numbered if key not in keys and key not in columns)
+        keys.append(next(free) if name in keys else name)
     return keys
 
 

@@ -67,7 +67,8 @@ def whatif(
     Examples:
       nucmon whatif small-buffer-pool --from 2s --to 10s --set LBP=8M
       nucmon whatif last --deck nucleus.jcl --set LBP=256M --database-size 40G
-      nucmon whatif last --deck nucleus.jcl --set NT=24 --second monday --second-was LBP=32M
+      nucmon whatif last --deck nucleus.jcl --set LBP=256M \\
+          --second monday.duckdb --second-was LBP=32M
     """
     from nucmon.advice.deck import GivenDeck
     from nucmon.tuning.whatif.predict import Question, predict
@@ -86,11 +87,11 @@ def whatif(
         database_bytes = None if database_size is None else parse_size(database_size)
         if database_bytes == 0:
             raise InputError("give a size above 0")
-    changes = _values("--set", settings)
     cards, told = GivenDeck.read(deck).review.settings if deck else {}, _values("--was", was)
     observed = _observed(run, cards, told, *time_range(start, end))
-    differences = _values("--second-was", second_was)
+    changes, differences = _values("--set", settings), _values("--second-was", second_was)
     other = None if second is None else _observed(second, {**cards, **told}, differences)
+    experiment.interrupt_on_sigterm()
     answer = predict(Question(observed, changes, other, database_bytes, bool(profile)), quiet)
     print(json.dumps(answer_json(answer), indent=2) if as_json else "\n".join(answer_lines(answer)))
     _keep(answer, output, profile)

@@ -82,9 +82,9 @@ class Measures:
                 return timeline.run.description.modelled
             case "settings":
                 return settings_at(timeline, interval.after.t).get(member)
-            case "system":
+            case "system" if member:
                 return interval.system.get(member)
-            case "responses":
+            case "responses" if member:
                 if "responses" not in (table.name for table in timeline.run.description.tables):
                     return None
                 rows = interval.rows("responses")

@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterator
 from itertools import groupby
 
+from nucmon.errors import InputError
 from nucmon.live.commands import Call, parse_command
 from nucmon.live.message_ids import ACCEPTED
+from nucmon.plugins import SOURCES, plugin_names
 from nucmon.scenario.model import VERSION
 from nucmon.settings.autotune import AUTHOR
 from nucmon.settings.parameter import Parameter, Unit, Value
@@ -19,10 +21,16 @@ _SECONDS = Parameter("", Unit.SECONDS, "")
 def write_scenario(timeline: Timeline) -> str:
     """The text of a TOML file that needs no deck: every setting is spelt out."""
     run = timeline.run
+    if run.description.name.lower() not in map(str.lower, plugin_names(SOURCES)):
+        raise InputError(
+            f"no scenario could repeat {run.name}: it was imported, or its source "
+            f"{run.description.name} is not installed. For a listing, try `nucmon whatif`."
+        )
+    tidy = _exact if run.description.modelled else _tidy
     parameters = {parameter.name: parameter for parameter in run.description.parameters}
     steps = sorted((*_changes(timeline, parameters), *_operations(timeline)), key=lambda s: s[0])
     last_t = timeline.sample(len(timeline) - 1).t if len(timeline) else 0.0
-    duration_s = max(_tidy(last_t), run.interval_s, *(_tidy(t) for t, _ in steps))
+    duration_s = tidy(max([last_t, *(t for t, _ in steps)])) or run.interval_s
     lines = [
         f"version = {VERSION}",
         f"description = {_string(f'Repeats the run {run.name} of {run.started:%Y-%m-%d %H:%M}')}",
@@ -40,7 +48,7 @@ def write_scenario(timeline: Timeline) -> str:
             text = format_value(parameters[name], value)
             lines.append(f"{_key(name)} = {text if text == repr(value) else _string(text)}")
     for t, line in steps:
-        lines += ["", "[[step]]", f"at = {_time(_tidy(t))}", f"do = {_string(line)}"]
+        lines += ["", "[[step]]", f"at = {_time(tidy(t))}", f"do = {_string(line)}"]
     return "\n".join(lines) + "\n"
 
 
@@ -71,6 +79,11 @@ def _operations(timeline: Timeline) -> Iterator[tuple[float, str]]:
             command = parse_command(description, line)
             if isinstance(command, Call) and command.operation in acting:
                 yield event.t, line
+
+
+def _exact(t: float) -> float:
+    """Virtual time is never late, and the same moments give the same figures."""
+    return round(t, 6)
 
 
 def _tidy(t: float) -> float:

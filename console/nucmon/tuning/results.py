@@ -28,6 +28,7 @@ _TYPES = {
     Unit.TEXT: "VARCHAR",
     Unit.SECONDS: "DOUBLE",
     Unit.PERCENT: "DOUBLE",
+    Unit.FRACTION: "DOUBLE",
 }
 _LAYOUT = "BLOCK_SIZE 16384, STORAGE_VERSION 'v1.2.0'"
 _ELSEWHERE = "Choose another --record, or add --overwrite."

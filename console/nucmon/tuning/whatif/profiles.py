@@ -48,8 +48,8 @@ class Fit:
 
     def save(self, folder: Path) -> Path:
         """Returns the machine's profile, which names the database's."""
-        (folder / DATABASE_FILE).write_text("\n".join(self._database()) + "\n")
-        (folder / MACHINE_FILE).write_text("\n".join(self._machine()) + "\n")
+        (folder / DATABASE_FILE).write_text("\n".join(self._database()) + "\n", "utf-8")
+        (folder / MACHINE_FILE).write_text("\n".join(self._machine()) + "\n", "utf-8")
         return folder / MACHINE_FILE
 
     def _heading(self) -> Iterator[str]:
