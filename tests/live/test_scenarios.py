@@ -108,6 +108,10 @@ def test_a_mistake_is_refused_with_its_place_before_anything_starts(nucmon, tmp_
     assert [path.name for path in tmp_path.iterdir()] == ["s.toml"]
 
 
+def test_a_deck_in_place_of_a_scenario_is_pointed_to_its_option(nucmon):
+    assert "Give it with --deck" in nucmon("run", DATA / "scenario-v1.adarun").err
+
+
 def test_a_recording_turns_into_the_scenario_that_repeats_it(nucmon, small, tmp_path):
     deck = DATA / "scenario-v1.adarun"
     commands = ["NT=9 NUCLEUS=1", "CLUSTER=LOCAL", "UNDO", "DSTAT", "FLUSH", 'MARK a "b" \\ é']

@@ -1,9 +1,13 @@
 """Predicting a change from a recorded or an imported run."""
 
+import json
+import shutil
 from pathlib import Path
 
+import duckdb
 import pytest
 
+from nucmon.runs import find_recording
 from nucmon.settings.deck import read_deck
 
 TESTS = Path(__file__).parents[1]
@@ -41,6 +45,18 @@ def test_the_range_for_a_host_run_holds_what_more_threads_really_did(nucmon):
     assert answer["fit"]["etr"] == pytest.approx(answer["run"]["etr"], rel=0.2)
     found = answer["predicted"]["etr"]
     assert answer["run"]["etr"] < found["low"] < truth["etr"] < found["high"]
+
+
+def test_a_recording_that_is_older_than_a_setting_has_its_default(nucmon):
+    shutil.copy(find_recording("healthy"), "old.duckdb")
+    with duckdb.connect("old.duckdb") as file:
+        header = json.loads(file.execute("SELECT header FROM run").fetchone()[0])
+        header["settings"].pop("CACHE", None)
+        file.execute("UPDATE run SET header = ?", [json.dumps(header)])
+    old, new = (
+        nucmon("whatif", run, "--set", "LBP=32M", "--json") for run in ("old.duckdb", "healthy")
+    )
+    assert old.json == new.json
 
 
 def test_a_listing_is_fitted_and_its_profile_and_deck_can_be_used(nucmon, imported):

@@ -19,7 +19,8 @@ from nucmon.scenario.model import (
     parse_interval,
     parse_run_length,
 )
-from nucmon.tomlfile import Section, read_toml
+from nucmon.settings.decoding import read_lines
+from nucmon.tomlfile import MAX_BYTES, Section, read_toml
 
 _KEYS = ("version", "description", "source", "deck", "seed", "interval", "duration", "commands")
 
@@ -41,7 +42,7 @@ def find_scenario(reference: str) -> Path:
 
 def read_scenario(path: Path) -> Scenario:
     """Checks the file's shape. Names and values are checked by `Script`, which knows the source."""
-    top = read_toml(path, "scenario", VERSION)
+    top = _read_top(path)
     if not top.values:
         raise InputError(f'{path} is empty. The least that a scenario says is: duration = "10s"')
     top.allow(*_KEYS, "settings", "step", "expect")
@@ -61,6 +62,16 @@ def read_scenario(path: Path) -> Scenario:
         steps=[_step(section) for section in top.sections("step")],
         expectations=[_expectation(section) for section in top.sections("expect")],
     )
+
+
+def _read_top(path: Path) -> Section:
+    try:
+        return read_toml(path, "scenario", VERSION)
+    except InputError:
+        lines = read_lines(path, "scenario", MAX_BYTES) if path.is_file() else ()
+        if path.suffix != ".toml" and any("ADARUN" in line.upper() for line in lines):
+            raise InputError(f"{path} is a deck, not a scenario. Give it with --deck") from None
+        raise
 
 
 def _deck(top: Section, folder: Path) -> Path | None:

@@ -11,6 +11,7 @@ from nucmon.analysis.summary import settings_at
 from nucmon.errors import InputError
 from nucmon.metrics.figures import Figures, cpu_time_us, figures, ratio
 from nucmon.metrics.interval import Interval
+from nucmon.settings.adarun import ACTED_ON
 from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.in_force import Settings
 from nucmon.settings.parameter import Value
@@ -134,7 +135,8 @@ def observe(
             f"no command ended in that part of {name}; choose one with --from and --to"
         )
     settings = settings_at(timeline, interval.after.t - 1e-6)
-    given = {key: value for key, value in settings.items() if key in PARAMETERS}
+    given = {each.name: each.default for each in ACTED_ON}  # for those newer than the recording
+    given |= {key: value for key, value in settings.items() if key in PARAMETERS}
     if "workload" not in given:
         raise InputError(f"{name} ran a program's own users, whose load nucmon cannot repeat")
     notes = []
