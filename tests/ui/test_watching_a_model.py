@@ -59,5 +59,9 @@ async def test_the_machines_own_figures_stand_beside_the_engines():
                 await operator.press(key)
                 assert "%" in operator.line_with(label).partition(label)[2]
             assert " 0.0%" not in operator.line_with("Rebuild wait").partition("Rebuild wait")[2]
+            await operator.press("3")
+            assert "PLOG switches" in operator.body
+            assert "▼Flushes" in operator.body
+            await operator.enter("@30")
             await operator.press("0")
-            assert "With workload=mixed" in operator.body
+            assert "its largest part is" in operator.body

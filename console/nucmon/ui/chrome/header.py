@@ -26,7 +26,7 @@ _INKS = ("accent", "log", "cpu", "flush", "hold", "queued")
 _LOADS = ("cpu_busy_pct", "cache_fill_pct")
 _SHORT_LABELS = {"buffer_efficiency": "Buffer eff"}
 _SHORT_TABS = {"Activity": "Actv", "Parameters": "Parm", "Advice": "Advc", "Overhead": "Ovhd"}
-_OF_CPU = "of CPU used"
+_OF_CPU = "of CPU use"
 _TREND_INTERVALS = 5
 _TREND_PCT = 10
 _ERROR_SHOWN_S = 30
@@ -151,7 +151,7 @@ def _boxed_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
     room, label = width - MARGIN, frame.track.figures[name].label
     value = [_value(frame, name, 9), Span(" "), _arrow(frame, name)]
     other = [_value(frame.other, name, 7)._replace(ink="other")] if frame.other else []
-    if name == "overhead_pct" and not other and width_of(value) + len(_OF_CPU) <= room:
+    if name == "overhead_pct" and not other and width_of(value) + len(_OF_CPU) < room:
         other = [Span(_OF_CPU, "dim")]
     lines = [spread(value, other, room), *_trend(frame, name, room, height - 3)]
     title = label if len(label) + 2 <= room else _SHORT_LABELS.get(name, label)
@@ -172,7 +172,7 @@ def _series(frame: Frame, name: str, count: int) -> list[float | None]:
 
 def _trend(frame: Frame, name: str, width: int, height: int) -> list[Line]:
     values = _series(frame, name, width)
-    top = 100 if frame.track.figures[name].unit == "percent" else ceiling(values)
+    top = ceiling(values, frame.track.figures[name].unit)
     ink = _INKS[_tiles(frame).index(name)]
     return [[Span(row.rjust(width), ink)] for row in area(values, height, top)]
 

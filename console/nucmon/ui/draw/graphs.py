@@ -42,10 +42,13 @@ def area(values: Sequence[float | None], height: int, top: float) -> list[str]:
     return [*upper, floor]
 
 
-def ceiling(values: Sequence[float | None]) -> float:
+def ceiling(values: Sequence[float | None], unit: str) -> float:
     """A round number that no value exceeds, so that a chart's scale seldom moves."""
+    if unit == "percent":
+        return 100
     highest = max((value for value in values if value is not None), default=0)
     if highest <= 0:
         return 1
-    power = 10.0 ** math.floor(math.log10(highest))
+    suffix = 1024.0 ** math.floor(math.log(highest, 1024)) if unit == "bytes" else 1
+    power = suffix * 10.0 ** math.floor(math.log10(highest / suffix))
     return next(s * power for s in (1, 1.5, 2, 3, 4, 5, 6, 8, 10, 20) if s * power >= highest)

@@ -68,6 +68,11 @@ def spread(left: Line, right: Line, width: int, ink: str = "") -> Line:
     return [*pad(left, max(width - width_of(right), 0), ink), *right]
 
 
+def labelled(label: Span, value: Span, width: int) -> Line:
+    """A label and its value at the two ends. The value is never cut."""
+    return spread([label], [value._replace(text=f" {printable(value.text)}")], width)
+
+
 def inked(line: Iterable[Span], ink: str) -> Line:
     """The line with one more ink over its own."""
     return [Span(span.text, f"{span.ink} {ink}", span.click) for span in line]

@@ -68,6 +68,8 @@ class Column:
         value, text = row.get(self.key), self.text(row)
         if len(text) > self.width and self.show is format_number:
             text = format_compact(value)
+        elif len(text) > self._number_width and self.show is format_percent:
+            text = f"{value:.0f}%"
         judged = row.get(self.ink_by or self.key)
         ink = "dim" if not value else self.ink(judged) if self.ink and judged else ""
         cell = [Span(fit(text, self._number_width, right=self.show is not None), ink)]

@@ -7,7 +7,7 @@ from typing import Any
 from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.text import UNKNOWN, format_number
 from nucmon.ui.draw.graphs import bar
-from nucmon.ui.draw.lines import Line, Span, fit
+from nucmon.ui.draw.lines import Line, Span, fit, labelled
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Ink, Show
 from nucmon.ui.panels.panel import Glossary, Panel
@@ -30,7 +30,7 @@ class Fact:
         value = self.read(frame)
         ink = "dim" if value is None else self.ink(value) if self.ink else ""
         text = UNKNOWN if value is None else self.show(value)
-        return Span(fit(text, _VALUE_WIDTH, right=True), ink or "strong")
+        return Span(text, ink or "strong")
 
 
 def figure(name: str, among: Mapping[str, Figure] = FIGURES, **changes: Any) -> Fact:
@@ -70,13 +70,14 @@ class Facts(Panel):
         lines = []
         for fact in self._shown(frame):
             value = fact.span(frame)
-            line = [Span(fit(fact.label, room)), value]
+            line = labelled(Span(fact.label), value, room + _VALUE_WIDTH)
             if fact.gauge and room - label_width >= _SHORTEST_BAR:
                 ink = "accent" if value.ink == "strong" else value.ink
                 gauge = bar(fact.read(frame), room - label_width, ink)
-                line = [Span(fit(fact.label, label_width)), *gauge, value]
+                number = Span(value.text.rjust(_VALUE_WIDTH), value.ink)
+                line = [Span(fit(fact.label, label_width)), *gauge, number]
             if frame.other:
-                line.append(Span(fact.span(frame.other).text, "other"))
+                line.append(Span(f" {fact.span(frame.other).text}".rjust(_VALUE_WIDTH), "other"))
             lines.append(line)
         return lines
 

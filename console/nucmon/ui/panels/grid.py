@@ -5,10 +5,11 @@ from functools import partial
 from operator import itemgetter
 
 from nucmon.metrics.schema import Row
+from nucmon.metrics.tables import STANDARD
 from nucmon.ui.draw.lines import Line, Span, inked, pad
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, arrange
-from nucmon.ui.panels.panel import Glossary, Panel
+from nucmon.ui.panels.panel import NOT_MEASURED, Glossary, Panel
 
 
 class Grid(Panel):
@@ -105,7 +106,7 @@ class Grid(Panel):
         for index, row in enumerate(rows[self._top : self._top + self.page_rows], self._top):
             lines.append(self._line(row, index, placed, width))
         if not rows:
-            lines.append([Span("  " + ("No row matches" if self.filter else self._empty), "dim")])
+            lines.append([Span(f"  {self._why_empty(frame)}", "dim")])
         return lines
 
     def note(self, frame: Frame) -> Line:
@@ -120,9 +121,14 @@ class Grid(Panel):
         return [Span(place, "dim"), Span("More..." if end < count else "Bottom", "strong")]
 
     def glossary(self, frame: Frame) -> Glossary:
-        tables = (table for table in frame.description.tables if table.name == self.table)
+        tables = (t for t in (*STANDARD, *frame.description.tables) if t.name == self.table)
         declared = {column.name: column.help for table in tables for column in table.columns}
         return [(c.title, c.help or declared.get(c.key, "")) for c in self.details]
+
+    def _why_empty(self, frame: Frame) -> str:
+        if self.table and all(table.name != self.table for table in frame.description.tables):
+            return NOT_MEASURED.capitalize()
+        return "No row matches" if self.filter else self._empty
 
     def _filtered(self, rows: Sequence[Row]) -> Sequence[Row]:
         if not (terms := self.filter.casefold().split()):

@@ -78,7 +78,7 @@ class Log(Panel):
 
     def note(self, frame: Frame) -> Line:
         note = [Span(f"/{self.filter}  ", "warning")] if self.filter else []
-        return [*note, Span(f"{len(self._entries):,} lines", "dim")]
+        return [*note, Span(f"{len(self._entries):,} line{'s' * (len(self._entries) != 1)}", "dim")]
 
     def foot(self, frame: Frame) -> Line:
         return [Span("Following" if self.anchor is None else "More...", "strong")]

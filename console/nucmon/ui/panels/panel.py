@@ -6,6 +6,7 @@ from nucmon.ui.draw.boxes import MARGIN, box
 from nucmon.ui.draw.lines import Line, Span, beside, block, divide
 from nucmon.ui.model.frame import Frame
 
+NOT_MEASURED = "not measured"
 _FEWEST_LINES = 5
 
 Glossary = list[tuple[str, str]]

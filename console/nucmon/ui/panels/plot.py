@@ -14,16 +14,15 @@ from nucmon.metrics.catalog import Figure
 from nucmon.metrics.figures import TIME_SHARES
 from nucmon.text import format_clock, format_duration
 from nucmon.ui.draw.graphs import ZERO, area, ceiling
-from nucmon.ui.draw.lines import Line, Span, divide, fit, pad, printable
+from nucmon.ui.draw.lines import Line, Span, divide, fit, labelled, pad, printable
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.model.history import Point
 from nucmon.ui.model.journal import Mark
-from nucmon.ui.panels.panel import Glossary, Panel
+from nucmon.ui.panels.panel import NOT_MEASURED, Glossary, Panel
 
 MARK_SIGNS = {"change": ("◆", "title"), "alert": ("▲", "error"), "mark": ("●", "good")}
 
-_LABEL_WIDTH, _VALUE_WIDTH = 15, 9
-_GUTTER = _LABEL_WIDTH + _VALUE_WIDTH + 1
+_GUTTER = 25
 _FEWEST_POINTS = 20
 _RULE = ("─", "faint")
 _BLANK = (" ", "")
@@ -143,7 +142,7 @@ def _lane(frame: Frame, window: _Window, lane: Lane, height: int) -> list[Line]:
     )
     alike = lane.scale_with.split()
     beside = [point.figures[name] for point in window.columns if point for name in alike]
-    top = 100 if figure.unit == "percent" else ceiling([*values, *others, *beside])
+    top = ceiling([*values, *others, *beside], figure.unit)
     rows = [
         [(char, "faint" if char == ZERO else lane.ink) for char in text]
         for text in area(values, height, top)
@@ -156,6 +155,8 @@ def _lane(frame: Frame, window: _Window, lane: Lane, height: int) -> list[Line]:
         if value is not None:
             cells = rows[height - 1 - min(int(value / top * height), height - 1)]
             cells[x] = ("•", f"{lane.ink} reverse" if cells[x][0] in "▅▆▇█" else "other")
+    if any(window.columns) and all(value is None for value in (*values, *others)):
+        rows[0] = [(char, "dim") for char in fit(f" {NOT_MEASURED}", len(values))]
     gutter = _gutter(lane, figure, frame.figures[lane.figure], values, top, height)
     return [[*pad(left, _GUTTER), *_spans(cells)] for left, cells in zip(gutter, rows, strict=True)]
 
@@ -171,8 +172,7 @@ def _gutter(
     """The present value and, as far as there are lines for them, the scale and the extremes."""
 
     def line(label: Span, value: float | None, ink: str = "dim") -> Line:
-        text = fit(figure.format(value), _VALUE_WIDTH, right=True)
-        return [*pad([label], _LABEL_WIDTH), Span(text, ink)]
+        return labelled(label, Span(figure.format(value), ink), _GUTTER - 1)
 
     lines = [line(Span(lane.label or figure.label, lane.ink), now, "strong" if now else "dim")]
     known = [value for value in values if value is not None]
@@ -222,7 +222,7 @@ def _with_labels(cells: Cells, window: _Window) -> Cells:
         right, left = (_free(side) - 1 for side in (cells[x + 1 :], cells[:x][::-1]))
         size = min(len(label), max(right, left))
         if cells[x] in (_BLANK, (sign, ink)) and size >= min(len(label), _SHORTEST_LABEL):
-            label = _shortened(label, size)
+            label = shortened(label, size)
             text, start = (
                 (f"{sign}{label} ", x) if right >= size else (f" {label}{sign}", x - size - 1)
             )
@@ -230,11 +230,11 @@ def _with_labels(cells: Cells, window: _Window) -> Cells:
     return cells
 
 
-def _shortened(label: str, size: int) -> str:
+def shortened(label: str, size: int) -> str:
     """Of a change, the value is the last to go."""
     name, equals, value = label.partition("=")
     room = size - len(equals + value)
-    return fit(name, room) + equals + value if room > 3 else fit(label, size)
+    return fit(name, room) + equals + value if 3 < room < len(name) else fit(label, size)
 
 
 def _crowded_out(window: _Window, axis: Line) -> Span | None:
@@ -243,7 +243,7 @@ def _crowded_out(window: _Window, axis: Line) -> Span | None:
     if not changes or any(changes[-1].label in span.text for span in axis):
         return None
     sign, ink = MARK_SIGNS["change"]
-    return Span(fit(sign + changes[-1].label, _GUTTER - 1) + " ", ink)
+    return Span(sign + shortened(changes[-1].label, _GUTTER - 2) + " ", ink)
 
 
 def _free(cells: Cells) -> int:

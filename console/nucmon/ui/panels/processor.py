@@ -1,6 +1,7 @@
 """The panel that splits processor time into work and each cause of overhead."""
 
 from nucmon.metrics.figures import BESIDE_NUCLEI, percent, used_time_us
+from nucmon.metrics.schema import Column
 from nucmon.source import Description
 from nucmon.text import format_percent
 from nucmon.ui.model.frame import Frame
@@ -20,24 +21,42 @@ _WORK = ("work", "users", "line")
 
 def processor_time(description: Description) -> Facts:
     """With whichever shares the source declares."""
-    columns = (c for table in description.tables if table.name == "system" for c in table.columns)
-    shares = (c for c in columns if c.name.startswith("cpu_") or c.name in BESIDE_NUCLEI)
     return Facts(
         "Processor time",
         figure("cpu_busy_pct", label="CPU busy", ink=load_ink, gauge=True),
-        *(_cause(column.name, column.help) for column in shares),
+        *(_cause(column.name, column.help) for column in _shares(description)),
         figure("overhead_pct", label="All overhead", gauge=True),
     )
 
 
+def largest_overhead(frame: Frame) -> str:
+    """The label of the cause that took most."""
+    causes = (c.name for c in _shares(frame.description) if _word(c.name) not in _WORK)
+    return _label(max(causes, key=lambda counter: frame.interval.system.get(counter) or 0))
+
+
+def _shares(description: Description) -> list[Column]:
+    columns = (c for table in description.tables if table.name == "system" for c in table.columns)
+    return [c for c in columns if c.name.startswith("cpu_") or c.name in BESIDE_NUCLEI]
+
+
+def _word(counter: str) -> str:
+    return counter.removeprefix("cpu_").removesuffix("_us")
+
+
+def _label(counter: str) -> str:
+    return _LABELS.get(_word(counter), _word(counter).capitalize())
+
+
 def _cause(counter: str, help: str) -> Fact:
-    word = counter.removeprefix("cpu_").removesuffix("_us")
-    ink = "cpu" if word in _WORK else "flush"
+    ink = "cpu" if _word(counter) in _WORK else "flush"
 
     def read(frame: Frame) -> float | None:
+        if frame.figures["overhead_pct"] is None:  # an undivided total is not all work
+            return None
         return percent(frame.interval.system.get(counter), used_time_us(frame.interval.system))
 
-    label = "  " + _LABELS.get(word, word.capitalize())
+    label = f"  {_label(counter)}"
     help += ", as a share of all processor time"
     needs = counter if counter in BESIDE_NUCLEI else ""
     return Fact(label, read, help, format_percent, lambda _: ink, gauge=True, needs=needs)

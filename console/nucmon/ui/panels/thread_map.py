@@ -7,7 +7,7 @@ from nucmon.metrics.tables import THREAD_STATES
 from nucmon.ui.draw.lines import Line, Span
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import state_ink
-from nucmon.ui.panels.panel import Glossary, Panel
+from nucmon.ui.panels.panel import NOT_MEASURED, Glossary, Panel
 
 _LABEL_WIDTH = 4
 _WHOLE_UP_TO_NUCLEI = 4  # with more, each gets one line, for its first and busiest threads
@@ -15,7 +15,7 @@ _WHOLE_UP_TO_NUCLEI = 4  # with more, each gets one line, for its first and busi
 
 def state_letters(nucleus: Row) -> str:
     """One for each thread of a nucleus that runs."""
-    if nucleus.get("state") in ("ended", "cancelled"):
+    if nucleus.get("state") in ("ended", "cancelled") or "thread_states" not in nucleus:
         return ""
     letters: str = nucleus.get("thread_states") or ""
     return letters.ljust(nucleus.get("threads") or 0, ".")
@@ -34,7 +34,8 @@ class ThreadMap(Panel):
         for nucleus in nuclei:
             label, letters = Span(f"N{nucleus['nucleus']:02} ", "dim"), state_letters(nucleus)
             if not letters:
-                lines.append([label, Span(state := nucleus.get("state") or "", state_ink(state))])
+                state = nucleus.get("state") or NOT_MEASURED
+                lines.append([label, Span(state, state_ink(state) or "dim")])
             shown = letters[:room] if len(nuclei) > _WHOLE_UP_TO_NUCLEI else letters
             for start in range(0, len(shown), room):
                 runs = groupby(shown[start : start + room])

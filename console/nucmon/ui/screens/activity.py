@@ -38,16 +38,23 @@ _NAME = words(
     "name",
     12,
     "Nnn.Tnnn is a nucleus's thread, and Nnn.OTHERS the sum of its less busy ones. CFINTnn is a "
-    "nucleus's overhead, or on a governed machine a processor's; the other tasks write the logs, "
-    "flush, or are the built-in users",
+    "nucleus's overhead; on a governed machine that is DISPATCHnn, and CFINTnn a processor's "
+    "charge past the knee. LOGnn writes WORK and PLOG, FLUSH runs the buffer flush, IO completes "
+    "reads and writes, MONITOR samples the nuclei, and USERSnn are the built-in users. On a "
+    "modelled machine, JOBS is the users' own logic and NETWORK the Net-Work lines",
     ink=lambda name: "flush" if name.startswith("CFINT") else "",
 )
-_KIND = words("Type", "kind", 7, "Thread, or the sort of task", rank=3, ink=lambda _: "dim")
+_KIND = words("Type", "kind", 8, "Thread, or the sort of task", rank=3, ink=lambda _: "dim")
 _STATE = words("State", "state", 10, "At the sample. Full is a structure-full wait", ink=state_ink)
 _COMMAND = words("Cmd", "command", 3, rank=1)
 _FILE = words("File", "file", 10, rank=2, grow=4)
 _USER = Column("User", "user", 6, str, rank=4)
-_CPU = gauge("CPU", "cpu_us", "Its share of one processor", ink=lambda _: "cpu")
+_CPU = gauge(
+    "CPU",
+    "cpu_us",
+    "Its share of one processor. A task that runs on several can pass 100%",
+    ink=lambda _: "cpu",
+)
 _COMMANDS = Column("Cmds/s", "commands", 7, help="User commands completed a second")
 _SYNC = Column("Sync I/O", "sync_io", 9, help="Reads a second that it made and waited for")
 _ASYNC = Column(
@@ -182,4 +189,5 @@ def _per_second(interval: Interval, row: Row) -> Row:
     shares = {key: percent(row.get(key), interval.seconds * 1e6) for key in _SHARES}
     waits = [share for key, share in shares.items() if key != "cpu_us" and share is not None]
     rates = {key: interval.rate(row.get(key)) for key in _RATES}
-    return {**row, **rates, **shares, "wait_us": sum(waits) if waits else None}
+    rest = {"state": row.get("state") or None, "wait_us": sum(waits) if waits else None}
+    return {**row, **rates, **shares, **rest}

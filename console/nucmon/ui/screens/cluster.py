@@ -5,7 +5,7 @@ from functools import partial
 
 from nucmon.metrics.figures import buffer_efficiency, cpu_time_us, percent, ratio
 from nucmon.metrics.schema import Row
-from nucmon.text import format_duration, format_latency, format_percent
+from nucmon.text import UNKNOWN, format_duration, format_latency, format_percent
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, any_ink, gauge, load_ink, share, state_ink, words
 from nucmon.ui.panels.facts import Fact, Facts, figure, rate, total
@@ -118,7 +118,7 @@ def _nuclei(frame: Frame) -> list[Row]:
     for row in interval.rows("nuclei"):
         commands, cpu_us, letters = row.get("commands"), cpu_time_us(row), row.get("thread_states")
         work_pct, reads = percent(row.get("cpu_work_us"), cpu_us), row.get("physical_reads")
-        in_use = len((letters or "").replace(".", ""))
+        in_use = len((letters or "").replace(".", "")) if "thread_states" in row else UNKNOWN
         worked_out = {
             "itr": ratio(commands, ratio(cpu_us, 1e6)),
             "response_us": ratio(row.get("response_us"), commands),

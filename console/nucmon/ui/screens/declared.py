@@ -17,7 +17,8 @@ from nucmon.ui.shell import Shell
 
 _INKS = ("cpu", "read", "hold", "log", "flush", "queued", "full", "accent")
 _SHARED_ROOM = 6  # rows that a list asks for beside other panels
-_SMALL_LINES = 12  # inside a panel at 80x24
+_SMALL_LINES = 13  # inside a panel at 80x24
+_VERDICT_LINES = 2
 
 
 class Declared(ListScreen):
@@ -83,7 +84,8 @@ class Declared(ListScreen):
             beside = [Across(*facts)]
         top = [verdict("Bottleneck")] * self.names_bottleneck
         self._roomy.append(Down(*top, *grids, *beside))
-        parts: list[Layout] = [*grids, *_small_plots(view.charts)]
+        lines = _SMALL_LINES - _VERDICT_LINES * self.names_bottleneck
+        parts: list[Layout] = [*grids, *_small_plots(view.charts, lines)]
         parts += [Across(*facts[first : first + 2]) for first in range(0, len(facts), 2)]
         self._small += [Down(*[verdict("")] * self.names_bottleneck, part) for part in parts]
 
@@ -99,12 +101,12 @@ def _ink(number: int) -> str:
     return _INKS[number % len(_INKS)]
 
 
-def _small_plots(groups: Sequence[Group]) -> list[Plot]:
-    """Charts share a panel while each of their lanes still gets its lines."""
+def _small_plots(groups: Sequence[Group], lines: int) -> list[Plot]:
+    """Charts share a panel while there are lines for each of their lanes and for the axis."""
     panels: list[list[Group]] = []
     for group in groups:
         together = [*panels[-1], group] if panels else []
-        if together and sum(lane.weight for g in together for lane in _lanes(g)) < _SMALL_LINES:
+        if together and sum(lane.weight for g in together for lane in _lanes(g)) < lines:
             panels[-1] = together
         else:
             panels.append([group])

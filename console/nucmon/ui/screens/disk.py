@@ -81,7 +81,7 @@ class Disk(ListScreen):
             identity=("container",),
         )
         plot = Plot(
-            "Blocks over time",
+            "Over time",
             Lane("reads_per_s", "read"),
             Lane("writes_per_s", "flush"),
             Lane("transactions_per_s", "log"),
@@ -117,7 +117,8 @@ def _containers(frame: Frame) -> list[Row]:
     for name, rows in groups.items():
         sums = {key: sum(r[key] for r in rows) for key in _SUMS if _known(rows, key)}
         busy_us = max(row["busy_us"] for row in rows) if _known(rows, "busy_us") else None
-        row = {**sums, "container": name, "volume": len(rows), "busy_us": busy_us}
+        volumes = len(rows) if _known(rows, "volume") else None
+        row = {**sums, "container": name, "volume": volumes, "busy_us": busy_us}
         containers.append(_with_rates(frame.interval, row))
     return containers
 

@@ -9,12 +9,13 @@ from nucmon.ui.panels.facts import Fact, Facts, Prose, figure
 from nucmon.ui.panels.knee import GUIDELINE_PCT, Curve, KneeCurve
 from nucmon.ui.panels.panel import Across, Down, Layout
 from nucmon.ui.panels.plot import Lane, Plot
-from nucmon.ui.panels.processor import processor_time
+from nucmon.ui.panels.processor import largest_overhead, processor_time
 from nucmon.ui.screens.screen import Screen
 from nucmon.ui.shell import Shell
 
 _NOTICEABLE_CFINT_PCT = 0.5
 _AT_THE_LIMIT_PCT = 97
+_WITH_MIXED = "With workload=mixed, this screen also sets interactive work against batch."
 
 
 class Overhead(Screen):
@@ -82,10 +83,17 @@ def _sentence(frame: Frame, width: int) -> list[Line]:
     return wrap(text, width, ink)
 
 
+def _overhead(frame: Frame) -> str:
+    if not (overhead_pct := frame.figures["overhead_pct"]):
+        return ""
+    share = f"Overhead is {format_percent(overhead_pct)} of the processor time in use"
+    return f"{share}; its largest part is {largest_overhead(frame)}."
+
+
 def _finding(frame: Frame) -> tuple[str, str]:
     curve, used_pct = Curve.of(frame), frame.figures["knee_used_pct"]
     if frame.figures["interactive_pct"] is None:
-        return "With workload=mixed, this screen sets interactive work against batch.", "dim"
+        return f"{_overhead(frame)} {_WITH_MIXED}".strip(), ""
     if curve is None or used_pct is None:
         how = "modelled" if frame.description.modelled else "measured"
         return f"This machine has no knee and charges nothing: CFINT is the {how} overhead.", "dim"

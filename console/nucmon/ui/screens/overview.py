@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from nucmon.text import format_clock
-from nucmon.ui.draw.lines import Line, Span, wrap
+from nucmon.ui.draw.lines import Line, Span, width_of, wrap
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import any_ink, load_ink
 from nucmon.ui.panels.facts import Facts, Prose, figure
 from nucmon.ui.panels.panel import Across, Down, Layout, Panel
-from nucmon.ui.panels.plot import MARK_SIGNS, Lane, Plot
+from nucmon.ui.panels.plot import MARK_SIGNS, Lane, Plot, shortened
 from nucmon.ui.panels.thread_map import ThreadMap
 from nucmon.ui.screens.screen import Screen
 from nucmon.ui.shell import Shell
@@ -91,7 +91,6 @@ class Marks(Panel):
         lines = []
         for mark in frame.track.journal.marks(until=frame.horizon_t)[: -height - 1 : -1]:
             sign, ink = MARK_SIGNS[mark.kind]
-            lines.append(
-                [Span(format_clock(mark.t), "dim"), Span(f" {sign} ", ink), Span(mark.label)]
-            )
+            line = [Span(format_clock(mark.t), "dim"), Span(f" {sign} ", ink)]
+            lines.append([*line, Span(shortened(mark.label, width - width_of(line)))])
         return lines or [[Span("None so far", "dim")]]

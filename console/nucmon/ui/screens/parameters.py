@@ -57,7 +57,7 @@ _REST = (
     words(
         "Here", "live", 6, "It changes live here, is fixed for the run, or is not acted on", rank=1
     ),
-    words("Group", "group", 16, "What it belongs to", rank=2, ink=lambda _: "dim"),
+    words("Group", "group", 16, "What it belongs to", rank=2, grow=16, ink=lambda _: "dim"),
     words("Help", "help", 50, "What it does", rank=3, grow=120, ink=lambda _: "dim"),
 )
 # For a source that is no Adabas: longer names, and its own need for a restart.
@@ -70,11 +70,11 @@ _PLAIN_REST = (
 )
 _CHANGES = (
     Column("Time", "t", 8, format_clock, "When it was made"),
-    words("Setting", "name", 16, "What was changed"),
-    words("From", "old", 9, "Its old value", grow=4),
-    words("To", "new", 9, "Its new value", grow=4, ink=lambda _: "strong"),
-    words("Nuc", "nucleus", 4, "The nucleus that it was for"),
-    words("By", "author", 8, "Who made it", rank=1, grow=10),
+    words("Setting", "name", 24, "What was changed", grow=8),
+    words("From", "old", 7, "Its old value", grow=4),
+    words("To", "new", 7, "Its new value", grow=4, ink=lambda _: "strong"),
+    words("Nuc", "nucleus", 4, "The nucleus that it was for", rank=1),
+    words("By", "author", 8, "Who made it", rank=2, grow=2),
 )
 _EFFECT = [
     ("Before, After", "Each figure over up to 30 intervals on either side of the chosen change"),

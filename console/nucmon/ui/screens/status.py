@@ -9,7 +9,7 @@ from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, any_ink, gauge, load_ink, share, words
 from nucmon.ui.panels.facts import Fact, Facts, figure, total
 from nucmon.ui.panels.grid import Grid
-from nucmon.ui.panels.panel import Across, Down, Layout
+from nucmon.ui.panels.panel import NOT_MEASURED, Across, Down, Layout
 from nucmon.ui.panels.plot import Lane, Plot
 from nucmon.ui.panels.processor import processor_time
 from nucmon.ui.screens.screen import ListScreen
@@ -74,10 +74,16 @@ class Status(ListScreen):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        identity = ("name", "nucleus")
-        pools = Grid("Pools and queues", _pools, _POOL_COLUMNS, table="pools", identity=identity)
-        fullest = Grid(
-            "Fullest of each pool", _fullest, _POOL_COLUMNS, table="pools", identity=identity
+        pools, fullest = (
+            Grid(
+                title,
+                rows,
+                _POOL_COLUMNS,
+                table="pools",
+                identity=("name", "nucleus"),
+                empty=NOT_MEASURED.capitalize(),
+            )
+            for title, rows in (("Pools and queues", _pools), ("Fullest of each pool", _fullest))
         )
         processor = processor_time(shell.cursor.frame.description)
         buffers = Facts(
@@ -95,7 +101,12 @@ class Status(ListScreen):
         )
         machine = Facts(
             "Machine",
-            Fact("Storage in use", _storage_used, "Whether real or paged out", format_size),
+            Fact(
+                "Storage in use",
+                _storage_used,
+                "Storage that the cluster uses, in real memory or paged out",
+                format_size,
+            ),
             figure("pages_per_s", ink=any_ink),
             figure("wait_page_pct", ink=any_ink, gauge=True),
             figure("wait_processor_pct", gauge=True),
@@ -105,7 +116,7 @@ class Status(ListScreen):
         reasons = Grid(
             "Why flushes began",
             lambda frame: frame.total.rows("flush_reasons"),
-            (words("Reason", "reason", 14, grow=30), Column("Flushes", "flushes", 9)),
+            (words("Reason", "reason", 14, grow=30), Column("Flushes", "flushes", 8)),
             table="flush_reasons",
             order="flushes",
             empty="No flush so far",
@@ -121,9 +132,10 @@ class Status(ListScreen):
             pools,
             Across(buffers, Down(*modelled, reasons)),
         )
-        side = Down(processor, *modelled, buffers, reasons)
+        side = Down(processor, *([machine, buffers] if modelled else [buffers, reasons]))
+        below = Across(plot, reasons, weights=(5, 3)) if modelled else plot
         self._roomy = tuple(
-            Across(Down(each, plot), side, weights=(2, 1)) for each in (pools, fullest)
+            Across(Down(each, below), side, weights=(2, 1)) for each in (pools, fullest)
         )
 
     def views(self, frame: Frame) -> Sequence[Layout]:

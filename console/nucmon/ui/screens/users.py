@@ -13,6 +13,7 @@ from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
 _SOON_MS = 10_000
+_USER_HELP = "User number. CPU-heavy jobs count from 800001, and batch jobs from 900001"
 
 _NUCLEUS = Column("Nuc", "nucleus", 4, str, rank=2)
 _COMMAND = words("Cmd", "command", 4)
@@ -22,14 +23,14 @@ _RATE = Column("Per sec", "rate", 8, help="Commands a second")
 
 _HOLDS = (
     _FILE,
-    Column("ISN", "isn", 8, str),
+    Column("ISN", "isn", 10, str),
     Column("Holder", "user", 7, str),
     _NUCLEUS,
     Column("Waiting", "waiting", 8, ink=lambda _: "warning"),
     words("Waiters", "waiters", 8, grow=40),
 )
 _USERS = (
-    Column("User", "user", 6, str),
+    Column("User", "user", 6, str, _USER_HELP),
     _NUCLEUS,
     words("Kind", "kind", 9, rank=3),
     words("State", "state", 6, ink=state_ink),
