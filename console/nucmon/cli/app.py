@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 import typer
@@ -39,17 +40,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...]")(console)
-for command in (run, attach, send, replay, report, compare, sql, export, scenario, check, verify):
-    app.command()(command)
-app.command()(whatif)
-app.command()(sweep)
-app.command()(tune)
-app.command()(validate)
-app.command()(profile)
-app.command("import")(import_)
-app.command()(advise)
-app.command("list")(listing)
-app.command()(plugins)
+# In the order of the help: runs, their recordings, an administrator's path, and the rest.
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    *(run, attach, send),
+    *(listing, replay, report, compare, sql, export, scenario),
+    *(check, import_, advise, whatif, sweep, tune),
+    *(verify, validate, profile, plugins),
+)
+_NAMES = {"listing": "list", "import_": "import"}
+for command in _COMMANDS:
+    app.command(_NAMES.get(command.__name__))(command)
 
 
 def main() -> None:

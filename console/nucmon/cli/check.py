@@ -8,10 +8,19 @@ import typer
 
 
 def check(
-    deck: Annotated[Path, typer.Argument(help="ADARUN cards, bare or in the nucleus's JCL.")],
+    deck: Annotated[
+        Path, typer.Argument(metavar="DECK", help="ADARUN cards, bare or in the nucleus's JCL.")
+    ],
     as_json: Annotated[bool, typer.Option("--json", help="Print settings and findings.")] = False,
 ) -> None:
-    """Check an ADARUN deck, and report every slip by line. Exits 1 if it has errors."""
+    """Check an ADARUN deck, and report every slip by line.
+
+    It exits 1 if the deck has errors.
+
+    \b
+    Example:
+      nucmon check nucleus.jcl
+    """
     from nucmon.settings.deck import read_deck
     from nucmon.settings.review import review_deck
     from nucmon.text import clean

@@ -46,7 +46,7 @@ def compare(
     \b
     Examples:
       nucmon compare before.duckdb after.duckdb
-      nucmon compare main.duckdb branch.duckdb --from 10s --fail-on response_p99_us --json
+      nucmon compare main.duckdb new.duckdb --from 10s --fail-on itr --json
       nucmon compare healthy structure-full --overlay
     """
     from nucmon.analysis.comparison import compare_runs, compared

@@ -109,7 +109,7 @@ class _Follower:
     def __enter__(self) -> "_Follower":
         timeline = self._timeline
         if not self._quiet:
-            self._say(f"Run {timeline.run.name} is recording to {timeline.path}")
+            self._say(f"Recording the run '{timeline.run.name}' to {timeline.path}")
             if self._scenario.description:
                 self._say(self._scenario.description)
         self._progress.start()

@@ -13,7 +13,7 @@ def profile(
         str | None, typer.Argument(metavar="NAME", help="A machine or a database.")
     ] = None,
 ) -> None:
-    """List the modelled machines and databases, or print the profile of one.
+    """List the modelled machines and databases, or print one.
 
     \b
     Example:

@@ -59,7 +59,7 @@ def sweep(
     \b
     Examples:
       nucmon sweep --vary LBP=2M..32M --vary NT=4,32 --set workload.think=0
-      nucmon sweep --set machine=zec12 --vary nuclei=2,8,16,31 --vary machine.zhpf=on,off
+      nucmon sweep --set machine=zec12 --vary nuclei=2,8,16,31
     """
     from nucmon.metrics.catalog import FIGURES
     from nucmon.trials.batch import Runner, progress_bar, run_here

@@ -11,7 +11,15 @@ def verify(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The database, as given to --db.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print counts and problems.")] = False,
 ) -> None:
-    """Check a database's checksums, indexes and invariants. Exits 1 if one fails."""
+    """Check a database's checksums, indexes and invariants.
+
+    It changes nothing, and exits 1 if a check fails.
+
+    \b
+    Example:
+      nucmon run --db ./db --duration 10s
+      nucmon verify ./db
+    """
     from nucmon import _engine
     from nucmon.text import clean
 
