@@ -26,6 +26,7 @@ class Problem:
     warm_up_s: float = 1.0
     measure_s: float = 2.0
     accident: str = ""  # an operator command that begins each measurement
+    least_etr: float = 0  # on a host that is slower than this, it goes on until it has done as much
 
 
 @dataclass(frozen=True)
@@ -86,10 +87,17 @@ def _measure(source, problem, command=""):
         if isinstance(source, VirtualTime):
             source.advance(source.now() + seconds)
         else:
+            goal = _commands(source) + seconds * problem.least_etr
             time.sleep(seconds)
+            while _commands(source) < goal and not source.finished():
+                time.sleep(0.02)
         samples.append(source.sample())
     interval = Interval(source.description.tables, *samples)
     return Case(source.description, interval, dict(source.settings()))
+
+
+def _commands(source):
+    return source.view().rows("system")[0]["commands"]
 
 
 def _reading(case, symptom):

@@ -12,6 +12,7 @@ QUICK = {
         gone,
         0.3,
         0.5,
+        least_etr=4000,
     ),
     "small pool": Problem(
         f"{_SMALL} workload=read-only LBP=200K LFIOP=0",
@@ -20,6 +21,7 @@ QUICK = {
         rises(2),
         0.8,
         0.4,
+        least_etr=8000,
     ),
     "small NU": Problem(
         "workload.warehouses=2 workload.users=60 workload.think=50ms NU=20",
@@ -28,6 +30,7 @@ QUICK = {
         gone,
         0.3,
         1.1,
+        least_etr=2000,
     ),
     "few threads": MODELLED["few threads, modelled"],
     "knee": Problem(

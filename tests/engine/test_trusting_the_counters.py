@@ -1,5 +1,6 @@
 """The engine's counters are what they are declared to be, and agree with each other and the OS."""
 
+import gc
 from collections import Counter
 from pathlib import Path
 
@@ -75,6 +76,7 @@ def engine_threads_cpu_us():
 
 @pytest.mark.skipif(not psutil.LINUX, reason="thread names are read from /proc")
 def test_work_and_overhead_add_up_to_the_processor_time_of_the_engines_threads():
+    gc.collect()  # a thread of an earlier test that ended meanwhile would count as the engine's
     with running(f"{FLAT_OUT} workload.users=0") as source:
         counted_us, measured_us = cpu_time_us(rows(source, "system")[0]), engine_threads_cpu_us()
         source.change({"workload.users": 40})

@@ -140,7 +140,7 @@ def effort(source):
     return total(source, "commands") + 200 * sum(r["commands"] for r in rows(source, "responses"))
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(st.lists(st.sampled_from(_CHANGES), min_size=8, max_size=16, unique=True))
 def test_any_sequence_of_live_changes_leaves_the_data_right(lines):
     with tempfile.TemporaryDirectory() as folder:

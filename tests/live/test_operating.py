@@ -1,7 +1,7 @@
 """Changing settings and giving commands on a live engine."""
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nucmon.engine.source import open_source
@@ -86,7 +86,7 @@ def test_a_mark_keeps_its_text_as_text(session):
     assert marks == ["[bold]Go [2J x=1"]
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
+@settings(max_examples=60)
 @given(
     st.text() | st.lists(st.sampled_from(["NT", "=", "9", " ", ",", "DTH", "MARK"])).map("".join)
 )

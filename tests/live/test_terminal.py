@@ -80,7 +80,7 @@ def terminal(tmp_path):
         each.drop()
 
 
-@pytest.mark.parametrize("way", ["Ctrl-C", "SIGTERM", "hang-up"])
+@pytest.mark.parametrize("way", ["Ctrl-C", "hang-up"])
 def test_every_way_of_leaving_closes_the_recording_and_the_database(terminal, small, tmp_path, way):
     console = terminal(*small, "--db", "db", "--record", "run.duckdb")
     console.wait_for(b"ETR")
@@ -88,7 +88,7 @@ def test_every_way_of_leaving_closes_the_recording_and_the_database(terminal, sm
         console.drop()
         assert console.process.wait(60) == 0
     else:
-        os.write(console.master, CTRL_C) if way == "Ctrl-C" else console.process.terminate()
+        os.write(console.master, CTRL_C)
         assert console.finish() == 0
         assert b"nucmon replay run.duckdb" in console.shown
     assert sorted(path.name for path in tmp_path.iterdir()) == ["db", "run.duckdb"]

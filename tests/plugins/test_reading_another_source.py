@@ -56,7 +56,7 @@ def test_a_users_alert_can_be_kept_to_one_source(nucmon, tmp_path, monkeypatch):
         '[alerts.memory_low]\nsource = "host"\ntrigger = 0.001\nreset = 0\nfor = 0\n'
     )
     monkeypatch.setenv("NUCMON_CONFIG", "config.toml")
-    options = ("--duration", "200ms", "--interval", "100ms", "--expect", "alerts.memory_low == 1")
+    options = ("--duration", "1s", "--interval", "100ms", "--expect", "alerts.memory_low == 1")
     assert nucmon("run", "--source", "host", *options).status == 0
 
 

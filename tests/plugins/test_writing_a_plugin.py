@@ -35,7 +35,7 @@ def backlog(installed, nucmon, tmp_path):
     (tmp_path / "queue").mkdir()
     for number in range(12):
         (tmp_path / "queue" / f"[bold]job {number}").write_text("x" * number)
-    options = ["--duration", "200ms", "--interval", "100ms", "--record", "spool.duckdb"]
+    options = ["--duration", "1s", "--interval", "100ms", "--record", "spool.duckdb"]
     expected = "waiting == 12 and alerts.backlog == 1"
     outcome = nucmon("run", "--source", "spool:queue", *options, "--expect", expected, "--json")
     assert outcome.status == 0, outcome.err

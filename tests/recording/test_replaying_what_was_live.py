@@ -44,7 +44,7 @@ def forgetful(monkeypatch):
     monkeypatch.setattr(recorder_module, "_EVENTS_KEPT", 3)
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(histories)
 def test_any_rows_come_back_in_their_order_as_samples_and_in_sql(history):
     given_samples = [

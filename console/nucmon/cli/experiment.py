@@ -47,11 +47,10 @@ def timed(
 ) -> "Trial":
     from dataclasses import replace
 
-    from nucmon.cli.run import limited
     from nucmon.scenario.model import Scenario
 
     usual = Scenario(duration_s=_MODELLED_DURATION_S if modelled else _HOST_DURATION_S)
-    length = limited(usual, duration, commands)
+    length = options.limited(usual, duration, commands)
     with located("--warm-up"):
         warm_up_s = (length.duration_s or 0) / 2 if warm_up is None else parse_duration(warm_up)
     return replace(

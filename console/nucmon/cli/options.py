@@ -9,7 +9,14 @@ import typer
 from nucmon.cli import completion
 from nucmon.errors import InputError
 from nucmon.mistakes import located
-from nucmon.scenario.model import MAX_SEED, Scenario, Setting, parse_interval
+from nucmon.scenario.model import (
+    MAX_COMMANDS,
+    MAX_SEED,
+    Scenario,
+    Setting,
+    parse_interval,
+    parse_run_length,
+)
 from nucmon.settings.values import quoted
 
 _MAX_NAME_LENGTH = 64
@@ -114,6 +121,21 @@ def scenario_from(
         seed=scenario.seed if seed is None else seed,
         interval_s=interval_s,
     )
+
+
+def limited(scenario: Scenario, duration: str | None, commands: int | None) -> Scenario:
+    if duration is not None and commands is not None:
+        raise InputError("give either --duration or --commands, not both")
+    if duration is not None:
+        with located("--duration"):
+            return replace(scenario, duration_s=parse_run_length(duration), commands=None)
+    if commands is not None:
+        if not 1 <= commands <= MAX_COMMANDS:
+            raise InputError(
+                f"--commands: {commands} is out of range; it takes 1 to {MAX_COMMANDS}"
+            )
+        return replace(scenario, duration_s=None, commands=commands)
+    return scenario
 
 
 def setting(text: str, option: str = "--set") -> Setting:

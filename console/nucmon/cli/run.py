@@ -9,7 +9,7 @@ from nucmon.cli import completion, options
 from nucmon.cli.signals import Signals
 from nucmon.errors import InputError
 from nucmon.mistakes import located
-from nucmon.scenario.model import MAX_COMMANDS, Expectation, Scenario, Step, parse_run_length
+from nucmon.scenario.model import Expectation, Step
 from nucmon.settings.values import parse_duration, quoted
 
 
@@ -69,7 +69,7 @@ def run(
     """
     script = options.scenario_from(scenario, deck, settings, seed, interval, source)
     script = replace(
-        limited(script, duration, commands),
+        options.limited(script, duration, commands),
         steps=[*script.steps, *map(_step, at or ())],
         expectations=[
             *script.expectations,
@@ -85,21 +85,6 @@ def run(
 
     if not run_headless(plan, signals, as_json=as_json, stream=stream, quiet=quiet):
         raise typer.Exit(1)
-
-
-def limited(scenario: Scenario, duration: str | None, commands: int | None) -> Scenario:
-    if duration is not None and commands is not None:
-        raise InputError("give either --duration or --commands, not both")
-    if duration is not None:
-        with located("--duration"):
-            return replace(scenario, duration_s=parse_run_length(duration), commands=None)
-    if commands is not None:
-        if not 1 <= commands <= MAX_COMMANDS:
-            raise InputError(
-                f"--commands: {commands} is out of range; it takes 1 to {MAX_COMMANDS}"
-            )
-        return replace(scenario, duration_s=None, commands=commands)
-    return scenario
 
 
 def _step(text: str) -> Step:

@@ -15,6 +15,15 @@ THREAD_STATES = {
 }
 """The letters of `nuclei.thread_states`, and the words of `threads.state`."""
 
+IN_THREAD = {
+    "cpu": "cpu_work_us",
+    "read": "wait_read_us",
+    "log": "wait_log_us",
+    "full": "wait_full_us",
+    "flush": "wait_flush_us",
+}
+"""What a command can be doing while it occupies a thread, and the counter of that time."""
+
 _NUCLEUS = key("nucleus", "Nucleus number from 1, or 0 for the whole cluster", "count")
 
 # Counted by each nucleus, and totalled in `system`.

@@ -6,11 +6,11 @@ from typing import Any
 
 from nucmon.metrics.figures import figures, percent
 from nucmon.metrics.interval import Interval
+from nucmon.metrics.tables import IN_THREAD
 from nucmon.settings.derived import keeps_unchanged, most_fmxio
 from nucmon.settings.rules import LBP_BYTES_A_THREAD
 from nucmon.text import format_number
 
-_IN_THREAD = ("cpu_work_us", "wait_read_us", "wait_log_us", "wait_full_us", "wait_flush_us")
 _WORTH_PCT = 10  # of the threads' time
 _THREADS_SHORT_PCT = 70
 _FULL_PCT = 85
@@ -26,8 +26,8 @@ class Move:
 def moves(interval: Interval, settings: Mapping[str, Any]) -> list[Move]:
     """A stall comes first, as it makes every other wait look longer. Then the longest wait does."""
     system = interval.system
-    thread_us = sum(system.get(counter) or 0 for counter in _IN_THREAD)
-    share = {name: percent(system.get(name), thread_us) or 0 for name in _IN_THREAD}
+    thread_us = sum(system.get(counter) or 0 for counter in IN_THREAD.values())
+    share = {name: percent(system.get(name), thread_us) or 0 for name in IN_THREAD.values()}
     waits = {
         "wait_read_us": _against_reads(interval, settings, share["wait_read_us"]),
         "wait_log_us": _against_log_writes(settings, share["wait_log_us"]),

@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
@@ -14,7 +13,7 @@ from nucmon.extras import needs_extra
 from nucmon.metrics.catalog import Figure
 from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.values import format_value
-from nucmon.trials.batch import Outcome, run_here
+from nucmon.trials.batch import Outcome, run_in_order
 from nucmon.trials.trial import Summary, Trial
 from nucmon.tuning.goals import LEAST_ETR_SHARE, merit
 from nucmon.tuning.space import Choice, Space
@@ -131,12 +130,7 @@ class Search:
         return [next(t for t in self.tried if t.choice == choice) for choice in choices]
 
     def _run(self, trials: Sequence[Trial]) -> list[Outcome]:
-        outcomes = {}
-        with closing(run_here(trials)) as ending:
-            for index, outcome in ending:
-                outcomes[index] = outcome
-                self._step()
-        return [outcomes[index] for index in range(len(trials))]
+        return run_in_order(trials, self._step)
 
     def _trial(self, choice: Choice) -> Trial:
         return self._base.changed({a.name: a.text(choice[a.name]) for a in self._space.axes})

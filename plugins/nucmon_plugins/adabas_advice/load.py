@@ -8,18 +8,12 @@ from functools import cached_property
 from nucmon.advice.rule import Case
 from nucmon.metrics.figures import percent
 from nucmon.metrics.schema import Row
+from nucmon.metrics.tables import IN_THREAD
 from nucmon.settings.parameter import Value
 from nucmon.source import Level
 
 SATURATED_PCT = 85
 
-_IN_THREAD = {
-    "cpu": "cpu_work_us",
-    "read": "wait_read_us",
-    "log": "wait_log_us",
-    "full": "wait_full_us",
-    "flush": "wait_flush_us",
-}
 _STALLED_PCT = 25
 _THREADS_SHORT_PCT = 60  # overhead and waiting for a processor are not counted as use
 _BUSY_COMMANDS = 0.8  # with fewer in progress on average, the nuclei wait for their users
@@ -75,11 +69,11 @@ class Load:
         return [r["nucleus"] for r in self.interval.rows("nuclei") if r.get("state") == "cancelled"]
 
     def wait_s(self, cause: str) -> float:
-        return self.count(_IN_THREAD.get(cause, f"wait_{cause}_us")) / 1e6
+        return self.count(IN_THREAD.get(cause, f"wait_{cause}_us")) / 1e6
 
     def thread_pct(self, cause: str) -> float:
         """Its share of the time that commands spend in threads."""
-        return percent(self.wait_s(cause), sum(map(self.wait_s, _IN_THREAD))) or 0.0
+        return percent(self.wait_s(cause), sum(map(self.wait_s, IN_THREAD))) or 0.0
 
     def cost_s(self, cause: str) -> float:
         """A wait in a thread, and its share of the holds and the queueing that it prolongs."""
@@ -95,7 +89,7 @@ class Load:
     @cached_property
     def longest(self) -> str:
         """What threads spend most of their time on."""
-        return max(_IN_THREAD, key=self.wait_s)
+        return max(IN_THREAD, key=self.wait_s)
 
     @property
     def stalled(self) -> bool:
@@ -133,14 +127,14 @@ class Load:
     @cached_property
     def held_up(self) -> bool:
         """Whether commands spend more time waiting for records than on anything else."""
-        return max(("hold", "queued", *_IN_THREAD), key=self.wait_s) == "hold"
+        return max(("hold", "queued", *IN_THREAD), key=self.wait_s) == "hold"
 
     @cached_property
     def threads_in_use_pct(self) -> float:
         """On average, in the nucleus where they are busiest."""
         elapsed_us = self.interval.seconds * 1e6
         shares = (
-            percent(sum(row.get(c) or 0 for c in _IN_THREAD.values()), elapsed_us * row["threads"])
+            percent(sum(row.get(c) or 0 for c in IN_THREAD.values()), elapsed_us * row["threads"])
             for row in self.interval.rows("nuclei")
             if row.get("threads")
         )

@@ -11,6 +11,7 @@ from nucmon.analysis.summary import settings_at
 from nucmon.errors import InputError
 from nucmon.metrics.figures import Figures, cpu_time_us, figures, ratio
 from nucmon.metrics.interval import Interval
+from nucmon.metrics.tables import IN_THREAD
 from nucmon.settings.adarun import ACTED_ON
 from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.in_force import Settings
@@ -27,7 +28,6 @@ _WARM_UP_SHARE = 1 / 3
 _FEWEST_INTERVALS = 3
 _FEWEST_READS = 1000
 _DATABASE = ("ASSO", "DATA")
-_IN_THREAD = ("cpu_work_us", "wait_read_us", "wait_log_us", "wait_full_us", "wait_flush_us")
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Observed:
     def busy_threads(self) -> float | None:
         """On average. Adabas takes the first free thread, so that one's share tells the load."""
         if self.kind != "listing":
-            return sum(map(self.each, _IN_THREAD)) * (self.figures["etr"] or 0) / 1e6
+            return sum(map(self.each, IN_THREAD.values())) * (self.figures["etr"] or 0) / 1e6
         counts = [row["commands"] for row in self.interval.rows("threads") if row.get("commands")]
         return sum(counts) / max(counts) - 1 if len(counts) > 1 else None
 
