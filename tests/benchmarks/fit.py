@@ -29,8 +29,11 @@ PROFILES = Path(nucmon.engine.__file__).with_name("profiles")
 # The error in each figure, in percent, that counts as one unit of misfit.
 TOLERANCE = {"etr": 5, "itr": 3, "line_itr": 3, "cpu_busy_pct": 4, "transactions_per_s": 4, COST: 2}
 OTHER_TOLERANCE = 12
+OUTLIER = 3  # units of misfit, beyond which an error pulls less
 NUDGE = 0.25  # of a constant's logarithm, to find its slope
-RESTRAINT = 1.5  # the misfit that is put on changing a constant by a factor of e in one round
+# The misfit that is put on changing a constant by a factor of e. In a round it keeps the step where
+# the slopes hold. A refit without some runs is all but free, or it would remember them.
+ROUND_RESTRAINT, REFIT_RESTRAINT = 8, 1.5
 
 
 @dataclass(frozen=True)
@@ -135,14 +138,23 @@ def find_slopes(cases, values, scale):
     return np.array([list(errors(cases, results[it]).values()) - before for it in values]).T / NUDGE
 
 
-def best_step(slopes, found, used):
-    """Gauss-Newton on the rows that are `used`, reweighted so that an outlier pulls little."""
+def misfits(found):
     tolerances = np.array([TOLERANCE.get(figure, OTHER_TOLERANCE) for _, figure in found])
-    misfit, slopes = np.array(list(found.values())) / tolerances, slopes / tolerances[:, None]
+    return np.array(list(found.values())) / tolerances, tolerances
+
+
+def loss(found):
+    return np.log1p((misfits(found)[0] / OUTLIER) ** 2).sum()
+
+
+def best_step(slopes, found, used, restraint):
+    """Gauss-Newton on the rows that are `used`, reweighted so that an outlier pulls little."""
+    misfit, tolerances = misfits(found)
+    slopes = slopes / tolerances[:, None]
     step = np.zeros(slopes.shape[1])
     for _ in range(20):
-        weighted = slopes.T * used / (1 + ((misfit + slopes @ step) / 3) ** 2)
-        stiffness = weighted @ slopes + RESTRAINT**2 * np.eye(len(step))
+        weighted = slopes.T * used / (1 + ((misfit + slopes @ step) / OUTLIER) ** 2)
+        stiffness = weighted @ slopes + restraint**2 * np.eye(len(step))
         step = -np.linalg.solve(stiffness, weighted @ misfit)
     return step
 
@@ -150,7 +162,11 @@ def best_step(slopes, found, used):
 def left_out(slopes, found, groups):
     """Each error as it would be after a refit without its group of cases, by the slopes."""
     now, names = np.array(list(found.values())), np.array([groups[case] for case, _ in found])
-    after = {name: now + slopes @ best_step(slopes, found, names != name) for name in set(names)}
+    with_all = best_step(slopes, found, True, REFIT_RESTRAINT)
+    after = {
+        name: now + slopes @ (best_step(slopes, found, names != name, REFIT_RESTRAINT) - with_all)
+        for name in set(names)
+    }
     return {key: after[names[row]][row] for row, key in enumerate(found)}
 
 
@@ -192,16 +208,24 @@ def main():
     if options.slopes:
         options.slopes.write_text(json.dumps(slopes.tolist()))
 
-    for number in range(options.rounds + 1):
+    def judged(title, values):
         runs = run_all("Runs", [(case, values) for case in cases], scale)
         results = {case.id: result for case, result in zip(cases, runs, strict=True)}
         found = errors(cases, results)
-        summarise(f"After {number} rounds", found)
-        if number < options.rounds:
-            step = np.exp(best_step(slopes, found, np.ones(len(found))))
-            values = {it: value * by for (it, value), by in zip(values.items(), step, strict=True)}
-            for constant, value in values.items() if options.write else ():
-                write(constant, value)
+        summarise(f"{title}: loss {loss(found):.2f}", found)
+        return results, found
+
+    (results, found), restraint = judged("At the start", values), ROUND_RESTRAINT
+    for number in range(1, options.rounds + 1):
+        step = np.exp(best_step(slopes, found, True, restraint))
+        tried = {it: value * by for (it, value), by in zip(values.items(), step, strict=True)}
+        new_results, new_found = judged(f"Round {number}", tried)
+        if loss(new_found) >= loss(found):
+            restraint *= 2
+            continue
+        values, results, found = tried, new_results, new_found
+        for constant, value in values.items() if options.write else ():
+            write(constant, value)
 
     for (case, figure), error in found.items():
         print(f"{case:16} {figure:20} {100 * math.expm1(error / 100):+6.1f}%")
@@ -209,8 +233,9 @@ def main():
     summarise("Each run left out", left_out(slopes, found, {it.id: it.id for it in cases}))
     sizes = {case: result["settings"]["nuclei"] for case, result in results.items()}
     between = {key for key in found if min(sizes.values()) < sizes[key[0]] < max(sizes.values())}
-    by_size = left_out(slopes, found, sizes)
-    summarise("Each inner cluster size left out", {key: by_size[key] for key in sorted(between)})
+    if between:
+        by_size = left_out(slopes, found, sizes)
+        summarise("Each inner cluster size left out", {it: by_size[it] for it in sorted(between)})
 
 
 if __name__ == "__main__":

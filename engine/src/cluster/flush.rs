@@ -260,8 +260,9 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             lap(Some(format!("phase {}/{}", phases + 1, phases + rest.len().div_ceil(size))));
             let mut phase: Vec<_> = rest.by_ref().take(size).collect();
             for (block, _) in &phase {
-                self.machine
-                    .charge(Work::CacheRead { bytes: self.disks.device.block_bytes(*block) });
+                let bytes = self.disks.device.block_bytes(*block);
+                self.machine.charge(Work::CacheRead { bytes });
+                self.machine.spend(&flusher.meter).await;
             }
             self.disks.write_blocks(&self.data, &mut phase, config).await?;
             for some in phase.chunks(256) {

@@ -312,7 +312,8 @@ fn disks<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
         row(json!({
             "container": container,
             "volume": volume,
-            "size_bytes": cluster.full_size(traffic.size_bytes()),
+            // A model does not know the size of its logs.
+            "size_bytes": Some(cluster.full_size(traffic.size_bytes())).filter(|&it| it > 0 || D::HAS_BYTES),
             "queue": traffic.queue,
             "reads": traffic.reads.requests,
             "writes": traffic.writes.requests,

@@ -124,8 +124,8 @@ fn check_vacant(path: &Path) -> Result<()> {
     match names.filter(|name| !is_ours(name)).min() {
         None => Ok(()),
         Some(name) => Err(Error::Input(format!(
-            "{} is not a nucmon database, and not empty: it holds {name:?}. A new database \
-             needs an empty folder",
+            "{} is not a nucmon database, and not empty: it holds {name:?}. Name a \
+             database's folder, or an empty one for a new database",
             path.display()
         ))),
     }

@@ -114,7 +114,7 @@ impl Controller {
 
     fn read_from_arm(&mut self, setup: &Setup, at_ns: u64) -> u64 {
         let (arm, arm_ns) = (self.any_arm(), ns(*self.constants.arm_us));
-        if setup.raid == Raid::Raid5Exposed && arm % ARRAY == 0 {
+        if setup.raid == Raid::Exposed && arm % ARRAY == 0 {
             // What was on the failed arm is worked out from all the others of its array.
             let ends = (1..ARRAY).map(|other| self.use_arm(arm + other, at_ns, arm_ns));
             return ends.max().unwrap_or(at_ns);
@@ -134,10 +134,10 @@ impl Controller {
             let (arms, steps) = match setup.raid {
                 Raid::None => (1, 1),
                 Raid::Mirror => (2, 1),
-                Raid::Raid5 | Raid::Raid5Exposed => (2, 2),
+                Raid::Parity | Raid::Exposed => (2, 2),
             };
             for arm in arm..arm + arms {
-                let spare = usize::from(setup.raid == Raid::Raid5Exposed && arm % ARRAY == 0);
+                let spare = usize::from(setup.raid == Raid::Exposed && arm % ARRAY == 0);
                 let work_ns = steps * ns(*self.constants.destage_us);
                 written_ns = self.use_arm(arm + spare, at_ns, work_ns).max(written_ns);
             }

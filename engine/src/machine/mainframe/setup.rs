@@ -114,7 +114,9 @@ pub enum Facility {
 pub enum Raid {
     None,
     Mirror,
-    Raid5,
-    /// One arm of each array has failed.
-    Raid5Exposed,
+    #[serde(rename = "raid5")]
+    Parity,
+    /// The same with one arm of each array failed.
+    #[serde(rename = "raid5-exposed")]
+    Exposed,
 }
