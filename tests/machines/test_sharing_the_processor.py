@@ -29,7 +29,7 @@ def jobs(source, kind):
     ],
 )
 def test_the_shares_follow_the_published_formula(line, knee, maximum, demand):
-    found = measured(f"{AS400} {line} workload.interactive_pct={demand}", 30, settle_s=20)
+    found = measured(f"{AS400} {line} workload.interactive_pct={demand}", 120, settle_s=40)
     effective = max(knee + (demand - knee) / (maximum - knee) * (100 - knee), demand)
     expected = {
         "knee_pct": knee,

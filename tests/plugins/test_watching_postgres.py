@@ -10,6 +10,7 @@ import pytest
 from throwaway import PASSWORD
 
 from nucmon.advice.rule import Case
+from nucmon.errors import InputError
 from nucmon.metrics.interval import Interval
 from nucmon.source import Request
 from nucmon_plugins.postgres import backends, open_source
@@ -133,6 +134,8 @@ def test_without_leave_it_only_watches(server, watch, nucmon, blocked):
     for option in (["--set", "work_mem=1GB"], ["--at", "1s work_mem=1GB"]):
         outcome = nucmon("run", "--source", f"postgres:{server.dsn()}", *option)
         assert (outcome.status, "--allow-changes" in outcome.err) == (2, True)
+    with pytest.raises(InputError, match="--allow-changes"):
+        open_source(Request(server.dsn(), settings=[("work_mem", "1GB")]))
     assert overrides(server) == []
 
 

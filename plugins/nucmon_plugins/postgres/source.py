@@ -134,7 +134,8 @@ class Postgres(Watcher):
     def _start_with(self, request: Request) -> None:
         """Nothing is changed before the whole run has been vetted."""
         values: dict[str, Value] = {}
-        for (name, text), place in zip(request.settings, request.places, strict=False):
+        places = request.places or ["--set"] * len(request.settings)
+        for (name, text), place in zip(request.settings, places, strict=True):
             with located(place):
                 parameter = find_parameter(self.description.parameters, name)
                 value = parse_value(parameter, text)
