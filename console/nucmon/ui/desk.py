@@ -174,7 +174,7 @@ class Desk:
             "commands",
             "restart",
             "retrieve",
-            "pause",
+            *["pause"] * bool(self.link and self.cursor.following),  # else it is a line above
             "average",
             "theme",
         ]

@@ -1,5 +1,6 @@
 """The header: the run, six figures with their trends, the alerts, and the screens' tabs."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean
@@ -58,7 +59,7 @@ def draw_header(
     return [
         _title(frame, width, pace),
         *tiles,
-        pad(_alerts(frame, bottleneck), width),
+        pad(_alerts(frame, bottleneck, width), width),
         inked(pad(tabs, width), "band"),
     ]
 
@@ -110,7 +111,7 @@ def _title(frame: Frame, width: int, pace: Pace | None) -> Line:
     return inked(spread(left, right, width), "band")
 
 
-def _alerts(frame: Frame, bottleneck: bool) -> Line:
+def _alerts(frame: Frame, bottleneck: bool, width: int) -> Line:
     """A badge for each alert and each lost nucleus, and then the gravest thing there is to say."""
     alerts = frame.alerts
     badges = [(f"▲ {alert.id}", alert.level) for alert in alerts]
@@ -119,17 +120,28 @@ def _alerts(frame: Frame, bottleneck: bool) -> Line:
         badges.insert(0, (f"{which} cancelled", "error"))
     line = [s for text, ink in badges for s in (Span(" "), Span(f" {text} ", f"{ink} reverse"))]
     line = line or [Span(" No alerts ", "dim")]
+    room = width - width_of(line)
     error = frame.track.journal.last_error(frame.horizon_t)
     if error and frame.t - error.t < _ERROR_SHOWN_S:
-        line.append(Span(f" {error.id} {error.text}", "error"))
+        line.append(Span(_clauses(f" {error.id} {error.text}", room), "error"))
     elif alerts:
         first = alerts[0]  # its text ends in the reading that raised it
-        line += [Span(f" {first.text}", first.level), Span(f" at {format_clock(first.t)}", "dim")]
+        text, when = f" {first.text}", f" at {format_clock(first.t)}"
+        if len(text + when) <= room:
+            line += [Span(text, first.level), Span(when, "dim")]
+        else:  # without its time, the reading would be taken for the present one
+            line.append(Span(_clauses(text.rpartition(" (")[0] or text, room), first.level))
     elif bottleneck and (found := frame.bottleneck).level != "info":
-        line.append(Span(f" {found.sentence}", found.level))
+        line.append(Span(_clauses(f" {found.sentence}", room), found.level))
     elif note := harmless_overhead(frame.figures):
         line.append(Span(f" {note}", "dim"))
     return line
+
+
+def _clauses(text: str, room: int) -> str:
+    """As many whole clauses as fit, or all of them if not even the first does."""
+    ends = [found.start() for found in re.finditer(r"[:,.] |$", text)]
+    return text[: max((end for end in ends if end <= room), default=None)]
 
 
 def _small_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
