@@ -34,7 +34,10 @@ endif
 run: install
 	@exec $(BIN)/nucmon $(ARGS)
 
-test: lint test-engine test-python
+# Linking the engine takes one core for a long time, so its tests use the other meanwhile.
+test: | .venv/made $(RUST)
+	@$(MAKE) --no-print-directory --jobs 2 dev test-engine
+	@$(MAKE) --no-print-directory lint test-python
 
 lint: dev
 	$(BIN)/ruff check .
