@@ -29,21 +29,32 @@ export CARGO_HOME := $(CURDIR)/.rust/cargo
 export PATH := $(CARGO_HOME)/bin:$(PATH)
 endif
 
-.PHONY: run test lint test-engine test-python wheel-check format reference install dev clean
+.PHONY: run test lint lint-python lint-engine check-engine test-engine test-python
+.PHONY: wheel-check format reference install dev clean
 
 run: install
 	@exec $(BIN)/nucmon $(ARGS)
 
-# Linking the engine takes one core for a long time, so its tests use the other meanwhile.
+# Much of this uses one core at a time, so the parts run side by side. Cargo counts cores itself.
+unexport MAKEFLAGS
 test: | .venv/made $(RUST)
-	@$(MAKE) --no-print-directory --jobs 2 dev test-engine
-	@$(MAKE) --no-print-directory lint test-python
+	@$(MAKE) --no-print-directory --jobs 2 lint-python check-engine
+	@$(MAKE) --no-print-directory test-python
 
-lint: dev
+lint: lint-python lint-engine
+
+check-engine: test-engine
+	@$(MAKE) --no-print-directory lint-engine
+
+lint-python: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-engine: | .venv/made $(RUST)
+	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 \
+		|| rustup component add rustfmt clippy
 	cargo fmt $(MANIFEST) --all --check
 	PYO3_PYTHON="$(CURDIR)/$(BIN)/python" cargo clippy $(MANIFEST) --locked --workspace --all-targets \
 		--features python -- -D warnings
@@ -130,9 +141,7 @@ dev: .venv/installed .venv/tools
 	@$(BIN)/python -c 'import tomllib; project = tomllib.load(open("$<", "rb"))["project"]; \
 		print(*sum(project["optional-dependencies"].values(), []), sep="\n")' \
 		| grep -v '^nucmon' >.venv/tools.txt
-	@$(PIP) install --quiet --requirement .venv/tools.txt >&2
-	@{ cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 \
-		|| rustup component add rustfmt clippy
+	@$(PIP) install --quiet --no-compile --requirement .venv/tools.txt >&2
 	@touch $@
 
 .PHONY: bench-tune bench-whatif fuzz stress

@@ -2,7 +2,7 @@
 //!
 //! The nucleus is written once, over two seams: a [`machine::Machine`] gives it time, processors
 //! and disks, and a [`data::Data`] says what its commands do to blocks. [`database::Database`] is
-//! the engine on this computer with real records, and [`modelled::Modelled`] the same engine on a
+//! the engine on this computer with real records, and `modelled::Modelled` the same engine on a
 //! modelled mainframe with block shapes.
 
 #![deny(unsafe_code)]
@@ -18,7 +18,8 @@ pub mod engine;
 pub mod error;
 pub mod machine;
 pub mod metrics;
-pub mod modelled;
+#[cfg(feature = "python")]
+mod modelled;
 mod nucleus;
 pub mod pool;
 #[cfg(feature = "python")]

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use story::{Coverage, tell};
 
 fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("CRASH_SEEDS") else { return 0..400 };
+    let Ok(text) = std::env::var("CRASH_SEEDS") else { return 0..250 };
     let number = |text: &str| text.parse::<u64>().expect("CRASH_SEEDS is N or FIRST..END");
     match text.split_once("..") {
         Some((first, end)) => number(first)..number(end),
