@@ -21,8 +21,8 @@ LEAVE_SCREEN = "\x1b[?1049l"
 
 
 def terminal(*arguments, **variables):
-    environment = {**os.environ, **variables}
-    del environment["NUCMON_ASCII"]
+    overrides = {"NUCMON_ASCII", "COLUMNS", "LINES"}  # these would hide what the terminal says
+    environment = {name: os.environ[name] for name in os.environ.keys() - overrides} | variables
     options = {"dimensions": (24, 80), "encoding": "utf-8", "timeout": 30}
     return pexpect.spawn(NUCMON, list(arguments), env=environment, **options)
 
