@@ -85,7 +85,7 @@ class Bench:
         sets = [f"--set={name}={value}" for name, value in settings.items()]
         self.recording = self.folder / f"{time.monotonic_ns()}.duckdb"
         places = [f"--db={self.database('nucmon', settings)}", f"--record={self.recording}"]
-        return [*NUCMON, "run", *sets, *places, f"--duration={seconds}s", "--json"]
+        return [*NUCMON, "run", *sets, *places, f"--duration={seconds}s", "--json", "--quiet"]
 
     def recorded(self, settings):
         def case():
