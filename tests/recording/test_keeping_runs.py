@@ -1,7 +1,9 @@
 """Runs are listed and found by name, and the automatic ones stay within the size cap."""
 
 import dataclasses
+import os
 import random
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -13,7 +15,7 @@ from nucmon.errors import InputError
 from nucmon.metrics.schema import Column, Kind, Sample, Table
 from nucmon.metrics.tables import SYSTEM
 from nucmon.recording.files import size_on_disk
-from nucmon.recording.folder import recordings, recordings_folder, start_recording
+from nucmon.recording.folder import make_room, recordings, recordings_folder, start_recording
 from nucmon.recording.reader import Recording
 from nucmon.recording.recorder import Recorder
 from nucmon.source import Event
@@ -75,6 +77,18 @@ def test_the_cap_removes_the_oldest_automatic_runs_only(tmp_path):
     assert not kept[0]
     assert kept[-2]
     assert sum(size_on_disk(each.path) for each in (*automatic, live)) <= 3 * MIB
+
+
+def test_the_cap_spares_an_unfinished_run_that_was_written_a_moment_ago():
+    live = started("live")
+    unlocked = live.path.with_name("20200101-000000-unlocked.duckdb")
+    shutil.copy(live.path, unlocked)
+    live.close()
+    make_room(live.path, 0)
+    assert unlocked.exists()
+    os.utime(unlocked, (0, 0))
+    make_room(live.path, 0)
+    assert not unlocked.exists()
 
 
 def test_one_endless_run_drops_its_oldest_samples_to_stay_within_the_cap(tmp_path):

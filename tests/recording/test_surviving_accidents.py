@@ -16,6 +16,14 @@ from nucmon.recording.recorder import Recorder
 
 SAMPLES = samples_of(RATES)
 
+WAITING_READER = """
+import fcntl, sys, time
+with open(sys.argv[1]) as file:
+    print("waiting", flush=True)
+    fcntl.lockf(file, fcntl.LOCK_SH)
+    time.sleep(0.2)
+"""
+
 
 @pytest.fixture
 def recording_process(tmp_path):
@@ -42,7 +50,9 @@ def kill_after(process, number):
     return max([number, *(int(line) for line in process.stdout if line[0].isdigit())])
 
 
-@pytest.mark.parametrize(("chunk_samples", "number"), [(120, 0), (120, 20), (8, 22), (1, 9)])
+@pytest.mark.parametrize(
+    ("chunk_samples", "number"), [(120, 0), (120, 20), (8, 22), (1, 9), (1, 31)]
+)
 def test_every_added_sample_survives_a_kill(recording_process, tmp_path, chunk_samples, number):
     last = kill_after(recording_process(chunk_samples), number)
     with Recording(tmp_path / "run.duckdb") as recording:
@@ -95,6 +105,44 @@ def test_a_file_that_is_being_written_is_left_alone(recording_process, tmp_path)
         Recorder(tmp_path / "run.duckdb", run_of(), overwrite=True)
     with pytest.raises(InputError, match="locked by a program that is writing it"):
         Recording(tmp_path / "run.duckdb")
+
+
+def test_a_long_run_reopens_its_file_and_waits_for_a_reader_that_slips_in(tmp_path):
+    path = tmp_path / "run.duckdb"
+    recorder = Recorder(path, run_of(), chunk_samples=5)  # it is reopened after 150 samples
+    command = [sys.executable, "-c", WAITING_READER, path]
+    with subprocess.Popen(command, text=True, stdout=subprocess.PIPE) as reader:
+        reader.stdout.readline()
+        try:
+            for sample in SAMPLES[:160]:
+                recorder.add(sample)
+                assert recorder.sample(0) == SAMPLES[0]
+            assert recorder.query("SELECT count(*) FROM system")[1] == [[160]]
+            assert "Could not set lock" in opened_by_another_process(path)
+        finally:
+            recorder.close()
+    assert recorder.stopped is None
+    with Recording(path) as recording:
+        assert [recording.sample(n) for n in range(148, 152)] == SAMPLES[148:152]
+
+
+def opened_by_another_process(path):
+    script = "import duckdb, sys; duckdb.connect(sys.argv[1], read_only=True)"
+    return subprocess.run(
+        [sys.executable, "-c", script, path], capture_output=True, text=True
+    ).stderr
+
+
+def test_a_long_run_follows_its_file_when_that_is_moved(tmp_path):
+    recorder = Recorder(tmp_path / "run.duckdb", run_of(), chunk_samples=1)
+    moved = recorder.path.rename(tmp_path / "moved.duckdb")
+    recorder.path.write_text("someone else's")
+    for sample in SAMPLES[:32]:
+        recorder.add(sample)
+    recorder.close()
+    assert (recorder.stopped, recorder.path.read_text()) == (None, "someone else's")
+    with Recording(moved) as recording:
+        assert recording.sample(31) == SAMPLES[31]
 
 
 def test_the_log_of_a_killed_run_does_not_leak_into_its_replacement(recording_process, tmp_path):

@@ -99,6 +99,13 @@ def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> Databas
     return Database(connection, memory, path, run, chunk_samples, automatic)
 
 
+def reopen(connection: Connection, file: Path) -> None:
+    """Make DuckDB forget what it knows of a file that it is writing. Raises duckdb.Error."""
+    connection.execute("USE memory")
+    sandbox.reattach(connection, file, "recording", _LAYOUT)
+    connection.execute("USE recording")
+
+
 def open_for_reading(path: Path) -> Database:
     """A recording from anywhere, or an InputError that says what is wrong with it."""
     files.check_source(path)

@@ -1,6 +1,7 @@
 """A recording as files on disk: what they are, who holds them, and how they are removed."""
 
 import fcntl
+import os
 import stat
 from pathlib import Path
 
@@ -47,6 +48,15 @@ def being_written(path: Path) -> bool:
     except OSError:
         pass
     return False
+
+
+def identity(path: Path) -> tuple[int, int] | None:
+    """Which file this name stands for now. None if it could not be opened for writing."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if os.access(path, os.R_OK | os.W_OK) else None
 
 
 def check_target(path: Path, overwrite: bool = False) -> None:

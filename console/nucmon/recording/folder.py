@@ -5,7 +5,8 @@ A recording named with --record stays where the user put it, with a link to it i
 
 import itertools
 import re
-from contextlib import suppress
+import time
+from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ SUFFIX = ".duckdb"
 
 _GROWTH_BYTES = 2**20  # room kept free for what a run writes before the next look
 _LEAST_SHARE = 1 / 4
+_ABANDONED_AFTER_S = 10  # a live run's file is unlocked for an instant when it is reopened
 
 
 def recordings_folder() -> Path:
@@ -72,23 +74,23 @@ def make_room(growing: Path, max_bytes: int) -> int:
         size = files.size_on_disk(path)
         if files.being_written(path):
             continue
-        if _is_automatic(path):
+        if _may_be_removed(path):
             with suppress(OSError):
                 files.remove(path)
         taken -= size  # gone, or not the cap's to count
     return max(max_bytes - taken, int(max_bytes * _LEAST_SHARE))
 
 
-def _is_automatic(path: Path) -> bool:
-    """The file itself says so, for a user may well name a place in this folder."""
+def _may_be_removed(path: Path) -> bool:
+    """The file itself says if it is automatic, for a user may well name a place in this folder."""
     from nucmon.recording.database import open_for_reading
 
     try:
-        database = open_for_reading(path)
-    except InputError:
+        with closing(open_for_reading(path)) as database:
+            ended = database.closed or time.time() - path.stat().st_mtime > _ABANDONED_AFTER_S
+            return database.automatic and ended
+    except (InputError, OSError):
         return False
-    database.close()
-    return database.automatic
 
 
 def _new_path(run_name: str, filed: datetime) -> Path:

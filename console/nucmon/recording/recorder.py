@@ -27,6 +27,7 @@ CHUNK_SAMPLES = 120
 
 _SAMPLES_KEPT = 120
 _EVENTS_KEPT = 10_000
+_CHUNKS_HELD = 30
 _LONGEST_QUERY_S = 300  # its asker may be gone, and it takes a processor from the run
 _FULL_AT = 0.75  # of the allowance; the rest is for the log, and what a checkpoint rewrites
 
@@ -90,6 +91,7 @@ class Recorder:
                     if writer.chunk_is_full:
                         writer.seal()
                         self._keep_within_allowance(writer, sample.t)
+                        self._keep_memory_level(writer)
 
     def log(self, event: Event) -> None:
         with self._lock:
@@ -196,6 +198,15 @@ class Recorder:
         with self._reading:
             self._stored = range(first, self._stored.stop)
         writer.drop_before(first)
+
+    def _keep_memory_level(self, writer: Writer) -> None:
+        """While a query runs, this is put off to the next chunk."""
+        if writer.chunks_held >= _CHUNKS_HELD and self._querying.acquire(blocking=False):
+            try:
+                with self._reading:
+                    writer.forget_chunks()
+            finally:
+                self._querying.release()
 
     def _samples(self, numbers: Sequence[int], *, totals_only: bool) -> list[Sample]:
         tables = [t for t in self.run.description.tables if t.name in TOTALS or not totals_only]

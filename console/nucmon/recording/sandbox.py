@@ -1,5 +1,7 @@
 """DuckDB connections that can reach one file and no other, whatever that file holds."""
 
+import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
@@ -12,6 +14,7 @@ _SWITCHED_OFF = (
     "autoload_known_extensions",
     "python_enable_replacements",
 )
+_LONGEST_WAIT_S = 5
 
 
 def connect(**settings: str | int) -> duckdb.DuckDBPyConnection:
@@ -25,5 +28,22 @@ def attach(connection: duckdb.DuckDBPyConnection, path: Path, name: str, *option
     allowed = [str(each) for each in (file, *files.companions(file))]
     connection.execute("SET allowed_paths = ?", [allowed])
     connection.execute("SET enable_external_access = false")  # which cannot be undone
-    how = ", ".join(("TYPE duckdb", *options))
-    connection.execute(f"ATTACH {quote_text(str(file))} AS {name} ({how})")
+    connection.execute(_attaching(file, name, options))
+
+
+def reattach(connection: duckdb.DuckDBPyConnection, file: Path, name: str, *options: str) -> None:
+    """Close the attached file and open it again. If a reader takes it in between, wait for that."""
+    connection.execute(f"DETACH {name}")
+    deadline = time.monotonic() + _LONGEST_WAIT_S
+    while True:
+        try:
+            connection.execute(_attaching(file, name, options))
+            return
+        except duckdb.IOException:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _attaching(file: Path, name: str, options: Sequence[str]) -> str:
+    return f"ATTACH {quote_text(str(file))} AS {name} ({', '.join(('TYPE duckdb', *options))})"

@@ -36,9 +36,10 @@ class Series(NamedTuple):
 
 def number_sql(of: str, i: str) -> str:
     """SQL for the `i`-th number, from 1, of the series called `of`."""
+    first_steps = f"list_resize({of}.steps, {i})"  # twice as fast as a slice
     return (
         f"CASE WHEN {of}.steps IS NULL THEN {of}.base WHEN {of}.steps[{i}] IS NOT NULL "
-        f"THEN ({of}.base + list_sum({of}.steps[:{i}]))::BIGINT END"
+        f"THEN ({of}.base + list_sum({first_steps}))::BIGINT END"
     )
 
 

@@ -10,7 +10,8 @@ import duckdb
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
-from nucmon.recording.database import Database, used_bytes
+from nucmon.recording import files
+from nucmon.recording.database import Database, reopen, used_bytes
 from nucmon.recording.schema import write_value
 from nucmon.recording.series import Packed, to_series
 from nucmon.source import Change, Event
@@ -30,6 +31,9 @@ class Writer:
         self.database = database
         self._cursor = database.connection.cursor()
         self._cursor.execute("USE recording")
+        self._file = database.path.resolve()
+        self._identity = files.identity(self._file)
+        self.chunks_held = 0
         self._tables = database.run.description.tables
         self._latest = Sample(0.0, {})
         self._pending: list[Packed] = []
@@ -60,6 +64,17 @@ class Writer:
         with self._transaction():
             self._move_pending()
         self._checkpoint()
+        self.chunks_held += 1
+
+    def forget_chunks(self) -> None:
+        """Free the memory of the sealed chunks. Nothing may be reading the database.
+
+        DuckDB keeps a description of each block that it has written until the file is closed.
+        A file that was moved or replaced meanwhile could not be opened again, so it stays open.
+        """
+        if self._identity and files.identity(self._file) == self._identity:
+            reopen(self._cursor, self._file)
+        self.chunks_held = 0
 
     def finish(self, events: Sequence[Event], changes: Sequence[Change]) -> None:
         with self._transaction():
