@@ -7,7 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
-from nucmon.recording.schema import OWN_VIEWS, figure_types, quote_name, view_columns, view_name
+from nucmon.recording.schema import (
+    OWN_VIEWS,
+    figure_types,
+    part_name,
+    quote_name,
+    view_columns,
+    view_name,
+)
 from nucmon.timeline import Query, Timeline
 
 EXPORTERS = "nucmon.exporters"
@@ -65,11 +72,13 @@ def _pages(name: str, columns: list[str], query: Query) -> Iterator[Sequence[Any
         return
     # The first column numbers the samples or the events, and a raw table's third its rows.
     key = "sample" if name == "intervals" else quote_name(columns[0])
-    order = key if name in OWN_VIEWS else "1, 3"
     [(first, last, count)] = query(f"SELECT min({key}), max({key}), count(*) FROM {view}")[1]
     if not count:
         return
     step = max((last + 1 - first) * _PAGE_VALUES // (count * len(columns)), 1)
     for start in range(first, last + 1, step):
-        page = f"{key} BETWEEN {start} AND {min(start + step - 1, last)}"
-        yield from query(f"FROM {view} WHERE {page} ORDER BY {order}")[1]
+        end = min(start + step - 1, last)
+        if name in OWN_VIEWS:
+            yield from query(f"FROM {view} WHERE {key} BETWEEN {start} AND {end} ORDER BY {key}")[1]
+        else:
+            yield from query(f"FROM {quote_name(part_name(name))}({start}, {end}) ORDER BY 1, 3")[1]

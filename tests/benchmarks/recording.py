@@ -1,4 +1,4 @@
-"""A day's recording at 1 Hz: its size, its cost, and the time to open it and to seek in it.
+"""A day's recording at 1 Hz: its size, its cost, and the time to open, seek in and report it.
 
 The real engine runs for a minute. Its intervals are then drawn at random, added up into a day of
 samples, and given to the real recorder as fast as it takes them. Exits 1 if a target is missed.
@@ -6,6 +6,7 @@ samples, and given to the real recorder as fast as it takes them. Exits 1 if a t
 
 import argparse
 import random
+import resource
 import statistics
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from pathlib import Path
 
 import psutil
 
+from nucmon.analysis.report import build_report
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Kind, Sample
 from nucmon.recording.reader import Recording
@@ -62,6 +64,7 @@ def measure(case, hours, folder):
     yield from in_new_process(write, real, day, count)
     yield "size, bytes a sample", day.stat().st_size / count, most_bytes
     yield from in_new_process(read, day)
+    yield from in_new_process(report, day)
 
 
 def in_new_process(function, *arguments):
@@ -144,6 +147,17 @@ def read(day):
         (f"seek, slowest of {SEEKS}, ms", 1000 * max(seeks_s), 100),
         ("200 points for a chart of the whole, ms", 1000 * chart_s, None),
         ("reading: memory, MiB", max(memory), None),
+    ]
+
+
+def report(day):
+    started = time.perf_counter()
+    with Recording(day) as recording:
+        build_report(recording, recording.query)
+    peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return [
+        ("a report on the whole, s", time.perf_counter() - started, None),
+        ("reporting: peak memory, MiB", peak_kib / 1024, None),
     ]
 
 

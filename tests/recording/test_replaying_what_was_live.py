@@ -172,4 +172,4 @@ def test_the_manuals_queries_work(tmp_path):
     assert [(r["volume"], r["reads"]) for r in rows] == [("DATA01", "1000"), ("DATA02", "1000")]
     with Recording(path) as recording:
         answers = [recording.query(each)[1] for each in queries("reports.md").split("\n\n")]
-    assert list(map(len, answers)) == [5, 26, 0]
+    assert list(map(len, answers)) == [5, 26, 0, 2]

@@ -11,6 +11,7 @@ import pytest
 from made_up import record, run_of
 
 from nucmon import exporting
+from nucmon.analysis import scan
 from nucmon.analysis.effect import effect
 from nucmon.analysis.noise import noise
 from nucmon.metrics.schema import Column, Kind, Sample, Table
@@ -58,6 +59,17 @@ def test_a_report_on_a_range_leaves_out_the_rest(nucmon, tuned):
     assert (report["elapsed_s"], report["etr"], report["effects"]) == (4, 2000, [])
     assert [r["commands"] for r in report["statistics"]["commands_by_thread"]] == [7200, 800]
     assert report["statistics"]["high_water"][0]["peak"] == 20
+
+
+@pytest.mark.parametrize("limits", [(), ("--from", "2s", "--to", "9s"), ("--from", "8s")])
+def test_a_report_read_in_pages_is_the_same(nucmon, tmp_path, monkeypatch, limits):
+    path = record(tmp_path / "run.duckdb", [1000, 500, 800, 900, 3000, 700, 200, 3000, 100, 900])
+    whole = nucmon("report", path, *limits, "--json").json["statistics"]
+    monkeypatch.setattr(scan, "PAGE_SAMPLES", 3)
+    assert nucmon("report", path, *limits, "--json").json["statistics"] == whole
+    assert [(r["peak"], r["t"]) for r in whole["high_water"]] == [
+        (9, 10) if "8s" in limits else (60, 5)
+    ]
 
 
 def test_the_text_report_tells_what_a_change_did(nucmon, tuned):
@@ -199,6 +211,12 @@ def test_sql_agrees_with_the_report(nucmon, tuned):
     assert len(shared) > 30
     tables = {row["name"] for row in nucmon("sql", tuned, "SHOW TABLES", "--json").json}
     assert {"intervals", "events", "changes", "settings", "threads", "holds"} <= tables
+
+
+def test_sql_reads_a_part_of_a_raw_table(nucmon, tuned):
+    part = nucmon("sql", tuned, "FROM disks_between(7, 16) ORDER BY ALL", "--json").json
+    filtered = "FROM disks WHERE sample BETWEEN 7 AND 16 ORDER BY ALL"
+    assert (len(part), part) == (20, nucmon("sql", tuned, filtered, "--json").json)
 
 
 def test_sql_prints_a_table_json_or_csv(nucmon, tuned):

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from nucmon.analysis.miss_curve import miss_curve
+from nucmon.analysis.scan import Scan
 from nucmon.analysis.section import Field, Section
 from nucmon.metrics.figures import cpu_time_us, percent, ratio
 from nucmon.metrics.interval import Interval
@@ -60,18 +61,19 @@ def statistics(tables: Sequence[Table], interval: Interval, query: Query) -> lis
     """The sections that the source can fill. `query` serves those that need every sample."""
     columns = {table.name: {column.name for column in table.columns} for table in tables}
     standard = {table.name for table in STANDARD}
+    scan = Scan(interval, query)
     sections = [
         _io(interval),
         _commands_by("command", "Commands by type", interval),
         _commands_by("file", "Commands by file", interval),
-        _commands_by_thread(columns.get("threads", set()), interval, query),
+        _commands_by_thread(columns.get("threads", set()), scan),
         _nuclei(interval),
         _responses(interval),
         _counters("buffer_pool", "Buffer pool", _POOL, interval),
         _miss_curve(interval),
         _counters("flushes", "Flushes and logs", _FLUSH, interval),
         _flush_reasons(interval),
-        _high_water(columns.get("pools", set()), interval, query),
+        _high_water(columns.get("pools", set()), scan),
         _counters("cache", "Shared cache", _CACHE, interval),
         _counters("locks", "Holds and locks", _LOCKS, interval),
         _processor_time(interval),
@@ -133,13 +135,10 @@ def _commands_by(key: str, title: str, interval: Interval) -> Section:
     return Section(f"commands_by_{key}", title, fields, _busiest(rows, "commands"))
 
 
-def _commands_by_thread(columns: set[str], interval: Interval, query: Query) -> Section:
+def _commands_by_thread(columns: set[str], scan: Scan) -> Section:
     rows = []
     if {"thread", "commands"} <= columns:
-        _, found = query(
-            f"SELECT thread, sum(commands) FROM threads WHERE {_within(interval)} "
-            "GROUP BY thread HAVING sum(commands) > 0 ORDER BY thread = 0, thread"
-        )
+        found = scan.commands_by_thread()
         total = sum(commands for _, commands in found)
         rows = [{"thread": n, "commands": c, "share_pct": percent(c, total)} for n, c in found]
     others = any(row["thread"] == 0 for row in rows)
@@ -198,23 +197,9 @@ def _flush_reasons(interval: Interval) -> Section:
     return Section("flush_reasons", "Why flushes began", fields, rows)
 
 
-def _high_water(columns: set[str], interval: Interval, query: Query) -> Section:
-    """A row for each size that a pool had. A mark set before the range is not the range's."""
-    rows = []
-    if {"nucleus", "name", "unit", "size", "used", "high"} <= columns:
-        names, found = query(f"""
-            WITH peaks AS (
-                SELECT p.*, if(p.high = old.high AND p.size = old.size, p.used, p.high) AS peak
-                FROM (FROM pools WHERE {_within(interval)}) p
-                LEFT JOIN (FROM pools WHERE t = '{interval.before.t}' AND t > 0) old
-                USING (nucleus, name)
-            )
-            SELECT name, unit, size, max(peak) AS peak, 100 * max(peak) / nullif(size, 0) peak_pct,
-                   arg_max(t, (peak, -t, -nucleus)) AS t,
-                   nullif(arg_max(nucleus, (peak, -t, -nucleus)), 0) AS nucleus
-            FROM peaks GROUP BY name, unit, size ORDER BY name, min(t)
-        """)
-        rows = [dict(zip(names, row, strict=True)) for row in found]
+def _high_water(columns: set[str], scan: Scan) -> Section:
+    known = {"nucleus", "name", "unit", "size", "used", "high"} <= columns
+    rows = scan.high_water() if known else []
     fields = (
         Field("name", "Area", "text"),
         Field("size", "Size", "of the row"),
@@ -267,12 +252,6 @@ def _own_table(table: Table, interval: Interval) -> Section:
     fields = [Field(c.name, c.name, c.unit) for c in table.columns if c.kind != Kind.DELTA]
     rows = [{f.key: row.get(f.key) for f in fields} for row in interval.rows(table.name) if fields]
     return Section(f"source.{table.name}", f"{table.name}: {table.help}", fields, rows)
-
-
-def _within(interval: Interval) -> str:
-    # As text, because SQL would read the digits as a decimal and could round it differently.
-    start = "true" if interval.before.t == 0 else f"t > '{interval.before.t}'"
-    return f"{start} AND t <= '{interval.after.t}'"
 
 
 def _groups(rows: Sequence[Row], key: str) -> Iterator[tuple[Any, list[Row]]]:

@@ -24,6 +24,7 @@ from nucmon.recording.schema import (
     TOTALS,
     column_list,
     figure_types,
+    part_name,
     quote_name,
     quote_text,
     view_columns,
@@ -91,19 +92,22 @@ def _create_views(database: Database, cursor: Connection, sql: str) -> None:
     for name in ("events", "changes"):
         columns = ", ".join(map(quote_name, TABLES[name]))
         cursor.execute(f"CREATE TEMP VIEW {name} AS SELECT {columns} FROM recording.{name}")
-    _create_intervals(database, cursor)
-    # The raw views take most of a small query's time, so only those that it may use are made.
-    wanted = [table for table in database.run.description.tables if _may_use(sql, table)]
+    # The other views take most of a small query's time, so only those that it may use are made.
+    if _may_use(sql, "intervals"):
+        _create_intervals(database, cursor)
+    wanted = [table for table in database.run.description.tables if _may_use(sql, table.name)]
     if wanted:
         with reading(database.path):
             _load_pending(database, cursor, wanted)
     for table in wanted:
-        cursor.execute(_table_view(table, database.chunk_samples))
+        view, part = quote_name(view_name(table)), quote_name(part_name(view_name(table)))
+        rows = _rows_between(table, database.chunk_samples)
+        cursor.execute(f"CREATE TEMP MACRO {part}(first_sample, last_sample) AS TABLE {rows}")
+        cursor.execute(f"CREATE TEMP VIEW {view} AS FROM {part}(0, {2**62})")
 
 
-def _may_use(sql: str, table: Table) -> bool:
-    name = table.name.lower()
-    return not name.isidentifier() or name in sql.lower() or bool(_CATALOG.search(sql))
+def _may_use(sql: str, name: str) -> bool:
+    return not name.isidentifier() or name.lower() in sql.lower() or bool(_CATALOG.search(sql))
 
 
 def _load_pending(database: Database, cursor: Connection, tables: Sequence[Table]) -> None:
@@ -144,7 +148,8 @@ def _recomputed(database: Database) -> Iterator[Sequence[Any]]:
                 yield number, after.t, *figures(Interval(tables, before, after)).values()
 
 
-def _table_view(table: Table, chunk_samples: int) -> str:
+def _rows_between(table: Table, chunk_samples: int) -> str:
+    """It holds the series of all those samples at once: no filter from outside gets to them."""
     stored = "totals" if table.name in TOTALS else "details"
     columns = ", ".join(SERIES)
     cells = "".join(
@@ -156,23 +161,25 @@ def _table_view(table: Table, chunk_samples: int) -> str:
         for n, column in enumerate(table.columns)
     )
     return f"""
-        CREATE TEMP VIEW {quote_name(view_name(table))}
-            ({", ".join(map(quote_name, view_columns(table)))}) AS
         WITH series AS NOT MATERIALIZED (
             SELECT chunk, row_number, column_name, struct_pack(base, steps, texts) AS s
             FROM (SELECT {columns} FROM recording.{stored} UNION ALL FROM _pending_{stored})
             WHERE table_name = {quote_text(table.name)}
+            AND chunk BETWEEN first_sample::BIGINT // {chunk_samples}
+                          AND last_sample::BIGINT // {chunk_samples}
         ), samples AS (
             SELECT sample, t, sample // {chunk_samples} AS chunk, sample % {chunk_samples} + 1 AS i
-            FROM recording.intervals
+            FROM recording.intervals WHERE sample BETWEEN first_sample AND last_sample
         ), places AS (
             SELECT sample, t, chunk, i, {number_sql("s", "i")} AS row_count
             FROM samples JOIN series USING (chunk) WHERE row_number = {ROW_COUNT}
         ), cells AS (
             SELECT chunk, row_number {cells} FROM series WHERE row_number > {ROW_COUNT} GROUP BY ALL
         )
-        SELECT sample, t, row_number::BIGINT {values}
-        FROM cells JOIN places USING (chunk) WHERE row_number <= row_count
+        FROM (
+            SELECT sample, t, row_number::BIGINT {values}
+            FROM cells JOIN places USING (chunk) WHERE row_number <= row_count
+        ) named({", ".join(map(quote_name, view_columns(table)))})
     """
 
 
@@ -190,6 +197,11 @@ def _explain(database: Database, error: Exception) -> str:
         return "the query was stopped: the live run ended, or the query took it too long"
     if isinstance(error, duckdb.PermissionException):
         return "a query can read only the recording: no other file, and no extension"
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return (
+            "the query needs more memory than it may use. Read a raw table in parts, "
+            "as in FROM threads_between(0, 3600), which takes the first and last sample."
+        )
     if isinstance(error, duckdb.CatalogException) and "Table with name" in text:
         names = [*OWN_VIEWS, *map(view_name, database.run.description.tables)]
         return f"{text.partition('!')[0]}. The tables are {', '.join(names)}."

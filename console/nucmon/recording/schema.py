@@ -79,6 +79,11 @@ def view_name(table: Table) -> str:
     return f"{table.name}_raw" if table.name.lower() in OWN_VIEWS else table.name
 
 
+def part_name(view: str) -> str:
+    """The macro that gives a raw table from one sample to another, and reads no more of it."""
+    return f"{view}_between"
+
+
 def view_columns(table: Table) -> dict[str, str]:
     """The names and types of that view's columns. The source's own come last."""
     taken = {column.name.lower() for column in table.columns}

@@ -1,0 +1,70 @@
+"""The statistics that need every sample. They are read in pages, so a long run costs no memory."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from nucmon.metrics.interval import Interval
+from nucmon.metrics.schema import Row
+from nucmon.timeline import Query
+
+PAGE_SAMPLES = 3600
+
+
+class Scan:
+    """Of the samples within one interval."""
+
+    def __init__(self, interval: Interval, query: Query) -> None:
+        self._query = query
+        # Times go in as text, because SQL would read the digits as a decimal and could round it.
+        start, end = interval.before.t, interval.after.t
+        self._within = f"t <= '{end}'" if start == 0 else f"t > '{start}' AND t <= '{end}'"
+        self._at_start = f"t = '{start}' AND t > 0"
+
+    def commands_by_thread(self) -> list[tuple[int | None, int]]:
+        """The threads that did any, in order. Thread 0, which sums the rest, follows them."""
+        commands: Counter[int | None] = Counter()
+        for page in self._pages("threads"):
+            _, found = self._query(f"SELECT thread, sum(commands) FROM {page} GROUP BY thread")
+            commands.update({thread: count or 0 for thread, count in found})
+        return sorted((+commands).items(), key=lambda row: (row[0] is None, row[0] == 0, row[0]))
+
+    def high_water(self) -> list[Row]:
+        """A row for each size that a pool had. A mark set before the interval is not its own."""
+        before = self._samples.start
+        peaks: dict[tuple[Any, ...], Row] = {}
+        for page in self._pages("pools"):
+            names, found = self._query(f"""
+                WITH peaks AS (
+                    SELECT p.*, if(p.high = old.high AND p.size = old.size, p.used, p.high) AS peak
+                    FROM {page} p
+                    LEFT JOIN (FROM pools_between({before}, {before}) WHERE {self._at_start}) old
+                    USING (nucleus, name)
+                )
+                SELECT name, unit, size, max(peak) AS peak,
+                       100 * max(peak) / nullif(size, 0) AS peak_pct,
+                       arg_max(t, (peak, -t, -nucleus)) AS t,
+                       nullif(arg_max(nucleus, (peak, -t, -nucleus)), 0) AS nucleus
+                FROM peaks GROUP BY name, unit, size ORDER BY min(t)
+            """)
+            for values in found:
+                pool, row = tuple(values[:3]), dict(zip(names, values, strict=True))
+                peaks[pool] = max(peaks.get(pool, row), row, key=_height)  # the earlier, if equal
+        return sorted(peaks.values(), key=lambda row: (row["name"] is None, row["name"]))
+
+    @functools.cached_property
+    def _samples(self) -> range:
+        """Their numbers, starting with that of the sample before."""
+        sql = f"SELECT min(sample), max(sample) FROM intervals WHERE {self._within}"
+        [(first, last)] = self._query(sql)[1]
+        return range(1) if first is None else range(max(first - 1, 0), last + 1)
+
+    def _pages(self, table: str) -> Iterator[str]:
+        for first in self._samples[::PAGE_SAMPLES]:
+            part = f"{table}_between({first}, {first + PAGE_SAMPLES - 1})"
+            yield f"(FROM {part} WHERE {self._within})"
+
+
+def _height(row: Row) -> int:
+    return -1 if row["peak"] is None else int(row["peak"])
