@@ -84,7 +84,7 @@ def test_a_killed_run_frees_its_name_and_its_console_keeps_the_history(night, un
     live = find_run("night")
     with RemoteLink(live) as link:
         link.follow()
-        until(lambda: len(link.timeline) > 1)
+        until(lambda: len(link.timeline) > 2)  # the newest may still be on its way to the disk
         night.kill()
         night.wait()
         assert "gone away" in until(lambda: link.ended)
