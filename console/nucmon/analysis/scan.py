@@ -1,4 +1,4 @@
-"""The statistics that need every sample. They are read in pages, so a long run costs no memory."""
+"""The statistics that need every sample. A query holds all that it reads, so they go in pages."""
 
 import functools
 from collections import Counter

@@ -179,9 +179,8 @@ class Recorder:
                 files.remove(self.path.resolve())  # a stump, which would hold the last free bytes
             self._stop(error)
             return
-        self._file = self.path.resolve()
-        files.WRITING.add(self._file)
         self._writer, self._store = Writer(created), Store(created)
+        files.WRITING.add(self._writer.file)
 
     def _take_unwritten(self) -> tuple[list[Event], list[Change]]:
         with self._lock:
@@ -262,7 +261,7 @@ class Recorder:
             if writer and store:
                 store.close()
                 writer.close()
-                files.WRITING.discard(self._file)
+                files.WRITING.discard(writer.file)
 
 
 def _is_full(error: Exception) -> bool:

@@ -31,8 +31,8 @@ class Writer:
         self.database = database
         self._cursor = database.connection.cursor()
         self._cursor.execute("USE recording")
-        self._file = database.path.resolve()
-        self._identity = files.identity(self._file)
+        self.file = database.path.resolve()
+        self._identity = files.identity(self.file)
         self.chunks_held = 0
         self._tables = database.run.description.tables
         self._latest = Sample(0.0, {})
@@ -72,8 +72,8 @@ class Writer:
         DuckDB keeps a description of each block that it has written until the file is closed.
         A file that was moved or replaced meanwhile could not be opened again, so it stays open.
         """
-        if self._identity and files.identity(self._file) == self._identity:
-            reopen(self._cursor, self._file)
+        if self._identity and files.identity(self.file) == self._identity:
+            reopen(self._cursor, self.file)
         self.chunks_held = 0
 
     def finish(self, events: Sequence[Event], changes: Sequence[Change]) -> None:
