@@ -67,7 +67,7 @@ test-python: dev
 
 # ARGS=--git builds from the git URL, and ARGS='--python python3.13' installs for another Python.
 wheel-check: dev
-	$(BIN)/python tests/install/wheel_check.py $(ARGS)
+	$(BIN)/python tools/wheel_check.py $(ARGS)
 
 format: dev
 	$(BIN)/ruff format .
@@ -75,33 +75,33 @@ format: dev
 	cargo fmt $(MANIFEST) --all
 
 reference: dev
-	$(BIN)/python tests/settings/parameter_reference.py
-	$(BIN)/python tests/recording/metrics_reference.py
+	$(BIN)/python tools/parameter_reference.py
+	$(BIN)/python tools/metrics_reference.py
 
 .PHONY: samples bench-recording bench-startup
 
 # Remakes a sample's recording only if it no longer matches its scenario; ARGS=--all remakes all.
 samples: install
-	$(BIN)/python tests/live/sample_recordings.py $(ARGS)
+	$(BIN)/python tools/sample_recordings.py $(ARGS)
 
 bench-recording: install
-	$(BIN)/python tests/benchmarks/recording.py $(ARGS)
+	$(BIN)/python bench/recording.py $(ARGS)
 
 bench-startup: install
-	$(BIN)/python tests/benchmarks/startup.py
+	$(BIN)/python bench/startup.py
 
 .PHONY: bench-advice bench-listings
 
 bench-advice: install
-	$(BIN)/python tests/benchmarks/advice.py $(ARGS)
+	$(BIN)/python bench/advice.py $(ARGS)
 
 bench-listings: install
-	$(BIN)/python tests/benchmarks/listings.py
+	$(BIN)/python bench/listings.py
 
 .PHONY: bench crash-test
 
 bench: install
-	$(BIN)/python tests/benchmarks/engine.py $(ARGS)
+	$(BIN)/python bench/engine.py $(ARGS)
 
 SEEDS ?= 0..10000
 
@@ -147,25 +147,25 @@ dev: .venv/installed .venv/tools
 .PHONY: bench-tune bench-whatif fuzz stress
 
 bench-tune: dev
-	$(BIN)/python tests/benchmarks/tune.py $(ARGS)
+	$(BIN)/python bench/tune.py $(ARGS)
 
 bench-whatif: install
-	$(BIN)/python tests/benchmarks/whatif.py $(ARGS)
+	$(BIN)/python bench/whatif.py $(ARGS)
 
 fuzz: install
 	$(BIN)/python tests/live/fuzzing.py $(ARGS)
-	$(BIN)/python tests/benchmarks/growth.py
+	$(BIN)/python bench/growth.py
 
 stress: dev
-	$(BIN)/python tests/benchmarks/stress.py $(ARGS)
+	$(BIN)/python bench/stress.py $(ARGS)
 
 .PHONY: bench-console bench-host screenshot
 
 bench-console: dev
-	$(BIN)/python tests/benchmarks/console.py $(ARGS)
+	$(BIN)/python bench/console.py $(ARGS)
 
 bench-host: dev
-	$(BIN)/python tests/benchmarks/host.py
+	$(BIN)/python bench/host.py
 
 screenshot: dev
-	$(BIN)/python tests/ui/screenshot.py
+	$(BIN)/python tools/screenshot.py

@@ -15,7 +15,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from nucmon.cli import main
-from nucmon.live.registry import live_runs
+from nucmon.live.attach.registry import live_runs
 
 settings.register_profile(
     "seeded",

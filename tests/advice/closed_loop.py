@@ -5,16 +5,16 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
-from nucmon.advice.adviser import Adviser
-from nucmon.advice.findings import advise
-from nucmon.advice.remedy import typed
-from nucmon.advice.rule import Advice, Case
 from nucmon.analysis.span import Span
+from nucmon.diagnosis.adviser import Adviser
+from nucmon.diagnosis.findings import advise
+from nucmon.diagnosis.remedy import typed
+from nucmon.diagnosis.rule import Advice, Case
+from nucmon.experiments.trials.trial import Trial
+from nucmon.live.runs import open_run
+from nucmon.live.scenario.reader import find_scenario, read_scenario
 from nucmon.metrics.interval import Interval
-from nucmon.runs import open_run
-from nucmon.scenario.reader import find_scenario, read_scenario
-from nucmon.trials.trial import Trial
-from nucmon.virtual import VirtualTime
+from nucmon.source.virtual import VirtualTime
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from nucmon.advice.findings import advise
 from nucmon.analysis.span import Span
+from nucmon.diagnosis.findings import advise
+from nucmon.live.runs import open_run
 from nucmon.metrics.schema import Sample
 from nucmon.recording.recorder import Recorder
-from nucmon.runs import open_run
 
 LISTINGS = Path(__file__).parents[1] / "importing" / "listings"
 DECKS = Path(__file__).parents[1] / "settings" / "decks"

@@ -1,4 +1,4 @@
-"""The closed loop in short. tests/benchmarks/advice.py has every problem, at full length."""
+"""The closed loop in short. bench/advice.py has every problem, at full length."""
 
 import pytest
 from closed_loop import MODELLED, Problem, close_loop, falls, gone, rises

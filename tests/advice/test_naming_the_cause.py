@@ -4,18 +4,18 @@ from functools import cache
 
 import pytest
 
-from nucmon.advice.adviser import Adviser
-from nucmon.advice.bottleneck import bottleneck
-from nucmon.advice.remedy import command_line
-from nucmon.advice.rule import Case
+from nucmon.adabas.adarun import M
+from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.analysis.miss_curve import miss_curve
+from nucmon.diagnosis.adviser import Adviser
+from nucmon.diagnosis.bottleneck import bottleneck
+from nucmon.diagnosis.remedy import command_line
+from nucmon.diagnosis.rule import Case
 from nucmon.metrics.figures import TIME_SHARES
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
 from nucmon.metrics.tables import STANDARD
-from nucmon.settings.adarun import M
-from nucmon.settings.catalog import PARAMETERS
-from nucmon.settings.in_force import Settings
 from nucmon.source import Description
 
 ENGINE = Description("engine", "", False, STANDARD, tuple(PARAMETERS.values()), ())

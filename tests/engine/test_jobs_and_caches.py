@@ -3,7 +3,7 @@
 from engine_driver import FLAT_OUT, change, rows, running, total, until, verified, work
 
 from nucmon.metrics.figures import figures
-from nucmon.virtual import VirtualTime
+from nucmon.source.virtual import VirtualTime
 
 
 def test_debit_credit_always_updates_and_keeps_the_balances(tmp_path):

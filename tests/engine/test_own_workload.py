@@ -15,7 +15,7 @@ from engine_driver import bank, open_accounts, running, until, verified
 import nucmon
 from nucmon import InputError
 from nucmon.analysis.summary import summary
-from nucmon.runs import open_run
+from nucmon.live.runs import open_run
 
 
 def test_the_manuals_example_runs(tmp_path):

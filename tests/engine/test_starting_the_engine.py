@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from engine_driver import IDLE, change, rows, running, until, work
 
+from nucmon.adabas.nucleus.autotune import AUTOTUNE
+from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.engine.config import engine_config
 from nucmon.engine.scratch import scratch_home
 from nucmon.engine.startup import plan_startup
 from nucmon.errors import InputError
-from nucmon.settings.autotune import AUTOTUNE
-from nucmon.settings.catalog import PARAMETERS
 from nucmon.source import Request
 
 DECKS = Path(__file__).parents[1] / "settings" / "decks"

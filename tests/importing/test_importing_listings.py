@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nucmon.advice.adviser import Adviser
-from nucmon.advice.rule import Case
+from nucmon.diagnosis.adviser import Adviser
+from nucmon.diagnosis.rule import Case
 from nucmon.errors import InputError
 from nucmon.importing.listing import MOST_BYTES
 from nucmon.importing.reports import MOST_REPORTS, find_reports

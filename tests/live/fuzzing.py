@@ -13,17 +13,17 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from nucmon.adabas.decks.reader import read_deck
+from nucmon.adabas.decks.review import review_deck
+from nucmon.analysis.expression import parse_expression
+from nucmon.analysis.measures import vocabulary
 from nucmon.errors import InputError
+from nucmon.experiments.axes import parse_axes
+from nucmon.experiments.trials.trial import Trial
 from nucmon.live.commands import Assignment, Call, parse_command
-from nucmon.live.expression import parse_expression
-from nucmon.live.measures import vocabulary
-from nucmon.scenario.opening import preview_scenario
-from nucmon.scenario.reader import read_scenario
-from nucmon.scenario.script import Script
-from nucmon.settings.deck import read_deck
-from nucmon.settings.review import review_deck
-from nucmon.trials.trial import Trial
-from nucmon.tuning.axes import parse_axes
+from nucmon.live.scenario.opening import preview_scenario
+from nucmon.live.scenario.reader import read_scenario
+from nucmon.live.scenario.script import Script
 
 TESTS = Path(__file__).parents[1]
 ODD = [

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from nucmon.diagnosis.alerts import Alerts, active_alerts, load_rules
 from nucmon.errors import InputError
-from nucmon.live.alerts import Alerts, active_alerts, load_rules
-from nucmon.userconfig import load_config
+from nucmon.live.configuration import load_config
 
 VERSION_1 = Path(__file__).parent / "data" / "config-v1.toml"
 

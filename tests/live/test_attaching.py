@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from nucmon.errors import InputError, RunError
-from nucmon.live import wire
-from nucmon.live.client import RemoteLink
-from nucmon.live.registry import Claim, connect, find_run, live_runs
-from nucmon.runs import open_run
+from nucmon.live.attach import wire
+from nucmon.live.attach.client import RemoteLink
+from nucmon.live.attach.registry import Claim, connect, find_run, live_runs
+from nucmon.live.runs import open_run
 
 
 @pytest.fixture

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.analysis.expression import parse_expression
+from nucmon.analysis.measures import Measures, vocabulary
 from nucmon.errors import InputError
-from nucmon.live.expression import parse_expression
-from nucmon.live.measures import Measures, vocabulary
 from nucmon.metrics.declaring import gauge, reading
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample, Table
 from nucmon.metrics.tables import STANDARD
-from nucmon.settings.catalog import PARAMETERS
 from nucmon.source import Description
 
 RESOLVE = vocabulary(Description("", "", False, STANDARD, tuple(PARAMETERS.values()), ()), ["slow"])

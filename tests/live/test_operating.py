@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from nucmon.engine.source import open_source
 from nucmon.errors import RunError
+from nucmon.live.runs import open_run
 from nucmon.live.session import Session
-from nucmon.runs import open_run
 from nucmon.source import Request
 
 M = 1 << 20

@@ -9,9 +9,9 @@ import sys
 import duckdb
 import pytest
 
-from nucmon.live.registry import live_runs
+from nucmon.live.attach.registry import live_runs
+from nucmon.live.runs import open_run
 from nucmon.recording.writer import Writer
-from nucmon.runs import open_run
 
 
 def test_a_run_prints_one_object_and_tells_its_story_on_stderr(nucmon, small):

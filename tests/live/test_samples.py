@@ -3,14 +3,14 @@
 import pytest
 from sample_recordings import SCENARIOS, mismatch
 
+from nucmon.analysis.expression import parse_expression
+from nucmon.analysis.measures import Measures, vocabulary
+from nucmon.diagnosis.alerts import load_rules
 from nucmon.engine.source import EnginePreview
 from nucmon.engine.startup import plan_startup
-from nucmon.live.alerts import load_rules
-from nucmon.live.expression import parse_expression
-from nucmon.live.measures import Measures, vocabulary
-from nucmon.runs import open_run
-from nucmon.scenario.reader import read_scenario
-from nucmon.scenario.script import Script
+from nucmon.live.runs import open_run
+from nucmon.live.scenario.reader import read_scenario
+from nucmon.live.scenario.script import Script
 from nucmon.source import Request
 
 each_sample = pytest.mark.parametrize("path", SCENARIOS, ids=lambda path: path.stem)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from nucmon.runs import open_run
-from nucmon.scenario.model import Expectation, Scenario, Step
-from nucmon.scenario.script import Script
+from nucmon.live.runs import open_run
+from nucmon.live.scenario.model import Expectation, Scenario, Step
+from nucmon.live.scenario.script import Script
 
 DATA = Path(__file__).parent / "data"
 

@@ -12,7 +12,7 @@ import termios
 
 import pytest
 
-from nucmon.runs import open_run
+from nucmon.live.runs import open_run
 
 ENTER_SCREEN, LEAVE_SCREEN = b"\x1b[?1049h", b"\x1b[?1049l"
 CTRL_C, CTRL_Q = b"\x03", b"\x11"

@@ -6,9 +6,9 @@ import pytest
 
 from nucmon.live.clocks import VirtualClock
 from nucmon.live.pace import PACE, PAUSE, RESUME, Pace
-from nucmon.scenario.model import Scenario, Setting
-from nucmon.scenario.opening import open_scenario
-from nucmon.scenario.sampling import interval_for
+from nucmon.live.scenario.model import Scenario, Setting
+from nucmon.live.scenario.opening import open_scenario
+from nucmon.live.scenario.sampling import interval_for
 
 
 class Computer:

@@ -5,10 +5,10 @@ import json
 import pytest
 from model_driver import change, planned, running
 
-from nucmon.engine.profile import built_in_profiles
+from nucmon.adabas.nucleus.hardware import DATABASE, MACHINE
+from nucmon.engine.model.profile import built_in_profiles
 from nucmon.errors import InputError
-from nucmon.settings.hardware import DATABASE, MACHINE
-from nucmon.validation.cases import read_cases
+from nucmon.experiments.validation.cases import read_cases
 
 ROOMY = "machine=zec12 LBP=100G"
 LONG = {"commands": 10**10}

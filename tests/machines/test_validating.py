@@ -7,9 +7,9 @@ import pytest
 from model_driver import DATA
 
 from nucmon.errors import InputError
-from nucmon.text import AtLeast
-from nucmon.validation.cases import read_cases
-from nucmon.validation.judging import Comparison, Target
+from nucmon.experiments.validation.cases import read_cases
+from nucmon.experiments.validation.judging import Comparison, Target
+from nucmon.formats.text import AtLeast
 
 CASES = DATA / "cases-v1.csv"
 

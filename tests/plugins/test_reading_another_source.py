@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 from console_driver import MEDIUM, SMALL, operating, paused_at
 
-from nucmon.look import Cell, Listing, Look, Page, View
+from nucmon.live.runs import open_run
 from nucmon.metrics.declaring import reading
 from nucmon.recording.header import run_from_json, run_to_json
-from nucmon.runs import open_run
+from nucmon.source.look import Cell, Listing, Look, Page, View
 from nucmon.ui.launch import replay_console
 
 SAMPLE = "postgres-checkpoints"

@@ -6,15 +6,14 @@ from dataclasses import replace
 
 import pytest
 
-from nucmon import plugins
 from nucmon.analysis.summary import summary
 from nucmon.live import guarded
-from nucmon.look import Look
 from nucmon.metrics.declaring import counter
 from nucmon.metrics.schema import Sample, Table
-from nucmon.source import Description, Operation
+from nucmon.source import Description, Operation, plugins
+from nucmon.source.look import Look
+from nucmon.source.watching import Watcher
 from nucmon.ui.screens import offered
-from nucmon.watching import Watcher
 
 ENTRY_POINTS = f"""
 [nucmon.sources]

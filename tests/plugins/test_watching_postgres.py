@@ -9,7 +9,7 @@ import psycopg
 import pytest
 from throwaway import PASSWORD
 
-from nucmon.advice.rule import Case
+from nucmon.diagnosis.rule import Case
 from nucmon.errors import InputError
 from nucmon.metrics.interval import Interval
 from nucmon.source import Request

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from console_driver import SMALL, operating, paused_at
 
-from nucmon.runs import open_run
+from nucmon.live.runs import open_run
 from nucmon.ui.launch import replay_console
 
 EXAMPLE = Path(__file__).parents[2] / "plugins" / "example"

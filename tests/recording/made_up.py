@@ -6,9 +6,9 @@ from itertools import accumulate
 from nucmon.metrics.schema import Sample
 from nucmon.metrics.tables import STANDARD
 from nucmon.recording.recorder import Recorder
+from nucmon.recording.timeline import Run
 from nucmon.settings.parameter import Parameter, Unit
 from nucmon.source import Change, Description
-from nucmon.timeline import Run
 
 PARAMETERS = (
     Parameter("LBP", Unit.BYTES, "Buffer pool", default=2**20, minimum=80_000, restart=True),

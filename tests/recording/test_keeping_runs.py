@@ -9,9 +9,9 @@ from datetime import timedelta
 import pytest
 from made_up import run_of, samples_of
 
-from nucmon import runs
 from nucmon.analysis.summary import summary
 from nucmon.errors import InputError
+from nucmon.live import runs
 from nucmon.metrics.schema import Column, Kind, Sample, Table
 from nucmon.metrics.tables import SYSTEM
 from nucmon.recording.files import size_on_disk

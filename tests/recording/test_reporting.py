@@ -10,12 +10,12 @@ import duckdb
 import pytest
 from made_up import record, run_of
 
-from nucmon import exporting
 from nucmon.analysis import scan
 from nucmon.analysis.effect import effect
 from nucmon.analysis.noise import noise
 from nucmon.metrics.schema import Column, Kind, Sample, Table
 from nucmon.metrics.tables import STANDARD, SYSTEM
+from nucmon.recording import exporting
 from nucmon.recording.reader import Recording
 from nucmon.recording.recorder import Recorder
 from nucmon.recording.schema import OWN_VIEWS

@@ -4,14 +4,14 @@ import pytest
 from made_up import samples_of
 from metrics_reference import PAGE, page
 
-from nucmon import text
 from nucmon.analysis.noise import judge
+from nucmon.formats import text
+from nucmon.formats.text import format_compact
 from nucmon.metrics.catalog import FIGURES
 from nucmon.metrics.figures import TIME_SHARES, figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
 from nucmon.metrics.tables import STANDARD
-from nucmon.text import format_compact
 
 
 def over(seconds, system, **tables):

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nucmon.adabas.decks.reader import parse_deck, read_deck
+from nucmon.adabas.decks.review import review_deck
+from nucmon.adabas.decks.writer import write_deck
+from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.errors import InputError
-from nucmon.settings.deck import parse_deck, read_deck
-from nucmon.settings.deck_writer import write_deck
-from nucmon.settings.in_force import Settings
-from nucmon.settings.review import review_deck
 
 DECKS = Path(__file__).with_name("decks")
 M = 1 << 20

@@ -3,9 +3,9 @@
 import psutil
 import pytest
 
+from nucmon.adabas.nucleus.in_force import Settings
+from nucmon.adabas.nucleus.memory import memory_limit_bytes, refuse_beyond_memory
 from nucmon.errors import InputError
-from nucmon.settings.in_force import Settings
-from nucmon.settings.memory import memory_limit_bytes, refuse_beyond_memory
 
 M = 1 << 20
 

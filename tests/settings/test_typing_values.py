@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.errors import InputError
+from nucmon.formats.quantities import parse_duration, parse_size
 from nucmon.settings.assignments import find_parameter, parse_assignments
-from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.parameter import Unit
-from nucmon.settings.values import format_value, parse_duration, parse_size, parse_value
+from nucmon.settings.values import format_value, parse_value
 
 M = 1 << 20
 

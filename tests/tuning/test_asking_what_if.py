@@ -7,8 +7,8 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from nucmon.runs import find_recording
-from nucmon.settings.deck import read_deck
+from nucmon.adabas.decks.reader import read_deck
+from nucmon.live.runs import find_recording
 
 TESTS = Path(__file__).parents[1]
 M = 1 << 20

@@ -2,12 +2,12 @@
 
 import pytest
 
+from nucmon.experiments.trials.trial import Trial
+from nucmon.live.autotune.tuner import Autotuner
+from nucmon.live.runs import open_run
 from nucmon.live.session import Session
 from nucmon.metrics.schema import Sample
-from nucmon.runs import open_run
 from nucmon.source import Applied
-from nucmon.trials.trial import Trial
-from nucmon.tuning.autotune import Autotuner
 
 
 def test_it_raises_what_is_short_one_step_at_a_time_up_to_the_bound(nucmon, tiny):

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from nucmon.settings.deck import read_deck
-from nucmon.trials.trial import Trial
-from nucmon.tuning.goals import GOALS, merit
-from nucmon.tuning.space import Space, pools_bytes
+from nucmon.adabas.decks.reader import read_deck
+from nucmon.analysis.goals import GOALS, merit
+from nucmon.experiments.trials.trial import Trial
+from nucmon.experiments.tune.space import Space, pools_bytes
 
 M = 1 << 20
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.errors import InputError
-from nucmon.settings.catalog import PARAMETERS
-from nucmon.trials import batch
-from nucmon.tuning.axes import parse_axes
-from nucmon.tuning.results import Results
+from nucmon.experiments.axes import parse_axes
+from nucmon.experiments.sweep.results import Results
+from nucmon.experiments.trials import batch
 
 M = 1 << 20
 

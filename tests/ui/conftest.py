@@ -8,9 +8,9 @@ from console_driver import INCIDENT
 
 from nucmon.cli.options import Plan, scenario_from
 from nucmon.cli.start import started
+from nucmon.live.runs import open_run
 from nucmon.live.session import Session
-from nucmon.runs import open_run
-from nucmon.timeline import Timeline
+from nucmon.recording.timeline import Timeline
 
 
 @pytest.fixture(autouse=True)

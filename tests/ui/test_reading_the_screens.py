@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 from console_driver import LARGE, MEDIUM, SMALL, operating, paused_at
 
+from nucmon.live.runs import open_run
 from nucmon.metrics.schema import Sample
 from nucmon.metrics.tables import SYSTEM
 from nucmon.recording.recorder import Recorder
-from nucmon.runs import open_run
 from nucmon.source import Event
 from nucmon.ui.launch import replay_console
 from nucmon.ui.screens import offered

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from console_driver import SMALL, operating, paused_at
 
-from nucmon.runs import open_run
+from nucmon.live.runs import open_run
 from nucmon.ui.launch import replay_console
 
 LISTING = Path(__file__).parents[2] / "docs" / "examples" / "monday.txt"

@@ -3,7 +3,7 @@
 import pytest
 from console_driver import SMALL, operating, paused_at
 
-from nucmon.runs import open_run
+from nucmon.live.runs import open_run
 from nucmon.ui.launch import live_console, replay_console
 
 SCREEN_KEYS = "12345678"

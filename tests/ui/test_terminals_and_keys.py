@@ -11,7 +11,7 @@ import pytest
 from console_driver import SMALL, operating, paused_at
 
 from nucmon.errors import InputError
-from nucmon.runs import open_run
+from nucmon.live.runs import open_run
 from nucmon.ui.keys import BINDINGS
 from nucmon.ui.launch import replay_console
 

@@ -2,9 +2,9 @@
 
 from console_driver import SMALL, operating
 
-from nucmon.live.client import RemoteLink
-from nucmon.live.registry import live_runs
-from nucmon.settings.deck import read_deck
+from nucmon.adabas.decks.reader import read_deck
+from nucmon.live.attach.client import RemoteLink
+from nucmon.live.attach.registry import live_runs
 from nucmon.ui.launch import live_console
 
 

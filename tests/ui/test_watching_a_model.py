@@ -6,8 +6,8 @@ from itertools import pairwise
 import pytest
 from console_driver import MEDIUM, SMALL, operating, paused_at
 
+from nucmon.live.runs import open_run
 from nucmon.metrics.interval import Interval
-from nucmon.runs import open_run
 from nucmon.ui.launch import replay_console
 
 

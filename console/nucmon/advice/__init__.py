@@ -1,1 +1,1 @@
-"""Advice: what a rule is, and how the rules' findings on a run are gathered and ranked."""
+"""The released name of nucmon.diagnosis, which advice plugins import."""

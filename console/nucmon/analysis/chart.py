@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from html import escape
 from itertools import groupby, pairwise
 
+from nucmon.formats.text import format_amount, format_clock, format_compact
 from nucmon.metrics.catalog import Figure
 from nucmon.metrics.figures import Figures
-from nucmon.text import format_amount, format_clock, format_compact
 
 _WIDTH, _HEIGHT = 560, 200
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 534, 18, 176

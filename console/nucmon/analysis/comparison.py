@@ -9,10 +9,10 @@ from nucmon.analysis.report import change_text, differences_section, setting_tex
 from nucmon.analysis.section import Field, Section
 from nucmon.analysis.span import Span
 from nucmon.analysis.summary import summary
+from nucmon.formats.text import clean, format_clock, format_duration
 from nucmon.metrics.catalog import Figure
 from nucmon.metrics.own_figures import figures_of, figures_shown
-from nucmon.text import clean, format_clock, format_duration
-from nucmon.timeline import Timeline
+from nucmon.recording.timeline import Timeline
 
 GATES = ("etr",)
 """The figures that fail a comparison by being worse, unless the user names others.

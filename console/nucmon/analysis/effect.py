@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from nucmon.analysis.noise import Difference, differences
 from nucmon.analysis.span import Span, nearest
 from nucmon.metrics.own_figures import figures_of
+from nucmon.recording.timeline import Timeline
 from nucmon.source import Change, Description
-from nucmon.timeline import Timeline
 
 HEADLINE = ("etr", "itr", "response_mean_us", "response_p99_us", "structure_full_per_s")
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from nucmon.analysis.section import Field, Section
-from nucmon.look import Cell, Listing, Look
 from nucmon.metrics.figures import percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Kind, Row, Table
+from nucmon.source.look import Cell, Listing, Look
 
 _MOST_IN_REPORT = 20
 

@@ -8,10 +8,10 @@ from statistics import NormalDist, fmean
 from typing import Literal
 
 from nucmon.analysis.span import Span
+from nucmon.formats.text import AtLeast
 from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.metrics.figures import figures
 from nucmon.metrics.own_figures import figures_of
-from nucmon.text import AtLeast
 
 EQUAL_PCT = 3.0
 """A difference of this much or less counts as none, however steady the runs."""

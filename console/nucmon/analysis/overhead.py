@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from nucmon.text import format_percent
+from nucmon.formats.text import format_percent
 
 _STRIKING_OVERHEAD_PCT = 50
 _LIGHT_LOAD_PCT = 25  # of one processor for a nucleus, and of all for the engine

@@ -11,12 +11,18 @@ from nucmon.analysis.section import Field, Section
 from nucmon.analysis.span import Span
 from nucmon.analysis.statistics import statistics
 from nucmon.analysis.summary import summary
+from nucmon.formats.text import (
+    UNKNOWN,
+    format_change,
+    format_clock,
+    format_duration,
+    format_percent,
+)
 from nucmon.metrics.own_figures import figures_of
+from nucmon.recording.timeline import Query, Run, Timeline
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import format_value
 from nucmon.source import Change, Event
-from nucmon.text import UNKNOWN, format_change, format_clock, format_duration, format_percent
-from nucmon.timeline import Query, Run, Timeline
 
 MODELLED = "These figures are modelled, not measured."
 

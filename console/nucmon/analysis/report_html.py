@@ -8,10 +8,10 @@ from importlib import resources
 from nucmon.analysis.chart import Chart, Marker
 from nucmon.analysis.report import MODELLED, Report, change_text
 from nucmon.analysis.section import Section
+from nucmon.formats.text import clean, format_clock
 from nucmon.metrics.figures import TIME_SHARES
 from nucmon.metrics.own_figures import figures_of, figures_shown
 from nucmon.source import Description
-from nucmon.text import clean, format_clock
 
 DOCTYPE = "<!DOCTYPE html>"
 

@@ -8,10 +8,10 @@ from typing import Any
 from nucmon.analysis.overhead import harmless_overhead
 from nucmon.analysis.report import MODELLED, Report
 from nucmon.analysis.section import align
+from nucmon.formats.text import clean
 from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.metrics.own_figures import figures_shown
 from nucmon.metrics.schema import Table
-from nucmon.text import clean
 
 _WIDTH = 80
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
-from nucmon.timeline import Query
+from nucmon.recording.timeline import Query
 
 PAGE_SAMPLES = 3600
 

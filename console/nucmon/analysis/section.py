@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
-from nucmon.text import UNKNOWN, clean, format_amount, format_clock
+from nucmon.formats.text import UNKNOWN, clean, format_amount, format_clock
 
 
 class Field(NamedTuple):

@@ -7,7 +7,7 @@ from itertools import pairwise
 from nucmon.metrics.figures import Figures, figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
-from nucmon.timeline import Timeline
+from nucmon.recording.timeline import Timeline
 
 _PAGE = 1000
 _ORIGIN = Sample(0.0, {})

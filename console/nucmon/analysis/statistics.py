@@ -12,7 +12,7 @@ from nucmon.metrics.figures import cpu_time_us, percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Kind, Row, Table
 from nucmon.metrics.tables import STANDARD, SYSTEM
-from nucmon.timeline import Query
+from nucmon.recording.timeline import Query
 
 _COMMANDS = Field("commands", "Commands")
 _SHARE = Field("share_pct", "Share", "percent")

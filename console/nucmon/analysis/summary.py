@@ -4,8 +4,8 @@ from typing import Any
 
 from nucmon.analysis.span import Span
 from nucmon.metrics.figures import figures
+from nucmon.recording.timeline import Timeline
 from nucmon.settings.parameter import Value
-from nucmon.timeline import Timeline
 
 
 def summary(

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from nucmon.cli.reading import AsJson, End, RunRef, Start, check_range, time_range
-from nucmon.text import clean
+from nucmon.formats.text import clean
 
 
 def advise(
@@ -29,10 +29,10 @@ def advise(
       nucmon advise night.duckdb --deck nucleus.jcl
       nucmon advise last --from 5m --json
     """
-    from nucmon.advice.consultation import consult
-    from nucmon.advice.deck import GivenDeck
     from nucmon.analysis.span import Span
-    from nucmon.runs import open_run
+    from nucmon.diagnosis.consultation import consult
+    from nucmon.diagnosis.deck import GivenDeck
+    from nucmon.live.runs import open_run
 
     start_s, end_s = time_range(start, end)
     given = GivenDeck.read(deck) if deck else None

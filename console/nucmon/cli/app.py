@@ -30,8 +30,8 @@ from nucmon.cli.validate import validate
 from nucmon.cli.verify import verify
 from nucmon.cli.whatif import whatif
 from nucmon.errors import NucmonError, RunError
-from nucmon.passwords import hide_passwords
-from nucmon.text import clean
+from nucmon.formats.passwords import hide_passwords
+from nucmon.formats.text import clean
 
 # Plain help, because drawing it with Rich would double the time that --help takes.
 app = typer.Typer(

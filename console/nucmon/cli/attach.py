@@ -26,8 +26,8 @@ def attach(
       nucmon run --name night &
       nucmon attach night --read-only
     """
-    from nucmon.live.client import RemoteLink
-    from nucmon.live.registry import find_run
+    from nucmon.live.attach.client import RemoteLink
+    from nucmon.live.attach.registry import find_run
 
     live = find_run(name)
     need_terminal("To give a command without one, use `nucmon send`, as in: nucmon send DSTAT")

@@ -21,9 +21,9 @@ def check(
     Example:
       nucmon check nucleus.jcl
     """
-    from nucmon.settings.deck import read_deck
-    from nucmon.settings.review import review_deck
-    from nucmon.text import clean
+    from nucmon.adabas.decks.reader import read_deck
+    from nucmon.adabas.decks.review import review_deck
+    from nucmon.formats.text import clean
 
     review = review_deck(read_deck(deck))
     levels = [finding.level for finding in review.findings]

@@ -51,7 +51,7 @@ def compare(
     """
     from nucmon.analysis.comparison import compare_runs, compared
     from nucmon.analysis.noise import EQUAL_PCT
-    from nucmon.runs import open_run
+    from nucmon.live.runs import open_run
 
     if overlay and (as_json or fail_on or (start, end, equal) != (None, None, None)):
         raise InputError("--overlay shows the whole of both runs, and takes no other option")

@@ -4,21 +4,21 @@ from pathlib import Path
 
 
 def runs(incomplete: str) -> list[str]:
+    from nucmon.live.runs import LATEST, sample_runs
     from nucmon.recording.folder import SUFFIX, recordings
-    from nucmon.runs import LATEST, sample_runs
 
     names = [LATEST, *sample_runs(), *(path.stem for path in recordings())]
     return _beginning(incomplete, [*names, *_here(SUFFIX)])
 
 
 def scenarios(incomplete: str) -> list[str]:
-    from nucmon.runs import sample_runs
+    from nucmon.live.runs import sample_runs
 
     return _beginning(incomplete, [*sample_runs(), *_here(".toml")])
 
 
 def sources(incomplete: str) -> list[str]:
-    from nucmon.plugins import SOURCES, plugin_names
+    from nucmon.source.plugins import SOURCES, plugin_names
 
     return _beginning(incomplete, plugin_names(SOURCES))
 

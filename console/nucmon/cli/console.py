@@ -11,7 +11,7 @@ from nucmon.cli import completion, options
 from nucmon.cli.screen import need_terminal
 from nucmon.cli.signals import Signals
 from nucmon.errors import InputError
-from nucmon.text import clean
+from nucmon.formats.text import clean
 
 _EARLY_SAMPLE_S = 0.15
 
@@ -81,7 +81,7 @@ def _show(plan: options.Plan, signals: Signals) -> bool:
     from concurrent.futures import ThreadPoolExecutor
 
     from nucmon.cli.start import started
-    from nucmon.userconfig import load_config
+    from nucmon.live.configuration import load_config
 
     config = load_config()
     if config.theme or config.keys:  # checking them needs Textual, so only then does the start wait

@@ -8,11 +8,11 @@ import typer
 
 from nucmon.cli import options
 from nucmon.errors import InputError
-from nucmon.mistakes import located
-from nucmon.settings.values import parse_duration
+from nucmon.formats.mistakes import located
+from nucmon.formats.quantities import parse_duration
 
 if TYPE_CHECKING:
-    from nucmon.trials.trial import Trial
+    from nucmon.experiments.trials.trial import Trial
 
 _HOST_DURATION_S, _MODELLED_DURATION_S = 4.0, 60.0
 
@@ -36,7 +36,7 @@ Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 
 def base_trial(deck: Path | None, settings: list[str] | None, seed: int | None) -> "Trial":
     """The run that the options describe, as yet without a length."""
-    from nucmon.trials.trial import Trial
+    from nucmon.experiments.trials.trial import Trial
 
     scenario = options.scenario_from(None, deck, settings, seed, None, None)
     return Trial(tuple((s.name, s.value) for s in scenario.settings), deck, scenario.seed)
@@ -47,7 +47,7 @@ def timed(
 ) -> "Trial":
     from dataclasses import replace
 
-    from nucmon.scenario.model import Scenario
+    from nucmon.live.scenario.model import Scenario
 
     usual = Scenario(duration_s=_MODELLED_DURATION_S if modelled else _HOST_DURATION_S)
     length = options.limited(usual, duration, commands)

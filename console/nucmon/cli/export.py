@@ -11,11 +11,11 @@ import typer
 
 from nucmon.cli.reading import RunRef, replacing, say_if_modelled
 from nucmon.errors import InputError
-from nucmon.text import clean
+from nucmon.formats.text import clean
 
 if TYPE_CHECKING:
-    from nucmon.exporting import Export
-    from nucmon.plugins import Plugin
+    from nucmon.recording.exporting import Export
+    from nucmon.source.plugins import Plugin
 
 _STALLED_S = 120  # without taking a row
 
@@ -52,9 +52,9 @@ def export(
       nucmon export last threads.parquet --table threads
       nucmon export structure-full tables/ --format jsonl
     """
-    from nucmon.exporting import EXPORTERS, exports
-    from nucmon.plugins import Plugin
-    from nucmon.runs import open_for_queries
+    from nucmon.live.runs import open_for_queries
+    from nucmon.recording.exporting import EXPORTERS, exports
+    from nucmon.source.plugins import Plugin
 
     target = Path(place)
     to_folder = place.endswith("/") or target.is_dir() or not (target.suffix or target.exists())

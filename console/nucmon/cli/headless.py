@@ -13,16 +13,16 @@ from nucmon.analysis.summary import summary
 from nucmon.cli.options import Plan
 from nucmon.cli.signals import Signals, discard
 from nucmon.cli.start import started
+from nucmon.formats.text import clean, format_clock
 from nucmon.live.message_ids import ENDED
+from nucmon.live.scenario.model import Scenario
+from nucmon.live.scenario.script import Script
 from nucmon.live.session import Session
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.own_figures import figures_of
 from nucmon.recording.recorder import Recorder
-from nucmon.scenario.model import Scenario
-from nucmon.scenario.script import Script
 from nucmon.source import Event
-from nucmon.text import clean, format_clock
 
 _REFRESH_S = 0.1
 _STYLES = {"info": "", "warning": "yellow", "error": "red"}

@@ -11,7 +11,7 @@ import typer
 from nucmon.cli.options import Overwrite, Record
 from nucmon.cli.reading import AsJson
 from nucmon.errors import InputError
-from nucmon.text import clean
+from nucmon.formats.text import clean
 
 
 def import_(
@@ -38,7 +38,7 @@ def import_(
       nucmon import joblog.txt --report 2 --json
     """
     from nucmon.importing.reports import find_reports
-    from nucmon.userconfig import load_config
+    from nucmon.live.configuration import load_config
 
     if overwrite and record is None:
         raise InputError("--overwrite goes with --record FILE")

@@ -12,7 +12,7 @@ import typer
 
 from nucmon.cli.reading import AsJson
 from nucmon.errors import NucmonError
-from nucmon.text import clean, format_size
+from nucmon.formats.text import clean, format_size
 
 _NEWEST = 20
 _WIDTH = 80
@@ -28,8 +28,8 @@ def listing(
 
     Give a run's name to replay, report, compare, sql or export.
     """
+    from nucmon.live.runs import sample_runs
     from nucmon.recording.folder import recordings
-    from nucmon.runs import sample_runs
 
     own = recordings()
     runs = [_run(path) for path in (own if everything else own[:_NEWEST])]
@@ -45,9 +45,9 @@ def listing(
 
 def _run(path: Path) -> dict[str, Any]:
     """What is known of a run. One that cannot be read is listed all the same, with the reason."""
+    from nucmon.live.runs import open_file
     from nucmon.recording import files
     from nucmon.recording.reader import Recording
-    from nucmon.runs import open_file
 
     file = path.resolve()
     row: dict[str, Any] = dict.fromkeys(("started", "elapsed_s", "modelled", "problem"))
@@ -69,8 +69,8 @@ def _run(path: Path) -> dict[str, Any]:
 
 def _run_lines(runs: list[dict[str, Any]], total: int) -> Iterator[str]:
     from nucmon.analysis.section import Field, Section
+    from nucmon.live.configuration import load_config
     from nucmon.recording.folder import recordings_folder
-    from nucmon.userconfig import load_config
 
     if not runs:
         yield "You have no runs yet. `nucmon` and `nucmon run` record each one."

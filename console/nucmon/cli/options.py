@@ -8,8 +8,9 @@ import typer
 
 from nucmon.cli import completion
 from nucmon.errors import InputError
-from nucmon.mistakes import located
-from nucmon.scenario.model import (
+from nucmon.formats.mistakes import located
+from nucmon.formats.text import quoted
+from nucmon.live.scenario.model import (
     MAX_COMMANDS,
     MAX_SEED,
     Scenario,
@@ -17,7 +18,6 @@ from nucmon.scenario.model import (
     parse_interval,
     parse_run_length,
 )
-from nucmon.settings.values import quoted
 
 _MAX_NAME_LENGTH = 64
 
@@ -106,7 +106,7 @@ def scenario_from(
     source: str | None,
 ) -> Scenario:
     """A scenario file, a sample's scenario or an empty one, with the options laid over it."""
-    from nucmon.scenario.reader import find_scenario, read_scenario
+    from nucmon.live.scenario.reader import find_scenario, read_scenario
 
     scenario = Scenario() if reference is None else read_scenario(find_scenario(reference))
     if seed is not None and not 0 <= seed <= MAX_SEED:

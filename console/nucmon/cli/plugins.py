@@ -42,7 +42,7 @@ def plugins(
 def _installed(check: bool) -> Iterator[dict[str, str | None]]:
     from importlib.metadata import entry_points
 
-    from nucmon.plugins import GROUPS, kind_of
+    from nucmon.source.plugins import GROUPS, kind_of
 
     for group in GROUPS:
         for entry in sorted(entry_points(group=group), key=lambda entry: entry.name):
@@ -59,8 +59,8 @@ def _installed(check: bool) -> Iterator[dict[str, str | None]]:
 
 
 def _loaded(group: str, name: str) -> tuple[str, str | None]:
-    from nucmon.extras import MissingExtraError
-    from nucmon.plugins import Plugin
+    from nucmon.formats.extras import MissingExtraError
+    from nucmon.source.plugins import Plugin
 
     try:
         Plugin(group, name)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nucmon.mistakes import unknown
+from nucmon.formats.mistakes import unknown
 
 
 def profile(
@@ -21,7 +21,7 @@ def profile(
       nucmon --set machine=ours.toml
     """
     from nucmon.analysis.section import align
-    from nucmon.engine.profile import KINDS, built_in_profiles, load_profile
+    from nucmon.engine.model.profile import KINDS, built_in_profiles, load_profile
 
     found = {each: (kind, path) for kind in KINDS for each, path in built_in_profiles(kind).items()}
     if name is None:

@@ -11,12 +11,12 @@ import typer
 
 from nucmon.cli import completion
 from nucmon.errors import InputError
-from nucmon.mistakes import located
-from nucmon.settings.values import parse_duration
-from nucmon.text import format_clock
+from nucmon.formats.mistakes import located
+from nucmon.formats.quantities import parse_duration
+from nucmon.formats.text import format_clock
 
 if TYPE_CHECKING:
-    from nucmon.timeline import Timeline
+    from nucmon.recording.timeline import Timeline
 
 RunRef = Annotated[
     str,

@@ -23,7 +23,7 @@ def replay(
       nucmon replay structure-full
       nucmon replay after.duckdb --overlay before.duckdb
     """
-    from nucmon.runs import open_run
+    from nucmon.live.runs import open_run
 
     with ExitStack() as stack:
         timeline = stack.enter_context(open_run(run))

@@ -9,7 +9,7 @@ import typer
 
 from nucmon.cli.reading import AsJson, End, RunRef, Start, check_range, replacing, time_range
 from nucmon.errors import InputError
-from nucmon.text import clean
+from nucmon.formats.text import clean
 
 
 def report(
@@ -32,7 +32,7 @@ def report(
     from nucmon.analysis.report import build_report
     from nucmon.analysis.report_html import report_html
     from nucmon.analysis.report_text import report_lines
-    from nucmon.runs import open_for_queries
+    from nucmon.live.runs import open_for_queries
 
     if as_json and html:
         raise InputError("give --json or --html, not both")

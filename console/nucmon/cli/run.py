@@ -8,9 +8,10 @@ import typer
 from nucmon.cli import completion, options
 from nucmon.cli.signals import Signals
 from nucmon.errors import InputError
-from nucmon.mistakes import located
-from nucmon.scenario.model import Expectation, Step
-from nucmon.settings.values import parse_duration, quoted
+from nucmon.formats.mistakes import located
+from nucmon.formats.quantities import parse_duration
+from nucmon.formats.text import quoted
+from nucmon.live.scenario.model import Expectation, Step
 
 
 def run(

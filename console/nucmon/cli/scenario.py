@@ -15,8 +15,8 @@ def scenario(run: RunRef) -> None:
       nucmon scenario incident.duckdb > incident.toml
       nucmon run incident.toml
     """
-    from nucmon.runs import open_run
-    from nucmon.scenario.writer import write_scenario
+    from nucmon.live.runs import open_run
+    from nucmon.live.scenario.writer import write_scenario
 
     with open_run(run) as timeline:
         sys.stdout.buffer.write(write_scenario(timeline).encode())  # TOML is UTF-8 in any locale

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from nucmon.errors import InputError
-from nucmon.text import clean
+from nucmon.formats.text import clean
 
 
 def send(
@@ -27,8 +27,8 @@ def send(
       nucmon send --to night DSTAT
       nucmon send MARK batch window opens
     """
-    from nucmon.live.connection import Connection
-    from nucmon.live.registry import find_run
+    from nucmon.live.attach.connection import Connection
+    from nucmon.live.attach.registry import find_run
 
     with Connection(find_run(to)) as connection:
         answer = connection.execute(" ".join(command), "send")

@@ -9,7 +9,7 @@ import typer
 
 from nucmon.cli.reading import RunRef, say_if_modelled
 from nucmon.errors import InputError
-from nucmon.text import UNKNOWN
+from nucmon.formats.text import UNKNOWN
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -30,8 +30,8 @@ def sql(
       nucmon sql structure-full 'FROM changes' --json
       nucmon sql last 'SHOW TABLES'
     """
-    from nucmon.exporting import write_csv
-    from nucmon.runs import open_for_queries
+    from nucmon.live.runs import open_for_queries
+    from nucmon.recording.exporting import write_csv
 
     if as_json and as_csv:
         raise InputError("give --json or --csv, not both")

@@ -6,23 +6,23 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from nucmon.cli.options import Plan
+from nucmon.diagnosis.alerts import Alerts, Rule, load_rules
+from nucmon.formats.text import clean
 from nucmon.live import guarded
-from nucmon.live.alerts import Alerts, Rule, load_rules
+from nucmon.live.attach.registry import Claim
+from nucmon.live.attach.server import Server
+from nucmon.live.autotune.tuner import Autotuner
+from nucmon.live.configuration import Config, load_config
 from nucmon.live.message_ids import SERVING
-from nucmon.live.registry import Claim
-from nucmon.live.server import Server
+from nucmon.live.scenario.opening import open_scenario
+from nucmon.live.scenario.sampling import interval_for
+from nucmon.live.scenario.script import Script
 from nucmon.live.session import Session
 from nucmon.recording.files import check_target
-from nucmon.scenario.opening import open_scenario
-from nucmon.scenario.sampling import interval_for
-from nucmon.scenario.script import Script
 from nucmon.source import Event, Preview, Source
-from nucmon.text import clean
-from nucmon.tuning.autotune import Autotuner
-from nucmon.userconfig import Config, load_config
 
 if TYPE_CHECKING:
-    from nucmon.prometheus import Endpoint
+    from nucmon.live.prometheus import Endpoint
 
 _POLL_S = 0.1
 _COUNTED_POLL_S = 0.002  # a run of so many commands is timed by when its end is noticed
@@ -89,7 +89,7 @@ def _poll_s(plan: Plan, source: Source) -> float:
 
 
 def _listen(address: str, stack: ExitStack) -> "Endpoint":
-    from nucmon.prometheus import Endpoint
+    from nucmon.live.prometheus import Endpoint
 
     endpoint = Endpoint(address)
     stack.callback(endpoint.close)

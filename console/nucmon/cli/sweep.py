@@ -11,11 +11,11 @@ import typer
 from nucmon.cli import experiment, options
 from nucmon.cli.reading import AsJson
 from nucmon.errors import InputError, RunError
-from nucmon.mistakes import located, unknown
+from nucmon.formats.mistakes import located, unknown
 
 if TYPE_CHECKING:
-    from nucmon.trials.trial import Trial
-    from nucmon.tuning.axes import Axis
+    from nucmon.experiments.axes import Axis
+    from nucmon.experiments.trials.trial import Trial
 
 _MOST_REPEATS = 100
 
@@ -61,12 +61,12 @@ def sweep(
       nucmon sweep --vary LBP=2M..32M --vary NT=4,32 --set workload.think=0
       nucmon sweep --set machine=zec12 --vary nuclei=2,8,16,31
     """
+    from nucmon.experiments.sweep.grid import Sweep
+    from nucmon.experiments.sweep.report import sweep_json, sweep_lines
+    from nucmon.experiments.sweep.results import Results
+    from nucmon.experiments.trials.batch import Runner, progress_bar, run_here
+    from nucmon.experiments.trials.cluster import cluster_runner
     from nucmon.metrics.catalog import FIGURES
-    from nucmon.trials.batch import Runner, progress_bar, run_here
-    from nucmon.trials.cluster import cluster_runner
-    from nucmon.tuning.results import Results
-    from nucmon.tuning.sweep import Sweep
-    from nucmon.tuning.sweep_report import sweep_json, sweep_lines
 
     if (figure := figure.strip().lower()) not in FIGURES:
         with located("--figure"):
@@ -107,8 +107,8 @@ def sweep(
 
 
 def _axes(vary: list[str] | None) -> list["Axis"]:
-    from nucmon.settings.catalog import PARAMETERS
-    from nucmon.tuning.axes import parse_axes
+    from nucmon.adabas.nucleus.catalog import PARAMETERS
+    from nucmon.experiments.axes import parse_axes
 
     if not vary:
         raise InputError("say what to vary, as in: nucmon sweep --vary LBP=2M..32M --vary NT=4,32")
@@ -117,7 +117,7 @@ def _axes(vary: list[str] | None) -> list["Axis"]:
 
 def _starts_modelled(base: "Trial", axes: list["Axis"]) -> bool:
     """Whether every machine of the sweep is modelled."""
-    from nucmon.trials.trial import Trial
+    from nucmon.experiments.trials.trial import Trial
 
     given = [(name, text) for name, text in base.settings if name.lower() == "machine"][-1:]
     varied = [(a.name, a.text(value)) for a in axes if a.name == "machine" for value in a.values]

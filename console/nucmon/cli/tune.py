@@ -10,9 +10,9 @@ import typer
 from nucmon.cli import experiment, options
 from nucmon.cli.reading import AsJson, replacing
 from nucmon.errors import RunError
-from nucmon.mistakes import located, unknown
-from nucmon.settings.values import parse_size
-from nucmon.text import format_size
+from nucmon.formats.mistakes import located, unknown
+from nucmon.formats.quantities import parse_size
+from nucmon.formats.text import format_size
 
 _RUNS = (5, 1000)
 _REPEATS = (2, 100)
@@ -64,13 +64,13 @@ def tune(
       nucmon tune --deck nucleus.jcl --set workload.think=0 --memory 512M
       nucmon tune --set machine=zec12 --set nuclei=8 --goal p99 --memory 32G
     """
-    from nucmon.settings.catalog import PARAMETERS
-    from nucmon.trials.batch import progress_bar
-    from nucmon.tuning.axes import parse_axes
-    from nucmon.tuning.goals import GOALS
-    from nucmon.tuning.search import Search
-    from nucmon.tuning.space import Space, pools_bytes
-    from nucmon.tuning.tuned import Tuned
+    from nucmon.adabas.nucleus.catalog import PARAMETERS
+    from nucmon.analysis.goals import GOALS
+    from nucmon.experiments.axes import parse_axes
+    from nucmon.experiments.trials.batch import progress_bar
+    from nucmon.experiments.tune.report import Tuned
+    from nucmon.experiments.tune.search import Search
+    from nucmon.experiments.tune.space import Space, pools_bytes
 
     if not (figure := GOALS.get(goal.strip().lower())):
         with located("--goal"):

@@ -11,7 +11,7 @@ import typer
 from nucmon.cli import experiment, options
 from nucmon.cli.reading import AsJson
 from nucmon.errors import NucmonError, RunError
-from nucmon.mistakes import located
+from nucmon.formats.mistakes import located
 
 
 def validate(
@@ -43,11 +43,11 @@ def validate(
       nucmon validate --only paging --only 'D19*'
       nucmon validate ours.csv --set machine=ours.toml --json
     """
-    from nucmon.trials.batch import run_trials
-    from nucmon.validation.cases import PUBLISHED, read_cases
-    from nucmon.validation.judging import compare, judge
-    from nucmon.validation.report import Validation, validation_json, validation_lines
-    from nucmon.validation.running import at_half_scale, trial_of
+    from nucmon.experiments.trials.batch import run_trials
+    from nucmon.experiments.validation.cases import PUBLISHED, read_cases
+    from nucmon.experiments.validation.judging import compare, judge
+    from nucmon.experiments.validation.report import Validation, validation_json, validation_lines
+    from nucmon.experiments.validation.running import at_half_scale, trial_of
 
     base, read = experiment.base_trial(None, settings, seed), read_cases(table or PUBLISHED)
     for warning in read.warnings:

@@ -21,7 +21,7 @@ def verify(
       nucmon verify ./db
     """
     from nucmon import _engine
-    from nucmon.text import clean
+    from nucmon.formats.text import clean
 
     result = json.loads(_engine.verify(str(folder)))
     problems = result["problems"]

@@ -11,13 +11,13 @@ import typer
 from nucmon.cli import experiment, options
 from nucmon.cli.reading import AsJson, End, RunRef, Start, check_range, replacing, time_range
 from nucmon.errors import InputError
-from nucmon.mistakes import located
+from nucmon.formats.mistakes import located
+from nucmon.formats.quantities import parse_size
 from nucmon.settings.parameter import Value
-from nucmon.settings.values import parse_size
 
 if TYPE_CHECKING:
-    from nucmon.tuning.whatif.evidence import Observed
-    from nucmon.tuning.whatif.predict import Answer
+    from nucmon.experiments.whatif.evidence import Observed
+    from nucmon.experiments.whatif.predict import Answer
 
 
 def whatif(
@@ -70,10 +70,10 @@ def whatif(
       nucmon whatif last --deck nucleus.jcl --set LBP=256M \\
           --second monday.duckdb --second-was LBP=32M
     """
-    from nucmon.advice.deck import GivenDeck
-    from nucmon.tuning.whatif.predict import Question, predict
-    from nucmon.tuning.whatif.profiles import DATABASE_FILE, MACHINE_FILE
-    from nucmon.tuning.whatif.report import answer_json, answer_lines
+    from nucmon.diagnosis.deck import GivenDeck
+    from nucmon.experiments.whatif.predict import Question, predict
+    from nucmon.experiments.whatif.profiles import DATABASE_FILE, MACHINE_FILE
+    from nucmon.experiments.whatif.report import answer_json, answer_lines
 
     if not (settings or profile):
         raise InputError("say what to change, as in: nucmon whatif last --set LBP=256M")
@@ -111,8 +111,8 @@ def _observed(
     start_s: float | None = None,
     end_s: float | None = None,
 ) -> "Observed":
-    from nucmon.runs import open_run
-    from nucmon.tuning.whatif.evidence import observe
+    from nucmon.experiments.whatif.evidence import observe
+    from nucmon.live.runs import open_run
 
     with open_run(ref) as timeline:
         check_range(ref, timeline, start_s, end_s)
@@ -120,7 +120,7 @@ def _observed(
 
 
 def _keep(answer: "Answer", output: Path | None, profile: Path | None) -> None:
-    from nucmon.settings.deck_writer import write_deck
+    from nucmon.adabas.decks.writer import write_deck
 
     if output:
         question = answer.question

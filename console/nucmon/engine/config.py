@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from nucmon.settings.derived import caching_areas, keeps_unchanged, most_fmxio
-from nucmon.settings.in_force import Settings
-from nucmon.settings.rules import Values
+from nucmon.adabas.nucleus.derived import caching_areas, keeps_unchanged, most_fmxio
+from nucmon.adabas.nucleus.in_force import Settings
+from nucmon.adabas.nucleus.rules import Values
 from nucmon.settings.values import TICK_S
 
 

@@ -5,18 +5,24 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from nucmon.adabas.nucleus.catalog import MAX_NUCLEI, PARAMETERS
+from nucmon.adabas.nucleus.rules import Values, shown
 from nucmon.engine.jobs import every_job
 from nucmon.engine.view import View
 from nucmon.errors import InputError
+from nucmon.formats.text import (
+    format_amount,
+    format_latency,
+    format_number,
+    format_percent,
+    listed,
+    quoted,
+)
 from nucmon.metrics.catalog import FIGURES
 from nucmon.metrics.figures import figures, percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row, Sample
 from nucmon.metrics.tables import STANDARD
-from nucmon.settings.catalog import MAX_NUCLEI, PARAMETERS
-from nucmon.settings.rules import Values, shown
-from nucmon.settings.values import listed, quoted
-from nucmon.text import format_amount, format_latency, format_number, format_percent
 
 _COLUMNS = 58  # what a console of 80 has left beside the time and the message id
 _MOST_ROWS = 20

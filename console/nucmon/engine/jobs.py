@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from nucmon.adabas.nucleus.rules import all_jobs
 from nucmon.engine.view import View
 from nucmon.errors import InputError
+from nucmon.formats.text import quoted
 from nucmon.metrics.schema import Row
-from nucmon.settings.rules import all_jobs
-from nucmon.settings.values import quoted
 
 _WORST_PRIORITY = 99
 

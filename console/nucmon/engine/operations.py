@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
+from nucmon.adabas.nucleus.catalog import MAX_NUCLEI
 from nucmon.engine import displays, jobs
 from nucmon.engine.view import View
 from nucmon.errors import InputError
-from nucmon.settings.assignments import nearest_name, parse_nucleus
-from nucmon.settings.catalog import MAX_NUCLEI
-from nucmon.settings.values import quoted
+from nucmon.formats.mistakes import nearest_name
+from nucmon.formats.text import quoted
+from nucmon.settings.assignments import parse_nucleus
 from nucmon.source import Operation, RowAction
 
 

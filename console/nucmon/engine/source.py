@@ -7,24 +7,24 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from nucmon import _engine
+from nucmon.adabas.decks.review import not_acted_on
+from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.adabas.nucleus.idle import idle_settings
+from nucmon.adabas.nucleus.in_force import Settings, notes_on
+from nucmon.adabas.nucleus.memory import memory_limit_bytes, refuse_beyond_memory
+from nucmon.adabas.nucleus.rules import shown
 from nucmon.engine.config import engine_config
-from nucmon.engine.full_size import full_size
+from nucmon.engine.model.full_size import full_size
+from nucmon.engine.model.scale import cramped_pools, model_bytes
 from nucmon.engine.operations import operations, parse_operation
-from nucmon.engine.scale import cramped_pools, model_bytes
 from nucmon.engine.scratch import ScratchFolder
 from nucmon.engine.startup import NO_BUILT_IN_USERS, Startup, plan_startup
 from nucmon.engine.view import View
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Sample
 from nucmon.metrics.tables import MEASURED, STANDARD
-from nucmon.settings.catalog import PARAMETERS
 from nucmon.settings.finding import Finding
-from nucmon.settings.idle import idle_settings
-from nucmon.settings.in_force import Settings, notes_on
-from nucmon.settings.memory import memory_limit_bytes, refuse_beyond_memory
 from nucmon.settings.parameter import Value
-from nucmon.settings.review import not_acted_on
-from nucmon.settings.rules import shown
 from nucmon.source import Applied, Description, Event, Request, Source
 
 _MESSAGE_IDS = {"info": "SET001", "warning": "SET002"}

@@ -10,28 +10,28 @@ from pathlib import Path
 from typing import Any
 
 from nucmon import _engine
-from nucmon.engine.machines import Machine, find_machine
-from nucmon.engine.model import Model
-from nucmon.engine.profile import load_profile
-from nucmon.engine.scale import automatic_scale, cramped_pools, exact_scale, model_bytes
+from nucmon.adabas.decks.reader import Deck, read_deck
+from nucmon.adabas.decks.review import not_acted_on
+from nucmon.adabas.nucleus.autotune import AUTOTUNE
+from nucmon.adabas.nucleus.catalog import PARAMETERS, WORKLOAD
+from nucmon.adabas.nucleus.hardware import MACHINE
+from nucmon.adabas.nucleus.idle import idle_settings
+from nucmon.adabas.nucleus.in_force import Settings, notes_on
+from nucmon.adabas.nucleus.memory import memory_limit_bytes, refuse_beyond_memory
+from nucmon.adabas.nucleus.rules import Values
+from nucmon.engine.model.machines import Machine, find_machine
+from nucmon.engine.model.profile import load_profile
+from nucmon.engine.model.scale import automatic_scale, cramped_pools, exact_scale, model_bytes
+from nucmon.engine.model.setup import Model
 from nucmon.engine.scratch import scratch_home
 from nucmon.errors import InputError
-from nucmon.mistakes import located
+from nucmon.formats.mistakes import located
+from nucmon.formats.text import format_size
 from nucmon.settings.assignments import find_parameter
-from nucmon.settings.autotune import AUTOTUNE
-from nucmon.settings.catalog import PARAMETERS, WORKLOAD
-from nucmon.settings.deck import Deck, read_deck
 from nucmon.settings.finding import Finding
-from nucmon.settings.hardware import MACHINE
-from nucmon.settings.idle import idle_settings
-from nucmon.settings.in_force import Settings, notes_on
-from nucmon.settings.memory import memory_limit_bytes, refuse_beyond_memory
 from nucmon.settings.parameter import Value
-from nucmon.settings.review import not_acted_on
-from nucmon.settings.rules import Values
 from nucmon.settings.values import parse_value
 from nucmon.source import Request
-from nucmon.text import format_size
 
 NO_BUILT_IN_USERS = "the built-in users do not run on a database that a program has made or opened"
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Literal
 
 from nucmon._engine import Engine
-from nucmon.engine.full_size import full_size, full_size_rows
+from nucmon.adabas.nucleus.in_force import Settings
+from nucmon.engine.model.full_size import full_size, full_size_rows
 from nucmon.metrics.schema import Row, Sample
-from nucmon.settings.in_force import Settings
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import Any
 
 from nucmon.analysis.report_text import paragraph, summary_lines
 from nucmon.analysis.summary import summary
+from nucmon.formats.text import clean
 from nucmon.importing.recording import start_of, warnings_on
 from nucmon.importing.reports import Report
 from nucmon.recording.recorder import Recorder
-from nucmon.text import clean
 
 _STRETCHES_SHOWN = 10
 _QUOTED_COLUMNS = 48

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nucmon.errors import InputError
+from nucmon.formats.decoding import read_lines, read_text
 from nucmon.importing.importer import Line
-from nucmon.settings.decoding import read_lines, read_text
 
 MOST_BYTES = 200 << 20
 LONGEST_LINE = 1000

@@ -11,8 +11,8 @@ from nucmon.metrics.schema import Sample
 from nucmon.recording.files import check_target
 from nucmon.recording.folder import start_recording
 from nucmon.recording.recorder import Recorder
+from nucmon.recording.timeline import Run
 from nucmon.source import Event
-from nucmon.timeline import Run
 
 _READ = "IMP001"
 _SKIPPED = "IMP002"

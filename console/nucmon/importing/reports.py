@@ -9,7 +9,7 @@ from pathlib import Path
 from nucmon.errors import InputError, NucmonError
 from nucmon.importing.importer import IMPORTERS, Imported, Importer, Line, Listing
 from nucmon.importing.listing import open_listing
-from nucmon.plugins import Plugin, plugin_names
+from nucmon.source.plugins import Plugin, plugin_names
 
 MOST_REPORTS = 100
 """Each becomes a recording, so a file with more is imported one report at a time."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from nucmon.errors import InputError
 from nucmon.live.pace import PAUSE, RESUME, Pace, parse_factor
 from nucmon.source import Operation, Source
-from nucmon.virtual import VirtualTime
+from nucmon.source.virtual import VirtualTime
 
 _TURN_S = 0.04  # of computing at a stretch, which is how long an operator may have to wait
 _LEAST_STRIDE_S = 0.001

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from nucmon.errors import InputError
+from nucmon.formats.mistakes import unknown
 from nucmon.live.pace import PACING
-from nucmon.mistakes import unknown
 from nucmon.settings.assignments import parse_assignments
 from nucmon.settings.parameter import Parameter, Value
 from nucmon.source import Description, Operation

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 from nucmon.errors import InputError, NucmonError, RunError
 from nucmon.live.message_ids import PLUGIN_FAILED, PLUGIN_RECOVERED
 from nucmon.metrics.schema import Kind, Row, Sample, Table
-from nucmon.plugins import Plugin, PluginError
 from nucmon.recording.header import run_from_json, run_to_json
+from nucmon.recording.timeline import Run
 from nucmon.settings.parameter import Value
 from nucmon.source import Applied, Change, Description, Event, Request, Shared, Source
-from nucmon.timeline import Run
-from nucmon.virtual import VirtualTime
+from nucmon.source.plugins import Plugin, PluginError
+from nucmon.source.virtual import VirtualTime
 
 OPEN_LIMIT_S = 30.0
 READ_LIMIT_S = 5.0

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from nucmon.live.pace import Pace
+from nucmon.recording.timeline import Timeline
 from nucmon.source import Operation
-from nucmon.timeline import Timeline
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from nucmon.errors import InputError, NucmonError
+from nucmon.formats.passwords import hide_passwords
+from nucmon.formats.text import clean
 from nucmon.live import message_ids as ids
 from nucmon.live.clocks import RealClock, VirtualClock
 from nucmon.live.commands import (
@@ -20,11 +22,9 @@ from nucmon.live.commands import (
 )
 from nucmon.live.link import Answer
 from nucmon.live.pace import PACING
-from nucmon.passwords import hide_passwords
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import format_value
 from nucmon.source import Change, Event, Shared, Source
-from nucmon.text import clean
 
 if TYPE_CHECKING:  # DuckDB is imported only once the source is opening
     from nucmon.recording.recorder import Recorder

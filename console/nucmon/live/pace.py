@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass
 
 from nucmon.errors import InputError
-from nucmon.settings.values import quoted
+from nucmon.formats.text import format_number, quoted
 from nucmon.source import Operation
-from nucmon.text import format_number
 
 SLOWEST, FASTEST = 0.01, 10_000
 

@@ -12,18 +12,18 @@ from pathlib import Path
 from nucmon.errors import InputError, NucmonError, RunError
 from nucmon.live.clocks import RealClock, VirtualClock
 from nucmon.live.commands import Assignment, operations_of
+from nucmon.live.configuration import RECORDINGS_MAX_BYTES
+from nucmon.live.fair_lock import Turns
 from nucmon.live.link import Answer
 from nucmon.live.message_ids import BEHIND, ENDED
 from nucmon.live.operator import Operator
 from nucmon.live.pace import Pace
-from nucmon.live.turns import Turns
 from nucmon.metrics.interval import Interval
 from nucmon.recording.folder import start_recording
+from nucmon.recording.timeline import Run
 from nucmon.settings.parameter import Value
 from nucmon.source import Event, Operation, Source
-from nucmon.timeline import Run
-from nucmon.userconfig import RECORDINGS_MAX_BYTES
-from nucmon.virtual import VirtualTime
+from nucmon.source.virtual import VirtualTime
 
 _STOPPED = "The run was stopped"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from nucmon.text import format_amount
+from nucmon.formats.text import format_amount
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from nucmon.formats.text import AtLeast
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import ELAPSED, OwnFigure, Row
-from nucmon.text import AtLeast
 
 Figures = dict[str, float | None]
 """Figure name to value. None is unknown, which is not 0."""

@@ -11,11 +11,11 @@ from pathlib import Path
 import duckdb
 
 from nucmon.errors import InputError
+from nucmon.formats.text import clean
 from nucmon.recording import files, sandbox
 from nucmon.recording.header import run_from_json, run_to_json
 from nucmon.recording.schema import FORMAT, TABLES, column_list, figure_types
-from nucmon.text import clean
-from nucmon.timeline import Run
+from nucmon.recording.timeline import Run
 
 Connection = duckdb.DuckDBPyConnection
 

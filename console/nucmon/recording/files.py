@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from nucmon.errors import InputError
-from nucmon.text import clean
+from nucmon.formats.text import clean
 
 # A DuckDB file is three headers and then whole blocks.
 _MAGIC = slice(8, 12)

@@ -15,7 +15,7 @@ import platformdirs
 
 from nucmon.errors import InputError
 from nucmon.recording import files
-from nucmon.timeline import Run
+from nucmon.recording.timeline import Run
 
 if TYPE_CHECKING:
     from nucmon.recording.recorder import Recorder

@@ -10,11 +10,11 @@ from datetime import datetime
 from enum import Enum
 from typing import Any
 
-from nucmon.description_rules import check_description
+from nucmon.formats.text import clean
 from nucmon.metrics.schema import Table
 from nucmon.metrics.tables import STANDARD
-from nucmon.text import clean
-from nucmon.timeline import Run
+from nucmon.recording.timeline import Run
+from nucmon.source.checks import check_description
 
 
 def run_to_json(run: Run) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from typing import Any
 import duckdb
 
 from nucmon.errors import InputError
+from nucmon.formats.text import clean
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample, Table
@@ -33,8 +34,7 @@ from nucmon.recording.schema import (
 )
 from nucmon.recording.series import ROW_COUNT, number_sql, packed_from_json, text_sql, to_series
 from nucmon.recording.store import Store
-from nucmon.text import clean
-from nucmon.timeline import Rows
+from nucmon.recording.timeline import Rows
 
 MOST_ROWS = 1_000_000
 

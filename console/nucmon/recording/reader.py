@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
+from nucmon.formats.text import clean
 from nucmon.metrics.schema import Sample
 from nucmon.recording import files
 from nucmon.recording.database import open_for_reading
 from nucmon.recording.query import run_query
 from nucmon.recording.store import Store
+from nucmon.recording.timeline import Rows, evenly_spaced
 from nucmon.source import Change, Event
-from nucmon.text import clean
-from nucmon.timeline import Rows, evenly_spaced
 
 _SAMPLES_KEPT = 8
 

@@ -12,16 +12,16 @@ from pathlib import Path
 import duckdb
 
 from nucmon.errors import InputError
+from nucmon.formats.text import clean
 from nucmon.metrics.schema import Sample
 from nucmon.recording import database, files
 from nucmon.recording.query import interrupted, run_query
 from nucmon.recording.schema import TOTALS
 from nucmon.recording.series import Packed, pack, unpack
 from nucmon.recording.store import Store
+from nucmon.recording.timeline import Rows, Run, evenly_spaced
 from nucmon.recording.writer import Writer
 from nucmon.source import Change, Event
-from nucmon.text import clean
-from nucmon.timeline import Rows, Run, evenly_spaced
 
 CHUNK_SAMPLES = 120
 

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable, Mapping
 
+from nucmon.formats.text import clean
 from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import Table
 from nucmon.settings.parameter import Value
-from nucmon.text import clean
 
 FORMAT = 1
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from nucmon.formats.text import clean
 from nucmon.metrics.schema import Sample, Table
 from nucmon.recording.schema import TOTALS
-from nucmon.text import clean
 
 Packed = Mapping[str, Sequence[Sequence[Any]]]
 """A sample's tables, each row as its values in declared order."""

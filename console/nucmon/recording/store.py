@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from nucmon.formats.text import clean
 from nucmon.metrics.schema import Sample, Table
 from nucmon.recording.database import Database, reading
 from nucmon.recording.schema import TOTALS, read_value
 from nucmon.recording.series import ROW_COUNT, number_sql, packed_from_json, text_sql, unpack
 from nucmon.source import Change, Event, EventKind, Level
-from nucmon.text import clean
 
 _LEVELS = typing.get_args(Level)
 _KINDS = typing.get_args(EventKind)

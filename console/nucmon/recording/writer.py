@@ -7,6 +7,7 @@ from typing import Any
 
 import duckdb
 
+from nucmon.formats.text import clean
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
@@ -15,7 +16,6 @@ from nucmon.recording.database import Database, reopen, used_bytes
 from nucmon.recording.schema import write_value
 from nucmon.recording.series import Packed, to_series
 from nucmon.source import Change, Event
-from nucmon.text import clean
 
 _DROPPED_AT_ONCE = 1 / 8
 

@@ -1,1 +1,1 @@
-"""Settings: their declarations, their values, and the ADARUN decks that hold them."""
+"""Settings of any source: how they are declared, typed and shown."""

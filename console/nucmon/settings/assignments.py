@@ -1,12 +1,13 @@
 """Names as people type them, and lines of NAME=VALUE."""
 
-import difflib
 import re
 from collections.abc import Iterable
 
 from nucmon.errors import InputError
+from nucmon.formats.mistakes import nearest_name
+from nucmon.formats.text import listed, quoted
 from nucmon.settings.parameter import Parameter, Value
-from nucmon.settings.values import listed, parse_value, quoted
+from nucmon.settings.values import parse_value
 
 _NAME_AND_SIGN = re.compile(r"(?<![^\s,])([A-Za-z_][\w.-]*)\s*=")
 _MOST_CANDIDATES = 6
@@ -34,18 +35,6 @@ def find_parameter(parameters: Iterable[Parameter], name: str) -> Parameter:
     shown = name if re.fullmatch(r"[\w.-]{1,40}", name) else quoted(name)
     nearest = nearest_name(typed, (parameter.name for parameter in by_name.values()))
     raise UnknownNameError(f"{shown} is unknown" + (f"; perhaps {nearest}" if nearest else ""))
-
-
-def nearest_name(typed: str, names: Iterable[str]) -> str | None:
-    """The name that was probably meant, if any is close."""
-    typed = typed[:80].upper()
-    by_upper = {name.upper(): name for name in names}
-    for upper, name in by_upper.items():
-        # Swapped letters and a missing group are the usual slips, and difflib ranks both badly.
-        if sorted(upper) == sorted(typed) or upper.endswith(f".{typed}"):
-            return name
-    close = difflib.get_close_matches(typed, by_upper, n=1)
-    return by_upper[close[0]] if close else None
 
 
 def parse_assignments(

@@ -4,46 +4,24 @@ import re
 from decimal import Decimal
 
 from nucmon.errors import InputError
+from nucmon.formats.quantities import (
+    DECIMAL,
+    WHOLE,
+    exact_duration,
+    exact_size,
+    plain_number,
+    read_duration,
+    read_size,
+)
+from nucmon.formats.quantities import parse_duration as parse_duration  # released here
+from nucmon.formats.quantities import parse_size as parse_size
+from nucmon.formats.text import format_size, listed, quoted
 from nucmon.settings.parameter import Parameter, Unit, Value
-from nucmon.text import format_size
 
 TICK_S = 1.048576
 CARD_COLUMNS = 72
 
-_FACTORS = {"T": 1 << 40, "G": 1 << 30, "M": 1 << 20, "K": 1 << 10}
-_UNITS_S = {
-    "d": Decimal(86400),
-    "h": Decimal(3600),
-    "min": Decimal(60),
-    "ms": Decimal("0.001"),
-    "us": Decimal("0.000001"),
-    "m": Decimal(60),
-    "sec": Decimal(1),
-    "s": Decimal(1),
-}
 _SYNONYMS = (("YES", "ON", "TRUE"), ("NO", "OFF", "FALSE"))
-
-_WHOLE = r"[1-9][0-9]{0,2}(?:[,_][0-9]{3}){1,6}|[0-9]{1,20}"
-_DECIMAL = r"[0-9]{1,20}(?:\.[0-9]{0,400})?|\.[0-9]{1,400}"
-_SCALED = re.compile(rf"({_WHOLE})\s*B?|({_WHOLE}|{_DECIMAL})\s*([KMGT])(?:I?B)?", re.IGNORECASE)
-_SPAN = re.compile(rf"({_DECIMAL})\s*({'|'.join(_UNITS_S)})\s*")
-_CLOCK = re.compile(r"(?:([0-9]{1,6}):)?([0-9]{1,6}):([0-5][0-9](?:\.[0-9]{1,9})?)")
-
-
-def parse_size(text: str) -> int:
-    """Bytes from `80000`, `64M` or `1.5 GiB`. The suffixes are powers of 1024."""
-    size = _scaled(text.strip())
-    if size is None:
-        raise InputError(f"{quoted(text)} is not a size; write it like 80000, 500K, 64M or 2G")
-    return size
-
-
-def parse_duration(text: str) -> float:
-    """Seconds from `700ms`, `10s`, `1h30m`, `1:30` or a bare number of seconds."""
-    seconds = _duration(text.strip())
-    if seconds is None:
-        raise InputError(f"{quoted(text)} is not a duration; write it like 700ms, 10s, 5m or 1h30m")
-    return seconds
 
 
 def parse_value(parameter: Parameter, text: str) -> Value:
@@ -79,11 +57,11 @@ def format_value(parameter: Parameter, value: Value) -> str:
         case Unit.BYTES:
             return exact_size(int(value))
         case Unit.SECONDS:
-            return _exact_duration(value)
+            return exact_duration(value)
         case Unit.FRACTION if 0 < value < 1 and 1 / round(1 / value) == value:
             return f"1/{round(1 / value)}"
         case _:
-            return _plain(Decimal(str(value)))
+            return plain_number(Decimal(str(value)))
 
 
 def describe_range(parameter: Parameter) -> str:
@@ -113,24 +91,6 @@ def describe_usual_range(parameter: Parameter) -> str:
     if parameter.unit is Unit.BYTES and limits[1].isdigit():
         return f"{limits[0]} to {format_size(high)}"
     return " to ".join(limits)
-
-
-def exact_size(size_bytes: int) -> str:
-    """A size with the largest suffix that loses nothing."""
-    for suffix, factor in _FACTORS.items():
-        if size_bytes and size_bytes % factor == 0:
-            return f"{size_bytes // factor}{suffix}"
-    return str(size_bytes)
-
-
-def quoted(text: str) -> str:
-    """Someone's text for a message: short, in quotes, with control characters spelt out."""
-    return repr(text if len(text) <= 40 else f"{text[:37]}...")
-
-
-def listed(words: tuple[str, ...] | list[str], conjunction: str = "and") -> str:
-    """`A, B and C`"""
-    return f" {conjunction} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 _KINDS = {
@@ -166,19 +126,19 @@ def _read(parameter: Parameter, text: str) -> Value:
 def _number(parameter: Parameter, text: str) -> int | float | None:
     match parameter.unit:
         case Unit.SECONDS:
-            return _duration(text)
+            return read_duration(text)
         case Unit.PERCENT:
             share = text.removesuffix("%").rstrip()
-            return float(share) if re.fullmatch(_DECIMAL, share) else None
+            return float(share) if re.fullmatch(DECIMAL, share) else None
         case Unit.FRACTION:
             return _fraction(text)
         case Unit.BYTES:
-            return _scaled(text)
+            return read_size(text)
         case Unit.COUNT | Unit.BLOCKS if parameter.adarun:
-            return _scaled(text)
+            return read_size(text)
         case _:
             # No suffixes: TT=5M would read as minutes, and 10k users as 10,000.
-            return int(text.replace(",", "")) if re.fullmatch(_WHOLE, text) else None
+            return int(text.replace(",", "")) if re.fullmatch(WHOLE, text) else None
 
 
 def _within_range(parameter: Parameter, number: float) -> bool:
@@ -186,31 +146,9 @@ def _within_range(parameter: Parameter, number: float) -> bool:
     return number >= (parameter.minimum or 0) and not above
 
 
-def _scaled(text: str) -> int | None:
-    if not text.isascii() or not (match := _SCALED.fullmatch(text)):
-        return None
-    whole, number, suffix = match.groups()
-    digits = Decimal((whole or number).replace(",", ""))
-    return int(digits * _FACTORS[suffix.upper()] if suffix else digits)
-
-
 def _fraction(text: str) -> float | None:
-    match = re.fullmatch(rf"({_DECIMAL})\s*(?:/\s*([1-9][0-9]{{0,8}})|(%))?", text)
+    match = re.fullmatch(rf"({DECIMAL})\s*(?:/\s*([1-9][0-9]{{0,8}})|(%))?", text)
     return float(match[1]) / (100 if match[3] else int(match[2] or 1)) if match else None
-
-
-def _duration(text: str) -> float | None:
-    text = text.lower()
-    if re.fullmatch(_DECIMAL, text):
-        return float(text)
-    if clock := _CLOCK.fullmatch(text):
-        hours, minutes, seconds = clock.groups()
-        return float(int(hours or 0) * 3600 + int(minutes) * 60 + Decimal(seconds))
-    total, at = Decimal(0), 0
-    while span := _SPAN.match(text, at):
-        total += Decimal(span[1]) * _UNITS_S[span[2]]
-        at = span.end()
-    return float(total) if text and at == len(text) else None
 
 
 def _choice(choices: tuple[str, ...], text: str) -> str | None:
@@ -233,19 +171,3 @@ def _card_text(parameter: Parameter, text: str) -> str | None:
 
 def _room_on_card(parameter: Parameter) -> int:
     return CARD_COLUMNS - len(f"ADARUN {parameter.name}=")
-
-
-def _exact_duration(seconds: float) -> str:
-    exact = Decimal(str(seconds))
-    if not exact:
-        return "0"
-    if exact < 1:
-        return f"{_plain(exact * 1000)}ms"
-    for unit in ("h", "m"):
-        if seconds % float(_UNITS_S[unit]) == 0:
-            return f"{_plain(exact / _UNITS_S[unit])}{unit}"
-    return f"{_plain(exact)}s"
-
-
-def _plain(number: Decimal) -> str:
-    return f"{number.normalize():f}"

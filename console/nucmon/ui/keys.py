@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textual.keys import Keys, key_to_character
 
 from nucmon.errors import InputError
-from nucmon.settings.assignments import nearest_name
+from nucmon.formats.mistakes import nearest_name
 
 
 @dataclass(frozen=True, slots=True)

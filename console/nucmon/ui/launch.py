@@ -7,13 +7,13 @@ from collections.abc import Callable
 from rich.console import Console
 
 from nucmon.errors import InputError, RunError
+from nucmon.live.configuration import Config, load_config
 from nucmon.live.link import Link
-from nucmon.timeline import Timeline
+from nucmon.recording.timeline import Timeline
 from nucmon.ui.app import ConsoleApp
 from nucmon.ui.draw.themes import Colours, Painter, theme_named
 from nucmon.ui.keys import Keymap
 from nucmon.ui.model.cursor import Cursor
-from nucmon.userconfig import Config, load_config
 
 
 def show_live(link: Link, *, should_leave: Callable[[], bool] = lambda: False) -> None:

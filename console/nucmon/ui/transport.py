@@ -1,6 +1,6 @@
 """The bindings that move through time."""
 
-from nucmon.text import format_clock
+from nucmon.formats.text import format_clock
 from nucmon.ui.shell import Shell
 
 _LEAP_SAMPLES = 30

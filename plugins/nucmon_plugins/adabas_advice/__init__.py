@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nucmon.advice.rule import Advice, Case
+from nucmon.diagnosis.rule import Advice, Case
 from nucmon_plugins.adabas_advice import (
     cache,
     failures,

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from nucmon.advice.rule import Advice
-from nucmon.settings.derived import ELEMENT_BYTES, ENTRY_BYTES
+from nucmon.adabas.nucleus.derived import ELEMENT_BYTES, ENTRY_BYTES
+from nucmon.diagnosis.rule import Advice
+from nucmon.formats.text import format_number, format_size
 from nucmon.source import Level
-from nucmon.text import format_number, format_size
 from nucmon_plugins.adabas_advice.flushes import faster_flush, flush_is_flat_out
 from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
 from nucmon_plugins.adabas_advice.sizing import (

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from nucmon.advice.rule import Advice
-from nucmon.settings.derived import most_fmxio
-from nucmon.text import format_number
+from nucmon.adabas.nucleus.derived import most_fmxio
+from nucmon.diagnosis.rule import Advice
+from nucmon.formats.text import format_number
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.sizing import Values, cache_for_flushes, larger_pool, raised
 

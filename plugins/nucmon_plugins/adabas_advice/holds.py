@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from nucmon.advice.rule import Advice
-from nucmon.text import format_number
+from nucmon.diagnosis.rule import Advice
+from nucmon.formats.text import format_number
 from nucmon_plugins.adabas_advice.load import Load
 
 _HOT = "workload.hot_pct"

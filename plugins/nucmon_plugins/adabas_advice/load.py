@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from nucmon.advice.rule import Case
+from nucmon.diagnosis.rule import Case
 from nucmon.metrics.figures import percent
 from nucmon.metrics.schema import Row
 from nucmon.metrics.tables import IN_THREAD

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from nucmon.advice.rule import Advice
+from nucmon.diagnosis.rule import Advice
+from nucmon.formats.text import format_latency, format_number, format_size
 from nucmon.metrics.figures import ratio
-from nucmon.text import format_latency, format_number, format_size
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.sizing import Values, block_bytes, raised
 

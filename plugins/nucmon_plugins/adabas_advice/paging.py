@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from nucmon.advice.rule import Advice
-from nucmon.settings.adarun import M
+from nucmon.adabas.adarun import M
+from nucmon.diagnosis.rule import Advice
+from nucmon.formats.text import format_number, format_size
 from nucmon.source import Level
-from nucmon.text import format_number, format_size
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.sizing import Values, round_down
 from nucmon_plugins.adabas_advice.storage import asked_bytes, spare_bytes, storage_bytes

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from nucmon.advice.rule import Advice
+from nucmon.diagnosis.rule import Advice
+from nucmon.formats.text import format_amount, format_number
 from nucmon.metrics.schema import Row
-from nucmon.text import format_amount, format_number
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.sizing import Values, lacking, raised, times
 

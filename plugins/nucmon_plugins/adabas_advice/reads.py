@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from nucmon.advice.rule import Advice
 from nucmon.analysis.miss_curve import miss_curve
+from nucmon.diagnosis.rule import Advice
+from nucmon.formats.text import format_number
 from nucmon.source import Level
-from nucmon.text import format_number
 from nucmon_plugins.adabas_advice.cache import rereads_share
 from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
 from nucmon_plugins.adabas_advice.sizing import (

@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping
 from statistics import fmean
 
-from nucmon.settings.adabas_rules import LWP_BYTES_A_THREAD
-from nucmon.settings.adarun import BLOCK_BYTES, G, K
-from nucmon.settings.derived import ELEMENT_BYTES, ENTRY_BYTES
+from nucmon.adabas.adarun import BLOCK_BYTES, G, K
+from nucmon.adabas.nucleus.derived import ELEMENT_BYTES, ENTRY_BYTES
+from nucmon.adabas.nucleus.rules import LBP_BYTES_A_THREAD
+from nucmon.adabas.refusals import LWP_BYTES_A_THREAD
 from nucmon.settings.parameter import Unit, Value
-from nucmon.settings.rules import LBP_BYTES_A_THREAD
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.storage import copies, spare_bytes
 

@@ -1,6 +1,6 @@
 """What the pools and caches ask of a modelled machine's real storage, and what it has left."""
 
-from nucmon.settings.derived import ENTRY_BYTES
+from nucmon.adabas.nucleus.derived import ENTRY_BYTES
 from nucmon_plugins.adabas_advice.load import Load
 
 _USABLE_SHARE = 0.98

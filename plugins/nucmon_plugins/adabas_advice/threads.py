@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nucmon.advice.rule import Advice
+from nucmon.diagnosis.rule import Advice
 from nucmon.metrics.figures import percent
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.reads import at_read_limit

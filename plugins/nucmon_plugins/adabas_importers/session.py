@@ -7,11 +7,11 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
+from nucmon.adabas.adarun import ADARUN
 from nucmon.errors import InputError
+from nucmon.formats.text import format_clock
 from nucmon.importing.importer import Imported, Line, Listing
 from nucmon.metrics.schema import Sample
-from nucmon.settings.adarun import ADARUN
-from nucmon.text import format_clock
 from nucmon_plugins.adabas_importers.reading import (
     CLOCK,
     NUMBER,

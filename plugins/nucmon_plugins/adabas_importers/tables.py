@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from nucmon.adabas.adarun import ADARUN
 from nucmon.metrics.schema import Column, Kind, Table
 from nucmon.metrics.tables import DISKS, NUCLEI, POOLS, SYSTEM, THREADS
-from nucmon.settings.adarun import ADARUN
 from nucmon.source import Description
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nucmon.exporting import Export, write_csv
+from nucmon.recording.exporting import Export, write_csv
 
 
 def export(table: Export, path: Path) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from nucmon.advice.rule import Advice, Case
-from nucmon.text import format_percent, format_size
+from nucmon.diagnosis.rule import Advice, Case
+from nucmon.formats.text import format_percent, format_size
 
 _STALLED_PCT = {"cpu": 25, "memory": 5, "io": 25}
 _STOLEN_PCT = 10

@@ -1,6 +1,6 @@
 """The host's screens and alerts."""
 
-from nucmon.look import Alert, Cell, Group, Listing, Look, Page, View
+from nucmon.source.look import Alert, Cell, Group, Listing, Look, Page, View
 
 _PROCESSES = Listing(
     "Processes",

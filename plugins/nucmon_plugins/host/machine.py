@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 from nucmon.metrics.schema import Row
-from nucmon.watching import Totals
+from nucmon.source.watching import Totals
 
 _BLOCK_DEVICES = Path("/sys/block")
 _FAULTS = re.compile(r"^pg(maj)?fault (\d+)$", re.MULTILINE)

@@ -7,9 +7,8 @@ from contextlib import suppress
 import psutil
 
 from nucmon.errors import InputError
-from nucmon.settings.values import quoted
+from nucmon.formats.text import clean, quoted
 from nucmon.source import Operation, RowAction
-from nucmon.text import clean
 from nucmon_plugins.host.processes import Processes
 
 _NICEST, _KEENEST = 19, -20

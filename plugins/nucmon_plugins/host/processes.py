@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import psutil
 
+from nucmon.formats.text import clean
 from nucmon.metrics.schema import Row
-from nucmon.text import clean
 from nucmon_plugins.host.tables import MOST_THREADS
 
 _STATES = {"stopped": "held", "disk-sleep": "disk wait", "tracing-stop": "traced"}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Row, Sample
 from nucmon.source import Description, Request
-from nucmon.watching import Watcher
+from nucmon.source.watching import Watcher
 from nucmon_plugins.host.look import LOOK
 from nucmon_plugins.host.machine import Machine
 from nucmon_plugins.host.operations import OPERATIONS, Operations, parse

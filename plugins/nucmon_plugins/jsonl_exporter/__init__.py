@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from nucmon.exporting import Export
+from nucmon.recording.exporting import Export
 
 
 def export(table: Export, path: Path) -> None:

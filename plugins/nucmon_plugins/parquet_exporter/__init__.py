@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 
-from nucmon.exporting import Export
+from nucmon.recording.exporting import Export
 from nucmon.recording.schema import column_list, quote_text
 
 

@@ -1,6 +1,6 @@
 """`--source postgres:DSN`: a PostgreSQL server, of version 14 or later."""
 
-from nucmon.extras import needs_extra
+from nucmon.formats.extras import needs_extra
 from nucmon.source import Request, Source
 
 

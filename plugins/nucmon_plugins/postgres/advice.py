@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from decimal import Decimal
 
-from nucmon.advice.rule import Advice, Case
-from nucmon.text import format_duration, format_number, format_percent, format_size
+from nucmon.diagnosis.rule import Advice, Case
+from nucmon.formats.text import format_duration, format_number, format_percent, format_size
 from nucmon_plugins.postgres.backends import is_long_idle
 from nucmon_plugins.postgres.tables import LONG_IDLE_S
 from nucmon_plugins.postgres.units import amount, written

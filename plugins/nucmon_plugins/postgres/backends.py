@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from nucmon.formats.passwords import HIDDEN, hide_passwords
+from nucmon.formats.text import clean
 from nucmon.metrics.schema import Row
-from nucmon.passwords import HIDDEN, hide_passwords
-from nucmon.text import clean
 from nucmon_plugins.postgres.tables import BLOCKERS, LONG_IDLE_S, WAIT_CLASSES
 
 View = Mapping[str, Any]

@@ -7,8 +7,8 @@ from decimal import Decimal
 from typing import Any
 
 from nucmon.errors import InputError
+from nucmon.formats.text import listed, quoted
 from nucmon.settings.parameter import Parameter, Unit, Value
-from nucmon.settings.values import listed, quoted
 from nucmon_plugins.postgres.server import Server
 from nucmon_plugins.postgres.units import amount, written
 

@@ -1,6 +1,6 @@
 """PostgreSQL's screens and alerts."""
 
-from nucmon.look import Alert, Cell, Group, Listing, Look, Page, View
+from nucmon.source.look import Alert, Cell, Group, Listing, Look, Page, View
 from nucmon_plugins.postgres.tables import WAIT_CLASSES
 
 _PID = Cell("pid", "PID")

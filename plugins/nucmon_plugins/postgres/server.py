@@ -10,7 +10,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import DictRow, dict_row
 
 from nucmon.errors import InputError, RunError
-from nucmon.passwords import HIDDEN
+from nucmon.formats.passwords import HIDDEN
 
 OLDEST_VERSION = 14
 TIMEOUT_MS = 2000

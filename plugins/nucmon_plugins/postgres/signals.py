@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from nucmon.errors import InputError
-from nucmon.settings.values import quoted
+from nucmon.formats.text import quoted
 from nucmon.source import Operation, RowAction
 from nucmon_plugins.postgres.server import Server
 

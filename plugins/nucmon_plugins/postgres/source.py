@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from typing import Any
 
 from nucmon.errors import InputError
+from nucmon.formats.mistakes import located
 from nucmon.metrics.schema import Sample
-from nucmon.mistakes import located
 from nucmon.settings.assignments import find_parameter
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import parse_value
 from nucmon.source import Applied, Change, Description, Request
-from nucmon.watching import Watcher
+from nucmon.source.watching import Watcher
 from nucmon_plugins.postgres import backends, signals, statistics
 from nucmon_plugins.postgres.changes import Configuration
 from nucmon_plugins.postgres.look import look

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from nucmon.metrics.schema import Kind, Row
-from nucmon.watching import Totals
+from nucmon.source.watching import Totals
 from nucmon_plugins.postgres.tables import DATABASES, IO
 
 View = Mapping[str, Any]

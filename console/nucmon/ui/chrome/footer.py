@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from nucmon.text import format_clock
+from nucmon.formats.text import format_clock
 from nucmon.ui.draw.lines import Line, Span, inked, spread, width_of
 from nucmon.ui.keys import BINDINGS, Keymap
 from nucmon.ui.model.cursor import Cursor

@@ -6,8 +6,7 @@ from functools import partial
 from statistics import fmean
 
 from nucmon.analysis.overhead import harmless_overhead
-from nucmon.live.pace import Pace
-from nucmon.text import (
+from nucmon.formats.text import (
     UNKNOWN,
     AtLeast,
     format_clock,
@@ -15,6 +14,7 @@ from nucmon.text import (
     format_duration,
     format_number,
 )
+from nucmon.live.pace import Pace
 from nucmon.ui.draw.boxes import MARGIN, box
 from nucmon.ui.draw.graphs import area, ceiling
 from nucmon.ui.draw.lines import Line, Span, beside, block, divide, inked, pad, spread, width_of

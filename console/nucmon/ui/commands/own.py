@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from nucmon.adabas.decks.writer import write_deck
 from nucmon.errors import InputError
-from nucmon.settings.deck_writer import write_deck
-from nucmon.settings.values import parse_duration
-from nucmon.text import format_clock
+from nucmon.formats.quantities import parse_duration
+from nucmon.formats.text import format_clock
 from nucmon.ui.model.cursor import SPEEDS
 from nucmon.ui.shell import Shell
 from nucmon.ui.windows.question import Question

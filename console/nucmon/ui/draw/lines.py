@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
-from nucmon.text import clean
+from nucmon.formats.text import clean
 
 Click = Callable[[], object]
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from nucmon.timeline import Timeline
+from nucmon.recording.timeline import Timeline
 from nucmon.ui.model.frame import Frame, Track
 from nucmon.ui.model.journal import Mark
 

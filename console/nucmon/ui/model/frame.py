@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 
-from nucmon.advice.adviser import Adviser
-from nucmon.advice.bottleneck import Bottleneck, bottleneck
-from nucmon.advice.rule import Case
+from nucmon.diagnosis.adviser import Adviser
+from nucmon.diagnosis.bottleneck import Bottleneck, bottleneck
+from nucmon.diagnosis.rule import Case
 from nucmon.metrics.figures import Figures, figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import Sample
+from nucmon.recording.timeline import Timeline
 from nucmon.source import Change, Description, Event
-from nucmon.timeline import Timeline
 from nucmon.ui.model.history import History
 from nucmon.ui.model.journal import Journal
 from nucmon.ui.model.settings import Settings

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nucmon.metrics.figures import Figures, figures
 from nucmon.metrics.interval import Interval
-from nucmon.timeline import Timeline
+from nucmon.recording.timeline import Timeline
 
 _MOST_KEPT = 1500
 

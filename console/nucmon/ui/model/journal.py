@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from nucmon.live.alerts import active_alerts
+from nucmon.diagnosis.alerts import active_alerts
+from nucmon.recording.timeline import Timeline
 from nucmon.source import Change, Event
-from nucmon.timeline import Timeline
 from nucmon.ui.model.settings import assignment
 
 MESSAGES = 10_000

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
+from nucmon.formats.text import UNKNOWN, format_compact, format_number, format_percent
 from nucmon.metrics.schema import Row
-from nucmon.text import UNKNOWN, format_compact, format_number, format_percent
 from nucmon.ui.draw.graphs import bar
 from nucmon.ui.draw.lines import Line, Span, divide, fit, pad
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from functools import partial
 
 from nucmon.analysis.listed import Listed, Worked
-from nucmon.look import Listing
+from nucmon.formats.text import format_amount, format_number
 from nucmon.metrics.schema import Kind, Row, Table
-from nucmon.text import format_amount, format_number
+from nucmon.source.look import Listing
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, Ink, gauge, share, state_ink, words
 from nucmon.ui.panels.grid import Grid

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from nucmon.formats.text import UNKNOWN, format_number
 from nucmon.metrics.catalog import FIGURES, Figure
-from nucmon.text import UNKNOWN, format_number
 from nucmon.ui.draw.graphs import bar
 from nucmon.ui.draw.lines import Line, Span, fit, labelled
 from nucmon.ui.model.frame import Frame

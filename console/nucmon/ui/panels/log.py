@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from nucmon.formats.text import format_clock
 from nucmon.source import Event
-from nucmon.text import format_clock
 from nucmon.ui.draw.lines import Line, Span, fit, inked, pad, printable, wrap
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.model.journal import MESSAGES

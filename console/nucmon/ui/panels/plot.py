@@ -10,9 +10,9 @@ from statistics import median
 
 from rich.cells import cell_len
 
+from nucmon.formats.text import format_clock, format_duration
 from nucmon.metrics.catalog import Figure
 from nucmon.metrics.figures import TIME_SHARES
-from nucmon.text import format_clock, format_duration
 from nucmon.ui.draw.graphs import ZERO, area, ceiling
 from nucmon.ui.draw.lines import Line, Span, divide, fit, labelled, pad, printable
 from nucmon.ui.model.frame import Frame

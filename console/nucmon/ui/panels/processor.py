@@ -1,9 +1,9 @@
 """The panel that splits processor time into work and each cause of overhead."""
 
+from nucmon.formats.text import format_percent
 from nucmon.metrics.figures import BESIDE_NUCLEI, percent, used_time_us
 from nucmon.metrics.schema import Column
 from nucmon.source import Description
-from nucmon.text import format_percent
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import load_ink
 from nucmon.ui.panels.facts import Fact, Facts, figure

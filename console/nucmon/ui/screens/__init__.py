@@ -1,9 +1,9 @@
 """The screens, in the order of their keys."""
 
-from nucmon.advice.adviser import rule_names
-from nucmon.look import Listing, Page, View
+from nucmon.diagnosis.adviser import rule_names
 from nucmon.metrics.tables import STANDARD
 from nucmon.source import Description
+from nucmon.source.look import Listing, Page, View
 from nucmon.ui.screens.activity import Activity
 from nucmon.ui.screens.advice import Advice
 from nucmon.ui.screens.cluster import Cluster

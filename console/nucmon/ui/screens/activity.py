@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from nucmon.analysis.listed import every_cell
-from nucmon.look import Cell, Listing
 from nucmon.metrics.figures import TIME_SHARES, percent
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row, Table
 from nucmon.metrics.tables import THREAD_STATES
+from nucmon.source.look import Cell, Listing
 from nucmon.ui.draw.lines import Line
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, gauge, share, state_ink, words

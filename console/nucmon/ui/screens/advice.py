@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from nucmon.advice.consultation import LEVELS, cost_text
-from nucmon.advice.findings import Finding, findings_of
-from nucmon.advice.remedy import command_line, remedy, restart_note, typed
-from nucmon.advice.rule import Case
 from nucmon.analysis.miss_curve import miss_curve
+from nucmon.diagnosis.consultation import LEVELS, cost_text
+from nucmon.diagnosis.findings import Finding, findings_of
+from nucmon.diagnosis.remedy import command_line, remedy, restart_note, typed
+from nucmon.diagnosis.rule import Case
+from nucmon.formats.text import format_duration, format_number, format_percent
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
-from nucmon.text import format_duration, format_number, format_percent
 from nucmon.ui.draw.graphs import bar
 from nucmon.ui.draw.lines import Line, Span, fit, hang, wrap
 from nucmon.ui.model.frame import Frame

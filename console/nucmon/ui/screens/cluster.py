@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
+from nucmon.formats.text import UNKNOWN, format_duration, format_latency, format_percent
 from nucmon.metrics.figures import buffer_efficiency, cpu_time_us, percent, ratio
 from nucmon.metrics.schema import Row
-from nucmon.text import UNKNOWN, format_duration, format_latency, format_percent
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, any_ink, gauge, load_ink, share, state_ink, words
 from nucmon.ui.panels.facts import Fact, Facts, figure, rate, total

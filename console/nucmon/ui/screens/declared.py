@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from nucmon.look import Group, Page, View
+from nucmon.source.look import Group, Page, View
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import words
 from nucmon.ui.panels.declared_grid import declared_grid

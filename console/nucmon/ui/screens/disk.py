@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from nucmon.formats.text import format_latency, format_size
 from nucmon.metrics.figures import percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
-from nucmon.text import format_latency, format_size
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, gauge, load_ink, words
 from nucmon.ui.panels.facts import Facts, figure

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nucmon.text import format_percent
+from nucmon.formats.text import format_percent
 from nucmon.ui.draw.lines import Line, wrap
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.facts import Fact, Facts, Prose, figure

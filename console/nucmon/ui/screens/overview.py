@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nucmon.text import format_clock
+from nucmon.formats.text import format_clock
 from nucmon.ui.draw.lines import Line, Span, width_of, wrap
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import any_ink, load_ink

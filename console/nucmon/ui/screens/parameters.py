@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nucmon.analysis.effect import Effect, effect
+from nucmon.formats.text import format_change, format_clock, format_duration
 from nucmon.metrics.schema import Row
 from nucmon.settings.parameter import Parameter
 from nucmon.settings.values import describe_usual_range
 from nucmon.source import Change
-from nucmon.text import format_change, format_clock, format_duration
 from nucmon.ui.draw.lines import Line, Span, fit, wrap
 from nucmon.ui.model.frame import Frame, Track
 from nucmon.ui.model.settings import (

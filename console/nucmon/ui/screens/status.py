@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from nucmon.formats.text import format_amount, format_compact, format_size
 from nucmon.metrics.figures import percent
 from nucmon.metrics.schema import Row
-from nucmon.text import format_amount, format_compact, format_size
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, any_ink, gauge, load_ink, share, words
 from nucmon.ui.panels.facts import Fact, Facts, figure, total

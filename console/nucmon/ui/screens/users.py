@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from nucmon.formats.text import format_duration, format_latency
 from nucmon.metrics.figures import ratio
 from nucmon.metrics.schema import Row
-from nucmon.text import format_duration, format_latency
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, any_ink, state_ink, words
 from nucmon.ui.panels.grid import Grid

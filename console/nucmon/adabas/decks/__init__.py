@@ -1,0 +1,1 @@
+"""ADARUN decks: finding the cards, reading them, reviewing them and writing them."""

@@ -1,0 +1,44 @@
+"""Judges a deck as a whole: how it is written, and what its values mean together."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from nucmon.adabas.decks.reader import Deck
+from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.adabas.nucleus.in_force import Settings, notes_on
+from nucmon.adabas.refusals import adabas_findings
+from nucmon.formats.text import listed
+from nucmon.settings.finding import Finding
+from nucmon.settings.parameter import Value
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """What the deck gives, with LFIOP=1 worked out, and the findings in the order of its lines."""
+
+    settings: dict[str, Value]
+    findings: list[Finding]
+
+
+def review_deck(deck: Deck) -> Review:
+    """Everything that can be said about a deck without running it."""
+    settings = Settings.starting_with(deck.values)
+    combined = [
+        *settings.findings(about=deck.values),
+        *(f for f in adabas_findings(settings.values) if set(f.names) & deck.values.keys()),
+        *notes_on(deck.values, settings),
+    ]
+    # A rule would judge the default in place of a value that could not be read, and a deck has
+    # no say in nucmon's own settings.
+    unknown = {f.name for f in deck.findings if f.level == "error"} | {"workload", "workload.users"}
+    findings = deck.findings + [deck.locate(f) for f in combined if unknown.isdisjoint(f.names)]
+    findings.sort(key=lambda finding: finding.line or 0)
+    findings += not_acted_on(deck.values)
+    return Review({name: settings.values[name] for name in deck.values}, findings)
+
+
+def not_acted_on(names: Iterable[str]) -> Iterator[Finding]:
+    """One finding that lists the real parameters among these which the engine ignores."""
+    if ignored := [name for name in names if PARAMETERS[name].ignored]:
+        message = f"accepted, but nucmon does not act on {listed(ignored, 'or')}"
+        yield Finding("info", ignored[0], message, related=tuple(ignored[1:]))

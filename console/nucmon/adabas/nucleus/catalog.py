@@ -1,0 +1,114 @@
+"""Every setting of the embedded engine: nucmon's own, and ADARUN's."""
+
+from nucmon.adabas.adarun import ACTED_ON, IGNORED
+from nucmon.adabas.nucleus.autotune import AUTOTUNE
+from nucmon.adabas.nucleus.hardware import GOVERNED, MACHINE, MODELLED, PRIORITIES
+from nucmon.settings.parameter import Parameter, Unit
+
+MAX_NUCLEI = 32
+
+_NUCLEI = Parameter(
+    "nuclei",
+    Unit.COUNT,
+    "Nuclei that serve the database. Unless given, 2 in a cluster and otherwise 1.",
+    "Cluster",
+    default=1,
+    minimum=1,
+    maximum=MAX_NUCLEI,
+)
+
+WORKLOAD = (
+    Parameter(
+        "workload",
+        Unit.CHOICE,
+        "What the built-in users run: a mix of order-entry transactions, a short card transaction "
+        "that always updates, or `mixed`, which is interactive users beside batch jobs.",
+        "Workload",
+        default="update",
+        choices=("update", "read-only", "update-heavy", "debit-credit", "mixed"),
+    ),
+    Parameter(
+        "workload.users",
+        Unit.COUNT,
+        "Built-in users, spread over the nuclei.",
+        "Workload",
+        default=200,
+        minimum=0,
+        maximum=100_000,
+    ),
+    Parameter(
+        "workload.think",
+        Unit.SECONDS,
+        "A user's mean pause between transactions. 0 is flat out.",
+        "Workload",
+        default=0.7,
+        minimum=0,
+        maximum=3600,
+    ),
+    Parameter(
+        "workload.interactive_pct",
+        Unit.PERCENT,
+        "In `mixed`, the share of all processors that the users ask for together, each pacing "
+        "itself. Unless given, they pause for workload.think.",
+        "Workload",
+        minimum=0,
+        maximum=100,
+    ),
+    Parameter(
+        "workload.batch_jobs",
+        Unit.COUNT,
+        "In `mixed`, batch jobs, which take what is left. Unless given, 3 for each processor and "
+        "at least 4.",
+        "Workload",
+        minimum=0,
+        maximum=30_000,
+    ),
+    Parameter(
+        "workload.heavy_jobs",
+        Unit.COUNT,
+        "In `mixed`, CPU-heavy jobs at interactive priority that never pause.",
+        "Workload",
+        default=0,
+        minimum=0,
+        maximum=1000,
+    ),
+    Parameter(
+        "workload.hot_pct",
+        Unit.PERCENT,
+        "Transactions that go to the first warehouse on top of its fair share, and so meet in "
+        "the hold queue.",
+        "Workload",
+        default=0.0,
+        minimum=0,
+        maximum=100,
+    ),
+    Parameter(
+        "workload.warehouses",
+        Unit.COUNT,
+        "The size of a new database, at about 1.3 MB of disk a warehouse.",
+        "Workload",
+        default=16,
+        minimum=1,
+        maximum=65_535,
+        live=False,
+    ),
+)
+
+_CLUSTER_ENDS = max(n for n, parameter in enumerate(ACTED_ON) if parameter.group == "Cluster") + 1
+
+PARAMETERS = {
+    parameter.name: parameter
+    for parameter in (
+        *ACTED_ON[:_CLUSTER_ENDS],
+        _NUCLEI,
+        *ACTED_ON[_CLUSTER_ENDS:],
+        *WORKLOAD,
+        *PRIORITIES,
+        MACHINE,
+        *MODELLED,
+        *GOVERNED,
+        *AUTOTUNE,
+        *IGNORED,
+    )
+}
+"""By name, in the order that forms and displays show them."""

@@ -1,0 +1,35 @@
+"""What follows from several settings together, worked out as the engine does it."""
+
+from nucmon.adabas.adarun import ADARUN
+from nucmon.adabas.nucleus.rules import MOST_FMXIO_A_VOLUME, Values
+
+ENTRY_BYTES, ELEMENT_BYTES = 400, 1024
+"""A directory entry and a data element of the shared cache, as in engine/src/config.rs."""
+
+
+def cache_parts(values: Values) -> tuple[float, float]:
+    """The shared cache's directory entries, and its bytes of data."""
+    entries, elements = values["DIRRATIO"], values["ELEMENTRATIO"]
+    lots = values["CLUCACHESIZE"] / (entries * ENTRY_BYTES + elements * ELEMENT_BYTES)
+    return lots * entries, lots * elements * ELEMENT_BYTES
+
+
+def keeps_unchanged(values: Values) -> bool:
+    """Whether the shared cache holds more than the changed blocks."""
+    return bool(values["CLUSTER"] == "LOCAL" and values["CLUCACHEUNCHANGED"] == "YES")
+
+
+def caching_areas(values: Values) -> int:
+    """Of each kind, in a nucleus's Caching Facility."""
+    return int(values["CMAXCSPS"]) if values["CACHE"] == "YES" else 0
+
+
+def private_bytes(values: Values) -> int:
+    """A nucleus's own room for blocks: its pool and its Caching Facility."""
+    return int(values["LBP"] + caching_areas(values) * (values["CASSOMAXS"] + values["CDATAMAXS"]))
+
+
+def most_fmxio(values: Values) -> int:
+    """Beyond this, FMXIO starts no more writes."""
+    in_all = int(ADARUN["FMXIO"].maximum or 0)
+    return in_all if values.get("ASYTVS") == "NO" else MOST_FMXIO_A_VOLUME

@@ -1,0 +1,81 @@
+"""The settings that choose a machine, and those that describe a modelled one."""
+
+from typing import Any
+
+from nucmon.adabas.adarun import G, M
+from nucmon.settings.parameter import Parameter, Unit
+
+HOST = "host"
+
+
+def _setting(name: str, unit: Unit, text: str, **facts: Any) -> Parameter:
+    return Parameter(name, unit, text, "Machine", **facts)
+
+
+def _choice(name: str, text: str, default: str | None, choices: str) -> Parameter:
+    return _setting(name, Unit.CHOICE, text, default=default, choices=tuple(choices.split()))
+
+
+def _count(name: str, text: str, default: int, maximum: int) -> Parameter:
+    return _setting(name, Unit.COUNT, text, default=default, minimum=1, maximum=maximum)
+
+
+# fmt: off
+MACHINE = _setting(
+    "machine", Unit.TEXT,
+    "What the nuclei run on. `host` is this computer, where every figure is measured. The others "
+    "are modelled, and bring their own defaults.",
+    default=HOST, choices=(HOST, "zec12", "z9", "z900", "as400"), live=False,
+)
+
+DATABASE = _setting(
+    "database", Unit.TEXT, "The files and transactions of a modelled machine's database.",
+    default="orders-2012", live=False,
+    choices=("orders-2012", "orders-small", "orders-2006", "orders-2006-padded", "cards"),
+)
+
+MODELLED = (
+    DATABASE,
+    _setting("machine.scale", Unit.FRACTION, "Shrinks the database, memory and run length alike, "
+             "to finish sooner. Results are at full size. Unless given, the smallest that leaves "
+             "every pool enough.", minimum=1 / 10_000, maximum=1, live=False),
+    _count("machine.systems", "Systems (LPARs) in the sysplex.", 1, 32),
+    _count("machine.cps", "Processors of each system.", 4, 256),
+    _setting("machine.storage", Unit.BYTES, "Real storage of each system. What does not fit in it "
+             "is paged.", default=64 * G, minimum=64 * M, maximum=64 * 1024 * G),
+    _choice("machine.zhpf", "High Performance FICON: less channel and processor time for each "
+            "I/O.", "off", "on off"),
+    _choice("machine.pages", "The pages behind the shared cache of CLUSTER=LOCAL. Unless given, 1m "
+            "with LARGEPAGE=YES and otherwise 4k.", None, "4k 1m 1m-fixed 2g-fixed"),
+    _choice("machine.paging", "Where pages go that real storage has no room for.",
+            "disk", "disk flash"),
+    _choice("machine.line", "How users reach the nuclei: from the same system, or over a line of "
+            "Entire Net-Work.", "local", "local ctca fctc-622 fctc-631 tcpip xcf"),
+    _choice("machine.duplex", "The structures of CLUSTER=SYSPLEX that a second coupling facility "
+            "keeps too.", "none", "none cache lock both"),
+    _choice("machine.cf", "Where the coupling facility is: in the same machine, or across a link.",
+            "internal", "internal remote"),
+    _choice("machine.raid", "How the disks are protected. `raid5-exposed` has lost an arm.",
+            "raid5", "none mirror raid5 raid5-exposed"),
+)
+"""Only a modelled machine has these."""
+
+GOVERNED = (
+    _count("machine.cpw", "A governed machine's processor rating, for all its processors together. "
+           "It sets their speed.", 240, 1_000_000),
+    _count("machine.interactive_cpw", "Its interactive rating.", 70, 1_000_000),
+    _choice("machine.knee", "The rule that puts the knee and the maximum, from the interactive "
+            "rating. `v4r5` makes interactive work wait instead of charging for it.",
+            "7xx", "7xx custom server v4r5"),
+)
+"""Only a modelled machine with an interactive rating has these."""
+
+PRIORITIES = (
+    Parameter("QDYNPTYSCD", Unit.COUNT, "Dynamic scheduling: with 1, a job gains priority as it "
+              "waits and loses it when it overuses the processor.", "Priorities",
+              default=1, minimum=0, maximum=1),
+    Parameter("QDYNPTYADJ", Unit.COUNT, "Dynamic adjustment: with 1, interactive jobs drop a band "
+              "of priority every 15 s past the knee, and recover below it.", "Priorities",
+              default=0, minimum=0, maximum=1),
+)
+# fmt: on

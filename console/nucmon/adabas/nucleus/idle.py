@@ -1,0 +1,63 @@
+"""Says so when a setting is given that cannot act beside the others."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+
+from nucmon.adabas.nucleus.rules import Values
+from nucmon.settings.finding import Finding, Level
+
+
+@dataclass(frozen=True, slots=True)
+class _Need:
+    names: str
+    met: Callable[[Values], bool]
+    otherwise: str
+    level: Level = "warning"
+
+
+def _is(name: str, value: object) -> Callable[[Values], bool]:
+    return lambda values: values.get(name) == value
+
+
+def _has_knee(values: Values) -> bool:
+    return values.get("machine.knee") not in (None, "v4r5")
+
+
+def _paces_by_think(values: Values) -> bool:
+    return values.get("workload") != "mixed" or values["workload.interactive_pct"] is None
+
+
+# LARGEPAGE is in real decks for the sake of storage that nucmon does not model, so it is no slip.
+_NEEDS = (
+    _Need("CASSOMAXS CDATAMAXS CMAXCSPS", _is("CACHE", "YES"), "without CACHE=YES"),
+    _Need("LARGEPAGE", lambda values: "machine.pages" in values, "on host", "info"),
+    _Need("LARGEPAGE", _is("CLUSTER", "LOCAL"), "in the model without CLUSTER=LOCAL", "info"),
+    _Need("LARGEPAGE", _is("machine.pages", None), "beside machine.pages", "info"),
+    _Need("machine.pages", _is("CLUSTER", "LOCAL"), "without CLUSTER=LOCAL"),
+    _Need("machine.duplex machine.cf", _is("CLUSTER", "SYSPLEX"), "without CLUSTER=SYSPLEX"),
+    _Need("QDYNPTYADJ", _has_knee, "without a knee, which as400 has unless machine.knee=v4r5"),
+    _Need("QDYNPTYADJ", _is("QDYNPTYSCD", 1), "without QDYNPTYSCD=1"),
+    _Need(
+        "workload.batch_jobs workload.heavy_jobs workload.interactive_pct QDYNPTYSCD QDYNPTYADJ "
+        "machine.interactive_cpw machine.knee",
+        _is("workload", "mixed"),
+        "without workload=mixed",
+    ),
+    _Need(
+        "workload.think",
+        _paces_by_think,
+        "while workload.interactive_pct paces the users; unset that with workload.interactive_pct=",
+    ),
+)
+
+
+def idle_settings(before: Values, after: Values, given: Collection[str]) -> Iterator[Finding]:
+    """Those among `given` that got a new value to no effect, and those that a change disabled."""
+    for name in given:
+        if after.get(name) in (None, before.get(name)):
+            continue
+        unmet = (n for n in _NEEDS if name in n.names.split() and not n.met(after))
+        if need := next(unmet, None):
+            yield Finding(need.level, name, f"{name} has no effect {need.otherwise}")
+    if "QDYNPTYSCD" in given and not after["QDYNPTYSCD"] and before["QDYNPTYADJ"] == 1:
+        yield Finding("warning", "QDYNPTYSCD", "QDYNPTYSCD=0 turns QDYNPTYADJ off too")

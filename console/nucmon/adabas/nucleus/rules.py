@@ -1,0 +1,169 @@
+"""Rules between settings: what the engine cannot run, and what it can but is probably a slip."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from nucmon.adabas.nucleus.autotune import bounds_findings
+from nucmon.adabas.nucleus.catalog import MAX_NUCLEI, PARAMETERS
+from nucmon.settings.finding import Finding
+from nucmon.settings.parameter import Unit
+from nucmon.settings.values import format_value
+
+LBP_BYTES_A_THREAD = 50_000
+MOST_FMXIO_A_VOLUME = 16
+
+_MOST_LOCAL_NUCLEI = 31
+_MOST_HOLDS_A_TRANSACTION = 17
+_CLUSTER_ONLY = ("CLUCACHESIZE", "CLULOCKSIZE", "CLUCACHEUNCHANGED", "DIRRATIO", "ELEMENTRATIO")
+
+Values = Mapping[str, Any]
+"""Complete settings, where each name's declaration says what type its value has."""
+
+
+def engine_findings(values: Values) -> Iterator[Finding]:
+    """What holds wherever these settings run."""
+    for rules in (_cluster, _logs, _pools, _workload, _ratings, _adabas_limits, bounds_findings):
+        yield from rules(values)
+
+
+def shown(values: Values, name: str) -> str:
+    """`LBP=64M`"""
+    return f"{name}={format_value(PARAMETERS[name], values[name])}"
+
+
+def processors(values: Values) -> int:
+    """All those of a modelled machine, or those of the host that this process may use."""
+    if "machine.cps" in values:
+        return int(values["machine.systems"] * values["machine.cps"])
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def all_jobs(values: Values) -> int:
+    """The built-in users, with the batch and CPU-heavy jobs of `mixed`."""
+    others = ("batch_jobs", "heavy_jobs") if values.get("workload") == "mixed" else ()
+    return sum(values.get(f"workload.{name}", 0) for name in ("users", *others))
+
+
+def error(name: str, message: str, *related: str) -> Finding:
+    """A combination that is refused."""
+    return Finding("error", name, message, related=related)
+
+
+def warning(name: str, message: str, *related: str) -> Finding:
+    """A combination that runs."""
+    return Finding("warning", name, message, related=related)
+
+
+def _cluster(values: Values) -> Iterator[Finding]:
+    kind, nuclei = values["CLUSTER"], shown(values, "nuclei")
+    if kind == "NO":
+        if values["nuclei"] > 1:
+            message = f"{nuclei} needs a cluster: set CLUSTER=LOCAL or SYSPLEX, or nuclei=1"
+            yield error("nuclei", message, "CLUSTER")
+        for name in _CLUSTER_ONLY:
+            if values[name] != PARAMETERS[name].default:
+                yield warning(name, f"{name} has no effect with CLUSTER=NO")
+        return
+    if kind == "LOCAL" and values["nuclei"] > _MOST_LOCAL_NUCLEI:
+        message = (
+            f"{nuclei}: CLUSTER=LOCAL takes 1 to {_MOST_LOCAL_NUCLEI} nuclei, "
+            f"and CLUSTER=SYSPLEX 1 to {MAX_NUCLEI}"
+        )
+        yield error("nuclei", message, "CLUSTER")
+    if kind == "LOCAL" and min(values["nuclei"], values.get("machine.systems", 1)) > 1:
+        message = (
+            f"the model spreads the nuclei over {shown(values, 'machine.systems')}, but real "
+            "nuclei of CLUSTER=LOCAL share one system; use CLUSTER=SYSPLEX or machine.systems=1"
+        )
+        yield warning("machine.systems", message, "CLUSTER")
+    if kind == "SYSPLEX" and values["CLUCACHEUNCHANGED"] == "YES":
+        message = "CLUCACHEUNCHANGED has no effect with SYSPLEX, which caches changed blocks only"
+        yield warning("CLUCACHEUNCHANGED", message, "CLUSTER")
+    if values["READONLY"] == "YES":
+        message = "nucmon honours READONLY=YES in a cluster, but real Adabas forces READONLY=NO"
+        yield warning("READONLY", message, "CLUSTER")
+
+
+def _logs(values: Values) -> Iterator[Finding]:
+    if values["NPLOG"] == 1:
+        yield error("NPLOG", "NPLOG: one log has none to switch to; it takes 0, or 2 to 8")
+    elif values["NPLOG"] and values["DUALPLS"]:
+        message = f"DUALPLS clashes with {shown(values, 'NPLOG')}: set NPLOG=0, or use PLOGSIZE"
+        yield error("DUALPLS", message, "NPLOG")
+    elif values["NPLOG"] and not values["PLOGSIZE"]:
+        message = f"{shown(values, 'NPLOG')} needs PLOGSIZE, the size of each log in blocks"
+        yield error("NPLOG", message, "PLOGSIZE")
+    elif values["PLOGSIZE"] and not values["NPLOG"]:
+        yield warning("PLOGSIZE", "PLOGSIZE has no effect with NPLOG=0")
+    if values["NPLOGBUFFERS"] > 1 and not values["NPLOG"] and not values["DUALPLS"]:
+        message = "NPLOGBUFFERS has no effect in nucmon without NPLOG or DUALPLS"
+        yield Finding("info", "NPLOGBUFFERS", message)
+
+
+def _pools(values: Values) -> Iterator[Finding]:
+    pool = shown(values, "LBP")
+    if values["LBP"] < (advised := values["NT"] * LBP_BYTES_A_THREAD):
+        message = (
+            f"{pool} is under {LBP_BYTES_A_THREAD:,} bytes a thread; "
+            f"{shown(values, 'NT')} calls for {advised} or more"
+        )
+        yield warning("LBP", message, "NT")
+    if values["LBP"] <= values["LFIOP"]:
+        message = f"{shown(values, 'LFIOP')} is not below {pool}, which Adabas 7.4 requires"
+        yield warning("LFIOP", message, "LBP")
+    if values["NISNHQ"] > (quarter := values["NH"] // 4):
+        message = f"{shown(values, 'NISNHQ')} is over NH/4, which is {quarter}"
+        yield warning("NISNHQ", message, "NH")
+    if values["TT"] >= values["TNAE"]:
+        message = (
+            f"{shown(values, 'TT')} is not below {shown(values, 'TNAE')}, so an idle user "
+            "loses the session before the transaction times out"
+        )
+        yield warning("TT", message, "TNAE")
+    if values["ASYTVS"] == "YES" and values["FMXIO"] > MOST_FMXIO_A_VOLUME:
+        message = f"{shown(values, 'FMXIO')} acts as {MOST_FMXIO_A_VOLUME} with ASYTVS=YES"
+        yield warning("FMXIO", message, "ASYTVS")
+
+
+def _workload(values: Values) -> Iterator[Finding]:
+    if not values.get("workload.users"):
+        return
+    if all_jobs(values) > values["NU"] * values["nuclei"]:
+        jobs = " and the other jobs" if values["workload"] == "mixed" else ""
+        message = (
+            f"{shown(values, 'workload.users')}{jobs} do not fit in {shown(values, 'NU')} with "
+            f"{shown(values, 'nuclei')}; the rest get response 72"
+        )
+        yield warning("NU", message, "workload.users", "workload.batch_jobs", "nuclei")
+    holds_many = values["workload"] not in ("read-only", "debit-credit")
+    if holds_many and values["NISNHQ"] < _MOST_HOLDS_A_TRANSACTION:
+        message = (
+            f"{shown(values, 'NISNHQ')} gives the longest transactions response 47: "
+            f"they hold {_MOST_HOLDS_A_TRANSACTION} records"
+        )
+        yield warning("NISNHQ", message, "workload")
+
+
+def _ratings(values: Values) -> Iterator[Finding]:
+    if "machine.cpw" in values and values["machine.interactive_cpw"] > values["machine.cpw"]:
+        message = (
+            f"{shown(values, 'machine.interactive_cpw')} is above {shown(values, 'machine.cpw')}, "
+            "of which it is a part"
+        )
+        yield error("machine.interactive_cpw", message, "machine.cpw")
+
+
+def _adabas_limits(values: Values) -> Iterator[Finding]:
+    # The modelled machines stand for runs of later versions, whose storage is of 64 bits.
+    any_size = "machine.storage" in values
+    for name, value in values.items():
+        if any_size and PARAMETERS[name].unit is Unit.BYTES:
+            continue
+        limit = PARAMETERS[name].adabas_maximum
+        if limit is not None and value is not None and value > limit:
+            message = (
+                f"{shown(values, name)} is above {format_value(PARAMETERS[name], limit)}, "
+                "the limit of Adabas 7.4.4; a later version may take it"
+            )
+            yield warning(name, message)

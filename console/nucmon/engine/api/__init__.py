@@ -1,0 +1,1 @@
+"""The engine as a database for a Python program: Database, File and User."""

@@ -1,0 +1,1 @@
+"""Modelled machines: their profiles, and the scale at which they run."""

@@ -1,0 +1,88 @@
+"""The machines that the nuclei can run on, and what each brings with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any
+
+from nucmon.adabas.decks.reader import parse_deck
+from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.adabas.nucleus.hardware import DATABASE, GOVERNED, HOST, MACHINE, MODELLED
+from nucmon.engine.model.profile import Layer, load_profile, resolve
+from nucmon.errors import InputError
+from nucmon.formats.mistakes import located
+from nucmon.formats.toml import Section
+from nucmon.settings.assignments import find_parameter
+from nucmon.settings.parameter import Value
+from nucmon.settings.values import parse_value
+
+
+@dataclass(frozen=True, slots=True)
+class Machine:
+    """One value of the `machine` setting."""
+
+    name: str
+    title: str
+    deck: Mapping[str, Value]  # what it runs when no deck is given
+    settings: Mapping[str, Value] = field(default_factory=dict)  # deck or no deck
+    constants: Mapping[str, Any] | None = None  # the service times of a modelled one
+    processor_cpw: float | None = None  # of a governed one: the rating at which those times hold
+
+    @property
+    def modelled(self) -> bool:
+        return self.constants is not None
+
+    def lacks(self) -> dict[str, str]:
+        """The settings that it does not have, each with the reason."""
+        lacking = {}
+        if self.processor_cpw is None:
+            reason = f"{self.name} has no interactive rating; machine=as400 has"
+            lacking = {parameter.name: reason for parameter in GOVERNED}
+        if self.modelled:
+            return {**lacking, "workload.warehouses": "a modelled database is set by `database`"}
+        reason = "host is this computer as it is; choose a modelled one, such as machine=zec12"
+        return {**lacking, **{parameter.name: reason for parameter in MODELLED}}
+
+
+def find_machine(reference: str) -> Machine:
+    """`host`, a built-in profile's name, or a profile's path."""
+    if reference == HOST:
+        file = files("nucmon.engine") / "host.adarun"
+        deck = parse_deck(file.read_text(encoding="ascii").splitlines(), file.name)
+        return Machine(HOST, "Engine on this host", deck.values)
+    profile = load_profile("machine", reference)
+    rated = profile.giving("processor_cpw")
+    if (processor_cpw := rated.number("processor_cpw")) is not None and processor_cpw <= 0:
+        raise rated.refuse("processor_cpw", "processor_cpw must be above 0")
+    settings: dict[str, Value] = {}
+    for layer in reversed(profile.layers):
+        settings.update(_settings(layer, governed=processor_cpw is not None))
+    deck_values = _deck(profile.giving("deck"))
+    return Machine(
+        profile.name, profile.title, deck_values, settings, profile.tables, processor_cpw
+    )
+
+
+def _deck(top: Section) -> Mapping[str, Value]:
+    if not (text := top.get("deck", str)):
+        return {}
+    with located(top.place("deck")):
+        deck = parse_deck(text.splitlines(), "the deck")
+    if deck.findings:
+        raise top.refuse("deck", f"in the deck, {deck.findings[0]}")
+    return deck.values
+
+
+def _settings(layer: Layer, *, governed: bool) -> dict[str, Value]:
+    values: dict[str, Value] = {}
+    for name, given, place in layer.top.section("settings").leaves():
+        with located(place):
+            parameter = find_parameter(PARAMETERS.values(), name)
+            if parameter is MACHINE or parameter.name == "workload.warehouses":
+                raise InputError(f"a profile cannot set {parameter.name}")
+            if parameter in GOVERNED and not governed:
+                raise InputError(f"{parameter.name} needs processor_cpw at the top of the profile")
+            values[parameter.name] = value = parse_value(parameter, str(given))
+            if parameter is DATABASE:
+                values[parameter.name] = resolve("database", str(value), layer.path.parent)
+    return values

@@ -1,0 +1,1 @@
+"""nucmon sweep: a run for each point of a grid of settings."""

@@ -1,0 +1,105 @@
+"""One run without a recording: settings in, summary out."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from nucmon.errors import InputError
+from nucmon.live.clocks import RealClock, VirtualClock
+from nucmon.live.pace import Pace
+from nucmon.live.scenario.model import Scenario, Setting
+from nucmon.live.scenario.opening import open_scenario, preview_scenario
+from nucmon.metrics.figures import figures
+from nucmon.metrics.interval import Interval
+from nucmon.source import Preview, Source
+from nucmon.source.virtual import VirtualTime
+
+Summary = dict[str, Any]
+"""Every figure, `modelled` and `settings`, as `run --json` gives them."""
+
+Heartbeat = Callable[[], object]
+"""Called many times a second during a trial, which it can end by raising."""
+
+_POLL_S = 0.05
+_COUNTED_POLL_S = 0.002  # a real run of so many commands is timed by when its end is noticed
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """Measures `duration_s` after the warm-up, or up to `commands`, counted from the start."""
+
+    settings: tuple[tuple[str, str], ...] = ()  # names and values as typed; later wins
+    deck: Path | None = None
+    seed: int = 0
+    duration_s: float | None = None
+    commands: int | None = None
+    warm_up_s: float = 0.0
+    source: str = "engine"
+
+    def changed(self, settings: Mapping[str, str]) -> Self:
+        return replace(self, settings=(*self.settings, *settings.items()))
+
+    def preview(self) -> Preview:
+        """Its settings and whether it is modelled, without running. Raises if it cannot start."""
+        preview = preview_scenario(self._scenario())
+        if preview.settings().get("AUTOTUNE") == "ON":
+            raise InputError("AUTOTUNE=ON is for the console and `nucmon run`; leave it out here")
+        return preview
+
+    def open(self) -> Source:
+        return open_scenario(self._scenario())
+
+    def summarise(self, source: Source, heartbeat: Heartbeat) -> Summary:
+        """Run it on its newly opened source."""
+        return {
+            "modelled": source.description.modelled,
+            **figures(measure(source, self, heartbeat)),
+            "settings": dict(source.settings()),
+        }
+
+    def _scenario(self) -> Scenario:
+        settings = [Setting(name, value, f"{name}={value}") for name, value in self.settings]
+        return Scenario(
+            source=self.source,
+            deck=self.deck,
+            settings=settings,
+            seed=self.seed,
+            commands=self.commands,
+            duration_s=self.duration_s and self.warm_up_s + self.duration_s,
+        )
+
+
+def run_trial(trial: Trial, heartbeat: Heartbeat = lambda: None) -> Summary:
+    with closing(trial.open()) as source:
+        return trial.summarise(source, heartbeat)
+
+
+def measure(source: Source, trial: Trial, heartbeat: Heartbeat = lambda: None) -> Interval:
+    """The measured part of a trial on its newly opened source, with every table."""
+    if trial.duration_s is None and trial.commands is None:
+        raise InputError("a trial needs a duration or a number of commands")
+    clock = (
+        VirtualClock(source, source.now(), Pace(None))
+        if isinstance(source, VirtualTime)
+        else RealClock(source)
+    )
+    poll_s = _POLL_S if trial.commands is None else _COUNTED_POLL_S
+
+    def run_until(t: float) -> None:
+        while not source.finished() and clock.now() < t:
+            heartbeat()
+            if (rest_s := clock.approach(t)) > 0:
+                time.sleep(min(rest_s, poll_s))
+
+    before = source.sample()
+    if trial.warm_up_s:
+        run_until(trial.warm_up_s)
+        if source.finished():
+            raise InputError("the run ended within its warm-up; shorten that, or run for longer")
+        before = source.sample()
+    run_until(trial.warm_up_s + (trial.duration_s or math.inf))
+    return Interval(source.description.tables, before, source.sample())

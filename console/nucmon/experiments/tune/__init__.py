@@ -1,0 +1,1 @@
+"""nucmon tune: a search for the best settings."""

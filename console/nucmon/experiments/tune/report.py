@@ -1,0 +1,108 @@
+"""What a search has come to: the verdict, the new deck and its diff, as text or as JSON."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from nucmon.adabas.decks.writer import write_deck
+from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.analysis.report import MODELLED
+from nucmon.analysis.section import align
+from nucmon.errors import NucmonError
+from nucmon.experiments.tune.search import Tried, Verdict
+from nucmon.experiments.tune.space import Space, pools_bytes
+from nucmon.formats.text import clean, format_change, format_percent, format_size, listed
+from nucmon.metrics.catalog import FIGURES, Figure
+
+
+@dataclass(frozen=True, slots=True)
+class Tuned:
+    goal: Figure
+    space: Space
+    tried: Sequence[Tried]
+    verdict: Verdict | None  # None if the deck itself won
+    repeat: int
+    output: Path
+
+    @property
+    def modelled(self) -> bool:
+        first = self.tried[0].outcome
+        return not isinstance(first, NucmonError) and bool(first["modelled"])
+
+    @property
+    def recommended(self) -> Verdict | None:
+        """The winner, if it is confirmed as better, or if the deck is out of bounds anyway."""
+        better = self.verdict and self.verdict.differences[0].verdict == "better"
+        forced = not self.space.within_bounds(self.space.start)
+        return self.verdict if better or forced else None
+
+    def deck(self) -> str | None:
+        if not (verdict := self.recommended):
+            return None
+        where = "a modelled machine" if self.modelled else "nucmon's own engine"
+        note = f"* Tuned for {self.goal.label} on {where}, not on Adabas\n"
+        return note + write_deck(verdict.after["settings"])
+
+    def diff(self) -> list[str]:
+        """Both decks are written alike, so that only changed cards show."""
+        if not (verdict := self.recommended):
+            return []
+        old, new = (write_deck(r["settings"]).splitlines() for r in (verdict.before, verdict.after))
+        lines = difflib.unified_diff(old, new, "your deck", str(self.output), n=0, lineterm="")
+        return [clean(line) for line in lines if not line.startswith("@@")]
+
+    def changes(self) -> dict[str, Any]:
+        if not (verdict := self.recommended):
+            return {}
+        old, new = verdict.before["settings"], verdict.after["settings"]
+        return {name: value for name, value in new.items() if old.get(name) != value}
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "goal": self.goal.name,
+            "modelled": self.modelled,
+            "memory_bytes": self.space.budget_bytes,
+            "set": self.changes(),
+            "deck": self.recommended and str(self.output),
+            "diff": self.diff(),
+            "confirmation": [asdict(d) for d in self.verdict.differences] if self.verdict else [],
+            "runs": [self._run_json(tried) for tried in self.tried],
+        }
+
+    def lines(self) -> Iterator[str]:
+        if self.modelled:
+            yield MODELLED
+        searched = f"{len(self.tried)} runs within {format_size(self.space.budget_bytes)}"
+        if self.verdict:
+            yield f"The best of {searched}, checked by {self.repeat} more runs of each:"
+            yield from _table(self.verdict)
+            yield ""
+        if not (verdict := self.recommended):
+            yield f"None of {searched} clearly beats your deck's {self.goal.label}, so keep it."
+            return
+        yield from self.diff()
+        old, new = (
+            format_size(pools_bytes(r["settings"])) for r in (verdict.before, verdict.after)
+        )
+        yield from ("", f"The pools take {new}, where they took {old}.")
+        if restarts := [name for name in self.changes() if PARAMETERS[name].restart]:
+            yield f"Real Adabas needs a restart for {listed(restarts)}."
+        yield f"The new deck is {clean(str(self.output))}."
+
+    def _run_json(self, tried: Tried) -> dict[str, Any]:
+        if isinstance(tried.outcome, NucmonError):
+            return {"settings": tried.choice, "error": str(tried.outcome)}
+        figures = {name: tried.outcome[name] for name in ("etr", self.goal.name)}
+        return {"settings": tried.choice, "error": None, **figures}
+
+
+def _table(verdict: Verdict) -> Iterator[str]:
+    rows = [["", "Deck", "Tuned", "Change", "Noise", ""]]
+    for each in verdict.differences:
+        figure = FIGURES[each.name]
+        values = [figure.format(each.before), figure.format(each.after)]
+        shares = [format_change(each.change_pct), format_percent(each.noise_pct)]
+        rows.append([figure.label, *values, *shares, each.verdict])
+    return (f"  {line}" for line in align(rows, (False, True, True, True, True, False)))

@@ -1,0 +1,120 @@
+"""Compares what the model gave with what was measured, and holds the errors to the targets."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from nucmon.experiments.trials.trial import Summary
+from nucmon.experiments.validation.cases import COST, HIT_RATE, Case
+from nucmon.formats.text import AtLeast
+from nucmon.metrics.figures import percent
+
+HALVED = "etr_at_half_scale"
+"""Compares the model with itself: what stands as measured is its ETR at the case's own scale."""
+
+IN_POINTS = (HIT_RATE, "hit_rate_pct", COST, "interactive_pct", "cfint_pct", "batch_pct")
+"""Their errors are differences. All others' are in percent of the measurement."""
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """One figure of one case."""
+
+    case: Case
+    figure: str
+    measured: float
+    modelled: float | None
+
+    @property
+    def by_occurrence(self) -> bool:
+        """Whether it can only agree or not, as with a bound, or with a measurement of none."""
+        nothing = self.measured == 0 and self.figure not in IN_POINTS
+        return nothing or isinstance(self.measured, AtLeast) or self.figure == "structure_full"
+
+    @property
+    def error(self) -> float:
+        """Signed. It is infinite where the two cannot be reconciled."""
+        if self.modelled is None:
+            return math.inf
+        if isinstance(self.measured, AtLeast):
+            return 0.0 if self.modelled > self.measured else math.inf
+        if self.by_occurrence:
+            return 0.0 if bool(self.modelled) == bool(self.measured) else math.inf
+        difference = self.modelled - self.measured
+        return difference if self.figure in IN_POINTS else 100 * difference / self.measured
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """So large a share of the errors must be within the limit. A half means their median."""
+
+    figure: str
+    limit: float
+    share: float = 1.0
+
+    def reached(self, errors: Sequence[float]) -> float:
+        sizes = sorted(map(abs, errors))
+        if self.share == 0.5:
+            return median(sizes)
+        return sizes[math.ceil(round(len(sizes) * self.share, 6)) - 1]
+
+
+TARGETS = (
+    Target("etr", 5, share=0.5),
+    Target("etr", 15, share=0.9),
+    Target("itr", 3, share=0.5),
+    Target("itr", 12),
+    *(Target(name, 20) for name in ("buffer_efficiency", "reads_per_s", "pages_per_s")),
+    Target("structure_full", 0),
+    *(Target(n, 10) for n in ("transactions_per_s", "cpu_busy_pct", "cf_busy_pct", "ios_per_s")),
+    Target(COST, 3),
+    *(Target(name, 2) for name in ("interactive_pct", "cfint_pct", "batch_pct")),
+    Target(HALVED, 5),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    target: Target
+    comparisons: Sequence[Comparison]
+
+    @property
+    def reached(self) -> float:
+        return self.target.reached([each.error for each in self.comparisons])
+
+    @property
+    def met(self) -> bool:
+        return self.reached <= self.target.limit
+
+    @property
+    def worst(self) -> Comparison:
+        return max(self.comparisons, key=lambda each: abs(each.error))
+
+
+def compare(
+    cases: Sequence[Case], results: Mapping[str, Summary], halved: Mapping[str, Summary]
+) -> Iterator[Comparison]:
+    """The results are by id. A case that has none counts against every target."""
+    for case in cases:
+        modelled = {**results.get(case.id, {}), COST: _cost_pct(case, results)}
+        for figure, measured in case.measured.items():
+            yield Comparison(case, figure, measured, modelled.get(figure))
+        if case.id in halved and modelled.get("etr"):
+            yield Comparison(case, HALVED, modelled["etr"], halved[case.id]["etr"])
+
+
+def judge(comparisons: Sequence[Comparison]) -> Iterator[Verdict]:
+    """The targets that these cases bear on."""
+    for target in TARGETS:
+        if bearing := [each for each in comparisons if each.figure == target.figure]:
+            yield Verdict(target, bearing)
+
+
+def _cost_pct(case: Case, results: Mapping[str, Summary]) -> float | None:
+    own, base = (
+        results.get(name or "", {}).get("cpu_per_transaction_us")
+        for name in (case.id, case.against)
+    )
+    relative_pct = percent(own, base)
+    return None if relative_pct is None else relative_pct - 100

@@ -1,0 +1,160 @@
+"""The outcome of a validation, as lines for a terminal or as JSON."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from nucmon.analysis.section import align
+from nucmon.experiments.trials.trial import Summary
+from nucmon.experiments.validation.cases import COST, HIT_RATE, Case
+from nucmon.experiments.validation.judging import HALVED, IN_POINTS, Comparison, Target, Verdict
+from nucmon.experiments.validation.plot import scatter
+from nucmon.formats.text import UNKNOWN, AtLeast, format_amount, format_change, format_number
+from nucmon.metrics.catalog import FIGURES
+
+_OWN = {
+    HIT_RATE: ("Hit rate", "percent"),
+    COST: ("CPU cost", "percent"),
+    HALVED: ("ETR at half scale", "per second"),
+}
+_SHARES = {0.5: "median", 0.9: "9 in 10", 1.0: "all"}
+_PLOTTED = ("etr", "itr")
+
+
+@dataclass(frozen=True, slots=True)
+class Validation:
+    cases: Sequence[Case]
+    results: Mapping[str, Summary]  # by id
+    failures: Mapping[str, str]
+    comparisons: Sequence[Comparison]
+    verdicts: Sequence[Verdict]
+    notes: Sequence[str]
+    commands_per_cpu_s: float  # modelled ones, at their scale
+
+    @property
+    def met(self) -> bool:
+        return all(verdict.met for verdict in self.verdicts)
+
+    @property
+    def longest_s(self) -> float | None:
+        return max((result["took_s"] for result in self.results.values()), default=None)
+
+
+def validation_lines(validation: Validation) -> Iterator[str]:
+    yield from _table(validation.comparisons)
+    for figure in _PLOTTED:
+        plotted = (c for c in validation.comparisons if c.figure == figure and not c.by_occurrence)
+        if points := [(c.measured, c.modelled) for c in plotted if c.modelled]:
+            yield from ("", f"{_label(figure)}: modelled against measured; the dots are agreement")
+            yield from scatter(points)
+    if validation.verdicts:
+        rows = [("Target", "", "Runs", "Limit", "Reached", "", "Worst")]
+        rows += map(_verdict_cells, validation.verdicts)
+        yield from ("", *align(rows, (False, False, True, True, True, False, False)))
+    if validation.results:
+        yield ""
+        yield (
+            f"Speed: {format_number(validation.commands_per_cpu_s)} modelled commands a CPU "
+            f"second; the longest case took {format_amount(validation.longest_s, 'seconds')}."
+        )
+    if validation.notes:
+        yield from ("", *validation.notes)
+
+
+def validation_json(validation: Validation) -> dict[str, Any]:
+    return {
+        "modelled": True,
+        "met": validation.met,
+        "cases": [_case_json(validation, case) for case in validation.cases],
+        "targets": [
+            {
+                "figure": verdict.target.figure,
+                "of": _SHARES[verdict.target.share],
+                "unit": "points" if verdict.target.figure in IN_POINTS else "percent",
+                "limit": verdict.target.limit,
+                "reached": _finite(verdict.reached),
+                "met": verdict.met,
+                "runs": len(verdict.comparisons),
+                "worst": verdict.worst.case.id,
+            }
+            for verdict in validation.verdicts
+        ],
+        "speed": {
+            "commands_per_cpu_s": validation.commands_per_cpu_s,
+            "longest_s": validation.longest_s,
+        },
+        "notes": list(validation.notes),
+    }
+
+
+def _case_json(validation: Validation, case: Case) -> dict[str, Any]:
+    result = validation.results.get(case.id, {})
+    return {
+        "id": case.id,
+        "study": case.study,
+        "figures": {
+            each.figure: {
+                "measured": each.measured,
+                "is_lower_bound": isinstance(each.measured, AtLeast),
+                "modelled": each.modelled,
+                "error": _finite(each.error),
+            }
+            for each in validation.comparisons
+            if each.case is case
+        },
+        "scale": result.get("settings", {}).get("machine.scale"),
+        "took_s": result.get("took_s"),
+        "failure": validation.failures.get(case.id),
+    }
+
+
+def _table(comparisons: Sequence[Comparison]) -> Iterator[str]:
+    rows = [("Case", "Study", "Figure", "Measured", "Modelled", "Error")]
+    for case, members in groupby(comparisons, key=lambda each: each.case):
+        for number, each in enumerate(members):
+            name, study = ("", "") if number else (case.id, case.study)
+            measured, modelled = (_amount(each.figure, v) for v in (each.measured, each.modelled))
+            rows.append((name, study, _label(each.figure), measured, modelled, _error(each)))
+    return align(rows, (False, False, False, True, True, True))
+
+
+def _verdict_cells(verdict: Verdict) -> tuple[str, str, str, str, str, str, str]:
+    target, worst, runs = verdict.target, verdict.worst, len(verdict.comparisons)
+    limit, reached = _size(target, target.limit), _size(target, verdict.reached)
+    if not target.limit:
+        limit, reached = "agree", f"{sum(not each.error for each in verdict.comparisons)} do"
+    return (
+        *(_label(target.figure), _SHARES[target.share], str(runs), limit, reached),
+        "met" if verdict.met else "MISSED",
+        f"{worst.case.id} {_error(worst)}" if worst.error else "",
+    )
+
+
+def _error(comparison: Comparison) -> str:
+    if comparison.modelled is None:
+        return UNKNOWN
+    if comparison.by_occurrence:
+        return "differs" if comparison.error else "agrees"
+    if comparison.figure in IN_POINTS:
+        return f"{comparison.error:+.1f} pt"
+    return format_change(comparison.error)
+
+
+def _size(target: Target, error: float) -> str:
+    unit = " pt" if target.figure in IN_POINTS else "%"
+    return f"{error:.1f}{unit}" if math.isfinite(error) else UNKNOWN
+
+
+def _label(figure: str) -> str:
+    return _OWN[figure][0] if figure in _OWN else FIGURES[figure].label
+
+
+def _amount(figure: str, value: float | None) -> str:
+    unit = _OWN[figure][1] if figure in _OWN else FIGURES[figure].unit
+    return format_amount(value, unit)
+
+
+def _finite(number: float) -> float | None:
+    return number if math.isfinite(number) else None

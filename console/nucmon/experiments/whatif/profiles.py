@@ -1,0 +1,155 @@
+"""A machine profile and a database profile that stand for a run, as a user could have typed them.
+
+The database is a ladder of files, each twice the size of the one before. How often each is used
+gives the pools their miss curve.
+"""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nucmon.adabas.adarun import BLOCK_BYTES, G
+from nucmon.adabas.decks.writer import write_deck
+from nucmon.engine.model.profile import VERSION
+from nucmon.formats.text import clean
+
+MACHINE_FILE, DATABASE_FILE = "machine.toml", "database.toml"
+
+_READS_A_TRANSACTION = 15
+_RECORDS_A_BLOCK = 20
+_BLOCKS_A_USE = 2  # one of the index and one of data
+_LOWER_LOOKS = 3  # those two, and the address converter
+_TOP_RUNG = 7  # as a power of two times the run's memory
+_ROUNDS = 60
+_LEAST_USE = 1e-6
+_MOST_USE = 2  # of a file, against the reads: hits cost time to model, and say nothing
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    """Amounts are for each command of the run, which takes `split` commands of the model."""
+
+    title: str
+    settings: Mapping[str, Any]  # ADARUN's, and `nuclei`
+    sizes_bytes: Sequence[float]
+    uses: Sequence[float]  # of each file of the ladder
+    logged: float  # transactions that change something
+    written: float  # blocks that they leave for a flush
+    logical_reads: float
+    split: int
+    speed: float  # against a zEC12 processor
+    read_us: float
+    write_us: float
+    users: int
+    think_us: float
+
+    def save(self, folder: Path) -> Path:
+        """Returns the machine's profile, which names the database's."""
+        (folder / DATABASE_FILE).write_text("\n".join(self._database()) + "\n", "utf-8")
+        (folder / MACHINE_FILE).write_text("\n".join(self._machine()) + "\n", "utf-8")
+        return folder / MACHINE_FILE
+
+    def _heading(self) -> Iterator[str]:
+        yield "# Fitted by nucmon whatif. It stands for one run, not for a make of machine."
+        if self.split > 1:
+            yield f"# {self.split} of its commands stand for one of the run's."
+        yield f"version = {VERSION}"
+        yield f"title = {json.dumps(clean(self.title), ensure_ascii=False)}"
+
+    def _machine(self) -> Iterator[str]:
+        transactions = sum(rate for rate, _ in self._transactions().values())
+        yield from self._heading()
+        yield 'based_on = "zec12"'
+        yield f"deck = '''\n{write_deck(self.settings)}'''"
+        yield "\n[settings]"
+        yield f'database = "{DATABASE_FILE}"'
+        yield f"nuclei = {self.settings['nuclei']}"
+        yield f'"workload.users" = {self.users}'
+        yield f'"workload.think" = "{min(self.think_us / transactions, 3.6e9):.0f}us"'
+        yield f"\n[processor]\nspeed = {self.speed:.4g}\nuser_us = 0.0\nqueue_scan_ns = 0.0"
+        yield f"\n[io]\nread_us = {self.read_us:.1f}\nwrite_us = {self.write_us:.1f}"
+        yield "arm_us = 1.0  # read_us is the mean of all reads, whether the controller has them"
+
+    def _database(self) -> Iterator[str]:
+        asso_bytes, data_bytes, _ = BLOCK_BYTES[self.settings["DEVICE"]]
+        levels = min(max(round(self.logical_reads / self.split) - _LOWER_LOOKS, 0), 100)
+        yield from self._heading()
+        yield "\n[layout]\nasso_volumes = 4\ndata_volumes = 16"
+        yield f"upper_index_levels = {levels}"
+        files = {f"file{n}": size for n, size in enumerate(self.sizes_bytes)}
+        for name, size_bytes in {"hot": data_bytes, **files}.items():
+            blocks = size_bytes / (asso_bytes + data_bytes)
+            yield f"\n[files.{name}]\nrecords = {max(round(_RECORDS_A_BLOCK * blocks), 10**6)}"
+            yield f"data_gb = {blocks * data_bytes / G:.9f}"
+            yield f"index_gb = {blocks * asso_bytes / G:.9f}\nskew = 1.0"
+        for name, (rate, step) in self._transactions().items():
+            yield f"\n[transactions.{name}]\nshares = {{ update = {1000 * rate:.9f} }}"
+            yield f"steps = [{{ {step} }}]"
+
+    def _transactions(self) -> dict[str, tuple[float, str]]:
+        """Each one's rate and its only step. Reads of the hot file fill up the commands."""
+
+        def step(do: str, file: str, count: int) -> str:
+            return f'do = "{do}", file = "{file}", places = [{count}, {count}]'
+
+        each = max(math.ceil(self.written / self.logged), 1) if self.logged else 1
+        changing = min(self.written / each, self.logged)
+        # Updates take the place of reads in every file alike. Any more go to the smallest.
+        replaced = min(changing * each / sum(self.uses), 1)
+        updates = [use * replaced for use in self.uses]
+        updates[0] += changing * each - sum(updates)
+        left = self.split - commands_needed(self.uses, self.logged, self.written)
+        found = {
+            "change_hot": (self.logged - changing, step("update", "hot", 1)),
+            "read_hot": (left / _READS_A_TRANSACTION, step("read", "hot", _READS_A_TRANSACTION)),
+        }
+        for n, use in enumerate(self.uses):
+            read = step("read", f"file{n}", _READS_A_TRANSACTION)
+            found[f"change_{n}"] = (updates[n] / each, step("update", f"file{n}", each))
+            found[f"read_{n}"] = (use * (1 - replaced) / _READS_A_TRANSACTION, read)
+        return {name: (rate, text) for name, (rate, text) in found.items() if rate >= _LEAST_USE}
+
+
+def commands_needed(uses: Sequence[float], logged: float, written: float) -> float:
+    """An update is two commands, and every transaction ends with one more."""
+    return sum(uses) * (1 + 1 / _READS_A_TRANSACTION) + 2 * max(logged, written) + logged
+
+
+def ladder(
+    reads: Callable[[float], float], memory_bytes: float, new_memory_bytes: float
+) -> tuple[list[float], list[float]]:
+    """The files' sizes and uses that give about this curve, above all at these two memories."""
+    lowest = min(math.floor(math.log2(new_memory_bytes / memory_bytes)), 0) - 1
+    sizes = [memory_bytes * 2.0**rung for rung in range(lowest, _TOP_RUNG + 1)]
+    marks = [memory_bytes * 2.0**rung for rung in (1, 2)]
+    marks += [memory_bytes, new_memory_bytes] * 4
+    wanted = [reads(mark) for mark in marks]
+    uses = [max(reads(size) - reads(2 * size), _LEAST_USE) for size in sizes]
+    uses[-1] = max(reads(sizes[-1]), _LEAST_USE)
+    most = _MOST_USE * max(reads(memory_bytes), reads(new_memory_bytes))
+    for _ in range(_ROUNDS):  # each file moves towards the error where it causes the misses
+        shares = [_missing(sizes, uses, mark) for mark in marks]
+        got = [sum(use * share for use, share in zip(uses, row, strict=True)) for row in shares]
+        for n in range(len(uses)):
+            weights = [
+                row[n] / (total + _LEAST_USE) for row, total in zip(shares, got, strict=True)
+            ]
+            errors = [min(w / (g + _LEAST_USE), 2) for w, g in zip(wanted, got, strict=True)]
+            if sum(weights):
+                mean = sum(w * e for w, e in zip(weights, errors, strict=True)) / sum(weights)
+                uses[n] = max(min(uses[n] * mean, most), _LEAST_USE / 10)
+    return sizes, [use / _BLOCKS_A_USE for use in uses]
+
+
+def _missing(sizes: Sequence[float], uses: Sequence[float], memory_bytes: float) -> list[float]:
+    """The share of each file that an LRU pool lacks, by the approximation of Che, Tung and Wang."""
+    low, high = 1.0, 1e30
+    for _ in range(24):
+        age = math.sqrt(low * high)
+        shares = [math.exp(-use * age / size) for size, use in zip(sizes, uses, strict=True)]
+        kept_bytes = sum(size * (1 - share) for size, share in zip(sizes, shares, strict=True))
+        low, high = (age, high) if kept_bytes < memory_bytes else (low, age)
+    return shares

@@ -1,0 +1,143 @@
+"""Predicts a host run from its own counters, as a closed network of queues.
+
+Users think, and then wait for a thread. In a thread a command queues for its nucleus's processor
+and for the disk, which answers more slowly the more requests it has in progress.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from nucmon.experiments.whatif.curve import MissCurve, block_memory
+from nucmon.experiments.whatif.evidence import READS, Observed
+from nucmon.experiments.whatif.forecast import Case, Forecast
+from nucmon.metrics.figures import Figures, cpu_time_us, ratio
+
+COVERS = frozenset(
+    {
+        *("LBP", "NT", "nuclei", "workload.users", "workload.think"),
+        *("CLUCACHESIZE", "CLUCACHEUNCHANGED", "DIRRATIO", "ELEMENTRATIO"),
+        *("CACHE", "CASSOMAXS", "CDATAMAXS", "CMAXCSPS"),
+    }
+)
+
+# Requests in progress at which the disk takes twice as long: the likeliest, and the extremes.
+_DEPTHS = (6.0, 2.0, 30.0)
+_ALL_DEPTHS = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 30.0, 60.0, 120.0)
+_DEPTH_DOUBT = 1.5
+_WRITE_COST = 2.0  # processor time to log and flush a block, against that to read one
+_USUAL_READ_US = 150.0  # for a run that made none
+_MOST_READ_CPU_US = 30.0  # under a light load, most overhead is not for I/O at all
+_MOST_BUSY = 0.97
+_THREADS_SHORT = 0.7
+# Of the service times, for all that the network leaves out; and more for each doubling of NT.
+_MARGIN, _MORE_MARGIN = 0.15, 0.03
+_SCATTER = 0.02  # of the reads, from one run to the next
+
+
+def by_queueing(
+    run: Observed, after: Mapping[str, Any], curve: MissCurve, second: Observed | None
+) -> Forecast:
+    least, likely, most = curve.reads(block_memory(after))
+    depths, assumption = _depths(run, second)
+    margin = _MARGIN + _MORE_MARGIN * abs(math.log2(after["NT"] / run.settings["NT"]))
+    cases = [_case(run, after, likely, depths[0], 0.0)]
+    for reads in (min(least, most) * (1 - _SCATTER), max(least, most) * (1 + _SCATTER)):
+        cases += [_case(run, after, reads, d, m) for d in depths[1:] for m in (-margin, margin)]
+    assumptions = [
+        *curve.basis,
+        assumption,
+        "Log writes, flushes and waits for held records cost each command what they did.",
+    ]
+    return Forecast("queueing", "a queueing calculation on the run's counters", cases, assumptions)
+
+
+def _case(
+    run: Observed, after: Mapping[str, Any], reads: float, depth: float, margin: float
+) -> Case:
+    network = _Network.fitted(run, depth)
+    before = network.solve(run.settings, run.figures[READS] or 0.0)
+    return Case(before, network.solve(after, reads, 1 + margin))
+
+
+def _depths(run: Observed, second: Observed | None) -> tuple[tuple[float, ...], str]:
+    """A second run with another number of threads at work shows how the disk bears a load."""
+    load = ratio(second.busy_threads if second else None, run.busy_threads) or 1
+    if not second or second.kind != "host" or 1 / _DEPTH_DOUBT < load < _DEPTH_DOUBT:
+        return _DEPTHS, (
+            f"One run cannot show how the disk bears another load. It is taken to slow to half "
+            f"with {_DEPTHS[1]:.0f} to {_DEPTHS[2]:.0f} requests in progress; --second RUN with "
+            "another NT narrows that."
+        )
+
+    def misfit(depth: float) -> float:
+        before, after = _case(run, second.settings, second.figures[READS] or 0.0, depth, 0.0)
+        change = ratio(second.figures["etr"], run.figures["etr"]) or 1
+        return abs((ratio(after["etr"], before["etr"]) or 1) / change - 1)
+
+    depth = min(_ALL_DEPTHS, key=misfit)
+    return (depth, depth / _DEPTH_DOUBT, depth * _DEPTH_DOUBT), (
+        f"By {second.name}, the disk slows to half with about {depth:g} requests in progress."
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class _Network:
+    """Times are microseconds for each command, and the disk's are those of an idle one."""
+
+    run: Observed
+    depth: float
+    read_us: float  # of one read
+    write_wait_us: float
+    cpu_us: float  # of a command without reads
+    read_cpu_us: float  # of one read
+    nucleus_share: float  # of the processor time; the rest is for logs, flushes and I/O threads
+
+    @classmethod
+    def fitted(cls, run: Observed, depth: float) -> "_Network":
+        reads, each = run.figures[READS] or 0.0, run.each
+        # A nucleus sleeps and wakes only while it has time to spare, so that limits nothing.
+        cpu_us, busy = (run.cpu_us or 0.0) - each("cpu_dispatch_us"), run.busy_threads or 0.0
+        overhead_us = cpu_us - each("cpu_work_us")
+        ios = reads + _WRITE_COST * each("blocks_flushed")
+        read_cpu_us = min(overhead_us / ios, _MOST_READ_CPU_US) if ios else _MOST_READ_CPU_US
+        in_nuclei = sum(cpu_time_us(row) or 0 for row in run.interval.rows("nuclei"))
+        nucleus_share = ratio(run.per_command(in_nuclei), run.cpu_us) or 1.0
+        # The waits were timed under load, and take in the wait for the processor afterwards.
+        rate, nuclei = (run.figures["etr"] or 0.0) / 1e6, run.settings["nuclei"]
+        used = min(rate * cpu_us * nucleus_share / nuclei, _MOST_BUSY)
+        at_disk = max(busy - nuclei * used / (1 - used), busy / 5)
+        waits_us = [each("wait_read_us"), each("wait_log_us") + each("wait_flush_us")]
+        waits_us[1] += each("wait_full_us")
+        idle = at_disk / rate / (sum(waits_us) or 1) / (1 + at_disk / depth)
+        read_us = run.rare_read_us or ratio(idle * waits_us[0], reads) or _USUAL_READ_US
+        plain_us = cpu_us - reads * read_cpu_us
+        return cls(run, depth, read_us, idle * waits_us[1], plain_us, read_cpu_us, nucleus_share)
+
+    def solve(self, settings: Mapping[str, Any], reads: float, slowness: float = 1.0) -> Figures:
+        """The highest rate at which the commands in progress fit the threads and the users."""
+        run, nuclei, users = self.run, settings["nuclei"], settings["workload.users"]
+        disk_us = slowness * (self.write_wait_us + reads * self.read_us)
+        cpu_us = slowness * (self.cpu_us + reads * self.read_cpu_us)
+        processors = run.interval.system.get("processors") or nuclei
+        servers = min(nuclei, processors)
+        server_us = max(cpu_us * self.nucleus_share / servers, cpu_us / processors)
+        think_us = 1e6 * settings["workload.think"] * run.each("transactions")
+        outside_us = think_us + run.each("wait_hold_us")
+        if (run.busy_threads or 0) < _THREADS_SHORT * run.settings["NT"] * run.settings["nuclei"]:
+            outside_us += run.each("wait_queued_us")  # for the dispatcher, not for a thread
+        low, high = 0.0, 1 / max(server_us, disk_us / self.depth, 1e-3)
+        for _ in range(50):
+            rate = (low + high) / 2
+            in_threads = rate * disk_us / (1 - rate * disk_us / self.depth)
+            in_threads += servers * rate * server_us / (1 - rate * server_us)
+            fits = in_threads <= min(nuclei * settings["NT"], users - rate * outside_us)
+            low, high = (rate, high) if fits else (low, rate)
+        return {
+            "etr": 1e6 * low,
+            "response_mean_us": users / low - think_us if low else None,
+            READS: reads,
+            "reads_per_s": 1e6 * low * reads,
+            "buffer_efficiency": ratio(run.each("logical_reads"), reads),
+        }

@@ -1,0 +1,111 @@
+"""A what-if's answer as text or as JSON: the fit, then the prediction, then the assumptions."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.adabas.nucleus.rules import shown
+from nucmon.analysis.section import align
+from nucmon.experiments.whatif.evidence import READS
+from nucmon.experiments.whatif.predict import Answer
+from nucmon.formats.text import AtLeast, clean, format_change, format_clock, listed
+from nucmon.metrics.catalog import FIGURES, Figure
+from nucmon.settings.values import format_value
+
+_WIDTH = 80
+_POOR_FIT_PCT = 20
+_SHOWN = (
+    FIGURES["etr"],
+    FIGURES["itr"],
+    Figure(READS, "Reads a command", "ratio", "ASSO and DATA reads for each command", "lower"),
+    *(FIGURES[name] for name in ("reads_per_s", "buffer_efficiency", "response_mean_us")),
+    *(FIGURES[name] for name in ("response_p99_us", "structure_full_per_s", "pages_per_s")),
+    *(FIGURES[name] for name in ("cfint_pct", "batch_pct")),
+)
+
+
+def answer_json(answer: Answer) -> dict[str, Any]:
+    run, forecast = answer.question.run, answer.forecast
+    ranges = {figure.name: forecast.predicted(figure.name, run.figures) for figure in _SHOWN}
+    return {
+        "modelled": True,
+        "method": forecast.method,
+        "start_s": run.interval.before.t,
+        "end_s": run.interval.after.t,
+        "set": dict(answer.question.changes),
+        "run": {figure.name: run.figures[figure.name] for figure in _SHOWN},
+        "fit": {figure.name: forecast.fitted(figure.name) for figure in _SHOWN},
+        "predicted": {name: found and found._asdict() for name, found in ranges.items()},
+        "assumptions": [*forecast.assumptions, *run.notes],
+        "warnings": _warnings(answer),
+    }
+
+
+def answer_lines(answer: Answer) -> Iterator[str]:
+    run, changes = answer.question.run, answer.question.changes
+    start, end = (format_clock(sample.t) for sample in (run.interval.before, run.interval.after))
+    yield from _wrapped(
+        f"The prediction is modelled, not measured: by {answer.forecast.explained}."
+    )
+    yield from ("", clean(f"The fit to {run.name}, from {start} to {end}"))
+    yield from _fit_table(answer)
+    if changes:
+        old = (format_value(PARAMETERS[n], run.settings.get(n)) or "not set" for n in changes)
+        pairs = [f"{shown(changes, n)} (was {was})" for n, was in zip(changes, old, strict=True)]
+        yield from ("", *_wrapped(f"With {listed(pairs)}"))
+        yield from _prediction_table(answer)
+    yield from ("", "Assumptions")
+    for sentence in (*answer.forecast.assumptions, *run.notes):
+        yield from _wrapped(sentence, "  - ")
+    for sentence in _warnings(answer):
+        yield from ("", *_wrapped(f"Warning: {sentence}"))
+    if restarts := [name for name in changes if PARAMETERS[name].restart]:
+        yield from ("", f"Real Adabas needs a restart for {listed(restarts)}.")
+
+
+def _fit_table(answer: Answer) -> Iterator[str]:
+    run = answer.question.run
+    rows = [["", "Run", "Fit", "Error"]]
+    for figure in _SHOWN:
+        seen, fitted = run.figures[figure.name], answer.forecast.fitted(figure.name)
+        if fitted is not None and (seen or fitted):
+            error = format_change(_change_pct(seen, fitted))
+            rows.append([figure.label, figure.format(seen), figure.format(fitted), error])
+    return (f"  {line}" for line in align(rows, (False, True, True, True)))
+
+
+def _prediction_table(answer: Answer) -> Iterator[str]:
+    run, forecast = answer.question.run, answer.forecast
+    rows = [["", "Likely", "Change", "Range"]]
+    for figure in _SHOWN:
+        seen = run.figures[figure.name]
+        base = forecast.fitted(figure.name) if seen is None else seen
+        if (found := forecast.predicted(figure.name, run.figures)) and (base or found.high):
+            low, likely, high = map(figure.format, found)
+            change = format_change(_change_pct(base, found.likely))
+            rows.append([figure.label, likely, change, low if low == high else f"{low} to {high}"])
+    return (f"  {line}" for line in align(rows, (False, True, True, False)))
+
+
+def _warnings(answer: Answer) -> list[str]:
+    run, found = answer.question.run, list(answer.warnings)
+    for name in ("etr", "itr"):
+        error_pct = _change_pct(run.figures[name], answer.forecast.fitted(name))
+        if error_pct and abs(error_pct) > _POOR_FIT_PCT:
+            found.append(
+                f"the fit misses the run's {FIGURES[name].label} by {abs(error_pct):.0f}%, so it "
+                "leaves out something that mattered. Do not rely on the range."
+            )
+    return found
+
+
+def _change_pct(old: float | None, new: float | None) -> float | None:
+    if not old or new is None or isinstance(old, AtLeast):
+        return None
+    return 100 * (new / old - 1)
+
+
+def _wrapped(text: str, bullet: str = "") -> list[str]:
+    wrapper = textwrap.TextWrapper(_WIDTH, bullet, " " * len(bullet), break_on_hyphens=False)
+    return wrapper.wrap(clean(text))

@@ -1,0 +1,1 @@
+"""Text in and out: decoding, TOML, numbers for people, hidden passwords and suggestions."""

@@ -1,0 +1,1 @@
+"""Reaching a live run from another process, through its Unix socket."""

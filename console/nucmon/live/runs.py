@@ -1,0 +1,88 @@
+"""Finds the run that a user means, and opens it: from its file, or through its writer."""
+
+import difflib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+from nucmon.errors import InputError
+from nucmon.formats.text import clean
+from nucmon.recording import files
+from nucmon.recording.folder import SUFFIX, recordings
+from nucmon.recording.timeline import Query, Timeline
+
+LATEST = "last"
+"""Stands for the user's newest run."""
+
+
+@dataclass(frozen=True, slots=True)
+class OpenRun:
+    timeline: Timeline
+    query: Query
+    warning: str | None = None
+
+
+def sample_runs() -> dict[str, Path]:
+    """The recordings that ship with nucmon, by name."""
+    folder = Path(str(resources.files("nucmon_sample_runs")))
+    return {path.stem: path for path in sorted(folder.glob(f"*{SUFFIX}"))}
+
+
+def find_recording(ref: str | Path) -> Path:
+    """A file, a sample, a name that `nucmon list` shows, the newest run of a --name, or `last`."""
+    name, path, samples = str(ref), Path(ref), sample_runs()
+    if name and _exists(path) and not (path.is_dir() and name in samples):
+        return path
+    if name in samples:
+        return samples[name]
+    own = {path.stem: path for path in recordings()}
+    for stem, path in own.items():
+        if name in (stem, _run_name(stem), LATEST):
+            return path.resolve()
+    near = difflib.get_close_matches(name, [*samples, *own, *map(_run_name, own)], 1)
+    hint = f"Did you mean {clean(near[0])}?" if near else "`nucmon list` shows the runs."
+    raise InputError(f"there is no file, run or sample named '{clean(name)}'. {hint}")
+
+
+@contextmanager
+def open_run(ref: str | Path) -> Iterator[Timeline]:
+    with open_for_queries(ref) as run:
+        yield run.timeline
+
+
+@contextmanager
+def open_for_queries(ref: str | Path) -> Iterator[OpenRun]:
+    with open_file(find_recording(ref)) as run:
+        if run.warning:
+            print(f"nucmon: {run.warning}", file=sys.stderr)
+        yield run
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[OpenRun]:
+    if files.being_written(path):
+        from nucmon.live.attach.client import find_writer
+
+        if link := find_writer(path):
+            with link:
+                yield OpenRun(link.timeline, link.query)
+            return
+    from nucmon.recording.reader import Recording
+
+    with Recording(path) as recording:
+        yield OpenRun(recording, recording.query, recording.warning)
+
+
+def _run_name(stem: str) -> str:
+    """What follows the date and the time."""
+    return stem.split("-", 2)[-1]
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except (OSError, ValueError):
+        return False

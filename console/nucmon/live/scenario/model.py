@@ -1,0 +1,71 @@
+"""A scenario as it was written. Each part keeps its place, for a refusal to point at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from nucmon.errors import InputError
+from nucmon.formats.quantities import parse_duration
+from nucmon.formats.text import quoted
+
+VERSION = 1
+MIN_INTERVAL_S, DEFAULT_INTERVAL_S, MAX_INTERVAL_S = 0.05, 1.0, 3600.0
+MAX_SEED = MAX_COMMANDS = 2**63 - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    name: str
+    value: str
+    place: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """Commands to give at `at_s`; or, once `when` has held for `for_s`, counted from `at_s`."""
+
+    lines: Sequence[str]
+    at_s: float = 0.0
+    when: str | None = None
+    for_s: float = 0.0
+    place: str = ""
+    when_place: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    that: str
+    start_s: float | None = None
+    end_s: float | None = None
+    place: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Scenario:
+    """With neither `duration_s` nor `commands`, the run goes on until it is stopped."""
+
+    name: str = ""
+    description: str = ""
+    source: str = "engine"
+    deck: Path | None = None
+    settings: Sequence[Setting] = ()
+    seed: int = 0
+    interval_s: float | None = None  # left to `sampling.interval_for`
+    duration_s: float | None = None
+    commands: int | None = None
+    steps: Sequence[Step] = ()
+    expectations: Sequence[Expectation] = ()
+
+
+def parse_interval(text: str) -> float:
+    seconds = parse_duration(text)
+    if not MIN_INTERVAL_S <= seconds <= MAX_INTERVAL_S:
+        raise InputError(f"{quoted(text)} is out of range; an interval is 50ms to 1h")
+    return seconds
+
+
+def parse_run_length(text: str) -> float:
+    seconds = parse_duration(text)
+    if seconds <= 0:
+        raise InputError("a run must last longer than 0s; leave this out to run until stopped")
+    return seconds

@@ -1,0 +1,198 @@
+"""A scenario's steps and expectations: checked before the run, then played on a session."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+from nucmon.analysis.expression import Expression, Reference, parse_expression
+from nucmon.analysis.measures import Measures, vocabulary
+from nucmon.diagnosis.alerts import Streak
+from nucmon.errors import InputError
+from nucmon.formats.mistakes import located
+from nucmon.formats.text import format_duration
+from nucmon.live.commands import MARK, UNDO, Assignment, Call, parse_command
+from nucmon.live.message_ids import HELD, NOT_DONE, NOT_HELD
+from nucmon.live.pace import PACE, PACING, parse_factor
+from nucmon.live.scenario.model import DEFAULT_INTERVAL_S, Expectation, Scenario, Step
+from nucmon.live.session import Session
+from nucmon.metrics.interval import Interval
+from nucmon.settings.parameter import Value
+from nucmon.source import Event, Preview
+
+_AUTHOR = "scenario"
+
+_Changes = list[tuple[Assignment, str]]  # each with its place
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """How an expectation turned out. One that could not be judged has not held."""
+
+    expectation: Expectation
+    held: bool
+    values: str
+
+    @property
+    def message(self) -> str:
+        wanted = self.expectation
+        start = "" if wanted.start_s is None else f" from {format_duration(wanted.start_s)}"
+        end = "" if wanted.end_s is None else f" to {format_duration(wanted.end_s)}"
+        values = f" ({self.values})" if self.values else ""
+        return f"Expectation {'held' if self.held else 'failed'}: {wanted.that}{start}{end}{values}"
+
+
+class Script:
+    """Making one finds every mistake that can be found before the source starts."""
+
+    def __init__(self, scenario: Scenario, preview: Preview, alerts: Iterable[str] = ()) -> None:
+        self.verdicts: list[Verdict] = []
+        self.refusals: list[str] = []  # of commands that looked right, but not when their time came
+        self._scenario = scenario
+        self._preview = preview
+        self._resolve = vocabulary(preview.description, alerts)
+        self._timed = sorted((s for s in scenario.steps if s.when is None), key=lambda s: s.at_s)
+        self._waiting = [
+            (step, self._condition(step.when, step.when_place), Streak())
+            for step in scenario.steps
+            if step.when is not None
+        ]
+        self._expected = [(e, self._expectation(e)) for e in scenario.expectations]
+        for step in scenario.steps:
+            with located(step.when_place):
+                self._check_reached(step.at_s + step.for_s)
+        self._check_changes(self._changes(self._timed), self._changes(s for s, *_ in self._waiting))
+
+    @property
+    def passed(self) -> bool:
+        return not self.refusals and all(verdict.held for verdict in self.verdicts)
+
+    def play(self, session: Session) -> None:
+        """Put the steps, the end and the judging on a session that has not started."""
+        for t in sorted(self._named_times()):
+            session.sample_at(t)
+        for step in self._timed:
+            session.at(step.at_s, partial(self._take_timed, session, step))
+        if (duration_s := self._scenario.duration_s) is not None:
+            session.end_at(duration_s, f"The run has ended after {format_duration(duration_s)}")
+        session.watch(partial(self._take_triggered, session))
+        session.at_end(partial(self._judge, session))
+
+    def _named_times(self) -> set[float]:
+        """When a step is due, and where a time range starts or ends."""
+        ranges: list[Expectation | Reference] = []
+        for expectation, expression in self._expected:
+            ranges += [expectation, *expression.references]
+        for _, condition, _ in self._waiting:
+            ranges += condition.references
+        edges = (t for each in ranges for t in (each.start_s, each.end_s))
+        return {t for t in (*edges, *(step.at_s for step in self._timed)) if t}
+
+    def _take_timed(self, session: Session, step: Step) -> None:
+        self._timed.remove(step)
+        self._take(session, step)
+
+    def _take_triggered(self, session: Session, interval: Interval) -> None:
+        measures = Measures(session.timeline, interval)
+        middle_t = interval.after.t - interval.seconds / 2
+        for waiting in list(self._waiting):
+            step, condition, streak = waiting
+            holds = middle_t >= step.at_s and condition.evaluate(measures) is True
+            if streak.reaches(step.for_s, holds, interval):
+                self._waiting.remove(waiting)
+                self._take(session, step)
+
+    def _take(self, session: Session, step: Step) -> None:
+        for line in step.lines:
+            answer = session.execute(line, _AUTHOR)
+            if not answer.ok:
+                self.refusals.append(f"{step.place}: {line} was refused: {' '.join(answer.lines)}")
+
+    def _judge(self, session: Session, t: float) -> None:
+        for step in (*self._timed, *(step for step, *_ in self._waiting)):
+            why = f"'{step.when}' did not come about" if step.when else "the run ended first"
+            session.log(Event(t, NOT_DONE, "warning", f"Not done: {'; '.join(step.lines)}: {why}"))
+        for expectation, expression in self._expected:
+            measures = Measures.between(session.timeline, expectation.start_s, expectation.end_s)
+            held = expression.evaluate(measures) is True
+            verdict = Verdict(expectation, held, measures.describe(expression.references))
+            self.verdicts.append(verdict)
+            if held:
+                session.log(Event(t, HELD, "info", verdict.message))
+            else:
+                session.log(Event(t, NOT_HELD, "error", verdict.message))
+
+    def _condition(self, text: str, place: str) -> Expression:
+        with located(place):
+            expression = parse_expression(text, self._resolve)
+            for reference in expression.references:
+                self._check_range(reference.start_s, reference.end_s)
+        return expression
+
+    def _expectation(self, expectation: Expectation) -> Expression:
+        with located(expectation.place):
+            self._check_range(expectation.start_s, expectation.end_s)
+        return self._condition(expectation.that, expectation.place)
+
+    def _check_range(self, start_s: float | None, end_s: float | None) -> None:
+        interval_s = self._scenario.interval_s or DEFAULT_INTERVAL_S
+        if end_s is not None and end_s - (start_s or 0) < interval_s * 0.999:
+            raise InputError(
+                f"a time range must be an interval, {format_duration(interval_s)}, or more"
+            )
+        self._check_reached(end_s or (start_s + interval_s / 2 if start_s else 0))
+
+    def _check_reached(self, t: float) -> None:
+        duration_s = self._scenario.duration_s
+        if duration_s is not None and t > duration_s:
+            raise InputError(f"the run ends too soon for this, after {format_duration(duration_s)}")
+
+    def _changes(self, steps: Iterable[Step]) -> _Changes:
+        """Check each command by itself, and keep the changes that no UNDO takes back."""
+        changes: _Changes = []
+        for place, line in [(step.place, line) for step in steps for line in step.lines]:
+            with located(place):
+                command = parse_command(self._preview.description, line)
+                if isinstance(command, Call):
+                    self._check_call(command)
+            if isinstance(command, Assignment):
+                changes.append((command, place))
+            elif command == Call(UNDO, ""):
+                self._check_undone(changes)
+                del changes[-1:]
+        return changes
+
+    def _check_undone(self, changes: _Changes) -> None:
+        """The last change, after all the others at once: one by one, many UNDOs would take long."""
+        steps: list[tuple[Mapping[str, Value], int | None]] = []
+        for nucleus, run in groupby((each for each, _ in changes[:-1]), lambda c: c.nucleus):
+            steps.append(({n: value for each in run for n, value in each.values.items()}, nucleus))
+        try:
+            self._preview.check([*steps, *((c.values, c.nucleus) for c, _ in changes[-1:])])
+        except InputError:
+            self._check_changes(changes, [])
+
+    def _check_call(self, call: Call) -> None:
+        if call.operation is PACE and call.argument:
+            parse_factor(call.argument)
+        elif call.operation not in (MARK, UNDO, *PACING):
+            self._preview.check_operation(call.operation.name, call.argument)
+
+    def _check_changes(self, timed: _Changes, triggered: _Changes) -> None:
+        """Nobody knows when a condition will hold, so its changes may come first or last."""
+        refusal = self._first_refusal(timed + triggered)
+        if refusal and (not triggered or self._first_refusal(triggered + timed)):
+            raise InputError(refusal)
+
+    def _first_refusal(self, changes: Sequence[tuple[Assignment, str]]) -> str:
+        def refusal(count: int) -> str:
+            try:
+                self._preview.check([(each.values, each.nucleus) for each, _ in changes[:count]])
+            except InputError as error:
+                return f"{changes[count - 1][1]}: {error}"
+            return ""
+
+        if not changes or not refusal(len(changes)):
+            return ""
+        return refusal(bisect_left(range(len(changes)), True, 1, key=lambda n: bool(refusal(n))))

@@ -1,0 +1,84 @@
+"""What an exporter plugin is given, and the tables of a run in that form."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+from nucmon.recording.schema import (
+    OWN_VIEWS,
+    figure_types,
+    part_name,
+    quote_name,
+    view_columns,
+    view_name,
+)
+from nucmon.recording.timeline import Query, Timeline
+
+EXPORTERS = "nucmon.exporters"
+
+_PAGE_VALUES = 1_000_000
+_FORMULA = re.compile(r"\s*[=+\-@](?![0-9.]+\Z)")
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    """One table of a run. Its rows can be read once, and may be more than memory holds."""
+
+    name: str
+    columns: Mapping[str, str]  # each BIGINT, INTEGER, DOUBLE, BOOLEAN or VARCHAR
+    rows: Iterable[Sequence[Any]]
+
+
+Exporter = Callable[[Export, Path], None]
+"""What an entry point in the `nucmon.exporters` group names. Its name is the files' suffix."""
+
+
+def exports(timeline: Timeline, query: Query) -> dict[str, Export]:
+    """Every table that `nucmon sql` offers. Nothing is read until its rows are."""
+    description = timeline.run.description
+    views = {**OWN_VIEWS, **{view_name(table): view_columns(table) for table in description.tables}}
+    views["intervals"] = {"t": "DOUBLE", **figure_types(description.tables), **views["intervals"]}
+    found = {}
+    for name, columns in views.items():
+        pages = _pages(name, list(columns), query)
+        if "modelled" not in columns:
+            columns = {**columns, "modelled": "BOOLEAN"}
+            pages = ([*row, description.modelled] for row in pages)
+        found[name] = Export(name, columns, pages)
+    return found
+
+
+def write_csv(file: TextIO, columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Unknown is an empty cell. Text that a spreadsheet would run gets an apostrophe first."""
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    writer.writerows(map(_cell, row) for row in rows)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _pages(name: str, columns: list[str], query: Query) -> Iterator[Sequence[Any]]:
+    """A live run is read through a socket, so no answer may be very long."""
+    view = quote_name(name)
+    if name == "settings":
+        yield from query(f"FROM {view}")[1]
+        return
+    # The first column numbers the samples or the events, and a raw table's third its rows.
+    key = "sample" if name == "intervals" else quote_name(columns[0])
+    [(first, last, count)] = query(f"SELECT min({key}), max({key}), count(*) FROM {view}")[1]
+    if not count:
+        return
+    step = max((last + 1 - first) * _PAGE_VALUES // (count * len(columns)), 1)
+    for start in range(first, last + 1, step):
+        end = min(start + step - 1, last)
+        if name in OWN_VIEWS:
+            yield from query(f"FROM {view} WHERE {key} BETWEEN {start} AND {end} ORDER BY {key}")[1]
+        else:
+            yield from query(f"FROM {quote_name(part_name(name))}({start}, {end}) ORDER BY 1, 3")[1]

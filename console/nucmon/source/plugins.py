@@ -1,0 +1,112 @@
+"""Finds plugins by entry point, imports only the one asked for, and calls it under guard."""
+
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from nucmon.errors import InputError, NucmonError, RunError
+from nucmon.formats.passwords import hide_passwords
+from nucmon.formats.text import clean, format_duration
+
+SOURCES = "nucmon.sources"
+GROUPS = (SOURCES, "nucmon.importers", "nucmon.advice", "nucmon.exporters")
+
+LOAD_LIMIT_S = 30.0
+
+_T = TypeVar("_T")
+_Job = tuple[Callable[[], Any], Future[Any]]
+
+
+class PluginError(RunError):
+    """A plugin failed to load, raised what it should not, or did not answer in time."""
+
+
+def plugin_names(group: str) -> list[str]:
+    """The names installed in a group such as `nucmon.sources`."""
+    from importlib.metadata import entry_points
+
+    return sorted(entry_points(group=group).names)
+
+
+def kind_of(group: str) -> str:
+    """What one plugin of a group is called in a message."""
+    return group.rpartition(".")[2].removesuffix("s").replace("advice", "advice rule")
+
+
+class Plugin:
+    """One entry point, with a thread of its own, so that nothing it does can hold up its caller.
+
+    Making one imports it. That raises InputError if there is none of the name, and PluginError if
+    it cannot be loaded.
+    """
+
+    def __init__(self, group: str, name: str) -> None:
+        from importlib.metadata import entry_points
+
+        found = [each for each in entry_points(group=group) if each.name.lower() == name.lower()]
+        if not found:
+            raise InputError(
+                f"There is no {kind_of(group)} named '{hide_passwords(clean(name))}'. "
+                f"Installed: {', '.join(plugin_names(group)) or 'none'}."
+            )
+        self.entry = entry = found[0]
+        self.title = f"The {kind_of(group)} {entry.name}"
+        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        self._overdue: Future[Any] | None = None
+        self._progress_s = 0.0
+        # A daemon, because a thread that hangs cannot be ended, and must not keep nucmon running.
+        threading.Thread(target=_serve, args=[self._jobs], name=self.title, daemon=True).start()
+        weakref.finalize(self, self._jobs.put, None)
+        self.target: Any = self.call(entry.load, f"to load ({entry.value})", LOAD_LIMIT_S)
+
+    def call(self, work: Callable[[], _T], doing: str, limit_s: float) -> _T:
+        """What `work` returns. One thread calls this at a time.
+
+        nucmon's own errors pass. Anything else that it raises, or no answer within `limit_s`,
+        becomes a PluginError: "The source host failed {doing}: ...". While work is overdue, more
+        is refused at once. Run a generator to its end inside `work`.
+        """
+        if self.stuck:
+            raise PluginError(f"{self.title} failed {doing}: an earlier call still hangs")
+        outcome: Future[_T] = Future()
+        self._progress_s = time.monotonic()
+        self._jobs.put((work, outcome))
+        while not wait([outcome], max(self._progress_s + limit_s - time.monotonic(), 0)).done:
+            if time.monotonic() >= self._progress_s + limit_s:
+                self._overdue = outcome
+                cause = f"no answer within {format_duration(limit_s)}"
+                raise PluginError(f"{self.title} failed {doing}: {cause}")
+        error = outcome.exception()
+        if error is None or isinstance(error, NucmonError) or os.environ.get("NUCMON_DEBUG"):
+            return outcome.result()
+        cause = hide_passwords(clean(f"{type(error).__name__}: {error}"))
+        raise PluginError(f"{self.title} failed {doing}: {cause}") from error
+
+    @property
+    def stuck(self) -> bool:
+        """Whether a call that ran out of time has still not returned."""
+        return self._overdue is not None and not self._overdue.done()
+
+    def fed(self, items: Iterable[_T]) -> Iterator[_T]:
+        """For work that is as long as its input: each item that it takes restarts its limit."""
+        for item in items:
+            self._progress_s = time.monotonic()
+            yield item
+
+
+def _serve(jobs: SimpleQueue[_Job | None]) -> None:
+    while job := jobs.get():
+        _carry_out(*job)
+        del job  # it may hold the plugin, whose end is what ends this thread
+
+
+def _carry_out(work: Callable[[], Any], outcome: Future[Any]) -> None:
+    try:
+        outcome.set_result(work())
+    except BaseException as error:  # sys.exit() in a plugin must not end nucmon either
+        outcome.set_exception(error)

@@ -1,0 +1,157 @@
+"""What nucmon watches: the protocol that the embedded engine and every plugin implement."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol, runtime_checkable
+
+from nucmon.metrics.schema import Sample, Table
+from nucmon.settings.parameter import Parameter, Value
+from nucmon.source.look import Look
+
+Level = Literal["info", "warning", "error"]
+EventKind = Literal["message", "command", "reply", "change", "alert", "reset", "mark"]
+
+
+@dataclass(frozen=True, slots=True)
+class RowAction:
+    """Offers an operation on each row of a table that has a value in `column`: its argument."""
+
+    table: str
+    column: str
+    label: str  # a word or two
+    needs_more: bool = False  # the operator types the rest of the argument, such as a priority
+    also: tuple[str, ...] = ()  # other tables with that column
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """An operator command, for parsing, completion and help."""
+
+    name: str
+    help: str
+    usage: str = ""  # what follows the name, such as "=USER" or " [NUCLEUS]"
+    changes: bool = False  # refused on a read-only console
+    confirm: str = ""  # the question that a console asks first, if the command destroys something
+    on_row: RowAction | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """Everything about a source that stays the same during a run. Recordings keep it whole."""
+
+    name: str
+    title: str
+    modelled: bool
+    tables: tuple[Table, ...]
+    parameters: tuple[Parameter, ...]
+    operations: tuple[Operation, ...]
+    look: Look | None = None  # without one, it gets the engine's screens that its tables can fill
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A line on the console. An `alert` and its `reset` carry the alert's name as their id."""
+
+    t: float
+    id: str
+    level: Level
+    text: str
+    kind: EventKind = "message"
+    nucleus: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """A setting's new value, for the whole source or for one nucleus."""
+
+    t: float
+    author: str
+    name: str
+    old: Value
+    new: Value
+    nucleus: int | None = None
+
+
+class Preview(Protocol):
+    """What a source can tell even before it starts."""
+
+    @property
+    def description(self) -> Description: ...
+
+    def settings(self, nucleus: int | None = None) -> Mapping[str, Value]:
+        """Every setting in force, under its declared name."""
+
+    def check(self, steps: Sequence[tuple[Mapping[str, Value], int | None]]) -> None:
+        """Refuse now what `change` would refuse if it were called with each step in turn."""
+
+    def check_operation(self, name: str, argument: str) -> None:
+        """Refuse an argument that this declared operation could never take."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What the run options ask of a source."""
+
+    argument: str = ""  # what follows the colon in --source NAME:ARGUMENT
+    deck: Path | None = None
+    settings: Sequence[tuple[str, str]] = ()  # names and values as typed; later wins
+    places: Sequence[str] = ()  # where each of `settings` was written, if known, for messages
+    database: Path | None = None
+    seed: int = 0
+    commands: int | None = None  # finish after this many
+    duration_s: float | None = None  # how long the run is to last; its caller ends it
+    allow_changes: bool = False  # to a system that others depend on
+    query_text: bool = True  # whether users' statements may be shown and recorded
+    # To be called before the source creates or starts anything. It may refuse the run.
+    vet: Callable[[Preview], None] = lambda preview: None
+
+
+@dataclass(frozen=True, slots=True)
+class Applied:
+    """What an accepted change did: each setting's old and new value, and any warnings."""
+
+    values: Mapping[str, tuple[Value, Value]]
+    warnings: Sequence[str] = field(default=())
+    undo: Mapping[str, Value] | None = None  # what takes it back, if that is not the old values
+
+
+class Source(Preview, Protocol):
+    """A running system. One thread calls it at a time.
+
+    A refusal raises InputError and changes nothing. Once the system has failed, `finished` raises
+    RunError; `events` and `close` still work.
+    """
+
+    def now(self) -> float:
+        """Seconds since the source started, on the clock of its samples and events."""
+
+    def sample(self) -> Sample:
+        """The counters as they stand."""
+
+    def events(self) -> Sequence[Event]:
+        """The messages since the last call."""
+
+    def change(self, values: Mapping[str, Value], nucleus: int | None = None) -> Applied:
+        """Apply all of these parsed values, or none."""
+
+    def operate(self, name: str, argument: str) -> Sequence[str]:
+        """Carry out a declared operation and return the lines of its answer, without delay."""
+
+    def finished(self) -> bool:
+        """Whether the source has ended, or has done the commands asked of it. Cheap to poll."""
+
+    def close(self) -> None:
+        """End cleanly. Safe to call twice."""
+
+
+@runtime_checkable
+class Shared(Protocol):
+    """What a source adds to `Source` if others than nucmon can change its settings."""
+
+    def outside_changes(self) -> Sequence[Change]:
+        """Those noticed since the last call."""
+
+
+Opener = Callable[[Request], Source]
+"""What an entry point in the `nucmon.sources` group names."""
