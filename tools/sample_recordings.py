@@ -15,7 +15,7 @@ from pathlib import Path
 from nucmon.errors import InputError
 from nucmon.live.message_ids import ACCEPTED, HELD
 from nucmon.live.scenario.reader import read_scenario
-from nucmon.live.scenario.script import Verdict
+from nucmon.live.scenario.script import Outcome
 from nucmon.recording.reader import Recording
 from nucmon.settings.assignments import parse_assignments
 
@@ -40,7 +40,7 @@ def mismatch(scenario_path: Path, recording_path: Path) -> str | None:
     if given != [line for step in scenario.steps for line in step.lines]:
         return "the commands differ"
     held = [event.text.rpartition(" (")[0] for event in events if event.id == HELD]
-    if held != [Verdict(expectation, True, "").message for expectation in scenario.expectations]:
+    if held != [Outcome(expectation, True, "").message for expectation in scenario.expectations]:
         return "the expectations differ, or did not hold"
     if (round(last_t), run.interval_s) != (scenario.duration_s, scenario.interval_s or 1):
         return "the duration or interval differs"

@@ -10,8 +10,7 @@ from nucmon.advice.rule import Advice, Case
 from nucmon.errors import InputError
 from nucmon.exporting import Export
 from nucmon.importing.importer import Imported, Listing
-from nucmon.look import Alert, Group, Look, Page, View
-from nucmon.look import Listing as List
+from nucmon.look import Alert, Group, Look, Page, RowList, View
 from nucmon.metrics.declaring import counter, gauge, key, rate, reading
 from nucmon.metrics.schema import Row, Sample, Table
 from nucmon.source import Description, Request
@@ -26,7 +25,7 @@ SYSTEM = Table(
 FILES = Table("files", "Each file", (key("name", "Its name"), gauge("size_bytes", "Its size")))
 
 FIGURES = ("waiting", "arrivals_per_s")
-QUEUE = View(listings=(List("Waiting files", "files"),), charts=(Group("Over time", FIGURES),))
+QUEUE = View(listings=(RowList("Waiting files", "files"),), charts=(Group("Over time", FIGURES),))
 LOOK = Look(
     headline=FIGURES,
     pages=(Page("Queue", "The files that wait.", (QUEUE,)),),

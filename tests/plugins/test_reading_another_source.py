@@ -8,7 +8,7 @@ from console_driver import MEDIUM, SMALL, operating, paused_at
 from nucmon.live.runs import open_run
 from nucmon.metrics.declaring import reading
 from nucmon.recording.header import run_from_json, run_to_json
-from nucmon.source.look import Cell, Listing, Look, Page, View
+from nucmon.source.look import Cell, Look, Page, RowList, View
 from nucmon.ui.launch import replay_console
 
 SAMPLE = "postgres-checkpoints"
@@ -65,7 +65,7 @@ def test_a_received_description_that_names_what_it_lacks_is_refused():
         run = timeline.run
     system, *rest = run.description.tables
     injected = replace(reading("users", "", ""), name='x" FROM read_text(')
-    page = Page("Odd", "", (View((Listing("", "backends", (Cell("query", "", over="pid"),)),)),))
+    page = Page("Odd", "", (View((RowList("", "backends", (Cell("query", "", over="pid"),)),)),))
     for damage, message in (
         ({"tables": (replace(system, figures=(injected,)), *rest)}, "needs another name"),
         ({"look": Look(("etr",), (page,))}, "names the number 'query'"),

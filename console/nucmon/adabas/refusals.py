@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from nucmon.adabas.adarun import ADARUN
 from nucmon.adabas.nucleus.rules import Values, error, shown, warning
-from nucmon.settings.finding import Finding
+from nucmon.settings.finding import SettingFinding
 
 LWP_BYTES_A_THREAD = 25_000
 
@@ -12,14 +12,14 @@ _SORT_OVERHEAD_BYTES = 19_968
 _ATTACHED_BUFFER_BYTES = 4096
 
 
-def adabas_findings(settings: Values) -> Iterator[Finding]:
+def adabas_findings(settings: Values) -> Iterator[SettingFinding]:
     """What a real nucleus would say to these settings."""
     values = {**{name: parameter.default for name, parameter in ADARUN.items()}, **settings}
     yield from _pools(values)
     yield from _set_up(values)
 
 
-def _pools(values: Values) -> Iterator[Finding]:
+def _pools(values: Values) -> Iterator[SettingFinding]:
     work_pool = shown(values, "LWP")
     if values["LWP"] < (needed := values["NT"] * LWP_BYTES_A_THREAD):
         message = (
@@ -37,7 +37,7 @@ def _pools(values: Values) -> Iterator[Finding]:
         yield warning("TLSCMD", f"TLSCMD is cut to {shown(values, 'MXTSX')}", "MXTSX")
 
 
-def _set_up(values: Values) -> Iterator[Finding]:
+def _set_up(values: Values) -> Iterator[SettingFinding]:
     if values["PROGRAM"] not in (None, "ADANUC"):
         yield warning("PROGRAM", f"{shown(values, 'PROGRAM')} is not the nucleus, which is ADANUC")
     if values["CLUSTER"] != "NO":
@@ -53,4 +53,4 @@ def _set_up(values: Values) -> Iterator[Finding]:
             if values[name]:
                 yield warning(name, f"{name} clashes with NPLOG in real Adabas", "NPLOG")
         if not values["UEX12"]:
-            yield Finding("info", "NPLOG", "NPLOG needs a UEX12 exit in Adabas 7.4")
+            yield SettingFinding("info", "NPLOG", "NPLOG needs a UEX12 exit in Adabas 7.4")

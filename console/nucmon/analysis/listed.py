@@ -7,7 +7,7 @@ from nucmon.analysis.section import Field, Section
 from nucmon.metrics.figures import percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Kind, Row, Table
-from nucmon.source.look import Cell, Listing, Look
+from nucmon.source.look import Cell, Look, RowList
 
 _MOST_IN_REPORT = 20
 
@@ -23,7 +23,7 @@ class Worked:
 
 
 class Listed:
-    def __init__(self, listing: Listing, tables: Iterable[Table]) -> None:
+    def __init__(self, listing: RowList, tables: Iterable[Table]) -> None:
         self.listing = listing
         self.table = next(table for table in tables if table.name == listing.table)
         self.cells = [_worked(cell, self.table) for cell in listing.cells or every_cell(self.table)]

@@ -11,7 +11,7 @@ from nucmon.analysis.expression import Expression, Kind, Resolver, parse_express
 from nucmon.analysis.measures import Measures, vocabulary
 from nucmon.formats.mistakes import located, unknown
 from nucmon.formats.text import clean, format_number
-from nucmon.formats.toml import Section, read_toml
+from nucmon.formats.toml import TomlTable, read_toml
 from nucmon.metrics.catalog import Figure
 from nucmon.metrics.figures import cpu_time_us, database_disks, ratio
 from nucmon.metrics.interval import Interval
@@ -42,11 +42,11 @@ class Rule:
     reset_for_s: float
 
 
-def load_rules(description: Description, own: Section | None = None) -> list[Rule]:
+def load_rules(description: Description, own: TomlTable | None = None) -> list[Rule]:
     """The shipped alerts, changed key by key and added to by the user's `[alerts]`."""
     standard = read_toml(_SHIPPED, "list of alerts", 1).section("alerts")
     shipped = _declared(description) or standard
-    layers: dict[str, list[Section]] = {}
+    layers: dict[str, list[TomlTable]] = {}
     for alerts in filter(None, (own, shipped)):
         for name in alerts.values:
             section = alerts.section(name)
@@ -62,7 +62,7 @@ def load_rules(description: Description, own: Section | None = None) -> list[Rul
     return [rule for name, each in layers.items() if (rule := _rule(name, each, resolve))]
 
 
-def _declared(description: Description) -> Section | None:
+def _declared(description: Description) -> TomlTable | None:
     """A source with a look of its own brings its own alerts, in place of the engine's."""
     if description.look is None:
         return None
@@ -70,11 +70,11 @@ def _declared(description: Description) -> Section | None:
     for keys in alerts.values():
         keys["for"] = keys.pop("for_s")
         del keys["name"]
-    return Section(alerts, Path(f"the alerts of the source {description.name}"), {})
+    return TomlTable(alerts, Path(f"the alerts of the source {description.name}"), {})
 
 
-def _rule(name: str, layers: Sequence[Section], resolve: Resolver) -> Rule | None:
-    def giving(key: str) -> Section:
+def _rule(name: str, layers: Sequence[TomlTable], resolve: Resolver) -> Rule | None:
+    def giving(key: str) -> TomlTable:
         return next((layer for layer in layers if key in layer.values), layers[0])
 
     def expression(key: str, kind: Kind) -> Expression:

@@ -23,7 +23,7 @@ from nucmon.engine.view import View
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Sample
 from nucmon.metrics.tables import MEASURED, STANDARD
-from nucmon.settings.finding import Finding
+from nucmon.settings.finding import SettingFinding
 from nucmon.settings.parameter import Value
 from nucmon.source import Applied, Description, Event, Request, Source
 
@@ -69,13 +69,13 @@ class EnginePreview:
     def check_operation(self, name: str, argument: str) -> None:
         parse_operation(name, argument)
 
-    def findings_on(self, values: Mapping[str, Value], nucleus: int | None) -> list[Finding]:
+    def findings_on(self, values: Mapping[str, Value], nucleus: int | None) -> list[SettingFinding]:
         """What is worth saying about a change that would be accepted."""
         return self._after(self._settings, values, nucleus)[1]
 
     def _after(
         self, before: Settings, values: Mapping[str, Value], nucleus: int | None
-    ) -> tuple[Settings, list[Finding]]:
+    ) -> tuple[Settings, list[SettingFinding]]:
         for name, value in values.items():
             if not PARAMETERS[name].ignored and name not in before.values:
                 reason = self._lacking.get(name, NO_BUILT_IN_USERS)

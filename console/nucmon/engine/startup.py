@@ -28,7 +28,7 @@ from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
 from nucmon.formats.text import format_size
 from nucmon.settings.assignments import find_parameter
-from nucmon.settings.finding import Finding
+from nucmon.settings.finding import SettingFinding
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import parse_value
 from nucmon.source import Request
@@ -45,7 +45,7 @@ class Startup:
 
     machine: Machine
     settings: Settings
-    findings: list[Finding]
+    findings: list[SettingFinding]
     model: Model | None = None  # on a modelled machine
 
 
@@ -63,7 +63,7 @@ def plan_startup(request: Request, *, built_in_users: bool = True) -> Startup:
     findings = [f for f in deck.findings if f.name not in typed]
     if built_in_users and stored and "workload.warehouses" not in stored:
         built_in_users = False
-        findings.append(Finding("info", "workload", NO_BUILT_IN_USERS))
+        findings.append(SettingFinding("info", "workload", NO_BUILT_IN_USERS))
         if request.commands is not None:
             raise InputError(f"--commands would never be reached: {NO_BUILT_IN_USERS}")
     settings = Settings.starting_with({**given, **stored}, machine.lacks())
@@ -130,7 +130,7 @@ def _built_in(machine: Machine, explicit: Values, *, own_deck: bool) -> dict[str
 
 
 def _modelled(
-    machine: Machine, settings: Settings, findings: list[Finding], request: Request
+    machine: Machine, settings: Settings, findings: list[SettingFinding], request: Request
 ) -> Startup:
     database = load_profile("database", settings.values["database"])
     scale = settings.values["machine.scale"] or automatic_scale(
@@ -169,7 +169,7 @@ def _without_workload(settings: Settings, typed: Iterable[str]) -> Settings:
     return Settings({n: value for n, value in settings.values.items() if n not in _WORKLOAD_NAMES})
 
 
-def _placed(findings: list[Finding], deck: Path | None) -> Iterator[Finding]:
+def _placed(findings: list[SettingFinding], deck: Path | None) -> Iterator[SettingFinding]:
     for finding in sorted(findings, key=lambda finding: finding.line or 0):
         yield replace(finding, message=f"{deck}, {finding}") if finding.line else finding
 

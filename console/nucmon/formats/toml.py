@@ -29,7 +29,7 @@ _ASSIGNMENT = re.compile(r"([^=#]+)=")
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
+class TomlTable:
     """One table of a file. Whatever it refuses, it refuses with the file and the line."""
 
     values: Mapping[str, Any]
@@ -76,17 +76,17 @@ class Section:
         with located(f"{self.place(key)}: {key}"):
             return parse_duration(str(self.values[key]))
 
-    def section(self, key: str) -> "Section":
+    def section(self, key: str) -> "TomlTable":
         """A `[key]` table, empty if there is none."""
-        return Section(self.get(key, dict) or {}, self._path, self._lines, (*self._keys, key))
+        return TomlTable(self.get(key, dict) or {}, self._path, self._lines, (*self._keys, key))
 
-    def sections(self, key: str) -> list["Section"]:
+    def sections(self, key: str) -> list["TomlTable"]:
         """Each `[[key]]` table."""
         tables = self.values.get(key, [])
         if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
             raise self.refuse(key, f"write each {key} under its own [[{key}]] heading")
         return [
-            Section(table, self._path, self._lines, (*self._keys, key, index))
+            TomlTable(table, self._path, self._lines, (*self._keys, key, index))
             for index, table in enumerate(tables)
         ]
 
@@ -100,14 +100,14 @@ class Section:
                 yield key, value, self.place(key)
 
 
-def read_toml(path: Path, what: str, version: int) -> Section:
+def read_toml(path: Path, what: str, version: int) -> TomlTable:
     """The top table of a file whose `version`, if it gives one, is at most this."""
     text = "\n".join(read_lines(path, what, MAX_BYTES)).replace("\N{NO-BREAK SPACE}", " ")
     if key := _LONG_KEY.search(text):  # tomllib's time and memory go with the square of its parts
         line = text.count("\n", 0, key.start()) + 1
         raise InputError(f"{path}:{line}: a key can have {_MAX_DEPTH} parts at most")
     try:
-        top = Section(tomllib.loads(text), path, _lines(text))
+        top = TomlTable(tomllib.loads(text), path, _lines(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a valid TOML {what}: {_in_context(error, text)}") from None
     for name, value in top.values.items():
@@ -165,3 +165,6 @@ def _lines(text: str) -> dict[_Keys, int]:
 
 def _split(dotted: str) -> _Keys:
     return tuple(part.strip("\"'") for part in re.findall(r"\"[^\"]*\"|'[^']*'|[\w-]+", dotted))
+
+
+Section = TomlTable  # the released name

@@ -9,14 +9,14 @@ from nucmon.analysis.report_text import paragraph, summary_lines
 from nucmon.analysis.summary import summary
 from nucmon.formats.text import clean
 from nucmon.importing.recording import start_of, warnings_on
-from nucmon.importing.reports import Report
+from nucmon.importing.reports import FoundReport
 from nucmon.recording.recorder import Recorder
 
 _STRETCHES_SHOWN = 10
 _QUOTED_COLUMNS = 48
 
 
-def account(report: Report, recorder: Recorder) -> dict[str, Any]:
+def account(report: FoundReport, recorder: Recorder) -> dict[str, Any]:
     """The summary that `report --json` gives, and how it came about."""
     imported, started = report.imported, start_of(report)
     return {

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from nucmon.errors import InputError, RunError
-from nucmon.importing.reports import Report
+from nucmon.importing.reports import FoundReport
 from nucmon.metrics.schema import Sample
 from nucmon.recording.files import check_target
 from nucmon.recording.folder import start_recording
@@ -20,8 +20,12 @@ _UNDATED = "The report gives no start, so the run is dated by its import"
 
 
 def record_reports(
-    reports: Sequence[Report], origin: Path, record: Path | None, max_bytes: int, overwrite: bool
-) -> Iterator[tuple[Report, Recorder]]:
+    reports: Sequence[FoundReport],
+    origin: Path,
+    record: Path | None,
+    max_bytes: int,
+    overwrite: bool,
+) -> Iterator[tuple[FoundReport, Recorder]]:
     """A finished recording of each. The last takes the plain name, and the others their number."""
     tags = [*(f"-{report.number}" for report in reports[:-1]), ""]
     targets = [record and _tagged(record, tag) for tag in tags]
@@ -42,7 +46,7 @@ def record_reports(
         yield report, recorder
 
 
-def start_of(report: Report) -> datetime | None:
+def start_of(report: FoundReport) -> datetime | None:
     """With its time zone; None if the report gives none that a recording could hold."""
     started = report.imported.started
     with suppress(OverflowError, OSError, ValueError):
@@ -51,7 +55,7 @@ def start_of(report: Report) -> datetime | None:
     return None
 
 
-def warnings_on(report: Report) -> list[str]:
+def warnings_on(report: FoundReport) -> list[str]:
     return [*report.imported.warnings, *[_UNDATED] * (start_of(report) is None)]
 
 
@@ -59,14 +63,14 @@ def _tagged(path: Path, tag: str) -> Path:
     return path.parent / f"{path.stem}{tag}{path.suffix}" if tag else path
 
 
-def _run(report: Report, name: str) -> Run:
+def _run(report: FoundReport, name: str) -> Run:
     imported = report.imported
     started = start_of(report) or datetime.now().astimezone()
     interval_s = imported.samples[-1].t / len(imported.samples)
     return Run(name, started, interval_s, 0, imported.description, dict(imported.settings))
 
 
-def _events(report: Report, origin: Path) -> Iterator[Event]:
+def _events(report: FoundReport, origin: Path) -> Iterator[Event]:
     """The account of the import. Its warnings are alerts, so that reports repeat them."""
     imported = report.imported
     lines = f"lines {imported.first_line} to {imported.last_line} of {origin.name}"

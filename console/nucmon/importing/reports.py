@@ -28,7 +28,7 @@ class Skipped:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class FoundReport:
     number: int  # its place in the file, from 1
     importer: str
     imported: Imported
@@ -37,7 +37,7 @@ class Report:
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    reports: list[Report]
+    reports: list[FoundReport]
     problems: list[NucmonError]  # of importers that failed, or met a report that they cannot use
 
 
@@ -45,7 +45,7 @@ def find_reports(path: Path, importer: str | None = None, only: int | None = Non
     """Every report in the file, or only the one of that number. It refuses a file with none."""
     names = [importer] if importer else plugin_names(IMPORTERS)
     problems: list[NucmonError] = []
-    reports: list[Report] = []
+    reports: list[FoundReport] = []
     count = 0
     with open_listing(path) as listing:
         streams = [_offer(name, listing, path, problems) for name in names]
@@ -53,7 +53,7 @@ def find_reports(path: Path, importer: str | None = None, only: int | None = Non
         for count, (name, imported) in enumerate(islice(in_order, only or MOST_REPORTS + 1), 1):
             if only in (None, count):
                 reports.append(
-                    Report(count, name, replace(imported, skipped=()), _stretches(imported))
+                    FoundReport(count, name, replace(imported, skipped=()), _stretches(imported))
                 )
     if len(reports) > MOST_REPORTS:
         raise InputError(f"{path} holds over {MOST_REPORTS} reports. Choose one with --report N")
@@ -111,3 +111,6 @@ def _unrecognised(path: Path, names: list[str]) -> InputError:
         f"{', '.join(names) or '(none is installed)'}. Give a nucleus's end-of-session statistics "
         "with their title line, or adamon's summary. A deck goes to `nucmon check`, or to --deck"
     )
+
+
+Report = FoundReport  # the released name

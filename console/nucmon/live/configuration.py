@@ -10,7 +10,7 @@ import platformdirs
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
 from nucmon.formats.quantities import parse_size
-from nucmon.formats.toml import Section, read_toml
+from nucmon.formats.toml import TomlTable, read_toml
 
 VERSION = 1
 RECORDINGS_MAX_BYTES = 1 << 30
@@ -24,7 +24,7 @@ class Config:
     theme: str | None = None
     keys: Mapping[str, str] = field(default_factory=dict)  # binding id to "key,key"
     recordings_max_bytes: int = RECORDINGS_MAX_BYTES
-    alerts: Section | None = None  # nucmon.diagnosis.alerts knows what an alert is
+    alerts: TomlTable | None = None  # nucmon.diagnosis.alerts knows what an alert is
 
 
 def load_config() -> Config:
@@ -44,7 +44,7 @@ def load_config() -> Config:
     )
 
 
-def _keys(section: Section) -> dict[str, str]:
+def _keys(section: TomlTable) -> dict[str, str]:
     keys = {}
     for binding, value, place in section.leaves():
         names = value if isinstance(value, list) else [value]
@@ -54,7 +54,7 @@ def _keys(section: Section) -> dict[str, str]:
     return keys
 
 
-def _size_cap(section: Section) -> int:
+def _size_cap(section: TomlTable) -> int:
     section.allow("max_size")
     if "max_size" not in section.values:
         return RECORDINGS_MAX_BYTES

@@ -4,7 +4,7 @@ import threading
 from collections import deque
 
 
-class Turns:
+class FairLock:
     """Re-entrant. With a plain lock, a thread that runs a model flat out would starve the rest."""
 
     def __init__(self) -> None:
@@ -33,3 +33,6 @@ class Turns:
     def _leave(self, thread: int) -> None:
         self._queue.remove(thread)
         self._changed.notify_all()
+
+
+Turns = FairLock  # the released name

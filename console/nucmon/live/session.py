@@ -13,7 +13,7 @@ from nucmon.errors import InputError, NucmonError, RunError
 from nucmon.live.clocks import RealClock, VirtualClock
 from nucmon.live.commands import Assignment, operations_of
 from nucmon.live.configuration import RECORDINGS_MAX_BYTES
-from nucmon.live.fair_lock import Turns
+from nucmon.live.fair_lock import FairLock
 from nucmon.live.link import Answer
 from nucmon.live.message_ids import BEHIND, ENDED
 from nucmon.live.operator import Operator
@@ -70,7 +70,7 @@ class Session:
             else RealClock(source)
         )
         self._operator = Operator(source, self.timeline, self._clock)
-        self._lock = Turns()  # a source takes one caller at a time
+        self._lock = FairLock()  # a source takes one caller at a time
         self._agenda: list[tuple[float, int, Callable[[], object]]] = []
         self._order = itertools.count()
         self._watchers: list[Callable[[Interval], object]] = []

@@ -60,7 +60,7 @@ class Memory:
 
 
 @dataclass(frozen=True, slots=True)
-class Database:
+class RecordingFile:
     """A connection with a file attached as `recording`, and that file's row of `run`."""
 
     connection: Connection
@@ -75,7 +75,7 @@ class Database:
         self.connection.close()
 
 
-def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> Database:
+def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> RecordingFile:
     """A new recording, whole on disk. Raises duckdb.Error."""
     connection, memory = _connect(path, _LAYOUT)
     try:
@@ -96,7 +96,7 @@ def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> Databas
     except duckdb.Error:
         connection.close()
         raise
-    return Database(connection, memory, path, run, chunk_samples, automatic)
+    return RecordingFile(connection, memory, path, run, chunk_samples, automatic)
 
 
 def reopen(connection: Connection, file: Path) -> None:
@@ -106,7 +106,7 @@ def reopen(connection: Connection, file: Path) -> None:
     connection.execute("USE recording")
 
 
-def open_for_reading(path: Path) -> Database:
+def open_for_reading(path: Path) -> RecordingFile:
     """A recording from anywhere, or an InputError that says what is wrong with it."""
     files.check_source(path)
     with reading(path):
@@ -168,7 +168,7 @@ def _connect(path: Path, options: str) -> tuple[Connection, Memory]:
     return connection, memory
 
 
-def _recognise(connection: Connection, memory: Memory, path: Path) -> Database:
+def _recognise(connection: Connection, memory: Memory, path: Path) -> RecordingFile:
     if columns_of(connection, "run").get("nucmon_format") != "INTEGER":
         raise InputError(
             f"{clean(str(path))} is not a nucmon recording: it is some other DuckDB database"
@@ -191,8 +191,11 @@ def _recognise(connection: Connection, memory: Memory, path: Path) -> Database:
     if closed and files.ends_within_a_block(path) and not files.has_log(path):
         raise files.truncated(path)
     run = run_from_json(json.loads(header))
-    return Database(connection, memory, path, run, chunk_samples, automatic, closed)
+    return RecordingFile(connection, memory, path, run, chunk_samples, automatic, closed)
 
 
 def _newer(path: Path, how: str) -> InputError:
     return InputError(f"{clean(str(path))} is from a newer version: it is {how}. Upgrade nucmon.")
+
+
+Database = RecordingFile  # the released name

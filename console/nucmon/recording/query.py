@@ -17,7 +17,7 @@ from nucmon.formats.text import clean
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample, Table
-from nucmon.recording.database import Connection, Database, columns_of, reading
+from nucmon.recording.database import Connection, RecordingFile, columns_of, reading
 from nucmon.recording.schema import (
     OWN_VIEWS,
     SERIES,
@@ -42,7 +42,7 @@ _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # a PIVOT 
 _CATALOG = re.compile(r"show|describe|query|duckdb_|information_schema|pg_|sqlite_", re.IGNORECASE)
 
 
-def run_query(database: Database, cursor: Connection, sql: str) -> Rows:
+def run_query(database: RecordingFile, cursor: Connection, sql: str) -> Rows:
     """Run one query on a cursor of the database, and close the cursor."""
     try:
         with database.memory.for_a_query(), closing(cursor):
@@ -84,7 +84,7 @@ def _check_reads_only(cursor: Connection, sql: str) -> None:
         raise InputError("give one query that only reads, such as SELECT * FROM intervals")
 
 
-def _create_views(database: Database, cursor: Connection, sql: str) -> None:
+def _create_views(database: RecordingFile, cursor: Connection, sql: str) -> None:
     """Temporary views, so the file's own definitions are never what a name stands for."""
     cursor.execute("BEGIN TRANSACTION READ ONLY")  # one snapshot, even if a chunk is sealed now
     settings = [(clean(name), write_value(value)) for name, value in database.run.settings.items()]
@@ -110,7 +110,7 @@ def _may_use(sql: str, name: str) -> bool:
     return not name.isidentifier() or name.lower() in sql.lower() or bool(_CATALOG.search(sql))
 
 
-def _load_pending(database: Database, cursor: Connection, tables: Sequence[Table]) -> None:
+def _load_pending(database: RecordingFile, cursor: Connection, tables: Sequence[Table]) -> None:
     """The samples that no chunk holds yet, as the series that they will become."""
     rows = cursor.execute("SELECT sample, tables FROM recording.pending ORDER BY sample").fetchall()
     samples = [packed_from_json(tables, text) for _, text in rows]
@@ -119,7 +119,7 @@ def _load_pending(database: Database, cursor: Connection, tables: Sequence[Table
         _create_table(cursor, f"_pending_{name}", SERIES, series)
 
 
-def _create_intervals(database: Database, cursor: Connection) -> None:
+def _create_intervals(database: RecordingFile, cursor: Connection) -> None:
     """The first sample is left out if it only marks the start."""
     source, figure_columns = "recording.intervals", figure_types(database.run.description.tables)
     if not figure_columns.items() <= columns_of(cursor, "intervals").items():
@@ -134,7 +134,7 @@ def _create_intervals(database: Database, cursor: Connection) -> None:
     )
 
 
-def _recomputed(database: Database) -> Iterator[Sequence[Any]]:
+def _recomputed(database: RecordingFile) -> Iterator[Sequence[Any]]:
     """The rows of `intervals` for a recording that is older than some of today's figures."""
     tables, size = database.run.description.tables, database.chunk_samples
     with closing(Store(database)) as store:
@@ -191,7 +191,7 @@ def _create_table(
         appender.append_rows(rows)
 
 
-def _explain(database: Database, error: Exception) -> str:
+def _explain(database: RecordingFile, error: Exception) -> str:
     text = "\n".join(clean(line) for line in str(error).splitlines() if line.strip())
     if isinstance(error, duckdb.InterruptException):
         return "the query was stopped: the live run ended, or the query took it too long"

@@ -8,7 +8,7 @@ from typing import Any
 
 from nucmon.formats.text import clean
 from nucmon.metrics.schema import Sample, Table
-from nucmon.recording.database import Database, reading
+from nucmon.recording.database import RecordingFile, reading
 from nucmon.recording.schema import TOTALS, read_value
 from nucmon.recording.series import ROW_COUNT, number_sql, packed_from_json, text_sql, unpack
 from nucmon.source import Change, Event, EventKind, Level
@@ -33,7 +33,7 @@ _CELLS = f"""
 class Store:
     """Any thread may call it, also while the recording is being written."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: RecordingFile) -> None:
         self.database = database
         self._cursor = database.connection.cursor()
         self._lock = threading.Lock()

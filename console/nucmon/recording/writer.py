@@ -12,7 +12,7 @@ from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
 from nucmon.recording import files
-from nucmon.recording.database import Database, reopen, used_bytes
+from nucmon.recording.database import RecordingFile, reopen, used_bytes
 from nucmon.recording.schema import write_value
 from nucmon.recording.series import Packed, to_series
 from nucmon.source import Change, Event
@@ -27,7 +27,7 @@ class Writer:
     so that at any moment each sample is in exactly one place.
     """
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: RecordingFile) -> None:
         self.database = database
         self._cursor = database.connection.cursor()
         self._cursor.execute("USE recording")

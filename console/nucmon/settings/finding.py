@@ -7,7 +7,7 @@ Level = Literal["info", "warning", "error"]
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class SettingFinding:
     """An error stops a start or a change; a warning or an info does not."""
 
     level: Level
@@ -23,3 +23,6 @@ class Finding:
 
     def __str__(self) -> str:
         return f"line {self.line}: {self.message}" if self.line else self.message
+
+
+Finding = SettingFinding  # the released name

@@ -10,7 +10,7 @@ from nucmon.metrics.catalog import FIGURES
 from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import ELAPSED, OwnFigure, Table
 from nucmon.source import Description
-from nucmon.source.look import Listing, Look
+from nucmon.source.look import Look, RowList
 
 _MOST_IN_HEADLINE = 6
 _WIDEST_CELL = 1000
@@ -65,7 +65,7 @@ def _check_look(look: Look, tables: dict[str, Table]) -> None:
                 _check_listing(place, listing, tables[listing.table])
 
 
-def _check_listing(place: str, listing: Listing, table: Table) -> None:
+def _check_listing(place: str, listing: RowList, table: Table) -> None:
     if not table.columns:
         raise ValueError(f"its {place} lists a table with no columns")
     for cell in listing.cells:

@@ -23,7 +23,7 @@ class Cell:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class RowList:
     """A table's rows. With no cells, every column is shown."""
 
     title: str
@@ -47,7 +47,7 @@ class Group:
 class View:
     """What is in sight at one time. A small terminal shows its parts one after another."""
 
-    listings: tuple[Listing, ...] = ()
+    listings: tuple[RowList, ...] = ()
     charts: tuple[Group, ...] = ()
     readings: tuple[Group, ...] = ()
 

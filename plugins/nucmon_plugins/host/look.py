@@ -1,8 +1,8 @@
 """The host's screens and alerts."""
 
-from nucmon.source.look import Alert, Cell, Group, Listing, Look, Page, View
+from nucmon.source.look import Alert, Cell, Group, Look, Page, RowList, View
 
-_PROCESSES = Listing(
+_PROCESSES = RowList(
     "Processes",
     "processes",
     (
@@ -21,7 +21,7 @@ _PROCESSES = Listing(
     order="CPU",
     then="Memory",
 )
-_THREADS = Listing(
+_THREADS = RowList(
     "Busy threads",
     "threads",
     (
@@ -36,7 +36,7 @@ _THREADS = Listing(
     order="CPU",
     empty="No thread used a processor or a disk",
 )
-_PROCESSORS = Listing(
+_PROCESSORS = RowList(
     "Processors",
     "processors",
     (
@@ -50,7 +50,7 @@ _PROCESSORS = Listing(
         Cell("iowait_us", "I/O wait", over="capacity_us"),
     ),
 )
-_DISKS = Listing(
+_DISKS = RowList(
     "Disks",
     "disks",
     (

@@ -1,6 +1,6 @@
 """PostgreSQL's screens and alerts."""
 
-from nucmon.source.look import Alert, Cell, Group, Listing, Look, Page, View
+from nucmon.source.look import Alert, Cell, Group, Look, Page, RowList, View
 from nucmon_plugins.postgres.tables import WAIT_CLASSES
 
 _PID = Cell("pid", "PID")
@@ -9,7 +9,7 @@ _DATABASE = Cell("database", "Database", 9, grow=4, rank=4)
 _STATE = Cell("state", "State", 12)
 _QUERY = Cell("query", "Statement", 12, grow=120, rank=1)
 
-_BACKENDS = Listing(
+_BACKENDS = RowList(
     "Backends",
     "backends",
     (
@@ -22,7 +22,7 @@ _BACKENDS = Listing(
     ),
     order="Xact",
 )
-_BLOCKERS = Listing(
+_BLOCKERS = RowList(
     "Heads of lock chains",
     "blockers",
     (
@@ -33,7 +33,7 @@ _BLOCKERS = Listing(
     order="Waiting",
     empty="No backend waits for a lock",
 )
-_WAITS = Listing(
+_WAITS = RowList(
     "Wait events",
     "waits",
     (
@@ -44,7 +44,7 @@ _WAITS = Listing(
     order="Sampled time",
     empty="No backend has been seen at work",
 )
-_DATABASES = Listing(
+_DATABASES = RowList(
     "Databases",
     "databases",
     (
@@ -62,7 +62,7 @@ _DATABASES = Listing(
     order="Commits/s",
     then="Conns",
 )
-_IO = Listing(
+_IO = RowList(
     "I/O by kind of process",
     "io",
     (

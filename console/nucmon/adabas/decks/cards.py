@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from nucmon.errors import InputError
 from nucmon.formats.text import listed, quoted
-from nucmon.settings.finding import Finding
+from nucmon.settings.finding import SettingFinding
 from nucmon.settings.values import CARD_COLUMNS
 
 # Indentation and a printer's carriage-control character. Columns count from the end of it.
@@ -46,7 +46,7 @@ class _Input:
         return self.name in ("", *_CARD_DD_NAMES), "ADANUC" in programs
 
 
-def find_cards(lines: Iterable[str], origin: str) -> tuple[list[Card], list[Finding]]:
+def find_cards(lines: Iterable[str], origin: str) -> tuple[list[Card], list[SettingFinding]]:
     """The cards, and findings about the lines around them. Refuses a text that is no deck."""
     inputs = _inputs(lines)
     with_cards = [each for each in inputs if each.cards]
@@ -63,14 +63,14 @@ def find_cards(lines: Iterable[str], origin: str) -> tuple[list[Card], list[Find
     findings = []
     for line, text in chosen.strays:
         message = f"{quoted(text)} is no card: each begins with ADARUN, and a comment with *"
-        findings.append(Finding("error", "ADARUN", message, line))
+        findings.append(SettingFinding("error", "ADARUN", message, line))
     for line, name in chosen.data_sets:
         message = f"DDCARD also reads {quoted(name)}, whose cards are not in this file"
-        findings.append(Finding("warning", "ADARUN", message, line))
+        findings.append(SettingFinding("warning", "ADARUN", message, line))
     for other in with_cards:
         if other is not chosen:
             message = f"these cards are skipped; those from line {chosen.cards[0].line} are read"
-            findings.append(Finding("info", "ADARUN", message, other.cards[0].line))
+            findings.append(SettingFinding("info", "ADARUN", message, other.cards[0].line))
     return chosen.cards, findings
 
 

@@ -11,7 +11,7 @@ from nucmon.errors import InputError
 from nucmon.formats.decoding import read_lines
 from nucmon.formats.text import listed, quoted
 from nucmon.settings.assignments import UnknownNameError, find_parameter
-from nucmon.settings.finding import Finding, Level
+from nucmon.settings.finding import Level, SettingFinding
 from nucmon.settings.parameter import Parameter, Unit, Value
 from nucmon.settings.values import CARD_COLUMNS, describe_range, parse_value
 
@@ -31,9 +31,9 @@ class Deck:
 
     values: dict[str, Value] = field(default_factory=dict)
     lines: dict[str, int] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[SettingFinding] = field(default_factory=list)
 
-    def locate(self, finding: Finding) -> Finding:
+    def locate(self, finding: SettingFinding) -> SettingFinding:
         """The finding, on the line of the first of its settings that the deck gives."""
         lines = (self.lines[name] for name in finding.names if name in self.lines)
         return replace(finding, line=next(lines, None))
@@ -51,10 +51,10 @@ def parse_deck(lines: Iterable[str], origin: str) -> Deck:
     for card in cards:
         if len(deck.findings) >= _MOST_FINDINGS:
             message = f"the rest is not read, after {_MOST_FINDINGS} findings"
-            deck.findings[_MOST_FINDINGS:] = [Finding("error", "ADARUN", message, card.line)]
+            deck.findings[_MOST_FINDINGS:] = [SettingFinding("error", "ADARUN", message, card.line)]
             break
         for level, name, message in _read_card(deck, card):
-            deck.findings.append(Finding(level, name, message, card.line))
+            deck.findings.append(SettingFinding(level, name, message, card.line))
     return deck
 
 

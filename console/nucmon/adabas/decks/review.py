@@ -8,7 +8,7 @@ from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.adabas.nucleus.in_force import Settings, notes_on
 from nucmon.adabas.refusals import adabas_findings
 from nucmon.formats.text import listed
-from nucmon.settings.finding import Finding
+from nucmon.settings.finding import SettingFinding
 from nucmon.settings.parameter import Value
 
 
@@ -17,7 +17,7 @@ class Review:
     """What the deck gives, with LFIOP=1 worked out, and the findings in the order of its lines."""
 
     settings: dict[str, Value]
-    findings: list[Finding]
+    findings: list[SettingFinding]
 
 
 def review_deck(deck: Deck) -> Review:
@@ -37,8 +37,8 @@ def review_deck(deck: Deck) -> Review:
     return Review({name: settings.values[name] for name in deck.values}, findings)
 
 
-def not_acted_on(names: Iterable[str]) -> Iterator[Finding]:
+def not_acted_on(names: Iterable[str]) -> Iterator[SettingFinding]:
     """One finding that lists the real parameters among these which the engine ignores."""
     if ignored := [name for name in names if PARAMETERS[name].ignored]:
         message = f"accepted, but nucmon does not act on {listed(ignored, 'or')}"
-        yield Finding("info", ignored[0], message, related=tuple(ignored[1:]))
+        yield SettingFinding("info", ignored[0], message, related=tuple(ignored[1:]))

@@ -5,7 +5,7 @@ from typing import Any
 
 from nucmon.adabas.adarun import ADARUN
 from nucmon.errors import InputError
-from nucmon.settings.finding import Finding
+from nucmon.settings.finding import SettingFinding
 from nucmon.settings.parameter import Parameter, Unit
 from nucmon.settings.values import parse_range
 
@@ -68,9 +68,9 @@ def given_bounds(values: Mapping[str, Any], name: str) -> tuple[float, float] | 
     return parse_range(ADARUN[name], text) if text else None
 
 
-def bounds_findings(values: Mapping[str, Any]) -> Iterator[Finding]:
+def bounds_findings(values: Mapping[str, Any]) -> Iterator[SettingFinding]:
     for name in _EXAMPLES:
         try:
             given_bounds(values, name)
         except InputError as error:
-            yield Finding("error", f"autotune.{name}", f"autotune.{name}: {error}")
+            yield SettingFinding("error", f"autotune.{name}", f"autotune.{name}: {error}")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from nucmon.adabas.nucleus.rules import Values
-from nucmon.settings.finding import Finding, Level
+from nucmon.settings.finding import Level, SettingFinding
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,13 +51,15 @@ _NEEDS = (
 )
 
 
-def idle_settings(before: Values, after: Values, given: Collection[str]) -> Iterator[Finding]:
+def idle_settings(
+    before: Values, after: Values, given: Collection[str]
+) -> Iterator[SettingFinding]:
     """Those among `given` that got a new value to no effect, and those that a change disabled."""
     for name in given:
         if after.get(name) in (None, before.get(name)):
             continue
         unmet = (n for n in _NEEDS if name in n.names.split() and not n.met(after))
         if need := next(unmet, None):
-            yield Finding(need.level, name, f"{name} has no effect {need.otherwise}")
+            yield SettingFinding(need.level, name, f"{name} has no effect {need.otherwise}")
     if "QDYNPTYSCD" in given and not after["QDYNPTYSCD"] and before["QDYNPTYADJ"] == 1:
-        yield Finding("warning", "QDYNPTYSCD", "QDYNPTYSCD=0 turns QDYNPTYADJ off too")
+        yield SettingFinding("warning", "QDYNPTYSCD", "QDYNPTYSCD=0 turns QDYNPTYADJ off too")

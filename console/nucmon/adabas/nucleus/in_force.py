@@ -11,7 +11,7 @@ from nucmon.adabas.nucleus.rules import Values, engine_findings, processors
 from nucmon.errors import InputError
 from nucmon.formats.quantities import exact_size
 from nucmon.formats.text import listed
-from nucmon.settings.finding import Finding
+from nucmon.settings.finding import SettingFinding
 from nucmon.settings.parameter import Value
 
 _LOCK_BYTES = 128
@@ -73,7 +73,7 @@ class Settings:
         }
         return Settings(values, overrides)
 
-    def findings(self, about: Collection[str]) -> list[Finding]:
+    def findings(self, about: Collection[str]) -> list[SettingFinding]:
         """Every error, and whatever else follows from the settings named."""
         found = list(engine_findings(self.values))
         for nucleus in sorted(self.overrides):
@@ -93,19 +93,21 @@ class Settings:
         return Settings(self.values, {**self.overrides, nucleus: differing})
 
 
-def notes_on(given: Values, settings: Settings) -> Iterator[Finding]:
+def notes_on(given: Values, settings: Settings) -> Iterator[SettingFinding]:
     """Where the values in force are not simply the ones given."""
     if (lfiop := given.get("LFIOP")) and lfiop != settings.values["LFIOP"]:
         size = exact_size(settings.values["LFIOP"])
         if lfiop == 1:
-            yield Finding("info", "LFIOP", f"LFIOP=1 means a quarter of LBP, here {size}")
+            yield SettingFinding("info", "LFIOP", f"LFIOP=1 means a quarter of LBP, here {size}")
         else:
-            yield Finding("warning", "LFIOP", f"LFIOP={lfiop} is raised to its minimum, {size}")
+            yield SettingFinding(
+                "warning", "LFIOP", f"LFIOP={lfiop} is raised to its minimum, {size}"
+            )
     if given.get("CLUSTER", "NO") != "NO":
         for name in _STRUCTURES:
             if given.get(name) is None and (size_bytes := settings.values[name]):
                 message = f"{name} is not given, so nucmon uses {exact_size(size_bytes)}"
-                yield Finding("info", name, message, related=("CLUSTER",))
+                yield SettingFinding("info", name, message, related=("CLUSTER",))
 
 
 def _worked_out(values: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from nucmon.adabas.nucleus.autotune import bounds_findings
 from nucmon.adabas.nucleus.catalog import MAX_NUCLEI, PARAMETERS
-from nucmon.settings.finding import Finding
+from nucmon.settings.finding import SettingFinding
 from nucmon.settings.parameter import Unit
 from nucmon.settings.values import format_value
 
@@ -21,7 +21,7 @@ Values = Mapping[str, Any]
 """Complete settings, where each name's declaration says what type its value has."""
 
 
-def engine_findings(values: Values) -> Iterator[Finding]:
+def engine_findings(values: Values) -> Iterator[SettingFinding]:
     """What holds wherever these settings run."""
     for rules in (_cluster, _logs, _pools, _workload, _ratings, _adabas_limits, bounds_findings):
         yield from rules(values)
@@ -45,17 +45,17 @@ def all_jobs(values: Values) -> int:
     return sum(values.get(f"workload.{name}", 0) for name in ("users", *others))
 
 
-def error(name: str, message: str, *related: str) -> Finding:
+def error(name: str, message: str, *related: str) -> SettingFinding:
     """A combination that is refused."""
-    return Finding("error", name, message, related=related)
+    return SettingFinding("error", name, message, related=related)
 
 
-def warning(name: str, message: str, *related: str) -> Finding:
+def warning(name: str, message: str, *related: str) -> SettingFinding:
     """A combination that runs."""
-    return Finding("warning", name, message, related=related)
+    return SettingFinding("warning", name, message, related=related)
 
 
-def _cluster(values: Values) -> Iterator[Finding]:
+def _cluster(values: Values) -> Iterator[SettingFinding]:
     kind, nuclei = values["CLUSTER"], shown(values, "nuclei")
     if kind == "NO":
         if values["nuclei"] > 1:
@@ -85,7 +85,7 @@ def _cluster(values: Values) -> Iterator[Finding]:
         yield warning("READONLY", message, "CLUSTER")
 
 
-def _logs(values: Values) -> Iterator[Finding]:
+def _logs(values: Values) -> Iterator[SettingFinding]:
     if values["NPLOG"] == 1:
         yield error("NPLOG", "NPLOG: one log has none to switch to; it takes 0, or 2 to 8")
     elif values["NPLOG"] and values["DUALPLS"]:
@@ -98,10 +98,10 @@ def _logs(values: Values) -> Iterator[Finding]:
         yield warning("PLOGSIZE", "PLOGSIZE has no effect with NPLOG=0")
     if values["NPLOGBUFFERS"] > 1 and not values["NPLOG"] and not values["DUALPLS"]:
         message = "NPLOGBUFFERS has no effect in nucmon without NPLOG or DUALPLS"
-        yield Finding("info", "NPLOGBUFFERS", message)
+        yield SettingFinding("info", "NPLOGBUFFERS", message)
 
 
-def _pools(values: Values) -> Iterator[Finding]:
+def _pools(values: Values) -> Iterator[SettingFinding]:
     pool = shown(values, "LBP")
     if values["LBP"] < (advised := values["NT"] * LBP_BYTES_A_THREAD):
         message = (
@@ -126,7 +126,7 @@ def _pools(values: Values) -> Iterator[Finding]:
         yield warning("FMXIO", message, "ASYTVS")
 
 
-def _workload(values: Values) -> Iterator[Finding]:
+def _workload(values: Values) -> Iterator[SettingFinding]:
     if not values.get("workload.users"):
         return
     if all_jobs(values) > values["NU"] * values["nuclei"]:
@@ -145,7 +145,7 @@ def _workload(values: Values) -> Iterator[Finding]:
         yield warning("NISNHQ", message, "workload")
 
 
-def _ratings(values: Values) -> Iterator[Finding]:
+def _ratings(values: Values) -> Iterator[SettingFinding]:
     if "machine.cpw" in values and values["machine.interactive_cpw"] > values["machine.cpw"]:
         message = (
             f"{shown(values, 'machine.interactive_cpw')} is above {shown(values, 'machine.cpw')}, "
@@ -154,7 +154,7 @@ def _ratings(values: Values) -> Iterator[Finding]:
         yield error("machine.interactive_cpw", message, "machine.cpw")
 
 
-def _adabas_limits(values: Values) -> Iterator[Finding]:
+def _adabas_limits(values: Values) -> Iterator[SettingFinding]:
     # The modelled machines stand for runs of later versions, whose storage is of 64 bits.
     any_size = "machine.storage" in values
     for name, value in values.items():

@@ -17,7 +17,7 @@ from nucmon.engine.source import EngineSource
 from nucmon.engine.startup import parse_settings, plan_startup
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Sample
-from nucmon.settings.finding import Finding
+from nucmon.settings.finding import SettingFinding
 from nucmon.settings.parameter import Value
 from nucmon.source import Request
 
@@ -209,7 +209,7 @@ def _as_typed(settings: _Given) -> list[tuple[str, str]]:
     return [(str(name), "" if value is None else str(value)) for name, value in settings.items()]
 
 
-def _warn(findings: Iterable[Finding]) -> None:
+def _warn(findings: Iterable[SettingFinding]) -> None:
     for finding in findings:
         if finding.level == "warning" or any(p.name == finding.name for p in IGNORED):
             warnings.warn(finding.message, stacklevel=3)

@@ -11,7 +11,7 @@ from nucmon.adabas.nucleus.hardware import DATABASE, GOVERNED, HOST, MACHINE, MO
 from nucmon.engine.model.profile import Layer, load_profile, resolve
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
-from nucmon.formats.toml import Section
+from nucmon.formats.toml import TomlTable
 from nucmon.settings.assignments import find_parameter
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import parse_value
@@ -63,7 +63,7 @@ def find_machine(reference: str) -> Machine:
     )
 
 
-def _deck(top: Section) -> Mapping[str, Value]:
+def _deck(top: TomlTable) -> Mapping[str, Value]:
     if not (text := top.get("deck", str)):
         return {}
     with located(top.place("deck")):

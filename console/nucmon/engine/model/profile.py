@@ -12,7 +12,7 @@ from nucmon import _engine
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located, unknown
 from nucmon.formats.text import clean
-from nucmon.formats.toml import Section, read_toml
+from nucmon.formats.toml import TomlTable, read_toml
 
 VERSION = 1
 
@@ -31,7 +31,7 @@ class Layer:
     """One file of a profile."""
 
     path: Path
-    top: Section
+    top: TomlTable
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Profile:
     layers: tuple[Layer, ...]  # its own file first
     tables: Mapping[str, Any]  # merged, and accepted by the engine
 
-    def giving(self, key: str) -> Section:
+    def giving(self, key: str) -> TomlTable:
         """The nearest file that has this top-level key, or else its own."""
         tops = [layer.top for layer in self.layers]
         return next((top for top in tops if key in top.values), tops[0])
@@ -125,7 +125,7 @@ def _place(layers: tuple[Layer, ...], keys: list[str]) -> str:
     return max((_reach(layer.top, keys) for layer in layers), key=lambda reach: reach[0])[1]
 
 
-def _reach(section: Section, keys: list[str]) -> tuple[int, str]:
+def _reach(section: TomlTable, keys: list[str]) -> tuple[int, str]:
     if not keys or keys[0] not in section.values:
         return 0, section.place()
     if not isinstance(section.values[keys[0]], dict):

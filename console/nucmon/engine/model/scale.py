@@ -8,7 +8,7 @@ from nucmon.adabas.adarun import BLOCK_BYTES
 from nucmon.adabas.nucleus.derived import cache_parts, keeps_unchanged, private_bytes
 from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.adabas.nucleus.rules import all_jobs, shown
-from nucmon.settings.finding import Finding
+from nucmon.settings.finding import SettingFinding
 
 _SMALLEST = 1 / 256
 _SMALLEST_WATCHED = 1 / 20  # any less, and a second's sample holds too little to be steady
@@ -35,7 +35,7 @@ def exact_scale(scale: float, commands: int | None) -> float:
     return scale if commands is None else max(round(commands * scale), 1) / commands
 
 
-def cramped_pools(settings: Settings) -> Iterator[Finding]:
+def cramped_pools(settings: Settings) -> Iterator[SettingFinding]:
     """The pools that the scale in force shrinks below what their threads need."""
     for name, least in _least_scales(settings).items():
         if settings.values["machine.scale"] < min(least, 1):
@@ -44,7 +44,7 @@ def cramped_pools(settings: Settings) -> Iterator[Finding]:
                 f"{shown(settings.values, 'machine.scale')} leaves too few blocks of {name} for "
                 f"the threads, which distorts the results; start with {enough} or more"
             )
-            yield Finding("warning", "machine.scale", message, related=(name,))
+            yield SettingFinding("warning", "machine.scale", message, related=(name,))
 
 
 def model_bytes(settings: Settings, database: Mapping[str, Any]) -> int:

@@ -9,7 +9,7 @@ from pathlib import Path
 from nucmon.errors import InputError
 from nucmon.formats.decoding import read_lines
 from nucmon.formats.mistakes import located, unknown
-from nucmon.formats.toml import MAX_BYTES, Section, read_toml
+from nucmon.formats.toml import MAX_BYTES, TomlTable, read_toml
 from nucmon.live.scenario.model import (
     MAX_COMMANDS,
     MAX_SEED,
@@ -64,7 +64,7 @@ def read_scenario(path: Path) -> Scenario:
     )
 
 
-def _read_top(path: Path) -> Section:
+def _read_top(path: Path) -> TomlTable:
     try:
         return read_toml(path, "scenario", VERSION)
     except InputError:
@@ -74,7 +74,7 @@ def _read_top(path: Path) -> Section:
         raise
 
 
-def _deck(top: Section, folder: Path) -> Path | None:
+def _deck(top: TomlTable, folder: Path) -> Path | None:
     name = top.get("deck", str)
     if name is None:
         return None
@@ -86,14 +86,14 @@ def _deck(top: Section, folder: Path) -> Path | None:
     return deck
 
 
-def _whole(section: Section, key: str, lowest: int, highest: int) -> int | None:
+def _whole(section: TomlTable, key: str, lowest: int, highest: int) -> int | None:
     number = section.get(key, int)
     if number is not None and not lowest <= number <= highest:
         raise section.refuse(key, f"{key} must be from {lowest} to {highest}")
     return number
 
 
-def _time(section: Section, key: str, parse: Callable[[str], float]) -> float | None:
+def _time(section: TomlTable, key: str, parse: Callable[[str], float]) -> float | None:
     if key not in section.values:
         return None
     with located(f"{section.place(key)}: {key}"):
@@ -110,7 +110,7 @@ def _setting(name: str, value: object, place: str, folder: Path) -> Setting:
     return Setting(name, str(value), place)
 
 
-def _step(section: Section) -> Step:
+def _step(section: TomlTable) -> Step:
     section.allow("do", "at", "when", "after", "for")
     given = section.values
     if ("at" in given) == ("when" in given):
@@ -134,7 +134,7 @@ def _step(section: Section) -> Step:
     )
 
 
-def _expectation(section: Section) -> Expectation:
+def _expectation(section: TomlTable) -> Expectation:
     section.allow("that", "from", "to")
     start_s, end_s = section.seconds("from"), section.seconds("to")
     if end_s is not None and end_s <= (start_s or 0):

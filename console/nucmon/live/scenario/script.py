@@ -27,7 +27,7 @@ _Changes = list[tuple[Assignment, str]]  # each with its place
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Outcome:
     """How an expectation turned out. One that could not be judged has not held."""
 
     expectation: Expectation
@@ -47,7 +47,7 @@ class Script:
     """Making one finds every mistake that can be found before the source starts."""
 
     def __init__(self, scenario: Scenario, preview: Preview, alerts: Iterable[str] = ()) -> None:
-        self.verdicts: list[Verdict] = []
+        self.verdicts: list[Outcome] = []
         self.refusals: list[str] = []  # of commands that looked right, but not when their time came
         self._scenario = scenario
         self._preview = preview
@@ -116,7 +116,7 @@ class Script:
         for expectation, expression in self._expected:
             measures = Measures.between(session.timeline, expectation.start_s, expectation.end_s)
             held = expression.evaluate(measures) is True
-            verdict = Verdict(expectation, held, measures.describe(expression.references))
+            verdict = Outcome(expectation, held, measures.describe(expression.references))
             self.verdicts.append(verdict)
             if held:
                 session.log(Event(t, HELD, "info", verdict.message))
@@ -196,3 +196,6 @@ class Script:
         if not changes or not refusal(len(changes)):
             return ""
         return refusal(bisect_left(range(len(changes)), True, 1, key=lambda n: bool(refusal(n))))
+
+
+Verdict = Outcome  # the released name

@@ -6,7 +6,7 @@ from functools import partial
 from nucmon.analysis.listed import Listed, Worked
 from nucmon.formats.text import format_amount, format_number
 from nucmon.metrics.schema import Kind, Row, Table
-from nucmon.source.look import Listing
+from nucmon.source.look import RowList
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, Ink, gauge, share, state_ink, words
 from nucmon.ui.panels.grid import Grid
@@ -15,7 +15,7 @@ _NUMBER_WIDTH = 7
 _TEXT_WIDTH = 10
 
 
-def declared_grid(listing: Listing, tables: Iterable[Table], room: int | None = None) -> Grid:
+def declared_grid(listing: RowList, tables: Iterable[Table], room: int | None = None) -> Grid:
     listed = Listed(listing, tables)
 
     def rows(frame: Frame) -> list[Row]:

@@ -3,7 +3,7 @@
 from nucmon.diagnosis.adviser import rule_names
 from nucmon.metrics.tables import STANDARD
 from nucmon.source import Description
-from nucmon.source.look import Listing, Page, View
+from nucmon.source.look import Page, RowList, View
 from nucmon.ui.screens.activity import Activity
 from nucmon.ui.screens.advice import Advice
 from nucmon.ui.screens.cluster import Cluster
@@ -41,5 +41,5 @@ def _pages(description: Description) -> tuple[Page, ...]:
         return description.look.pages
     known = {table.name for table in STANDARD}
     own = [table for table in description.tables if table.name not in known and table.columns]
-    views = tuple(View((Listing(table.help or table.name, table.name),)) for table in own)
+    views = tuple(View((RowList(table.help or table.name, table.name),)) for table in own)
     return (Page("Tables", "The tables that only this source has.", views),) if views else ()

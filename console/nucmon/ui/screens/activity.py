@@ -9,7 +9,7 @@ from nucmon.metrics.figures import TIME_SHARES, percent
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row, Table
 from nucmon.metrics.tables import THREAD_STATES
-from nucmon.source.look import Cell, Listing
+from nucmon.source.look import Cell, RowList
 from nucmon.ui.draw.lines import Line
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import Column, gauge, share, state_ink, words
@@ -132,7 +132,7 @@ class Activity(ListScreen):
         self._list.choose(0)
 
 
-def _jobs(table: Table) -> Listing:
+def _jobs(table: Table) -> RowList:
     """Every column but the one that only names a row for its actions."""
     names = {column.name for column in table.columns}
     mean = Cell("response_us", "Response", over="transactions")
@@ -142,7 +142,7 @@ def _jobs(table: Table) -> Listing:
         if cell.column != "job"
     )
     cells = tuple(replace(cell, title=_SHORT_TITLES.get(cell.column, cell.title)) for cell in cells)
-    return Listing("Jobs", table.name, cells, "CPU")
+    return RowList("Jobs", table.name, cells, "CPU")
 
 
 def _with_cfint(jobs: Callable[[Frame], Sequence[Row]], frame: Frame) -> list[Row]:
