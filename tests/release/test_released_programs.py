@@ -49,7 +49,7 @@ def test_every_released_call_is_still_valid(module):
 def test_a_released_program_runs_its_own_workload(tmp_path):
     import nucmon
 
-    with nucmon.Database.open(tmp_path / "bank", create=True, settings={"LBP": "8M"}) as db:
+    with nucmon.Database.open(tmp_path / "bank", create=True, settings={"NT": 8}) as db:
         db.define_file("accounts", {"id": int, "owner": str}, descriptors=["owner"], unique=["id"])
         assert isinstance(db.files["accounts"], nucmon.File)
         with db.user("update") as user:
