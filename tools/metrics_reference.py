@@ -1,11 +1,11 @@
-"""Writes the reference at the end of docs/metrics.md from the declarations: `make reference`."""
+"""Writes the tables in docs/reference/metrics.md from the declarations: `make reference`."""
 
 from pathlib import Path
 
 from nucmon.metrics.catalog import FIGURES
 from nucmon.metrics.tables import STANDARD
 
-PAGE = Path(__file__).parents[1] / "docs" / "metrics.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "metrics.md"
 MARKER = "<!-- The rest is written by `make reference`. -->\n"
 
 

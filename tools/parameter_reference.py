@@ -1,4 +1,4 @@
-"""Writes the reference at the end of docs/settings.md from the declarations: `make reference`."""
+"""Writes the tables in docs/reference/settings.md from the declarations: `make reference`."""
 
 import textwrap
 from itertools import groupby
@@ -7,7 +7,7 @@ from pathlib import Path
 from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.settings.values import describe_range, format_value
 
-PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "settings.md"
 MARKER = "<!-- The rest is written by `make reference`. -->\n"
 
 
