@@ -1,33 +1,41 @@
-"""What a run was started with, as JSON and back. JSON from outside is checked and cleaned."""
+"""Writes a `Run` as the JSON header of a recording, and reads it back with checks.
+
+The keys and their types are declared in stored_header.py.
+"""
 
 import dataclasses
-import functools
 import math
-import types
-import typing
 from collections.abc import Mapping
 from datetime import datetime
 from enum import Enum
 from typing import Any
 
+import msgspec
+
 from nucmon.formats.text import clean
 from nucmon.metrics.schema import Table
 from nucmon.metrics.tables import STANDARD
+from nucmon.recording.stored_header import StoredForm, StoredRun
 from nucmon.recording.timeline import Run
 from nucmon.source.checks import check_description
 
+_FORMS = StoredForm.__subclasses__()
+
 
 def run_to_json(run: Run) -> dict[str, Any]:
-    plain = dataclasses.replace(run, settings=dict(run.settings))
-    return {**dataclasses.asdict(plain), "started": run.started.isoformat()}
+    return {**_to_json(run), "started": run.started.isoformat()}
 
 
 def run_from_json(data: object) -> Run:
-    """Raises ValueError for anything that no source could have described."""
-    run: Run = _restore(Run, data, "run")
+    """Read a header that may come from anywhere. Raises ValueError if it describes no valid run."""
+    try:
+        stored = msgspec.convert(data, StoredRun)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"its header has a mistake: {clean(str(error))}") from None
+    run: Run = dataclasses.replace(_restore(stored), started=_time(stored.started))
     tables = run.description.tables
     if not run.interval_s > 0:
-        raise ValueError("its interval is not a length of time")
+        raise ValueError("its sampling interval is not above 0")
     _check_unique([table.name for table in tables])
     for table in tables:
         _check_unique([column.name for column in table.columns])
@@ -36,38 +44,33 @@ def run_from_json(data: object) -> Run:
     return run
 
 
-def _restore(kind: Any, value: Any, place: str) -> Any:
-    """The value as the annotated type. Unknown keys are left out, so that fields can be added."""
-    origin, inner = typing.get_origin(kind), typing.get_args(kind)
-    if origin in (types.UnionType, typing.Union):
-        kind = type(value) if type(value) in inner else inner[0]
-    if kind is str and isinstance(value, str):
-        return clean(value)
-    if kind is float and type(value) in (int, float) and math.isfinite(value):
+def _to_json(value: object) -> Any:
+    if isinstance(value, tuple | list):
+        return [_to_json(item) for item in value]
+    if isinstance(value, Mapping):
+        return dict(value)
+    if not dataclasses.is_dataclass(value):
         return value
-    if kind in (int, bool, types.NoneType) and type(value) is kind:
-        return value
-    if origin is tuple and isinstance(value, list | tuple):
-        return tuple(_restore(inner[0], item, place) for item in value)
-    if origin is Mapping and isinstance(value, dict):
-        return {clean(key): _restore(inner[1], item, place) for key, item in value.items()}
-    if kind is datetime and isinstance(value, str):
-        return _time(value)
-    if isinstance(kind, type) and issubclass(kind, Enum):
-        return kind(value)
-    if hasattr(kind, "__dataclass_fields__") and isinstance(value, dict):
-        known = {name: hint for name, hint in _hints(kind).items() if name in value}
-        fields = {name: _restore(hint, value[name], name) for name, hint in known.items()}
-        try:
-            return kind(**fields)
-        except TypeError:
-            raise ValueError(f"its {place} is incomplete") from None
-    raise ValueError(f"its {place} holds a value of the wrong kind")
+    form = next(form for form in _FORMS if isinstance(value, form.stores))
+    names = zip(form.__struct_encode_fields__, form.__struct_fields__, strict=True)
+    return {key: _to_json(getattr(value, attribute)) for key, attribute in names}
 
 
-@functools.cache
-def _hints(kind: Any) -> dict[str, Any]:
-    return typing.get_type_hints(kind)
+def _restore(value: object) -> Any:
+    """Turn stored forms into the classes that they store, and make all text safe to show."""
+    match value:
+        case StoredForm():
+            fields = msgspec.structs.asdict(value)
+            return value.stores(**{name: _restore(item) for name, item in fields.items()})
+        case tuple():
+            return tuple(map(_restore, value))
+        case dict():
+            return {clean(key): _restore(item) for key, item in value.items()}
+        case str() if not isinstance(value, Enum):
+            return clean(value)
+        case int() | float() if not math.isfinite(value):
+            raise ValueError("its header has a number that is not finite")
+    return value
 
 
 def _time(text: str) -> datetime:
@@ -83,7 +86,7 @@ def _check_unique(names: list[str]) -> None:
 
 
 def _check_standard(table: Table) -> None:
-    """Screens and figures compute with the standard columns, so numbers must be numbers."""
+    """Screens and figures compute with counters and standard numbers, so those cannot be text."""
     standard = {c.name: c for each in STANDARD if each.name == table.name for c in each.columns}
     for column in table.columns:
         expected = standard.get(column.name, column)
