@@ -14,7 +14,7 @@ from pathlib import Path
 
 from nucmon.engine.startup import parse_settings
 from nucmon.experiments.whatif.evidence import READS, observe
-from nucmon.experiments.whatif.predict import Question, predict
+from nucmon.experiments.whatif.predict import WhatIf, predict
 from nucmon.live.runs import open_run
 
 BASE = "nuclei=1 LBP=8M NT=16 LFIOP=1M workload.warehouses=48 workload.users=100 workload.think=0"
@@ -68,7 +68,7 @@ def main():
             for change in changes:
                 truth = recording(folder, f"{start} {change}", arguments.seconds).figures
                 values = parse_settings(list(pairs(change).items()))
-                answer = predict(Question(run, values, by_model=arguments.by_model), quiet=True)
+                answer = predict(WhatIf(run, values, by_model=arguments.by_model), quiet=True)
                 line = f"{run.name[:18]:<19}{change:<17}"
                 for name in FIGURES:
                     low, likely, high = answer.forecast.predicted(name, run.figures)

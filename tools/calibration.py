@@ -1,45 +1,32 @@
-"""Runs the model with constants other than its profiles', for fitting them.
+"""Runs the model with other constants than those in its profiles, so that they can be fitted.
 
-A constant is named by its dotted key, such as "processor.command_us" or "files.stock.skew". The
-changes go into a profile that is based on the built-in one, just as a user's would.
+A constant is named by its dotted key, such as "processor.command_us" or "files.stock.skew".
 """
 
-import json
-import tempfile
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import replace
 
-from nucmon.engine.config import engine_config
-from nucmon.engine.startup import plan_startup
-from nucmon.experiments.trials.trial import run_trial
+from nucmon.engine.model.machines import with_values
+from nucmon.engine.startup import Inputs, plan_startup
+from nucmon.experiments.trials.trial import Summary, run_trial
+from nucmon.experiments.validation.cases import MeasuredCase
 from nucmon.experiments.validation.running import trial_of
 from nucmon.source import Request
 
 
-def engine_texts(pairs, commands=None, scale=None, machine=None, database=None, duration_s=None):
-    """The `config` and `model` of `Engine.modelled`."""
-    with _changed(pairs, scale, machine, database) as changes:
-        request = Request(settings=[*pairs, *changes], commands=commands, duration_s=duration_s)
-        startup = plan_startup(request)
-    return engine_config(startup.settings, commands), startup.model.text(startup.settings.values)
-
-
-def run_case(case, scale=None, machine=None, database=None, settings=(), seed=0):
-    """The summary of a validation case, at full size."""
-    with _changed([*case.settings, *settings], scale, machine, database) as changes:
-        return run_trial(trial_of(case, [*settings, *changes], seed))
-
-
-@contextmanager
-def _changed(pairs, scale, machine, database):
-    """The settings that bring these changes about."""
-    named = plan_startup(Request(settings=pairs)).settings.values
-    changes = [("machine.scale", f"{scale:.17f}")] if scale else []
-    with tempfile.TemporaryDirectory() as folder:
-        for kind, constants in (("machine", machine), ("database", database)):
-            if constants:
-                path = Path(folder, f"{kind}.toml")
-                keys = {"based_on": named[kind], **constants}
-                path.write_text("".join(f"{k} = {json.dumps(v)}\n" for k, v in keys.items()))
-                changes.append((kind, str(path)))
-        yield changes
+def run_case(
+    case: MeasuredCase,
+    scale: float | None,
+    machine: Mapping[str, float],
+    database: Mapping[str, float],
+) -> Summary:
+    """Run a validation case with these constants changed, and return its summary at full size."""
+    trial = trial_of(case, [("machine.scale", f"{scale:.17f}")] if scale else [])
+    own = plan_startup(Request(settings=case.settings)).inputs
+    assert own.machine, "trial_of accepts only a modelled machine"
+    assert own.database
+    inputs = Inputs(
+        machine=replace(own.machine, constants=with_values(own.machine.constants, machine)),
+        database=replace(own.database, tables=with_values(own.database.tables, database)),
+    )
+    return run_trial(replace(trial, inputs=inputs))

@@ -6,7 +6,7 @@ import pytest
 
 from nucmon.live.clocks import VirtualClock
 from nucmon.live.pace import PACE, PAUSE, RESUME, Pace
-from nucmon.live.scenario.model import Scenario, Setting
+from nucmon.live.scenario.model import Scenario, TypedSetting
 from nucmon.live.scenario.opening import open_scenario
 from nucmon.live.scenario.sampling import interval_for
 
@@ -99,6 +99,6 @@ def test_the_scenario_of_a_modelled_run_repeats_it_exactly(nucmon, tmp_path):
 )
 def test_a_long_run_flat_out_takes_fewer_samples(length, flat_out, interval_s):
     given = {"machine": "as400", "workload": "update", "workload.think": "12m"}
-    scenario = Scenario(settings=[Setting(*pair) for pair in given.items()], **length)
+    scenario = Scenario(settings=[TypedSetting(*pair) for pair in given.items()], **length)
     with closing(open_scenario(scenario)) as source:
         assert interval_for(scenario, source, flat_out=flat_out) == interval_s

@@ -8,7 +8,7 @@ from model_driver import DATA
 
 from nucmon.errors import InputError
 from nucmon.experiments.validation.cases import read_cases
-from nucmon.experiments.validation.judging import Comparison, Target
+from nucmon.experiments.validation.judging import FigureComparison, Target
 from nucmon.formats.text import AtLeast
 
 CASES = DATA / "cases-v1.csv"
@@ -109,4 +109,4 @@ def test_a_target_is_reached_by_a_share_of_the_errors():
     ],
 )
 def test_each_kind_of_figure_has_its_kind_of_error(figure, measured, modelled, error):
-    assert Comparison(None, figure, measured, modelled).error == error
+    assert FigureComparison(None, figure, measured, modelled).error == error

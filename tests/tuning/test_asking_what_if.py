@@ -59,6 +59,17 @@ def test_a_recording_that_is_older_than_a_setting_has_its_default(nucmon):
     assert old.json == new.json
 
 
+def test_a_run_is_known_by_what_it_offers_and_not_by_the_name_of_its_source(nucmon):
+    shutil.copy(find_recording("healthy"), "renamed.duckdb")
+    with duckdb.connect("renamed.duckdb") as file:
+        header = json.loads(file.execute("SELECT header FROM run").fetchone()[0])
+        header["description"]["name"] = "adabas"
+        file.execute("UPDATE run SET header = ?", [json.dumps(header)])
+    assert (
+        nucmon("whatif", "renamed.duckdb", "--set", "NT=8", "--json").json["method"] == "queueing"
+    )
+
+
 def test_a_listing_is_fitted_and_its_profile_and_deck_can_be_used(nucmon, imported):
     deck = TESTS / "settings" / "decks" / "nucleus.jcl"
     kept = ["--output", "new.adarun", "--profile", "fit"]

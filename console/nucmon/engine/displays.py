@@ -8,7 +8,7 @@ from itertools import groupby
 from nucmon.adabas.nucleus.catalog import MAX_NUCLEI, PARAMETERS
 from nucmon.adabas.nucleus.rules import Values, shown
 from nucmon.engine.jobs import every_job
-from nucmon.engine.view import View
+from nucmon.engine.view import EngineView
 from nucmon.errors import InputError
 from nucmon.formats.text import (
     format_amount,
@@ -34,7 +34,7 @@ _STATISTICS = (
 )
 
 
-def statistics(view: View) -> list[str]:
+def statistics(view: EngineView) -> list[str]:
     """DSTAT"""
     totals = figures(Interval(STANDARD, Sample(0.0, {}), view.sample))
     cells = [f"{FIGURES[n].label:<17}{FIGURES[n].format(totals[n]):>11}" for n in _STATISTICS]
@@ -46,7 +46,7 @@ def statistics(view: View) -> list[str]:
     ]
 
 
-def parameters(view: View, nucleus: int | None) -> list[str]:
+def parameters(view: EngineView, nucleus: int | None) -> list[str]:
     """DPARM"""
     values = view.settings.of(nucleus)
     names = [name for name in PARAMETERS if values.get(name) is not None]
@@ -59,7 +59,7 @@ def parameters(view: View, nucleus: int | None) -> list[str]:
     return lines
 
 
-def pools(view: View, nucleus: int | None) -> list[str]:
+def pools(view: EngineView, nucleus: int | None) -> list[str]:
     """DRES"""
     view.settings.of(nucleus)
     rows = [
@@ -75,7 +75,7 @@ def pools(view: View, nucleus: int | None) -> list[str]:
     return _table((">Nuc", "Pool", ">Size", ">In use", ">Highest", ">Of size"), rows)
 
 
-def threads(view: View, nucleus: int | None) -> list[str]:
+def threads(view: EngineView, nucleus: int | None) -> list[str]:
     """DTH"""
     view.settings.of(nucleus)
     every = view.inspect("threads", MAX_NUCLEI * _MOST_THREAD_ROWS)
@@ -92,7 +92,7 @@ def threads(view: View, nucleus: int | None) -> list[str]:
     return [*lines, f"Threads that have had work: {len(used):,} of {len(chosen):,}"]
 
 
-def command_queue(view: View) -> list[str]:
+def command_queue(view: EngineView) -> list[str]:
     """DCQ"""
     queued, held_up = (
         sum(row[column] for row in view.rows("nuclei")) for column in ("queued", "waiting_for_hold")
@@ -107,7 +107,7 @@ def command_queue(view: View) -> list[str]:
     ]
 
 
-def user_queue(view: View) -> list[str]:
+def user_queue(view: EngineView) -> list[str]:
     """DUQ"""
     users = view.inspect("users", _MOST_ROWS)
     columns = ("user", "nucleus", "kind", "state", "command", "held", "limit")
@@ -119,7 +119,7 @@ def user_queue(view: View) -> list[str]:
     return [*_table(heads, rows), *count_users(view)]
 
 
-def hold_queue(view: View) -> list[str]:
+def hold_queue(view: EngineView) -> list[str]:
     """DHQ"""
     columns = ("file", "isn", "user", "nucleus", "waiting", "waiters")
     rows = _cells(view.inspect("holds", _MOST_ROWS), columns)
@@ -127,7 +127,7 @@ def hold_queue(view: View) -> list[str]:
     return [*_table(heads, rows), *count_holds(view)]
 
 
-def jobs(view: View) -> list[str]:
+def jobs(view: EngineView) -> list[str]:
     """DJOBS"""
     every = sorted(every_job(view), key=lambda job: -job["cpu_us"])
     rows = [
@@ -145,22 +145,22 @@ def jobs(view: View) -> list[str]:
     ]
 
 
-def count_commands(view: View) -> list[str]:
+def count_commands(view: EngineView) -> list[str]:
     """DNC"""
     return _count(view, "NC", "Commands queued or running")
 
 
-def count_holds(view: View) -> list[str]:
+def count_holds(view: EngineView) -> list[str]:
     """DNH"""
     return _count(view, "NH", "Holds granted or awaited")
 
 
-def count_users(view: View) -> list[str]:
+def count_users(view: EngineView) -> list[str]:
     """DNU"""
     return _count(view, "NU", "Users")
 
 
-def file_use(view: View, file: str | None) -> list[str]:
+def file_use(view: EngineView, file: str | None) -> list[str]:
     """DFILUSE. Operators number files from 1."""
     names, rows = view.file_names(), view.rows("commands")
     if file is None:
@@ -179,7 +179,7 @@ def file_use(view: View, file: str | None) -> list[str]:
     ]
 
 
-def _count(view: View, pool: str, what: str) -> list[str]:
+def _count(view: EngineView, pool: str, what: str) -> list[str]:
     used = [row["used"] for row in view.rows("pools") if row["name"] == pool]
     each = f" (by nucleus: {', '.join(map(str, used))})" if len(used) > 1 else ""
     return _wrapped(f"{what}: {sum(used):,}{each}")

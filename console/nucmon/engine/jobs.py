@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from nucmon.adabas.nucleus.rules import all_jobs
-from nucmon.engine.view import View
+from nucmon.engine.view import EngineView
 from nucmon.errors import InputError
 from nucmon.formats.text import quoted
 from nucmon.metrics.schema import Row
@@ -27,32 +27,32 @@ def parse_job_and_priority(text: str) -> tuple[str, int]:
     return parse_job(match[1]), int(match[2])
 
 
-def every_job(view: View) -> Sequence[Row]:
+def every_job(view: EngineView) -> Sequence[Row]:
     """With its totals since the start."""
     if view.settings.values.get("workload") != "mixed":
         raise InputError("only workload=mixed has jobs")
     return view.inspect("jobs", all_jobs(view.settings.values))
 
 
-def set_priority(view: View, job_and_priority: tuple[str, int]) -> list[str]:
+def set_priority(view: EngineView, job_and_priority: tuple[str, int]) -> list[str]:
     job, priority = _find(view, job_and_priority[0]), job_and_priority[1]
     view.engine.set_priority(job["job"], priority)
     return [f"{_called(job)} has priority {priority}; it had {job['priority']}"]
 
 
-def hold(view: View, reference: str) -> list[str]:
+def hold(view: EngineView, reference: str) -> list[str]:
     job = _find(view, reference)
     view.engine.hold_job(job["job"], True)
     return [f"{_called(job)} is held once its transaction has ended"]
 
 
-def release(view: View, reference: str) -> list[str]:
+def release(view: EngineView, reference: str) -> list[str]:
     job = _find(view, reference)
     view.engine.hold_job(job["job"], False)
     return [f"{_called(job)} is released"]
 
 
-def _find(view: View, reference: str) -> Row:
+def _find(view: EngineView, reference: str) -> Row:
     wanted = int(reference) if reference.isdigit() else reference
     for job in every_job(view):
         if wanted in (job["job"], job["name"]):

@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 from nucmon.adabas.nucleus.catalog import MAX_NUCLEI
 from nucmon.engine import displays, jobs
-from nucmon.engine.view import View
+from nucmon.engine.view import EngineView
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import nearest_name
 from nucmon.formats.text import quoted
 from nucmon.settings.assignments import parse_nucleus
 from nucmon.source import Operation, RowAction
+from nucmon.source.virtual import PACING
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +36,7 @@ class _Command:
     modelled_only: bool = False
 
 
-def parse_operation(name: str, argument: str) -> Callable[[View], list[str]]:
+def parse_operation(name: str, argument: str) -> Callable[[EngineView], list[str]]:
     """What to do for a command. Refuses an argument that could never be right."""
     command = _COMMANDS.get(name.upper())
     if command is None:
@@ -67,31 +68,31 @@ def _user(text: str) -> int:
     return int(match[1])
 
 
-def _states(view: View) -> dict[int, str]:
+def _states(view: EngineView) -> dict[int, str]:
     return {row["nucleus"]: row["state"] for row in view.rows("nuclei")}
 
 
-def _flush(view: View) -> list[str]:
+def _flush(view: EngineView) -> list[str]:
     view.engine.flush()
     return ["Buffer flush requested"]
 
 
-def _switch_plog(view: View) -> list[str]:
+def _switch_plog(view: EngineView) -> list[str]:
     view.engine.switch_plog()
     return ["Switch to the next protection log requested"]
 
 
-def _synchronise(view: View) -> list[str]:
+def _synchronise(view: EngineView) -> list[str]:
     view.engine.synchronise()
     return ["New transactions wait until the open ones have ended and a flush is done"]
 
 
-def _stop_user(view: View, user: int) -> list[str]:
+def _stop_user(view: EngineView, user: int) -> list[str]:
     view.engine.stop_user(user)
     return [f"User {user} is stopped, and its open transaction backed out"]
 
 
-def _start(view: View, nucleus: int) -> list[str]:
+def _start(view: EngineView, nucleus: int) -> list[str]:
     if nucleus not in view.settings.nuclei:
         raise InputError(f"there is no nucleus {nucleus} to start again; add it: nuclei={nucleus}")
     if (state := _states(view).get(nucleus)) in ("active", "ending"):
@@ -101,7 +102,7 @@ def _start(view: View, nucleus: int) -> list[str]:
 
 
 def _end(
-    how: Literal["adaend", "halt", "cancel"], doing: str, view: View, nucleus: int | None
+    how: Literal["adaend", "halt", "cancel"], doing: str, view: EngineView, nucleus: int | None
 ) -> list[str]:
     view.settings.of(nucleus)
     if nucleus and (state := _states(view).get(nucleus)) in ("ended", "cancelled"):
@@ -110,7 +111,7 @@ def _end(
     return [f"{f'Nucleus {nucleus}' if nucleus else 'Every nucleus'} {doing}"]
 
 
-def _fail_facility(view: View) -> list[str]:
+def _fail_facility(view: EngineView) -> list[str]:
     if view.settings.values["CLUSTER"] != "SYSPLEX":
         raise InputError("only CLUSTER=SYSPLEX has a coupling facility to lose")
     view.engine.fail_coupling_facility()
@@ -222,10 +223,11 @@ _COMMANDS = {
 
 def operations(*, modelled: bool) -> tuple[Operation, ...]:
     """The declarations of the commands that a machine has."""
-    return tuple(
+    own = tuple(
         Operation(
             c.name, c.help, c.argument.usage if c.argument else "", c.changes, c.confirm, c.on_row
         )
         for c in _COMMANDS.values()
         if modelled or not c.modelled_only
     )
+    return (*own, *PACING) if modelled else own

@@ -19,22 +19,27 @@ from nucmon.engine.model.scale import cramped_pools, model_bytes
 from nucmon.engine.operations import operations, parse_operation
 from nucmon.engine.scratch import ScratchFolder
 from nucmon.engine.startup import NO_BUILT_IN_USERS, Startup, plan_startup
-from nucmon.engine.view import View
+from nucmon.engine.view import EngineView
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Sample
 from nucmon.metrics.tables import MEASURED, STANDARD
 from nucmon.settings.finding import SettingFinding
 from nucmon.settings.parameter import Value
 from nucmon.source import Applied, Description, Event, Request, Source
+from nucmon.source.protocol import Embedded
 
 _MESSAGE_IDS = {"info": "SET001", "warning": "SET002"}
 
 
+@Embedded
 def open_source(request: Request) -> Source:
     """Start the engine with its built-in users."""
     if request.argument:
         raise InputError("the source `engine` takes nothing after a colon; name a folder with --db")
-    startup = plan_startup(request)
+    return start_engine(plan_startup(request), request)
+
+
+def start_engine(startup: Startup, request: Request) -> Source:
     request.vet(EnginePreview(startup))
     return (ModelledSource if startup.model else EngineSource)(startup, request)
 
@@ -43,6 +48,7 @@ class EnginePreview:
     """The settings, and which changes to them would be accepted. It needs no running engine."""
 
     def __init__(self, startup: Startup) -> None:
+        self.inputs = startup.inputs
         self._settings = startup.settings
         self._model = startup.model
         self._lacking = startup.machine.lacks()
@@ -132,9 +138,9 @@ class EngineSource(EnginePreview):
         self._sampled = True
         return full_size(Sample(**json.loads(text)), self._scale)
 
-    def view(self) -> View:
+    def view(self) -> EngineView:
         """The engine as it stands, without taking anything from the next sample."""
-        return View(self.engine, self._settings, self._scale)
+        return EngineView(self.engine, self._settings, self._scale)
 
     def events(self) -> Sequence[Event]:
         messages, self._messages = self._messages, []

@@ -5,7 +5,7 @@ import math
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,8 @@ from nucmon.adabas.nucleus.idle import idle_settings
 from nucmon.adabas.nucleus.in_force import Settings, notes_on
 from nucmon.adabas.nucleus.memory import memory_limit_bytes, refuse_beyond_memory
 from nucmon.adabas.nucleus.rules import Values
-from nucmon.engine.model.machines import Machine, find_machine
-from nucmon.engine.model.profile import load_profile
+from nucmon.engine.model.machines import MachineSpec, find_machine
+from nucmon.engine.model.profile import Profile, load_profile
 from nucmon.engine.model.scale import automatic_scale, cramped_pools, exact_scale, model_bytes
 from nucmon.engine.model.setup import Model
 from nucmon.engine.scratch import scratch_home
@@ -40,21 +40,34 @@ _WORKLOAD_NAMES = frozenset(parameter.name for parameter in (*WORKLOAD, *AUTOTUN
 
 
 @dataclass(frozen=True, slots=True)
+class Inputs:
+    """A deck and profiles as values. Each one that is given is used in place of its file."""
+
+    deck: Deck | None = None
+    machine: MachineSpec | None = None
+    database: Profile | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Startup:
     """Settings that the engine can run, and what to tell the operator about them."""
 
-    machine: Machine
+    machine: MachineSpec
     settings: Settings
     findings: list[SettingFinding]
     model: Model | None = None  # on a modelled machine
+    inputs: Inputs = field(default_factory=Inputs)  # what a modelled run was planned from
 
 
-def plan_startup(request: Request, *, built_in_users: bool = True) -> Startup:
+def plan_startup(
+    request: Request, inputs: Inputs | None = None, *, built_in_users: bool = True
+) -> Startup:
     """Raises InputError with everything that is wrong. Creates and changes nothing."""
     typed = parse_settings(request.settings, request.places)
-    machine = find_machine(str(typed.get(MACHINE.name, MACHINE.default)))
+    inputs = inputs or Inputs()
+    machine = inputs.machine or find_machine(str(typed.get(MACHINE.name, MACHINE.default)))
     _refuse_what_it_lacks(machine, typed, request)
-    deck = read_deck(request.deck) if request.deck else Deck()
+    deck = inputs.deck or (read_deck(request.deck) if request.deck else Deck())
     explicit = {**deck.values, **typed}
     built_in = _built_in(machine, explicit, own_deck=request.deck is not None)
     given = {**built_in, **explicit, MACHINE.name: machine.name}
@@ -86,7 +99,9 @@ def plan_startup(request: Request, *, built_in_users: bool = True) -> Startup:
 
     findings += not_acted_on(explicit)
     if machine.modelled:
-        return _modelled(machine, settings, findings, request)
+        database = inputs.database or load_profile("database", settings.values["database"])
+        startup = _modelled(machine, database, settings, findings, request)
+        return replace(startup, inputs=Inputs(deck, machine, database))
     refuse_beyond_memory(settings, memory_limit_bytes())
     if built_in_users and not stored:
         _refuse_beyond_disk(settings.values["workload.warehouses"], request.database)
@@ -105,7 +120,7 @@ def parse_settings(
     return values
 
 
-def _refuse_what_it_lacks(machine: Machine, typed: Iterable[str], request: Request) -> None:
+def _refuse_what_it_lacks(machine: MachineSpec, typed: Iterable[str], request: Request) -> None:
     lacking = machine.lacks()
     if refusals := [f"{name} does not apply: {lacking[name]}" for name in typed if name in lacking]:
         raise InputError("\n".join(refusals))
@@ -115,7 +130,7 @@ def _refuse_what_it_lacks(machine: Machine, typed: Iterable[str], request: Reque
         )
 
 
-def _built_in(machine: Machine, explicit: Values, *, own_deck: bool) -> dict[str, Value]:
+def _built_in(machine: MachineSpec, explicit: Values, *, own_deck: bool) -> dict[str, Value]:
     """The machine's own values, less those that would stand in the way of the ones given."""
     values = {**({} if own_deck else machine.deck), **machine.settings}
     if own_deck or explicit.get("CLUSTER") == "NO":
@@ -130,9 +145,12 @@ def _built_in(machine: Machine, explicit: Values, *, own_deck: bool) -> dict[str
 
 
 def _modelled(
-    machine: Machine, settings: Settings, findings: list[SettingFinding], request: Request
+    machine: MachineSpec,
+    database: Profile,
+    settings: Settings,
+    findings: list[SettingFinding],
+    request: Request,
 ) -> Startup:
-    database = load_profile("database", settings.values["database"])
     scale = settings.values["machine.scale"] or automatic_scale(
         settings, request.commands, request.duration_s
     )

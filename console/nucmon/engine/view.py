@@ -13,7 +13,7 @@ from nucmon.metrics.schema import Row, Sample
 
 
 @dataclass(frozen=True)
-class View:
+class EngineView:
     """One look at the engine. It leaves the amounts since the last sample for the recorder."""
 
     engine: Engine
@@ -34,3 +34,6 @@ class View:
 
     def file_names(self) -> list[str]:
         return [file["name"] for file in json.loads(self.engine.files())]
+
+
+View = EngineView  # the released name

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from nucmon.errors import InputError
-from nucmon.live.pace import PAUSE, RESUME, Pace, parse_factor
+from nucmon.live.pace import Pace, parse_factor
 from nucmon.source import Operation, Source
-from nucmon.source.virtual import VirtualTime
+from nucmon.source.virtual import PAUSE, RESUME, VirtualTime
 
 _TURN_S = 0.04  # of computing at a stretch, which is how long an operator may have to wait
 _LEAST_STRIDE_S = 0.001
@@ -69,9 +69,9 @@ class VirtualClock:
 
     def operate(self, operation: Operation, argument: str) -> str:
         """Carry out one of PACING, and say how time runs now."""
-        if operation is PAUSE:
+        if operation == PAUSE:
             self._set(Pace(self.pace.factor, paused=True))
-        elif operation is RESUME:
+        elif operation == RESUME:
             self._set(Pace(self.pace.factor))
         elif argument:
             self._set(Pace(parse_factor(argument)))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import unknown
-from nucmon.live.pace import PACING
 from nucmon.settings.assignments import parse_assignments
 from nucmon.settings.parameter import Parameter, Value
 from nucmon.source import Description, Operation
+from nucmon.source.virtual import PACING
 
 MAX_LINE_LENGTH = 2000
 
@@ -46,7 +46,16 @@ Command = Assignment | Call | Inquiry
 
 
 def operations_of(description: Description) -> Sequence[Operation]:
-    return (*description.operations, UNDO, MARK, *(PACING if description.modelled else ()))
+    """Return the operations that the source declares, and those that every run has."""
+    # Modelled plugins and recordings of release 0.1 have PACING without declaring it.
+    implied = PACING if description.modelled else ()
+    return tuple(dict.fromkeys((*description.operations, UNDO, MARK, *implied)))
+
+
+def needs_source(command: Command) -> bool:
+    return (
+        command.operation is not MARK if isinstance(command, Call) else changes_something(command)
+    )
 
 
 def changes_something(command: Command) -> bool:
@@ -59,9 +68,9 @@ def parse_command(description: Description, line: str) -> Command:
     match = _NAME.fullmatch(line.strip())
     assert match, "the pattern takes any text"
     name, rest = match.groups()
-    if not name:
-        raise InputError("give a command such as DSTAT, or a change such as LBP=64M")
     operations = {operation.name: operation for operation in operations_of(description)}
+    if not name:
+        raise InputError(f"give a command such as {next(iter(operations))}, or write NAME=VALUE")
     if operation := operations.get(name.upper()):
         argument = rest.removeprefix("=").strip()
         if argument and not operation.usage:

@@ -1,12 +1,15 @@
 """The one path of every change and command: parse, validate, apply, record, answer."""
 
-from collections.abc import Mapping, Sequence
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from nucmon.errors import InputError, NucmonError
 from nucmon.formats.passwords import hide_passwords
-from nucmon.formats.text import clean
+from nucmon.formats.text import clean, format_duration
 from nucmon.live import message_ids as ids
 from nucmon.live.clocks import RealClock, VirtualClock
 from nucmon.live.commands import (
@@ -18,69 +21,129 @@ from nucmon.live.commands import (
     Command,
     Inquiry,
     changes_something,
+    needs_source,
     parse_command,
 )
+from nucmon.live.fair_lock import FairLock
 from nucmon.live.link import Answer
-from nucmon.live.pace import PACING
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import format_value
 from nucmon.source import Change, Event, Shared, Source
+from nucmon.source.virtual import PACING
 
 if TYPE_CHECKING:  # DuckDB is imported only once the source is opening
     from nucmon.recording.recorder import Recorder
 
 
+SOURCE_WAIT_S = 10.0
+"""How long a command waits for a busy source. An attached console waits longer for its answer."""
+
+
 class Operator:
-    """Acts on a source and keeps the record of it. One thread calls it at a time."""
+    """Carries out commands on a source and records them. Any thread may call it.
+
+    Whoever calls the source holds `source_lock`, so the source has one caller at a time. That
+    lock may be held for long. The log has its own lock, which is taken second and only briefly.
+    """
 
     def __init__(
-        self, source: Source, recorder: "Recorder", clock: RealClock | VirtualClock
+        self,
+        source: Source,
+        recorder: "Recorder",
+        clock: RealClock | VirtualClock,
+        wait_s: float = SOURCE_WAIT_S,
     ) -> None:
+        self.source_lock = FairLock()
+        self.ended: str | None = None
+        self._log_lock = threading.RLock()
+        self._wait_s = wait_s
         self._clock = clock
         self._source = source
         self._shared = source if isinstance(source, Shared) else None
         self._recorder = recorder
-        self._parameters = {each.name: each for each in source.description.parameters}
+        self._description = recorder.run.description
+        self._parameters = {each.name: each for each in self._description.parameters}
+        self._settings = dict(recorder.run.settings)  # for inquiries while the source is busy
+        self._started_s = time.monotonic() - source.now()
         self._undo: list[Sequence[Assignment]] = []
         self._logged_t = 0.0
 
     def log(self, event: Event) -> None:
         """Record an event. Readers search by time, so time never runs backwards in the log."""
-        self._logged_t = max(self._logged_t, event.t)
-        self._recorder.log(replace(event, t=self._logged_t, text=hide_passwords(event.text)))
+        with self._log_lock:
+            self._logged_t = max(self._logged_t, event.t)
+            self._recorder.log(replace(event, t=self._logged_t, text=hide_passwords(event.text)))
+
+    def end(self, last: Event) -> None:
+        """Log the run's last message, and refuse every later command."""
+        with self._log_lock:
+            try:
+                self.log(last)
+            finally:
+                self.ended = last.text
 
     def collect_messages(self) -> None:
+        """Log what the source has to report. The caller holds `source_lock`."""
         for event in self._source.events():
             self.log(event)
         for change in self._shared.outside_changes() if self._shared else ():
-            self._recorder.record_change(change)
+            self._record(change)
             was, now = (self._show(change.name, value) for value in (change.old, change.new))
             text = f"{change.name} changed from {was} to {now}, by {change.author}"
             self.log(Event(change.t, ids.CHANGED, "info", text, "change"))
 
     def execute(self, line: str, author: str, *, read_only: bool = False) -> Answer:
-        self.collect_messages()
-        t = self._source.now()
+        """Carry out a command line. A mark, an inquiry or a mistake never waits for the source."""
         line = clean(line.replace("\t", " ").strip()[: MAX_LINE_LENGTH + 1])
-        try:
-            command = parse_command(self._source.description, line)
-            if read_only and changes_something(command):
-                raise InputError("this console is read-only. Attach without --read-only to change")
-            ok, replies = True, self._carry_out(command, author, t)
-        except NucmonError as error:
-            ok = False
-            replies = [
-                Event(t, ids.REFUSAL, "error", text, "reply") for text in str(error).split("\n")
-            ]
-        self.log(
-            Event(t, ids.ACCEPTED if ok else ids.REFUSED, "info", f"{author}: {line}", "command")
-        )
-        return Answer(ok, self._answer(replies))
+        with ExitStack() as held:
+            try:
+                command = parse_command(self._description, line)
+                if read_only and changes_something(command):
+                    raise InputError(
+                        "this console is read-only. Attach without --read-only to change"
+                    )
+                if needs_source(command):
+                    held.enter_context(self._holding_source())
+                ok, replies = True, self._carry_out(command, author, t := self._now())
+            except NucmonError as error:
+                ok, t, texts = False, self._now(), str(error).split("\n")
+                replies = [Event(t, ids.REFUSAL, "error", text, "reply") for text in texts]
+            with self._log_lock:
+                if self.ended:
+                    return Answer(False, [f"{self.ended}, so it takes no more commands"])
+                outcome = ids.ACCEPTED if ok else ids.REFUSED
+                self.log(Event(t, outcome, "info", f"{author}: {line}", "command"))
+                return Answer(ok, self._answer(replies))
 
     def change(self, assignment: Assignment, author: str) -> Sequence[str]:
-        """Apply values that are already parsed. A refusal is raised."""
-        self.collect_messages()
-        return self._answer(self._carry_out(assignment, author, self._source.now()))
+        """Apply values that are already parsed. A refusal raises InputError."""
+        with self._holding_source():
+            return self._answer(self._carry_out(assignment, author, self._now()))
+
+    @contextmanager
+    def _holding_source(self) -> Iterator[None]:
+        with self.source_lock.within(self._wait_s) as free:
+            if self.ended:
+                raise InputError(f"{self.ended}, so it takes no more changes")
+            if not free:
+                raise InputError(
+                    f"the source is still busy after {format_duration(self._wait_s)}, so this "
+                    "command was not sent to it. Try again once it answers"
+                )
+            self.collect_messages()
+            yield
+
+    def _now(self) -> float:
+        """Return the source's time. While the source is busy, work it out without asking."""
+        with self.source_lock.within(0) as free:
+            if free and not self.ended:
+                return self._source.now()
+        return self._clock.now() if self._clock.pace else time.monotonic() - self._started_s
+
+    def _record(self, change: Change) -> None:
+        self._recorder.record_change(change)
+        if change.nucleus is None:
+            self._settings[change.name] = change.new
 
     def _answer(self, replies: Sequence[Event]) -> list[str]:
         for reply in replies:
@@ -92,7 +155,10 @@ class Operator:
             case Assignment():
                 return self._assign(command, author, t)
             case Inquiry(parameter):
-                value = self._show(parameter.name, self._source.settings().get(parameter.name))
+                with self.source_lock.within(0) as free:
+                    if free and not self.ended:
+                        self._settings = dict(self._source.settings())
+                value = self._show(parameter.name, self._settings.get(parameter.name))
                 lines: Sequence[str] = [f"{parameter.name} is {value}. {parameter.help}"]
             case Call(operation, _) if operation is UNDO:
                 return self._take_back(author, t)
@@ -153,7 +219,7 @@ class Operator:
                 )
                 continue
             replaced[name] = old
-            self._recorder.record_change(Change(t, author, name, old, new, nucleus))
+            self._record(Change(t, author, name, old, new, nucleus))
             text = f"{name} changed from {was} to {now}{where}"
             if old == new:
                 text = f"{name} is {now} on every nucleus"

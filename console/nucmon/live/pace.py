@@ -5,19 +5,11 @@ from dataclasses import dataclass
 
 from nucmon.errors import InputError
 from nucmon.formats.text import format_number, quoted
-from nucmon.source import Operation
+from nucmon.source.virtual import PACE, PACING, PAUSE, RESUME
+
+__all__ = ["PACE", "PACING", "PAUSE", "RESUME", "Pace", "parse_factor"]
 
 SLOWEST, FASTEST = 0.01, 10_000
-
-PAUSE = Operation("PAUSE", "Stop virtual time", changes=True)
-RESUME = Operation("RESUME", "Let virtual time run again", changes=True)
-PACE = Operation(
-    "PACE",
-    "Run virtual time so many times as fast as the clock, or with MAX flat out",
-    usage="=FACTOR",
-    changes=True,
-)
-PACING = (PAUSE, RESUME, PACE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,14 +9,13 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from nucmon.errors import InputError, NucmonError, RunError
+from nucmon.errors import NucmonError, RunError
 from nucmon.live.clocks import RealClock, VirtualClock
 from nucmon.live.commands import Assignment, operations_of
 from nucmon.live.configuration import RECORDINGS_MAX_BYTES
-from nucmon.live.fair_lock import FairLock
 from nucmon.live.link import Answer
 from nucmon.live.message_ids import BEHIND, ENDED
-from nucmon.live.operator import Operator
+from nucmon.live.operator import SOURCE_WAIT_S, Operator
 from nucmon.live.pace import Pace
 from nucmon.metrics.interval import Interval
 from nucmon.recording.folder import start_recording
@@ -49,6 +48,7 @@ class Session:
         max_bytes: int = RECORDINGS_MAX_BYTES,
         poll_s: float = 0.1,
         flat_out: bool = False,
+        source_wait_s: float = SOURCE_WAIT_S,
     ) -> None:
         """Without a path the recording is an automatic one, and those are held to `max_bytes`.
 
@@ -60,7 +60,6 @@ class Session:
         self._latest = source.sample()  # first, as making the recording takes a while
         self.timeline = start_recording(run, path, max_bytes, overwrite)
         self.operations: Sequence[Operation] = operations_of(source.description)
-        self.ended: str | None = None
         self.failed = False
         self._source = source
         self._poll_s = poll_s
@@ -69,8 +68,8 @@ class Session:
             if isinstance(source, VirtualTime)
             else RealClock(source)
         )
-        self._operator = Operator(source, self.timeline, self._clock)
-        self._lock = FairLock()  # a source takes one caller at a time
+        self._operator = Operator(source, self.timeline, self._clock, source_wait_s)
+        self._lock = threading.Lock()  # guards only the agenda, so nobody waits long for it
         self._agenda: list[tuple[float, int, Callable[[], object]]] = []
         self._order = itertools.count()
         self._watchers: list[Callable[[Interval], object]] = []
@@ -81,6 +80,10 @@ class Session:
         self._stop_reason = _STOPPED
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._run, name="nucmon session", daemon=True)
+
+    @property
+    def ended(self) -> str | None:
+        return self._operator.ended
 
     @property
     def pace(self) -> Pace | None:
@@ -103,8 +106,7 @@ class Session:
 
     def watch(self, watcher: Callable[[Interval], object]) -> None:
         """Be shown each interval as soon as it is recorded."""
-        with self._lock:
-            self._watchers.append(watcher)
+        self._watchers.append(watcher)
 
     def at_end(self, closer: Callable[[float], object]) -> None:
         """Be told the time of the last sample, unless the run fails."""
@@ -122,23 +124,16 @@ class Session:
         self._thread.start()
 
     def log(self, event: Event) -> None:
-        with self._lock:
-            self._operator.log(event)
+        self._operator.log(event)
 
     def execute(self, line: str, author: str = "console", *, read_only: bool = False) -> Answer:
-        with self._lock:
-            if self.ended:
-                return Answer(False, [f"{self.ended}, so it takes no more commands"])
-            return self._operator.execute(line, author, read_only=read_only)
+        return self._operator.execute(line, author, read_only=read_only)
 
     def change(
         self, values: Mapping[str, Value], nucleus: int | None = None, author: str = "api"
     ) -> Sequence[str]:
-        """Like `execute`, for values that are already parsed. A refusal is raised."""
-        with self._lock:
-            if self.ended:
-                raise InputError(f"{self.ended}, so it takes no more changes")
-            return self._operator.change(Assignment(values, nucleus), author)
+        """Apply values that are already parsed. A refusal raises InputError."""
+        return self._operator.change(Assignment(values, nucleus), author)
 
     def stop(self, reason: str = _STOPPED) -> None:
         """Ask the run to end. The timeline stays readable until `close`."""
@@ -165,7 +160,7 @@ class Session:
         with self._keeping_failure():
             self._follow()
         try:
-            with self._lock:
+            with self._operator.source_lock:
                 self._wind_up()
         finally:
             self._over.set()
@@ -174,12 +169,13 @@ class Session:
         """Sample and act on time until the run is over."""
         sample_t = self._next_sample_t()
         while not self._stop.is_set():
-            with self._lock:
+            with self._operator.source_lock:
                 if self._source.finished():
                     self.stop("The run has ended")
                     return
                 self._operator.collect_messages()
-                action_t = self._agenda[0][0] if self._agenda else math.inf
+                with self._lock:
+                    action_t = self._agenda[0][0] if self._agenda else math.inf
                 due_t = min(sample_t, action_t)
                 rest_s = 0.0
                 if self._clock.now() < due_t:
@@ -188,7 +184,9 @@ class Session:
                     self._take_sample()
                     sample_t = self._next_sample_t()
                 else:
-                    heapq.heappop(self._agenda)[2]()
+                    with self._lock:
+                        _, _, action = heapq.heappop(self._agenda)
+                    action()
             self._stop.wait(min(rest_s, self._poll_s))
 
     def _take_sample(self) -> None:
@@ -222,10 +220,10 @@ class Session:
             for closer in () if self._failure else self._closers:
                 closer(self._latest.t)
         reason = f"The run failed: {self._failure}" if self._failure else self._stop_reason
-        with self._keeping_failure():
-            self.log(Event(self._latest.t, ENDED, "error" if self._failure else "info", reason))
         self.failed = self._failure is not None
-        self.ended = reason
+        with self._keeping_failure():
+            last = Event(self._latest.t, ENDED, "error" if self.failed else "info", reason)
+            self._operator.end(last)
 
     @contextmanager
     def _keeping_failure(self) -> Iterator[None]:

@@ -155,3 +155,17 @@ class Shared(Protocol):
 
 Opener = Callable[[Request], Source]
 """What an entry point in the `nucmon.sources` group names."""
+
+
+@dataclass(frozen=True, slots=True)
+class Embedded:
+    """Decorates the opener of a system that runs inside nucmon, as the engine does.
+
+    Such a source is called without a plugin's guard. It has no time limits, because a large
+    database may take long to open, and its failure ends the run.
+    """
+
+    open: Opener
+
+    def __call__(self, request: Request) -> Source:
+        return self.open(request)

@@ -2,6 +2,19 @@
 
 from typing import Protocol, runtime_checkable
 
+from nucmon.source.protocol import Operation
+
+PAUSE = Operation("PAUSE", "Stop virtual time", changes=True)
+RESUME = Operation("RESUME", "Let virtual time run again", changes=True)
+PACE = Operation(
+    "PACE",
+    "Run virtual time so many times as fast as the clock, or with MAX flat out",
+    usage="=FACTOR",
+    changes=True,
+)
+PACING = (PAUSE, RESUME, PACE)
+"""A source in virtual time declares these among its operations. The session carries them out."""
+
 
 @runtime_checkable
 class VirtualTime(Protocol):

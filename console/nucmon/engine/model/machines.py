@@ -1,7 +1,9 @@
 """The machines that the nuclei can run on, and what each brings with it."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import reduce
 from importlib.resources import files
 from typing import Any
 
@@ -18,7 +20,7 @@ from nucmon.settings.values import parse_value
 
 
 @dataclass(frozen=True, slots=True)
-class Machine:
+class MachineSpec:
     """One value of the `machine` setting."""
 
     name: str
@@ -44,12 +46,12 @@ class Machine:
         return {**lacking, **{parameter.name: reason for parameter in MODELLED}}
 
 
-def find_machine(reference: str) -> Machine:
+def find_machine(reference: str) -> MachineSpec:
     """`host`, a built-in profile's name, or a profile's path."""
     if reference == HOST:
         file = files("nucmon.engine") / "host.adarun"
         deck = parse_deck(file.read_text(encoding="ascii").splitlines(), file.name)
-        return Machine(HOST, "Engine on this host", deck.values)
+        return MachineSpec(HOST, "Engine on this host", deck.values)
     profile = load_profile("machine", reference)
     rated = profile.giving("processor_cpw")
     if (processor_cpw := rated.number("processor_cpw")) is not None and processor_cpw <= 0:
@@ -58,9 +60,18 @@ def find_machine(reference: str) -> Machine:
     for layer in reversed(profile.layers):
         settings.update(_settings(layer, governed=processor_cpw is not None))
     deck_values = _deck(profile.giving("deck"))
-    return Machine(
+    return MachineSpec(
         profile.name, profile.title, deck_values, settings, profile.tables, processor_cpw
     )
+
+
+def with_values(tables: Mapping[str, Any] | None, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Copy a profile's tables, and set values in the copy by dotted keys such as `io.read_us`."""
+    copy = deepcopy(dict(tables or {}))
+    for key, value in values.items():
+        *path, name = key.split(".")
+        reduce(lambda table, part: table.setdefault(part, {}), path, copy)[name] = value
+    return copy
 
 
 def _deck(top: TomlTable) -> Mapping[str, Value]:
@@ -86,3 +97,6 @@ def _settings(layer: Layer, *, governed: bool) -> dict[str, Value]:
             if parameter is DATABASE:
                 values[parameter.name] = resolve("database", str(value), layer.path.parent)
     return values
+
+
+Machine = MachineSpec  # the released name

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nucmon.adabas.nucleus.rules import Values, processors
-from nucmon.engine.model.machines import Machine
+from nucmon.engine.model.machines import MachineSpec
 
 _KNEE_AND_MAXIMUM = {"7xx": (1, 7 / 6), "custom": (6 / 7, 1), "server": (1 / 3, 1), "v4r5": (1, 1)}
 """As multiples of the interactive rating, from IBM's AS/400 Performance Capabilities Reference."""
@@ -16,7 +16,7 @@ _KNEE_AND_MAXIMUM = {"7xx": (1, 7 / 6), "custom": (6 / 7, 1), "server": (1 / 3, 
 class Model:
     """What is fixed for a modelled run."""
 
-    machine: Machine
+    machine: MachineSpec
     database: Mapping[str, Any]
     scale: float
 

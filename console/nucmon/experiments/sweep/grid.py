@@ -24,7 +24,7 @@ Values = tuple[Value, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class GridPoint:
     """One combination of values, with its runs so far and why any other did not succeed."""
 
     values: Values
@@ -68,7 +68,7 @@ class Sweep:
     def plan(self) -> dict[str, Any]:
         """What two sweeps must share for one to go on with the other's results."""
         facts = asdict(self._base)
-        del facts["seed"], facts["deck"]
+        del facts["seed"], facts["deck"], facts["inputs"]
         contents = [path.read_bytes() for path in self._files]
         return facts | {
             "varied": [axis.name for axis in self.axes],
@@ -91,11 +91,14 @@ class Sweep:
                     results.add(keys[index], outcome)
                 step()
 
-    def points(self, done: Mapping[Key, Summary]) -> Iterator[Point]:
+    def points(self, done: Mapping[Key, Summary]) -> Iterator[GridPoint]:
         for values in self._grid:
             runs = [done[values, seed] for seed in self._seeds if (values, seed) in done]
-            yield Point(values, runs, self._errors.get(values))
+            yield GridPoint(values, runs, self._errors.get(values))
 
     def _trial(self, values: Values) -> Trial:
         pairs = zip(self.axes, values, strict=True)
         return self._base.changed({axis.name: axis.text(value) for axis, value in pairs})
+
+
+Point = GridPoint  # the released name

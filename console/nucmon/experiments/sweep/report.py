@@ -7,7 +7,7 @@ from typing import Any
 from nucmon.analysis.report import MODELLED
 from nucmon.analysis.section import align
 from nucmon.experiments.axes import Axis
-from nucmon.experiments.sweep.grid import Point
+from nucmon.experiments.sweep.grid import GridPoint
 from nucmon.experiments.trials.trial import Summary
 from nucmon.formats.text import AtLeast, clean, format_percent
 from nucmon.metrics.catalog import FIGURES
@@ -34,7 +34,7 @@ def mean(runs: Sequence[Summary], name: str) -> float | None:
     return AtLeast(fmean(values)) if bounded else fmean(values)
 
 
-def sweep_json(axes: Sequence[Axis], points: Sequence[Point]) -> list[dict[str, Any]]:
+def sweep_json(axes: Sequence[Axis], points: Sequence[GridPoint]) -> list[dict[str, Any]]:
     return [
         {
             "settings": dict(zip((axis.name for axis in axes), point.values, strict=True)),
@@ -47,7 +47,7 @@ def sweep_json(axes: Sequence[Axis], points: Sequence[Point]) -> list[dict[str, 
     ]
 
 
-def sweep_lines(axes: Sequence[Axis], points: Sequence[Point], figure: str) -> Iterator[str]:
+def sweep_lines(axes: Sequence[Axis], points: Sequence[GridPoint], figure: str) -> Iterator[str]:
     """The table has each point's mean, and the chart shows `figure`."""
     if measured := [point for point in points if point.runs]:
         if all(map(_modelled, measured)):
@@ -55,7 +55,7 @@ def sweep_lines(axes: Sequence[Axis], points: Sequence[Point], figure: str) -> I
         yield from _table(axes, measured, figure)
         yield ""
         yield from _chart(axes, measured, figure)
-    failed: dict[str, list[Point]] = {}
+    failed: dict[str, list[GridPoint]] = {}
     for point in points:
         if point.error:
             failed.setdefault(str(point.error), []).append(point)
@@ -64,7 +64,7 @@ def sweep_lines(axes: Sequence[Axis], points: Sequence[Point], figure: str) -> I
         yield clean(f"No result for {_settings(axes, first)}{more}: {error}")
 
 
-def _table(axes: Sequence[Axis], points: Sequence[Point], figure: str) -> Iterator[str]:
+def _table(axes: Sequence[Axis], points: Sequence[GridPoint], figure: str) -> Iterator[str]:
     columns = {figure: FIGURES[figure].label} | _COLUMNS
     if any(mean(point.runs, "structure_full") for point in points):
         columns["structure_full"] = "Full"
@@ -82,7 +82,7 @@ def _table(axes: Sequence[Axis], points: Sequence[Point], figure: str) -> Iterat
     return align(rows, [True] * len(rows[0]))
 
 
-def _chart(axes: Sequence[Axis], points: Sequence[Point], name: str) -> Iterator[str]:
+def _chart(axes: Sequence[Axis], points: Sequence[GridPoint], name: str) -> Iterator[str]:
     figure = FIGURES[name]
     values = [mean(point.runs, name) for point in points]
     known = [value for value in values if value is not None]
@@ -111,13 +111,13 @@ def _spread(runs: Sequence[Summary], name: str) -> str:
     return f"±{format_percent(50 * (max(values) - min(values)) / middle)}"
 
 
-def _modelled(point: Point) -> bool:
+def _modelled(point: GridPoint) -> bool:
     return bool(point.runs[0]["modelled"])
 
 
-def _texts(axes: Sequence[Axis], point: Point) -> list[str]:
+def _texts(axes: Sequence[Axis], point: GridPoint) -> list[str]:
     return [clean(axis.text(value)) for axis, value in zip(axes, point.values, strict=True)]
 
 
-def _settings(axes: Sequence[Axis], point: Point) -> str:
+def _settings(axes: Sequence[Axis], point: GridPoint) -> str:
     return " ".join(f"{a.name}={text}" for a, text in zip(axes, _texts(axes, point), strict=True))

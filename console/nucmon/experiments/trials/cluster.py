@@ -1,20 +1,17 @@
 """Runs modelled trials on a Dask cluster, whose workers have nucmon but not the user's files."""
 
-import tempfile
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
+from nucmon.engine.source import EnginePreview
 from nucmon.errors import InputError, RunError
 from nucmon.experiments.trials.batch import Outcome, Runner, attempt
-from nucmon.experiments.trials.files import below, files_read, on_copies
 from nucmon.experiments.trials.trial import Trial
 from nucmon.formats.extras import needs_extra
 from nucmon.formats.text import quoted
-from nucmon.settings.parameter import Value
 
 _PATIENCE_S = 10
 
@@ -45,10 +42,9 @@ def _run_on(client: Any, trials: Sequence[Trial]) -> Generator[tuple[int, Outcom
 
     futures = {}
     for index, trial in enumerate(trials):
-        settings = dict(trial.preview().settings())
-        contents = {path: path.read_bytes() for path in files_read(trial, settings)}
-        placed = replace(trial, deck=trial.deck and trial.deck.resolve())
-        futures[client.submit(_attempt_with, placed, settings, contents, pure=False)] = index
+        preview = trial.preview()
+        inputs = preview.inputs if isinstance(preview, EnginePreview) else None
+        futures[client.submit(attempt, replace(trial, inputs=inputs), pure=False)] = index
     try:
         for future in as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
             try:
@@ -59,14 +55,3 @@ def _run_on(client: Any, trials: Sequence[Trial]) -> Generator[tuple[int, Outcom
     finally:
         if client.status == "running":
             client.cancel(list(futures))
-
-
-def _attempt_with(
-    trial: Trial, settings: Mapping[str, Value], contents: Mapping[Path, bytes]
-) -> Outcome:
-    with tempfile.TemporaryDirectory(prefix="nucmon") as folder:
-        for path, content in contents.items():
-            copy = below(Path(folder), path)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(content)
-        return attempt(on_copies(trial, settings, Path(folder)))

@@ -4,15 +4,17 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from nucmon.engine.source import EnginePreview, start_engine
+from nucmon.engine.startup import Inputs, plan_startup
 from nucmon.errors import InputError
 from nucmon.live.clocks import RealClock, VirtualClock
 from nucmon.live.pace import Pace
-from nucmon.live.scenario.model import Scenario, Setting
-from nucmon.live.scenario.opening import open_scenario, preview_scenario
+from nucmon.live.scenario.model import Scenario, TypedSetting
+from nucmon.live.scenario.opening import open_scenario, preview_scenario, request_of
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.source import Preview, Source
@@ -39,19 +41,27 @@ class Trial:
     commands: int | None = None
     warm_up_s: float = 0.0
     source: str = "engine"
+    inputs: Inputs | None = field(default=None, kw_only=True, hash=False)  # for the engine
 
     def changed(self, settings: Mapping[str, str]) -> Self:
         return replace(self, settings=(*self.settings, *settings.items()))
 
     def preview(self) -> Preview:
         """Its settings and whether it is modelled, without running. Raises if it cannot start."""
-        preview = preview_scenario(self._scenario())
+        preview = (
+            EnginePreview(plan_startup(request_of(self._scenario()), self.inputs))
+            if self.inputs
+            else preview_scenario(self._scenario())
+        )
         if preview.settings().get("AUTOTUNE") == "ON":
             raise InputError("AUTOTUNE=ON is for the console and `nucmon run`; leave it out here")
         return preview
 
     def open(self) -> Source:
-        return open_scenario(self._scenario())
+        if self.inputs is None:
+            return open_scenario(self._scenario())
+        request = request_of(self._scenario())
+        return start_engine(plan_startup(request, self.inputs), request)
 
     def summarise(self, source: Source, heartbeat: Heartbeat) -> Summary:
         """Run it on its newly opened source."""
@@ -62,7 +72,7 @@ class Trial:
         }
 
     def _scenario(self) -> Scenario:
-        settings = [Setting(name, value, f"{name}={value}") for name, value in self.settings]
+        settings = [TypedSetting(name, value, f"{name}={value}") for name, value in self.settings]
         return Scenario(
             source=self.source,
             deck=self.deck,

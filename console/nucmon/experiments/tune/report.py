@@ -11,7 +11,7 @@ from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.analysis.report import MODELLED
 from nucmon.analysis.section import align
 from nucmon.errors import NucmonError
-from nucmon.experiments.tune.search import Tried, Verdict
+from nucmon.experiments.tune.search import Confirmation, Tried
 from nucmon.experiments.tune.space import Space, pools_bytes
 from nucmon.formats.text import clean, format_change, format_percent, format_size, listed
 from nucmon.metrics.catalog import FIGURES, Figure
@@ -22,7 +22,7 @@ class Tuned:
     goal: Figure
     space: Space
     tried: Sequence[Tried]
-    verdict: Verdict | None  # None if the deck itself won
+    verdict: Confirmation | None  # None if the deck itself won
     repeat: int
     output: Path
 
@@ -32,7 +32,7 @@ class Tuned:
         return not isinstance(first, NucmonError) and bool(first["modelled"])
 
     @property
-    def recommended(self) -> Verdict | None:
+    def recommended(self) -> Confirmation | None:
         """The winner, if it is confirmed as better, or if the deck is out of bounds anyway."""
         better = self.verdict and self.verdict.differences[0].verdict == "better"
         forced = not self.space.within_bounds(self.space.start)
@@ -98,7 +98,7 @@ class Tuned:
         return {"settings": tried.choice, "error": None, **figures}
 
 
-def _table(verdict: Verdict) -> Iterator[str]:
+def _table(verdict: Confirmation) -> Iterator[str]:
     rows = [["", "Deck", "Tuned", "Change", "Noise", ""]]
     for each in verdict.differences:
         figure = FIGURES[each.name]

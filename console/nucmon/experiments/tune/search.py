@@ -38,7 +38,7 @@ class Tried:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Confirmation:
     """The deck against the winner, in runs with seeds that the search has not seen."""
 
     before: Summary
@@ -83,7 +83,7 @@ class Search:
             )
         return self._simplified(best, runs)
 
-    def confirm(self, winner: Choice, repeat: int) -> Verdict:
+    def confirm(self, winner: Choice, repeat: int) -> Confirmation:
         """The two take turns, so that a machine's slow spell falls on both."""
         seeds = range(self._base.seed + 1, self._base.seed + 1 + repeat)
         sides = _at_one_scale([self._base, self._trial(winner)])
@@ -93,7 +93,7 @@ class Search:
                 raise outcome
             runs.append(outcome)
         names = dict.fromkeys((self._goal.name, *SHOWN))
-        return Verdict(runs[0], runs[1], [_compared(n, runs[::2], runs[1::2]) for n in names])
+        return Confirmation(runs[0], runs[1], [_compared(n, runs[::2], runs[1::2]) for n in names])
 
     def _explore(self, runs: int) -> None:
         study = _study(self._base.seed)
@@ -178,3 +178,6 @@ def _compared(name: str, before: Iterable[Summary], after: Iterable[Summary]) ->
     if any(None in side for side in sides):
         return judge(name, None, None, None, EQUAL_PCT)
     return judge(name, fmean(sides[0]), fmean(sides[1]), noise(*sides), EQUAL_PCT)
+
+
+Verdict = Confirmation  # the released name

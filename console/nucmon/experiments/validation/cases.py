@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from nucmon.errors import InputError
-from nucmon.experiments.validation.sheet import Line, Sheet, read_sheet
+from nucmon.experiments.validation.sheet import Sheet, SheetRow, read_sheet
 from nucmon.formats.mistakes import located, nearest_name, unknown
 from nucmon.formats.text import AtLeast, clean, quoted
 from nucmon.live.scenario.model import MAX_COMMANDS, parse_run_length
@@ -32,7 +32,7 @@ _STEADY_COMMANDS, _STEADY_PCT = 650_000_000, 33.3  # for a row that gives no len
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class MeasuredCase:
     """One measured run."""
 
     id: str
@@ -48,11 +48,11 @@ class Case:
 
 @dataclass(frozen=True, slots=True)
 class Cases:
-    cases: Sequence[Case]
+    cases: Sequence[MeasuredCase]
     notes: Sequence[str]  # the `#` lines above the table, such as its credit
     warnings: Sequence[str]
 
-    def chosen(self, patterns: Sequence[str]) -> list[Case]:
+    def chosen(self, patterns: Sequence[str]) -> list[MeasuredCase]:
         """Those whose id or study matches any pattern, and those that they are compared with."""
         ids = set() if patterns else {case.id for case in self.cases}
         for pattern in patterns:
@@ -72,7 +72,7 @@ def read_cases(path: Path = PUBLISHED) -> Cases:
     notes = _notes(path, sheet.preamble)
     if not any(heading in MEASURES for heading in sheet.headings):
         raise InputError(f"{path} has no column of measured figures, such as etr or itr")
-    cases: dict[str, Case] = {}
+    cases: dict[str, MeasuredCase] = {}
     for number, line in enumerate(sheet.lines, start=1):
         with located(line.place):
             case = _case(sheet, line, number, path.parent)
@@ -88,7 +88,7 @@ def read_cases(path: Path = PUBLISHED) -> Cases:
     return Cases(list(cases.values()), notes, [_left_out(path, heading) for heading in strange])
 
 
-def _case(sheet: Sheet, line: Line, number: int, folder: Path) -> Case:
+def _case(sheet: Sheet, line: SheetRow, number: int, folder: Path) -> MeasuredCase:
     cells = line.cells
     if "settings" not in cells:
         raise InputError("settings is empty; it needs at least a machine, such as machine=zec12")
@@ -101,7 +101,7 @@ def _case(sheet: Sheet, line: Line, number: int, folder: Path) -> Case:
     last_pct = _within(sheet, line, "last_pct", 1, 100)
     with located("duration"):
         duration_s = parse_run_length(cells["duration"]) if "duration" in cells else None
-    return Case(
+    return MeasuredCase(
         id=clean(cells.get("id", str(number))),
         study=clean(cells.get("study", "")),
         settings=_settings(cells["settings"], folder),
@@ -114,7 +114,7 @@ def _case(sheet: Sheet, line: Line, number: int, folder: Path) -> Case:
     )
 
 
-def _within(sheet: Sheet, line: Line, heading: str, lowest: int, highest: int) -> float | None:
+def _within(sheet: Sheet, line: SheetRow, heading: str, lowest: int, highest: int) -> float | None:
     if (text := line.cells.get(heading)) is None:
         return None
     if not lowest <= (number := sheet.number(heading, text)) <= highest:
@@ -165,5 +165,8 @@ def _left_out(path: Path, heading: str) -> str:
     return f"{path}: the column {quoted(heading)} is no figure, and is left out{hint}"
 
 
-def _matches(case: Case, pattern: str) -> bool:
+def _matches(case: MeasuredCase, pattern: str) -> bool:
     return any(fnmatchcase(name.lower(), pattern.lower()) for name in (case.id, case.study))
+
+
+Case = MeasuredCase  # the released name

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from nucmon.experiments.trials.trial import Summary
-from nucmon.experiments.validation.cases import COST, HIT_RATE, Case
+from nucmon.experiments.validation.cases import COST, HIT_RATE, MeasuredCase
 from nucmon.formats.text import AtLeast
 from nucmon.metrics.figures import percent
 
@@ -18,10 +18,10 @@ IN_POINTS = (HIT_RATE, "hit_rate_pct", COST, "interactive_pct", "cfint_pct", "ba
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class FigureComparison:
     """One figure of one case."""
 
-    case: Case
+    case: MeasuredCase
     figure: str
     measured: float
     modelled: float | None
@@ -75,9 +75,9 @@ TARGETS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class TargetResult:
     target: Target
-    comparisons: Sequence[Comparison]
+    comparisons: Sequence[FigureComparison]
 
     @property
     def reached(self) -> float:
@@ -88,33 +88,37 @@ class Verdict:
         return self.reached <= self.target.limit
 
     @property
-    def worst(self) -> Comparison:
+    def worst(self) -> FigureComparison:
         return max(self.comparisons, key=lambda each: abs(each.error))
 
 
 def compare(
-    cases: Sequence[Case], results: Mapping[str, Summary], halved: Mapping[str, Summary]
-) -> Iterator[Comparison]:
+    cases: Sequence[MeasuredCase], results: Mapping[str, Summary], halved: Mapping[str, Summary]
+) -> Iterator[FigureComparison]:
     """The results are by id. A case that has none counts against every target."""
     for case in cases:
         modelled = {**results.get(case.id, {}), COST: _cost_pct(case, results)}
         for figure, measured in case.measured.items():
-            yield Comparison(case, figure, measured, modelled.get(figure))
+            yield FigureComparison(case, figure, measured, modelled.get(figure))
         if case.id in halved and modelled.get("etr"):
-            yield Comparison(case, HALVED, modelled["etr"], halved[case.id]["etr"])
+            yield FigureComparison(case, HALVED, modelled["etr"], halved[case.id]["etr"])
 
 
-def judge(comparisons: Sequence[Comparison]) -> Iterator[Verdict]:
+def judge(comparisons: Sequence[FigureComparison]) -> Iterator[TargetResult]:
     """The targets that these cases bear on."""
     for target in TARGETS:
         if bearing := [each for each in comparisons if each.figure == target.figure]:
-            yield Verdict(target, bearing)
+            yield TargetResult(target, bearing)
 
 
-def _cost_pct(case: Case, results: Mapping[str, Summary]) -> float | None:
+def _cost_pct(case: MeasuredCase, results: Mapping[str, Summary]) -> float | None:
     own, base = (
         results.get(name or "", {}).get("cpu_per_transaction_us")
         for name in (case.id, case.against)
     )
     relative_pct = percent(own, base)
     return None if relative_pct is None else relative_pct - 100
+
+
+Comparison = FigureComparison  # the released name
+Verdict = TargetResult  # the released name

@@ -8,8 +8,14 @@ from typing import Any
 
 from nucmon.analysis.section import align
 from nucmon.experiments.trials.trial import Summary
-from nucmon.experiments.validation.cases import COST, HIT_RATE, Case
-from nucmon.experiments.validation.judging import HALVED, IN_POINTS, Comparison, Target, Verdict
+from nucmon.experiments.validation.cases import COST, HIT_RATE, MeasuredCase
+from nucmon.experiments.validation.judging import (
+    HALVED,
+    IN_POINTS,
+    FigureComparison,
+    Target,
+    TargetResult,
+)
 from nucmon.experiments.validation.plot import scatter
 from nucmon.formats.text import UNKNOWN, AtLeast, format_amount, format_change, format_number
 from nucmon.metrics.catalog import FIGURES
@@ -25,11 +31,11 @@ _PLOTTED = ("etr", "itr")
 
 @dataclass(frozen=True, slots=True)
 class Validation:
-    cases: Sequence[Case]
+    cases: Sequence[MeasuredCase]
     results: Mapping[str, Summary]  # by id
     failures: Mapping[str, str]
-    comparisons: Sequence[Comparison]
-    verdicts: Sequence[Verdict]
+    comparisons: Sequence[FigureComparison]
+    verdicts: Sequence[TargetResult]
     notes: Sequence[str]
     commands_per_cpu_s: float  # modelled ones, at their scale
 
@@ -89,7 +95,7 @@ def validation_json(validation: Validation) -> dict[str, Any]:
     }
 
 
-def _case_json(validation: Validation, case: Case) -> dict[str, Any]:
+def _case_json(validation: Validation, case: MeasuredCase) -> dict[str, Any]:
     result = validation.results.get(case.id, {})
     return {
         "id": case.id,
@@ -110,7 +116,7 @@ def _case_json(validation: Validation, case: Case) -> dict[str, Any]:
     }
 
 
-def _table(comparisons: Sequence[Comparison]) -> Iterator[str]:
+def _table(comparisons: Sequence[FigureComparison]) -> Iterator[str]:
     rows = [("Case", "Study", "Figure", "Measured", "Modelled", "Error")]
     for case, members in groupby(comparisons, key=lambda each: each.case):
         for number, each in enumerate(members):
@@ -120,7 +126,7 @@ def _table(comparisons: Sequence[Comparison]) -> Iterator[str]:
     return align(rows, (False, False, False, True, True, True))
 
 
-def _verdict_cells(verdict: Verdict) -> tuple[str, str, str, str, str, str, str]:
+def _verdict_cells(verdict: TargetResult) -> tuple[str, str, str, str, str, str, str]:
     target, worst, runs = verdict.target, verdict.worst, len(verdict.comparisons)
     limit, reached = _size(target, target.limit), _size(target, verdict.reached)
     if not target.limit:
@@ -132,7 +138,7 @@ def _verdict_cells(verdict: Verdict) -> tuple[str, str, str, str, str, str, str]
     )
 
 
-def _error(comparison: Comparison) -> str:
+def _error(comparison: FigureComparison) -> str:
     if comparison.modelled is None:
         return UNKNOWN
     if comparison.by_occurrence:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from nucmon.errors import InputError
 from nucmon.experiments.trials.trial import Heartbeat, Summary, Trial
-from nucmon.experiments.validation.cases import HIT_RATE, Case
+from nucmon.experiments.validation.cases import HIT_RATE, MeasuredCase
 from nucmon.formats.mistakes import located
 from nucmon.live.clocks import VirtualClock
 from nucmon.live.pace import Pace
@@ -62,7 +62,9 @@ class CaseTrial(Trial):
         }
 
 
-def trial_of(case: Case, settings: Sequence[tuple[str, str]] = (), seed: int = 0) -> CaseTrial:
+def trial_of(
+    case: MeasuredCase, settings: Sequence[tuple[str, str]] = (), seed: int = 0
+) -> CaseTrial:
     """With `settings` over the case's own. What could not run is refused now, with its place."""
     trial = CaseTrial(
         (*case.settings, *settings),

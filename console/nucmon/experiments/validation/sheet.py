@@ -24,7 +24,7 @@ _NUMBER = {
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class SheetRow:
     """A row of the table, by heading. Cells that hold nothing are left out."""
 
     place: str
@@ -35,7 +35,7 @@ class Line:
 class Sheet:
     preamble: Sequence[str]  # the lines above the headings
     headings: Sequence[str]  # in lower case, with _ between words
-    lines: Sequence[Line]
+    lines: Sequence[SheetRow]
     points: str  # the decimal marks that its numbers leave possible
 
     def number(self, heading: str, text: str) -> float:
@@ -80,7 +80,7 @@ def _find_headings(path: Path, texts: Sequence[str], needed: str) -> tuple[int, 
 
 def _lines(
     path: Path, texts: Sequence[str], start: int, separator: str, headings: Sequence[str]
-) -> Iterator[Line]:
+) -> Iterator[SheetRow]:
     below = (f"{text}\n" for text in texts[start + 1 :])
     reader = csv.reader(below, delimiter=separator, skipinitialspace=True)
     for row in reader:
@@ -94,7 +94,7 @@ def _lines(
                 f"{quoted(separator)} in it"
             )
         pairs = zip(headings, cells, strict=False)
-        yield Line(place, {name: cell for name, cell in pairs if cell.lower() not in _BLANK})
+        yield SheetRow(place, {name: cell for name, cell in pairs if cell.lower() not in _BLANK})
 
 
 def _repeats(cells: Sequence[str], headings: Sequence[str]) -> bool:
@@ -110,3 +110,6 @@ def _read(text: str, point: str) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) else None
+
+
+Line = SheetRow  # the released name

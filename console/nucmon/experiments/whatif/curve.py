@@ -28,15 +28,15 @@ _CLIFF = 0.25  # of the logical reads; the others go to index blocks that never 
 _ALL_FITS = 0.05
 
 
-class Point(NamedTuple):
+class CurvePoint(NamedTuple):
     memory_bytes: float
     reads: float
 
 
 @dataclass(frozen=True, slots=True)
 class MissCurve:
-    own: Point
-    points: Sequence[Point]  # by size, and falling
+    own: CurvePoint
+    points: Sequence[CurvePoint]  # by size, and falling
     database_bytes: float | None
     cliff: float  # the reads that even use of a set too large for memory could come to
     basis: Sequence[str]  # what it rests on, in sentences
@@ -77,7 +77,7 @@ class MissCurve:
             return list(zip(_EVENNESSES, self._sizes(self.own), strict=True))
         return [(evenness, span * self.own.memory_bytes) for evenness, span in _GUESSES]
 
-    def _sizes(self, beyond: Point) -> list[float]:
+    def _sizes(self, beyond: CurvePoint) -> list[float]:
         """Seldom is all of a database in use. More is than a memory that still has misses."""
         if self.database_bytes:
             least_bytes = _SAME_SIZE * beyond.memory_bytes
@@ -97,10 +97,10 @@ def block_memory(settings: Mapping[str, Any]) -> float:
 
 
 def miss_curve(run: Observed, second: Observed | None, database_bytes: int | None) -> MissCurve:
-    own = Point(block_memory(run.settings), _reads(run))
+    own = CurvePoint(block_memory(run.settings), _reads(run))
     found, basis = [own], []
     if second:
-        other = Point(block_memory(second.settings), _reads(second, like=run))
+        other = CurvePoint(block_memory(second.settings), _reads(second, like=run))
         if _agrees(other, found):
             found.append(other)
             basis.append(
@@ -139,7 +139,7 @@ def _reads(run: Observed, like: Observed | None = None) -> float:
     return run.figures["reads_per_s"] or 0.0
 
 
-def _sampled(run: Observed, own: Point) -> list[Point]:
+def _sampled(run: Observed, own: CurvePoint) -> list[CurvePoint]:
     """The engine's estimates of pool misses, nearest first, set against the reads it counted."""
     misses = {
         row["lbp_pct"]: share * run.each("logical_reads")
@@ -151,18 +151,18 @@ def _sampled(run: Observed, own: Point) -> list[Point]:
     pool_bytes = run.settings["LBP"]
     backed = own.memory_bytes > _SAME_SIZE * pool_bytes  # by a cache, which hides larger pools
     factor = 1.0 if backed or not (misses[100] and own.reads) else own.reads / misses[100]
-    points = [Point(pool_bytes * pct / 100, reads * factor) for pct, reads in misses.items()]
+    points = [CurvePoint(pool_bytes * pct / 100, reads * factor) for pct, reads in misses.items()]
     return sorted(points, key=lambda point: abs(math.log(point.memory_bytes / own.memory_bytes)))
 
 
-def _agrees(point: Point, others: Sequence[Point]) -> bool:
+def _agrees(point: CurvePoint, others: Sequence[CurvePoint]) -> bool:
     pairs = (sorted((point, other)) for other in others)
     return all(
         b.memory_bytes > _SAME_SIZE * a.memory_bytes and b.reads <= a.reads for a, b in pairs
     )
 
 
-def _through(point: Point, evenness: float, size_bytes: float) -> Callable[[float], float]:
+def _through(point: CurvePoint, evenness: float, size_bytes: float) -> Callable[[float], float]:
     def missing(memory_bytes: float) -> float:
         share = min(memory_bytes / size_bytes, 1.0)
         return (1 - math.pow(share, evenness)) / evenness if evenness else -math.log(share)
@@ -172,7 +172,7 @@ def _through(point: Point, evenness: float, size_bytes: float) -> Callable[[floa
     )
 
 
-def _between(first: Point, second: Point, size_bytes: float) -> Callable[[float], float]:
+def _between(first: CurvePoint, second: CurvePoint, size_bytes: float) -> Callable[[float], float]:
     """The curve through both, by bisection on its evenness."""
     low, high = -12.0, 6.0
     for _ in range(40):
@@ -182,3 +182,6 @@ def _between(first: Point, second: Point, size_bytes: float) -> Callable[[float]
         else:
             low = evenness
     return _through(first, evenness, size_bytes)
+
+
+Point = CurvePoint  # the released name

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from nucmon.adabas.adarun import ACTED_ON
 from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.adabas.nucleus.hardware import MACHINE
 from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.adabas.nucleus.rules import shown
 from nucmon.analysis.span import Span
@@ -119,9 +120,11 @@ def observe(
 ) -> Observed:
     """`deck`, and `was` over it, are what the user says it had. Only a listing needs them."""
     run = timeline.run
-    if run.description.name == "adabas":
-        return _listing(name, timeline, {**deck, **was})
-    if run.description.name != "engine":
+    parameters = {each.name for each in run.description.parameters}
+    if MACHINE.name not in parameters:  # Only a run that names its machine can be run again.
+        columns = {column.name for table in run.description.tables for column in table.columns}
+        if "LBP" in parameters or "container" in columns:
+            return _listing(name, timeline, {**deck, **was})
         raise InputError(
             f"{name} is a run of the source {run.description.name}; a what-if needs a run of "
             "nucmon's engine, or imported Adabas statistics"

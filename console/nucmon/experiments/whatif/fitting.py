@@ -1,10 +1,8 @@
 """Predicts by fitting profiles to a run, and running the modelled nucleus on them."""
 
 import math
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from nucmon.adabas.adarun import ADARUN, BLOCK_BYTES
@@ -14,7 +12,7 @@ from nucmon.experiments.trials.batch import run_trials
 from nucmon.experiments.trials.trial import Trial
 from nucmon.experiments.whatif.curve import MissCurve, block_memory
 from nucmon.experiments.whatif.evidence import READS, Observed, outcome
-from nucmon.experiments.whatif.forecast import Case, Forecast
+from nucmon.experiments.whatif.forecast import Estimate, Forecast
 from nucmon.experiments.whatif.profiles import Fit, commands_needed, ladder
 from nucmon.formats.text import format_latency
 from nucmon.metrics.figures import Figures, ratio
@@ -66,7 +64,7 @@ class Fitting:
                 before[n] = got
         changes = {n: v for n, v in self._after.items() if self._run.settings.get(n) != v}
         after = self._outcomes(self.fits, changes, "Predicting") if changes else before
-        cases = list(map(Case, before, after))
+        cases = list(map(Estimate, before, after))
         if self._run.kind == "host":
             cases += [_stretched(cases[0], power) for power in _HOST_DOUBT]
         explained = "the modelled nucleus, on a machine and a database fitted to the run"
@@ -128,12 +126,8 @@ class Fitting:
         self, fits: Sequence[Fit], changes: Mapping[str, Any], title: str
     ) -> list[Figures]:
         typed = {name: format_value(PARAMETERS[name], value) for name, value in changes.items()}
-        with tempfile.TemporaryDirectory(prefix="nucmon") as scratch:
-            trials = []
-            for number, fit in enumerate(fits):
-                (folder := Path(scratch, str(number))).mkdir()
-                trials.append(self._trial(fit, fit.save(folder), bool(changes)).changed(typed))
-            summaries = run_trials(trials, title, quiet=self._quiet)
+        trials = [self._trial(fit, bool(changes)).changed(typed) for fit in fits]
+        summaries = run_trials(trials, title, quiet=self._quiet)
         found = []
         for fit, summary in zip(fits, summaries, strict=True):
             if isinstance(summary, NucmonError):
@@ -143,7 +137,7 @@ class Fitting:
             found.append(_for_the_run(summary, fit.split, self._run.each("logical_reads")))
         return found
 
-    def _trial(self, fit: Fit, machine: Path, changed: bool) -> Trial:
+    def _trial(self, fit: Fit, changed: bool) -> Trial:
         """The same scale before and after, so that only the change differs."""
         sides = (self._run.settings, self._after)
         _, block_bytes, _ = BLOCK_BYTES[fit.settings["DEVICE"]]
@@ -155,9 +149,10 @@ class Fitting:
         warm_up = min(_FILLS * blocks / misses, _MOST_WARM_UP_COMMANDS)
         command_s = 1 / (self._run.figures["etr"] or 1) / fit.split / scale
         return Trial(
-            (("machine", str(machine)), ("machine.scale", f"{max(scale, 1e-4):.6f}")),
+            (("machine.scale", f"{max(scale, 1e-4):.6f}"),),
             duration_s=_MEASURED_COMMANDS * command_s,
             warm_up_s=max(warm_up, 30 * fit.users) * command_s,
+            inputs=fit.inputs(),
         )
 
     def _assumptions(self) -> list[str]:
@@ -183,14 +178,14 @@ class Fitting:
         return found
 
 
-def _stretched(case: Case, power: float) -> Case:
+def _stretched(case: Estimate, power: float) -> Estimate:
     """The same change in throughput and time, but less or more of it."""
     after = dict(case.after)
     for name in ("etr", "itr", "response_mean_us"):
         if (old := case.before[name]) and (change := ratio(after[name], old)):
             outwards = (change > 1) == (power > 1)
             after[name] = old * change**power * (_HOST_SCATTER if outwards else 1 / _HOST_SCATTER)
-    return Case(case.before, after)
+    return Estimate(case.before, after)
 
 
 def _loads(run: Observed) -> Sequence[_Load]:

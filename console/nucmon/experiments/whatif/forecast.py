@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nucmon.metrics.figures import Figures, ratio
 
 
-class Case(NamedTuple):
+class Estimate(NamedTuple):
     """One reading of the evidence, with the run's settings and with the new ones."""
 
     before: Figures
@@ -24,7 +24,7 @@ class Range(NamedTuple):
 class Forecast:
     method: str  # a name for scripts
     explained: str  # the same for people: what follows "Predicted by"
-    cases: Sequence[Case]  # the likeliest first
+    cases: Sequence[Estimate]  # the likeliest first
     assumptions: Sequence[str]
 
     def fitted(self, name: str) -> float | None:
@@ -40,3 +40,6 @@ class Forecast:
                 return None
             values.append(value * (ratio(base, before.get(name)) or 1))
         return Range(min(values), values[0], max(values))
+
+
+Case = Estimate  # the released name

@@ -14,7 +14,7 @@ from nucmon.experiments.trials.trial import Trial
 from nucmon.experiments.whatif.curve import MissCurve, block_memory, miss_curve
 from nucmon.experiments.whatif.evidence import Observed, outcome
 from nucmon.experiments.whatif.fitting import Fitting
-from nucmon.experiments.whatif.forecast import Case, Forecast
+from nucmon.experiments.whatif.forecast import Estimate, Forecast
 from nucmon.experiments.whatif.profiles import Fit
 from nucmon.experiments.whatif.queueing import COVERS, by_queueing
 from nucmon.formats.text import listed
@@ -26,7 +26,7 @@ _SEEDS = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class WhatIf:
     run: Observed
     changes: Mapping[str, Value]
     second: Observed | None = None
@@ -42,24 +42,26 @@ class Question:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
-    question: Question
+class Prediction:
+    question: WhatIf
     forecast: Forecast
     warnings: list[str]  # about the new settings
     fit: Fit | None = None  # the likeliest, where profiles were fitted
 
 
-def predict(question: Question, quiet: bool = False) -> Answer:
+def predict(question: WhatIf, quiet: bool = False) -> Prediction:
     run, warnings = question.run, _checked(question)
     if run.kind == "modelled":
         if question.second or question.database_bytes:
             raise InputError("a modelled run is simply run again, so it needs no more evidence")
-        return Answer(question, _by_running_again(question, quiet), warnings)
+        return Prediction(question, _by_running_again(question, quiet), warnings)
     curve = miss_curve(run, question.second, question.database_bytes)
     if not run.figures["etr"]:
-        return Answer(question, _by_curve_alone(question, curve), warnings)
+        return Prediction(question, _by_curve_alone(question, curve), warnings)
     if run.kind == "host" and not question.by_model and _is_plain(question):
-        return Answer(question, by_queueing(run, question.after, curve, question.second), warnings)
+        return Prediction(
+            question, by_queueing(run, question.after, curve, question.second), warnings
+        )
     for name in question.changes:
         if name.startswith("workload") and not (name == "workload.users" and name in run.given):
             raise InputError(
@@ -67,10 +69,10 @@ def predict(question: Question, quiet: bool = False) -> Answer:
                 "Only workload.users can, if the run or --was gives it"
             )
     fitting = Fitting(run, question.after, curve, quiet)
-    return Answer(question, fitting.forecast(), warnings, fitting.fits[0])
+    return Prediction(question, fitting.forecast(), warnings, fitting.fits[0])
 
 
-def _checked(question: Question) -> list[str]:
+def _checked(question: WhatIf) -> list[str]:
     """Refuse what could not run or could make no difference, and return any warnings."""
     run, after = question.run, question.after
     for name in question.changes:
@@ -90,7 +92,7 @@ def _checked(question: Question) -> list[str]:
     return [finding.message for finding in findings if finding.level == "warning"]
 
 
-def _is_plain(question: Question) -> bool:
+def _is_plain(question: WhatIf) -> bool:
     """Whether the queueing calculation knows what the change does. It does not know flushes."""
     before, after = question.run.settings, question.after
     if not COVERS.issuperset(question.changes):
@@ -103,7 +105,7 @@ def _is_plain(question: Question) -> bool:
     return not question.run.figures["structure_full"] and data_bytes > 2 * after["LFIOP"]
 
 
-def _by_running_again(question: Question, quiet: bool) -> Forecast:
+def _by_running_again(question: WhatIf, quiet: bool) -> Forecast:
     run = question.run
 
     def typed(values: Mapping[str, Value]) -> dict[str, str]:
@@ -124,11 +126,11 @@ def _by_running_again(question: Question, quiet: bool) -> Forecast:
         "machine.",
         "The settings hold from the start. Earlier changes and commands are not repeated.",
     ]
-    cases = [Case(found[0], after) for after in found[1:]]
+    cases = [Estimate(found[0], after) for after in found[1:]]
     return Forecast("rerun", "running the same modelled machine again", cases, assumptions)
 
 
-def _by_curve_alone(question: Question, curve: MissCurve) -> Forecast:
+def _by_curve_alone(question: WhatIf, curve: MissCurve) -> Forecast:
     run, memory_bytes = question.run, block_memory(question.after)
     if question.changes and memory_bytes == curve.own.memory_bytes:
         raise InputError(
@@ -144,5 +146,9 @@ def _by_curve_alone(question: Question, curve: MissCurve) -> Forecast:
         *curve.basis,
         "The listing has no count of commands, so the load stays as it is.",
     ]
-    cases = [Case(own, after) for after in (likely, least, most)]
+    cases = [Estimate(own, after) for after in (likely, least, most)]
     return Forecast("curve", "the miss curve alone", cases, assumptions)
+
+
+Question = WhatIf  # the released name
+Answer = Prediction  # the released name

@@ -7,17 +7,23 @@ gives the pools their miss curve.
 import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from nucmon.adabas.adarun import BLOCK_BYTES, G
+from nucmon.adabas.decks.reader import parse_deck
 from nucmon.adabas.decks.writer import write_deck
-from nucmon.engine.model.profile import VERSION
+from nucmon.engine.model.machines import find_machine, with_values
+from nucmon.engine.model.profile import VERSION, Profile
+from nucmon.engine.startup import Inputs, parse_settings
 from nucmon.formats.text import clean
 
 MACHINE_FILE, DATABASE_FILE = "machine.toml", "database.toml"
 
+_Sections = dict[str, dict[str, Any]]  # the values of a profile, under their [headings]
+
+_BASE = "zec12"
 _READS_A_TRANSACTION = 15
 _RECORDS_A_BLOCK = 20
 _BLOCKS_A_USE = 2  # one of the index and one of data
@@ -46,54 +52,79 @@ class Fit:
     users: int
     think_us: float
 
+    def inputs(self) -> Inputs:
+        """Return the two profiles as values, for a trial. They equal what `save` writes."""
+        base = find_machine(_BASE)
+        settings = parse_settings([(name, str(value)) for name, value in self._load().items()])
+        machine = replace(
+            base,
+            deck=parse_deck(write_deck(self.settings).splitlines(), "the deck").values,
+            settings={**base.settings, **settings},
+            constants=with_values(base.constants, _dotted(self._constants())),
+        )
+        tables = with_values({}, _dotted(self._database()))
+        return Inputs(machine=machine, database=Profile(DATABASE_FILE, self.title, (), tables))
+
     def save(self, folder: Path) -> Path:
-        """Returns the machine's profile, which names the database's."""
-        (folder / DATABASE_FILE).write_text("\n".join(self._database()) + "\n", "utf-8")
-        (folder / MACHINE_FILE).write_text("\n".join(self._machine()) + "\n", "utf-8")
+        """Write both profiles. Return the path of the machine's, which names the database's."""
+        heading = ["# Fitted by nucmon whatif. It stands for one run, not for a make of machine."]
+        if self.split > 1:
+            heading.append(f"# {self.split} of its commands stand for one of the run's.")
+        heading += [f"version = {VERSION}", f"title = {_toml(clean(self.title))}"]
+        machine = [
+            f'based_on = "{_BASE}"',
+            f"deck = '''\n{write_deck(self.settings)}'''",
+            *_lines({"settings": {"database": DATABASE_FILE, **self._load()}, **self._constants()}),
+        ]
+        for name, lines in ((DATABASE_FILE, _lines(self._database())), (MACHINE_FILE, machine)):
+            (folder / name).write_text("\n".join((*heading, *lines)) + "\n", "utf-8")
         return folder / MACHINE_FILE
 
-    def _heading(self) -> Iterator[str]:
-        yield "# Fitted by nucmon whatif. It stands for one run, not for a make of machine."
-        if self.split > 1:
-            yield f"# {self.split} of its commands stand for one of the run's."
-        yield f"version = {VERSION}"
-        yield f"title = {json.dumps(clean(self.title), ensure_ascii=False)}"
-
-    def _machine(self) -> Iterator[str]:
+    def _load(self) -> dict[str, Any]:
         transactions = sum(rate for rate, _ in self._transactions().values())
-        yield from self._heading()
-        yield 'based_on = "zec12"'
-        yield f"deck = '''\n{write_deck(self.settings)}'''"
-        yield "\n[settings]"
-        yield f'database = "{DATABASE_FILE}"'
-        yield f"nuclei = {self.settings['nuclei']}"
-        yield f'"workload.users" = {self.users}'
-        yield f'"workload.think" = "{min(self.think_us / transactions, 3.6e9):.0f}us"'
-        yield f"\n[processor]\nspeed = {self.speed:.4g}\nuser_us = 0.0\nqueue_scan_ns = 0.0"
-        yield f"\n[io]\nread_us = {self.read_us:.1f}\nwrite_us = {self.write_us:.1f}"
-        yield "arm_us = 1.0  # read_us is the mean of all reads, whether the controller has them"
+        return {
+            "nuclei": self.settings["nuclei"],
+            "workload.users": self.users,
+            "workload.think": f"{min(self.think_us / transactions, 3.6e9):.0f}us",
+        }
 
-    def _database(self) -> Iterator[str]:
+    def _constants(self) -> _Sections:
+        speed = float(f"{self.speed:.4g}")
+        read_us, write_us = round(self.read_us, 1), round(self.write_us, 1)
+        return {
+            "processor": {"speed": speed, "user_us": 0.0, "queue_scan_ns": 0.0},
+            # read_us is the mean of all reads, so it already includes the time of the disk's arm.
+            "io": {"read_us": read_us, "write_us": write_us, "arm_us": 1.0},
+        }
+
+    def _database(self) -> _Sections:
         asso_bytes, data_bytes, _ = BLOCK_BYTES[self.settings["DEVICE"]]
         levels = min(max(round(self.logical_reads / self.split) - _LOWER_LOOKS, 0), 100)
-        yield from self._heading()
-        yield "\n[layout]\nasso_volumes = 4\ndata_volumes = 16"
-        yield f"upper_index_levels = {levels}"
+        sections: _Sections = {
+            "layout": {"asso_volumes": 4, "data_volumes": 16, "upper_index_levels": levels}
+        }
         files = {f"file{n}": size for n, size in enumerate(self.sizes_bytes)}
         for name, size_bytes in {"hot": data_bytes, **files}.items():
             blocks = size_bytes / (asso_bytes + data_bytes)
-            yield f"\n[files.{name}]\nrecords = {max(round(_RECORDS_A_BLOCK * blocks), 10**6)}"
-            yield f"data_gb = {blocks * data_bytes / G:.9f}"
-            yield f"index_gb = {blocks * asso_bytes / G:.9f}\nskew = 1.0"
+            sections[f"files.{name}"] = {
+                "records": max(round(_RECORDS_A_BLOCK * blocks), 10**6),
+                "data_gb": round(blocks * data_bytes / G, 9),
+                "index_gb": round(blocks * asso_bytes / G, 9),
+                "skew": 1.0,
+            }
         for name, (rate, step) in self._transactions().items():
-            yield f"\n[transactions.{name}]\nshares = {{ update = {1000 * rate:.9f} }}"
-            yield f"steps = [{{ {step} }}]"
+            shares = {"update": round(1000.0 * rate, 9)}
+            sections[f"transactions.{name}"] = {"shares": shares, "steps": [step]}
+        return sections
 
-    def _transactions(self) -> dict[str, tuple[float, str]]:
-        """Each one's rate and its only step. Reads of the hot file fill up the commands."""
+    def _transactions(self) -> dict[str, tuple[float, dict[str, Any]]]:
+        """Return each transaction's rate and its only step.
 
-        def step(do: str, file: str, count: int) -> str:
-            return f'do = "{do}", file = "{file}", places = [{count}, {count}]'
+        Reads of the hot file make up the commands that the other transactions leave over.
+        """
+
+        def step(do: str, file: str, count: int) -> dict[str, Any]:
+            return {"do": do, "file": file, "places": [count, count]}
 
         each = max(math.ceil(self.written / self.logged), 1) if self.logged else 1
         changing = min(self.written / each, self.logged)
@@ -110,7 +141,22 @@ class Fit:
             read = step("read", f"file{n}", _READS_A_TRANSACTION)
             found[f"change_{n}"] = (updates[n] / each, step("update", f"file{n}", each))
             found[f"read_{n}"] = (use * (1 - replaced) / _READS_A_TRANSACTION, read)
-        return {name: (rate, text) for name, (rate, text) in found.items() if rate >= _LEAST_USE}
+        return {name: (rate, only) for name, (rate, only) in found.items() if rate >= _LEAST_USE}
+
+
+def _dotted(sections: _Sections) -> dict[str, Any]:
+    return {f"{name}.{key}": value for name, own in sections.items() for key, value in own.items()}
+
+
+def _lines(sections: _Sections) -> Iterator[str]:
+    for name, values in sections.items():
+        yield f"\n[{name}]"
+        yield from (f"{_toml(k) if '.' in k else k} = {_toml(v)}" for k, v in values.items())
+
+
+def _toml(value: object) -> str:
+    """Write a value. TOML differs from JSON here only in the = between a key and its value."""
+    return json.dumps(value, ensure_ascii=False, separators=(", ", " = "))
 
 
 def commands_needed(uses: Sequence[float], logged: float, written: float) -> float:

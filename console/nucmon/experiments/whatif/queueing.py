@@ -11,7 +11,7 @@ from typing import Any
 
 from nucmon.experiments.whatif.curve import MissCurve, block_memory
 from nucmon.experiments.whatif.evidence import READS, Observed
-from nucmon.experiments.whatif.forecast import Case, Forecast
+from nucmon.experiments.whatif.forecast import Estimate, Forecast
 from nucmon.metrics.figures import Figures, cpu_time_us, ratio
 
 COVERS = frozenset(
@@ -55,10 +55,10 @@ def by_queueing(
 
 def _case(
     run: Observed, after: Mapping[str, Any], reads: float, depth: float, margin: float
-) -> Case:
+) -> Estimate:
     network = _Network.fitted(run, depth)
     before = network.solve(run.settings, run.figures[READS] or 0.0)
-    return Case(before, network.solve(after, reads, 1 + margin))
+    return Estimate(before, network.solve(after, reads, 1 + margin))
 
 
 def _depths(run: Observed, second: Observed | None) -> tuple[tuple[float, ...], str]:

@@ -8,7 +8,7 @@ from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.adabas.nucleus.rules import shown
 from nucmon.analysis.section import align
 from nucmon.experiments.whatif.evidence import READS
-from nucmon.experiments.whatif.predict import Answer
+from nucmon.experiments.whatif.predict import Prediction
 from nucmon.formats.text import AtLeast, clean, format_change, format_clock, listed
 from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.settings.values import format_value
@@ -25,7 +25,7 @@ _SHOWN = (
 )
 
 
-def answer_json(answer: Answer) -> dict[str, Any]:
+def answer_json(answer: Prediction) -> dict[str, Any]:
     run, forecast = answer.question.run, answer.forecast
     ranges = {figure.name: forecast.predicted(figure.name, run.figures) for figure in _SHOWN}
     return {
@@ -42,7 +42,7 @@ def answer_json(answer: Answer) -> dict[str, Any]:
     }
 
 
-def answer_lines(answer: Answer) -> Iterator[str]:
+def answer_lines(answer: Prediction) -> Iterator[str]:
     run, changes = answer.question.run, answer.question.changes
     start, end = (format_clock(sample.t) for sample in (run.interval.before, run.interval.after))
     yield from _wrapped(
@@ -64,7 +64,7 @@ def answer_lines(answer: Answer) -> Iterator[str]:
         yield from ("", f"Real Adabas needs a restart for {listed(restarts)}.")
 
 
-def _fit_table(answer: Answer) -> Iterator[str]:
+def _fit_table(answer: Prediction) -> Iterator[str]:
     run = answer.question.run
     rows = [["", "Run", "Fit", "Error"]]
     for figure in _SHOWN:
@@ -75,7 +75,7 @@ def _fit_table(answer: Answer) -> Iterator[str]:
     return (f"  {line}" for line in align(rows, (False, True, True, True)))
 
 
-def _prediction_table(answer: Answer) -> Iterator[str]:
+def _prediction_table(answer: Prediction) -> Iterator[str]:
     run, forecast = answer.question.run, answer.forecast
     rows = [["", "Likely", "Change", "Range"]]
     for figure in _SHOWN:
@@ -88,7 +88,7 @@ def _prediction_table(answer: Answer) -> Iterator[str]:
     return (f"  {line}" for line in align(rows, (False, True, True, False)))
 
 
-def _warnings(answer: Answer) -> list[str]:
+def _warnings(answer: Prediction) -> list[str]:
     run, found = answer.question.run, list(answer.warnings)
     for name in ("etr", "itr"):
         error_pct = _change_pct(run.figures[name], answer.forecast.fitted(name))

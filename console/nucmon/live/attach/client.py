@@ -56,7 +56,9 @@ class RemoteLink:
         if self.ended:
             return Answer(False, [f"{self.ended}, so it takes no more commands"])
         try:
-            answer = self._connection.execute(line, "attach", read_only=self.read_only)
+            # A command may wait for the source. On its own connection it holds up no screen.
+            with Connection(self._connection.live) as connection:
+                answer = connection.execute(line, "attach", read_only=self.read_only)
         except NucmonError as error:
             return Answer(False, [str(error)])
         self._refresh()

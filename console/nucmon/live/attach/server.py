@@ -20,7 +20,7 @@ _MAX_CONNECTIONS = 64
 _FAREWELL_S = 0.5
 
 
-class Server:
+class SessionServer:
     """Each client has a thread, which writes without any lock: a stuck one stops only that."""
 
     def __init__(self, session: Session, claim: Claim | None = None) -> None:
@@ -102,3 +102,6 @@ class Server:
 
     def _execute(self, line: str, author: str, read_only: bool) -> dict[str, Any]:
         return asdict(self._session.execute(line, clean(author), read_only=read_only))
+
+
+Server = SessionServer  # the released name

@@ -14,7 +14,7 @@ MAX_SEED = MAX_COMMANDS = 2**63 - 1
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class TypedSetting:
     name: str
     value: str
     place: str = ""
@@ -48,7 +48,7 @@ class Scenario:
     description: str = ""
     source: str = "engine"
     deck: Path | None = None
-    settings: Sequence[Setting] = ()
+    settings: Sequence[TypedSetting] = ()
     seed: int = 0
     interval_s: float | None = None  # left to `sampling.interval_for`
     duration_s: float | None = None
@@ -69,3 +69,6 @@ def parse_run_length(text: str) -> float:
     if seconds <= 0:
         raise InputError("a run must last longer than 0s; leave this out to run until stopped")
     return seconds
+
+
+Setting = TypedSetting  # the released name

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from nucmon.errors import NucmonError
@@ -9,6 +10,7 @@ from nucmon.live.guarded import open_guarded
 from nucmon.live.scenario.model import Scenario
 from nucmon.source import Preview, Request, Source
 from nucmon.source.plugins import SOURCES, Plugin
+from nucmon.source.protocol import Embedded
 
 
 def open_scenario(
@@ -19,26 +21,29 @@ def open_scenario(
     allow_changes: bool = False,
     query_text: bool = True,
 ) -> Source:
-    name, _, argument = scenario.source.partition(":")
-    plugin = Plugin(SOURCES, name.strip())
-    request = Request(
-        argument=argument,
-        deck=scenario.deck,
-        settings=[(setting.name, setting.value) for setting in scenario.settings],
-        places=[setting.place for setting in scenario.settings],
+    plugin = Plugin(SOURCES, scenario.source.partition(":")[0].strip())
+    request = replace(
+        request_of(scenario),
         database=database,
-        seed=scenario.seed,
-        commands=scenario.commands,
-        duration_s=scenario.duration_s,
         allow_changes=allow_changes,
         query_text=query_text,
         vet=vet,
     )
-    if not plugin.entry.module.startswith("nucmon."):
-        return open_guarded(plugin, request)
-    # The engine is no guest: it may take long over a large database, and its failure ends the run.
-    source: Source = plugin.target(request)
-    return source
+    if isinstance(plugin.target, Embedded):
+        return plugin.target(request)
+    return open_guarded(plugin, request)
+
+
+def request_of(scenario: Scenario) -> Request:
+    return Request(
+        argument=scenario.source.partition(":")[2],
+        deck=scenario.deck,
+        settings=[(setting.name, setting.value) for setting in scenario.settings],
+        places=[setting.place for setting in scenario.settings],
+        seed=scenario.seed,
+        commands=scenario.commands,
+        duration_s=scenario.duration_s,
+    )
 
 
 class _Seen(NucmonError):

@@ -14,12 +14,13 @@ from nucmon.formats.mistakes import located
 from nucmon.formats.text import format_duration
 from nucmon.live.commands import MARK, UNDO, Assignment, Call, parse_command
 from nucmon.live.message_ids import HELD, NOT_DONE, NOT_HELD
-from nucmon.live.pace import PACE, PACING, parse_factor
+from nucmon.live.pace import parse_factor
 from nucmon.live.scenario.model import DEFAULT_INTERVAL_S, Expectation, Scenario, Step
 from nucmon.live.session import Session
 from nucmon.metrics.interval import Interval
 from nucmon.settings.parameter import Value
 from nucmon.source import Event, Preview
+from nucmon.source.virtual import PACE, PACING
 
 _AUTHOR = "scenario"
 
@@ -174,7 +175,7 @@ class Script:
             self._check_changes(changes, [])
 
     def _check_call(self, call: Call) -> None:
-        if call.operation is PACE and call.argument:
+        if call.operation == PACE and call.argument:
             parse_factor(call.argument)
         elif call.operation not in (MARK, UNDO, *PACING):
             self._preview.check_operation(call.operation.name, call.argument)

@@ -14,6 +14,7 @@ from nucmon.recording.timeline import Timeline
 from nucmon.settings.parameter import Parameter, Unit, Value
 from nucmon.settings.values import format_value
 from nucmon.source.plugins import SOURCES, plugin_names
+from nucmon.source.virtual import PACING
 
 _SECONDS = Parameter("", Unit.SECONDS, "")
 
@@ -70,7 +71,7 @@ def _changes(timeline: Timeline, parameters: dict[str, Parameter]) -> Iterator[t
 def _operations(timeline: Timeline) -> Iterator[tuple[float, str]]:
     """Marks, and the commands that did something. Displays and refusals left no trace."""
     description = timeline.run.description
-    acting = [operation for operation in description.operations if operation.changes]
+    acting = [each for each in description.operations if each.changes and each not in PACING]
     for event in timeline.events():
         if event.kind == "mark":
             yield event.t, f"MARK {event.text}"
