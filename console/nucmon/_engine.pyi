@@ -20,8 +20,8 @@ class Engine:
 
         `model` is {"scale", "setup", "constants", "database"}. The last three are the `Setup` and
         `Constants` of engine/src/machine/mainframe/ and the `Profile` of engine/src/data/shapes/.
-        `config`, `model` and every `t` are at full size; the amounts in a sample are not.
-        It has no `facts`, `define_file` or `user`.
+        `config`, `model` and every `t` are at full size. The amounts in a sample are scaled down.
+        A modelled engine refuses `facts`, `define_file` and `user`.
         """
     def advance(self, until_s: float) -> None:
         """Modelled only. Compute until `now()` is `until_s`, or until it has finished."""
@@ -38,7 +38,7 @@ class Engine:
     def sample(self) -> str:
         """{"t": seconds, "tables": {name: [row, ...]}}, as nucmon.metrics.tables declares."""
     def peek(self) -> str:
-        """A sample that leaves the delta columns for the next `sample`."""
+        """A sample that does not reset the delta columns, so the next `sample` still has them."""
     def events(self) -> str:
         """[{"t", "id", "level", "text", "nucleus"}, ...] since the last call."""
     def inspect(self, table: Literal["threads", "users", "holds", "jobs"], most: int) -> str:

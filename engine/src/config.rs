@@ -4,9 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::cluster::user::UserKind;
 use crate::error::{Error, Result};
-use crate::machine::Class;
+use crate::user::{Class, UserKind};
 
 /// The most nuclei in a cluster.
 pub const MAX_NUCLEI: usize = 32;
@@ -18,9 +17,9 @@ pub const MAX_WAREHOUSES: u32 = 65_535;
 
 /// The most users of one class.
 const MAX_USERS: u32 = 100_000;
-/// A scaled log keeps room for a transaction.
+/// Scaling never makes a log smaller than this, so that a transaction still fits.
 const FEWEST_LOG_BLOCKS: u32 = 16;
-/// See [`Config::stretch`].
+/// [`Config::flush_scale`] is chosen to leave at least this much room for changed blocks.
 const LEAST_CHANGED_BYTES: u64 = 24 << 20;
 
 /// The sizes of a directory entry and of a data element of the shared cache.
@@ -45,20 +44,21 @@ pub struct Config {
     /// QDYNPTYSCD.
     #[serde(default)]
     pub dynamic_priorities: bool,
-    /// A scale leaves the room for changed blocks this many times as large as it would, so that a
-    /// flush cycle is not too short to be lifelike. Each cycle then stands for so many.
-    #[serde(skip, default = "no_stretch")]
-    pub stretch: u64,
+    /// On a scaled model, LFIOP and the room for changed blocks are multiplied by this after they
+    /// are scaled down, because a very short flush cycle behaves unlike a real one. Each flush then
+    /// counts as this many.
+    #[serde(skip, default = "unscaled")]
+    pub flush_scale: u64,
     /// Serve exactly this many user commands. Read at the start only.
     pub command_limit: Option<u64>,
 }
 
-fn no_stretch() -> u64 {
+fn unscaled() -> u64 {
     1
 }
 
 impl Config {
-    /// The limits that the engine's own tables depend on.
+    /// Refuses values that the engine's fixed-size tables have no room for.
     pub fn check(&self) -> Result<()> {
         let most_nuclei = if self.cluster.is_some() { MAX_NUCLEI } else { 1 };
         let problem = if !(1..=most_nuclei).contains(&self.nuclei.len()) {
@@ -82,7 +82,8 @@ impl Config {
         Err(Error::Input(problem))
     }
 
-    /// With its memory, logs and run length shrunk alike. Users and threads stay as they are.
+    /// Multiplies the sizes of memory and logs, and the run's length, by `scale`. The numbers of
+    /// users and threads stay as they are.
     pub fn scaled(mut self, scale: f64) -> Self {
         let shrink = |amount: &mut u64| {
             *amount = ((*amount as f64 * scale).round() as u64).max((*amount).min(1));
@@ -100,17 +101,17 @@ impl Config {
             shrink(&mut cluster.cache_bytes);
             if !cluster.keep_unchanged {
                 let wanted = LEAST_CHANGED_BYTES.div_ceil(cluster.division().1.max(1));
-                self.stretch = wanted.min((1.0 / scale) as u64);
+                self.flush_scale = wanted.min((1.0 / scale) as u64);
             }
         }
         self.command_limit.iter_mut().for_each(shrink);
         shrink(&mut self.flush.lfiop_bytes);
-        self.flush.lfiop_bytes *= self.stretch;
+        self.flush.lfiop_bytes *= self.flush_scale;
         self
     }
 }
 
-/// What may differ from one nucleus to the next.
+/// The settings that each nucleus has for itself.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct NucleusConfig {
@@ -231,7 +232,7 @@ impl Mix {
     pub const ALL: [Self; 5] =
         [Self::Update, Self::ReadOnly, Self::UpdateHeavy, Self::DebitCredit, Self::Mixed];
 
-    /// The mix whose shares of transactions this one runs.
+    /// The mix whose entry in a profile's `shares` applies to this one.
     pub fn shares_of(self) -> Self {
         if matches!(self, Self::ReadOnly | Self::Mixed) { Self::Update } else { self }
     }

@@ -1,4 +1,4 @@
-//! What can go wrong, sorted by whose fault it is.
+//! The engine's errors: bad input, a failure of the engine, or a refused command.
 
 use crate::response::Response;
 

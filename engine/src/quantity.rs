@@ -1,4 +1,4 @@
-//! The numbers of a profile, which refuse to be read if they make no sense.
+//! Number types for profiles. Deserialising one fails if it is out of range.
 
 use std::ops::Deref;
 

@@ -10,8 +10,8 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use nucmon_engine::api::database::Database;
 use nucmon_engine::config::Config;
-use nucmon_engine::database::Database;
 use serde::Deserialize;
 use serde_json::json;
 

@@ -1,8 +1,8 @@
 //! The application's commands on a peer's tables, with nothing that a peer does not need: no
 //! holds, since it runs one writer, and one search for each range.
 
-use nucmon_engine::commands::Commands;
 use nucmon_engine::data::{Cursor, Definition, FieldNo, FileNo, Isn, Key, Kind, Record, Value};
+use nucmon_engine::protocol::commands::Commands;
 use nucmon_engine::response::{Reply, Response};
 use nucmon_engine::workload::schema::{KEY, definitions};
 

@@ -12,12 +12,12 @@ use crate::block::{BlockId, Device};
 use crate::config::{Config, ELEMENT_BYTES, MAX_NUCLEI};
 use crate::metrics::Gauge;
 
-/// How many entries in use one reclaim looks at before it lets the directory run over for now.
+/// How many busy entries a reclaim examines before it gives up and leaves the directory oversize.
 const RECLAIM_TRIES: usize = 32;
-/// How many unchanged blocks each of those looks at first, for one that is in no pool.
+/// How many unchanged blocks each try examines first, looking for one that is in no pool.
 const SPARE_TRIES: usize = 8;
 
-struct Entry<I> {
+struct DirectoryEntry<I> {
     /// A bit for each nucleus with a valid copy in its pool.
     holders: u32,
     /// Commands under way that fetched the block. Reclaiming it could starve them.
@@ -33,7 +33,7 @@ struct Entry<I> {
     listed: bool,
 }
 
-impl<I> Entry<I> {
+impl<I> DirectoryEntry<I> {
     const EMPTY: Self = Self {
         holders: 0,
         pins: 0,
@@ -56,8 +56,8 @@ impl<I> Entry<I> {
 pub struct Cache<I> {
     device: Device,
     keep_unchanged: bool,
-    pub stretch: u64,
-    directory: FxHashMap<BlockId, Entry<I>>,
+    pub flush_scale: u64,
+    directory: FxHashMap<BlockId, DirectoryEntry<I>>,
     /// The entries that this round of reclaiming has yet to look at.
     round: Vec<BlockId>,
     /// The entries whose image may be dropped, in CLOCK order, and some that have changed since.
@@ -82,7 +82,7 @@ impl<I: Clone> Cache<I> {
         Self {
             device,
             keep_unchanged: false,
-            stretch: 1,
+            flush_scale: 1,
             directory: FxHashMap::default(),
             round: Vec::new(),
             unchanged: VecDeque::new(),
@@ -105,8 +105,8 @@ impl<I: Clone> Cache<I> {
             None => (u64::MAX, config.nuclei[0].lbp_bytes / 2),
         };
         self.entries.resize(entries.max(1));
-        self.data_bytes.resize(data_bytes.max(ELEMENT_BYTES) * config.stretch);
-        self.stretch = config.stretch;
+        self.data_bytes.resize(data_bytes.max(ELEMENT_BYTES) * config.flush_scale);
+        self.flush_scale = config.flush_scale;
         self.keep_unchanged = config.cluster.is_some_and(|cluster| cluster.keep_unchanged);
         while !self.keep_unchanged && self.drop_an_image() {}
         self.make_room(2 * self.directory.len());
@@ -159,7 +159,7 @@ impl<I: Clone> Cache<I> {
     pub fn has_room(&self, blocks: &[(BlockId, I)]) -> bool {
         let fits = |entries: usize, bytes: u64| {
             self.changed_bytes + bytes <= self.data_bytes.size()
-                && (self.due.len() + self.casting_out + entries) as u64 / self.stretch
+                && (self.due.len() + self.casting_out + entries) as u64 / self.flush_scale
                     <= self.entries.size()
         };
         let need =
@@ -286,7 +286,7 @@ impl<I: Clone> Cache<I> {
     }
 
     /// Moves the clock on by one, and drops that image if it is idle and `may_go`.
-    fn try_to_drop_image(&mut self, may_go: impl Fn(&Entry<I>) -> bool) -> bool {
+    fn try_to_drop_image(&mut self, may_go: impl Fn(&DirectoryEntry<I>) -> bool) -> bool {
         let Some(block) = self.unchanged.pop_front() else { return false };
         let (mut dropped, mut stays) = (false, false);
         self.update(block, |entry| {
@@ -303,7 +303,7 @@ impl<I: Clone> Cache<I> {
 
     /// Tries to free an entry, by preference one that no pool depends on.
     fn reclaim_entry(&mut self) -> bool {
-        let is_spare = |entry: &Entry<I>| entry.holders == 0 && entry.pins == 0;
+        let is_spare = |entry: &DirectoryEntry<I>| entry.holders == 0 && entry.pins == 0;
         if (0..SPARE_TRIES).any(|_| self.try_to_drop_image(is_spare)) {
             return true;
         }
@@ -316,7 +316,7 @@ impl<I: Clone> Cache<I> {
         if entry.is_changed() || entry.pins > 0 || std::mem::take(&mut entry.referenced) {
             return false;
         }
-        let Entry { holders, image, .. } = place.remove();
+        let DirectoryEntry { holders, image, .. } = place.remove();
         self.data_bytes.give(image.map_or(0, |_| self.room_bytes(block)));
         self.reclaims += u64::from(holders != 0);
         self.invalidate(block, holders);
@@ -329,13 +329,13 @@ impl<I: Clone> Cache<I> {
     }
 
     #[inline]
-    fn entry(&mut self, block: BlockId) -> &mut Entry<I> {
-        self.directory.entry(block).or_insert(Entry::EMPTY)
+    fn entry(&mut self, block: BlockId) -> &mut DirectoryEntry<I> {
+        self.directory.entry(block).or_insert(DirectoryEntry::EMPTY)
     }
 
     /// Changes an entry if there is one, and frees it if that leaves it with no purpose.
     #[inline]
-    fn update(&mut self, block: BlockId, change: impl FnOnce(&mut Entry<I>)) {
+    fn update(&mut self, block: BlockId, change: impl FnOnce(&mut DirectoryEntry<I>)) {
         let Occupied(mut place) = self.directory.entry(block) else { return };
         change(place.get_mut());
         if !place.get().has_purpose() {

@@ -37,7 +37,7 @@ impl Catalog {
         self.files.iter().map_while(OnceLock::get)
     }
 
-    /// An ISN that the file has never had. None is used twice, so a new record is nobody's yet.
+    /// Returns a new ISN. ISNs are never reused, so no other user can hold the new record.
     pub fn next_isn(&self, file: FileNo) -> Isn {
         self.top_isns[usize::from(file)].fetch_add(1, Relaxed) + 1
     }

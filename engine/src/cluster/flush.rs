@@ -10,14 +10,14 @@ use parking_lot::Mutex;
 use serde::Serialize;
 
 use super::roster::Mode;
-use super::{Cluster, Structure, until};
+use super::{CacheStructure, Cluster, until};
 use crate::block::BlockId;
 use crate::config::Config;
 use crate::data::Data;
 use crate::error::Result;
-use crate::machine::{Machine, Meter, Work};
-use crate::metrics::console::{Topic, milliseconds, plural};
-use crate::metrics::{ClusterCounters, Gauge, Word};
+use crate::machine::{Machine, Meter, Operation};
+use crate::metrics::messages::{MessageKind, milliseconds, plural};
+use crate::metrics::{FlushCounters, Gauge, SharedU64};
 use crate::response::{Reply, Response};
 use crate::storage::checkpoint::Checkpoint;
 
@@ -38,7 +38,7 @@ pub enum Reason {
     /// A nucleus has used half of its LP.
     Work,
     StructureFull,
-    /// A new file must be on disk before WORK can speak of it.
+    /// A new file must be in a checkpoint before WORK can refer to it.
     File,
     Operator,
     Syncc,
@@ -70,14 +70,14 @@ struct Snapshot<I> {
 }
 
 #[derive(Default)]
-struct Timesheet {
+struct BusyTimer {
     /// None between flushes.
     doing: Option<String>,
     since_ns: u64,
     busy_ns: u64,
 }
 
-impl Timesheet {
+impl BusyTimer {
     fn note(&mut self, now_ns: u64) {
         let past_ns = now_ns.saturating_sub(self.since_ns);
         self.since_ns += past_ns;
@@ -85,22 +85,23 @@ impl Timesheet {
     }
 }
 
-/// What others can see of the flush.
+/// The state of the flush task that nuclei and the sampler read.
 #[derive(Default)]
 pub struct Flusher {
     pub wanted: Event,
-    /// Rung when a checkpoint is durable, when a phase ends and when a flush ends.
+    /// Notified when a checkpoint is durable, when a phase ends and when a flush ends.
     pub progress: Event,
     /// Transactions of earlier epochs no longer need WORK.
     durable_epoch: AtomicU64,
-    /// Counts the times that a stalled update may have got room. Written under the cache's latch.
-    pub openings: Word,
+    /// Goes up whenever room may have been freed for a stalled update. Written under the cache
+    /// latch.
+    pub room_generation: SharedU64,
     pub meter: Arc<Meter>,
     /// For SYNCC, which waits beside the flush.
     pub helper_meter: Arc<Meter>,
-    pub counters: ClusterCounters,
+    pub counters: FlushCounters,
     pub reasons: Mutex<BTreeMap<Reason, u64>>,
-    timesheet: Mutex<Timesheet>,
+    busy_timer: Mutex<BusyTimer>,
     /// The blocks of the present phase.
     pub io_pool_bytes: Gauge,
 }
@@ -111,20 +112,20 @@ impl Flusher {
     }
 
     pub fn doing(&self) -> String {
-        self.timesheet.lock().doing.clone().unwrap_or_else(|| "idle".into())
+        self.busy_timer.lock().doing.clone().unwrap_or_else(|| "idle".into())
     }
 
     /// For how long a flush has been running, in all.
     pub fn busy_ns(&self, now_ns: u64) -> u64 {
-        let mut sheet = self.timesheet.lock();
-        sheet.note(now_ns);
-        sheet.busy_ns
+        let mut timer = self.busy_timer.lock();
+        timer.note(now_ns);
+        timer.busy_ns
     }
 
     fn begin(&self, doing: Option<String>, now_ns: u64) {
-        let mut sheet = self.timesheet.lock();
-        sheet.note(now_ns);
-        sheet.doing = doing;
+        let mut timer = self.busy_timer.lock();
+        timer.note(now_ns);
+        timer.doing = doing;
     }
 
     pub fn cpu_ns(&self) -> u64 {
@@ -137,7 +138,7 @@ impl Flusher {
 }
 
 impl<M: Machine, D: Data> Cluster<M, D> {
-    pub fn want_flush(&self, structure: &mut Structure<D::Image>, reason: Reason) {
+    pub fn want_flush(&self, structure: &mut CacheStructure<D::Image>, reason: Reason) {
         if structure.flush_wanted.is_none() {
             self.flusher.wanted.notify(1);
         }
@@ -145,7 +146,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
     }
 
     #[inline]
-    pub fn flush_if_due(&self, structure: &mut Structure<D::Image>, config: &Config) {
+    pub fn flush_if_due(&self, structure: &mut CacheStructure<D::Image>, config: &Config) {
         let (cache, lfiop_bytes) = (&structure.cache, config.flush.lfiop_bytes);
         if structure.flush_wanted.is_some() || cache.due_bytes == 0 {
             return;
@@ -178,17 +179,17 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             let text = format!(
                 "SYNCC: all users reached a common commit point; updates paused for {time}"
             );
-            self.say(Topic::SYNCHRONISED, None, text);
+            self.emit(MessageKind::SYNCHRONISED, None, text);
         }
         self.resume_holds();
     }
 
     pub fn resume_holds(&self) {
         self.locks.lock().paused = false;
-        self.news.notify(usize::MAX);
+        self.state_changed.notify(usize::MAX);
     }
 
-    /// Waits until the flush has brought `ready` about.
+    /// Waits until `ready` is true, checking each time that the flush makes progress.
     pub async fn flush_progress(&self, mut ready: impl FnMut() -> bool) -> Reply<()> {
         let stopped = || self.failure().is_some() || self.closed.get() != 0;
         until(&self.flusher.progress, || match ready() {
@@ -201,10 +202,10 @@ impl<M: Machine, D: Data> Cluster<M, D> {
     /// The flush task. It outlives the nuclei, and closes the database after the last.
     pub async fn run_flushes(&self) {
         self.guard(self.flush_until_ended()).await;
-        until(&self.news, || self.roster.lock().ended).await;
+        until(&self.state_changed, || self.roster.lock().ended).await;
         self.closed.set(1);
         self.flusher.progress.notify(usize::MAX);
-        self.news.notify(usize::MAX);
+        self.state_changed.notify(usize::MAX);
     }
 
     async fn flush_until_ended(&self) -> Result<()> {
@@ -222,22 +223,26 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         }
         if ended() == Some(Mode::Cancelled) {
             let text = "Cancelled without a flush; the next start will do an autorestart";
-            self.say(Topic::ENDED, None, text.into());
+            self.emit(MessageKind::ENDED, None, text.into());
         } else {
             self.want_flush(&mut self.structure.lock(), Reason::Shutdown);
             if let Some(mut checkpoint) = self.flush().await? {
                 checkpoint.close(&self.disks).await?;
             }
-            self.say(Topic::ENDED, None, "Ended normally; every change is in ASSO and DATA".into());
+            self.emit(
+                MessageKind::ENDED,
+                None,
+                "Ended normally; every change is in ASSO and DATA".into(),
+            );
         }
         Ok(())
     }
 
     async fn flush(&self) -> Result<Option<Checkpoint>> {
-        let (flusher, started_ns, stretch) =
-            (&self.flusher, self.machine.now_ns(), self.config().stretch);
+        let (flusher, started_ns, flush_scale) =
+            (&self.flusher, self.machine.now_ns(), self.config().flush_scale);
         let Snapshot { reason, epoch, mut checkpoint, mut blocks } = self.snapshot();
-        *flusher.reasons.lock().entry(reason).or_default() += stretch;
+        *flusher.reasons.lock().entry(reason).or_default() += flush_scale;
         let lap = |doing: Option<String>| {
             flusher.begin(doing, self.machine.now_ns());
             flusher.progress.notify(usize::MAX);
@@ -261,18 +266,18 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             let mut phase: Vec<_> = rest.by_ref().take(size).collect();
             for (block, _) in &phase {
                 let bytes = self.disks.device.block_bytes(*block);
-                self.machine.charge(Work::CacheRead { bytes });
+                self.machine.charge(Operation::CacheRead { bytes });
                 self.machine.spend(&flusher.meter).await;
             }
             self.disks.write_blocks(&self.data, &mut phase, config).await?;
             for some in phase.chunks(256) {
                 let mut structure = self.structure.lock();
                 some.iter().for_each(|(block, _)| structure.cache.end_cast_out(*block));
-                flusher.openings.add(1);
+                flusher.room_generation.add(1);
             }
             phases += 1;
             flusher.io_pool_bytes.set(0);
-            flusher.counters.flush_phases.add(stretch);
+            flusher.counters.flush_phases.add(flush_scale);
             flusher.counters.blocks_flushed.add(size as u64);
         }
         lap(Some("sync".into()));
@@ -282,9 +287,9 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         flusher.durable_epoch.store(epoch, Ordering::Release);
         {
             let mut structure = self.structure.lock();
-            flusher.openings.add(std::mem::take(&mut structure.suspended).into());
+            flusher.room_generation.add(std::mem::take(&mut structure.suspended).into());
         }
-        flusher.counters.flushes.add(stretch);
+        flusher.counters.flushes.add(flush_scale);
         lap(None);
         self.report_flush(reason, count, phases, started_ns);
         Ok(checkpoint)
@@ -326,10 +331,14 @@ impl<M: Machine, D: Data> Cluster<M, D> {
 
     fn report_flush(&self, reason: Reason, blocks: usize, phases: usize, started_ns: u64) {
         let now_ns = self.machine.now_ns();
-        let topic = if reason >= Reason::Operator { Topic::FLUSH_ON_REQUEST } else { Topic::FLUSH };
-        let full_size = |amount| self.full_size(amount) / self.config().stretch;
-        let is_due = || self.console.is_due(self.full_size(now_ns), topic, MESSAGE_GAP_NS);
-        if topic == Topic::FLUSH_ON_REQUEST || is_due() {
+        let kind = if reason >= Reason::Operator {
+            MessageKind::FLUSH_ON_REQUEST
+        } else {
+            MessageKind::FLUSH
+        };
+        let full_size = |amount| self.full_size(amount) / self.config().flush_scale;
+        let is_due = || self.messages.is_due(self.full_size(now_ns), kind, MESSAGE_GAP_NS);
+        if kind == MessageKind::FLUSH_ON_REQUEST || is_due() {
             let text = format!(
                 "Buffer flush {} ({}): {} in {}, {}",
                 self.flusher.counters.flushes.get(),
@@ -338,7 +347,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
                 plural(phases, "phase"),
                 milliseconds(full_size(now_ns - started_ns)),
             );
-            self.say(topic, None, text);
+            self.emit(kind, None, text);
         }
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::UserNo;
 use crate::error::{Error, Result};
 use crate::machine::Job;
+use crate::user::UserNo;
 
 #[derive(Default)]
 pub struct Jobs(Mutex<BTreeMap<UserNo, Arc<Job>>>);
@@ -29,7 +29,7 @@ impl Jobs {
     }
 }
 
-/// A job's user keeps a reference to it.
+/// A job is active while a user's session holds a reference to it.
 fn is_active(job: &Arc<Job>) -> bool {
     Arc::strong_count(job) > 1
 }

@@ -4,16 +4,17 @@
 
 use rustc_hash::FxHashMap;
 
-use super::UserNo;
 use crate::data::{Change, FieldNo, File, FileNo, Index, Key};
 use crate::response::{Reply, Response};
+use crate::user::UserNo;
 
 type UniqueValue = (FileNo, FieldNo, Key);
 
 #[derive(Default)]
-pub struct Transaction {
+pub struct OpenTransaction {
     pub changes: Vec<Change>,
-    /// Unique values that it gave up. They stay its own until it ends, in case it wants them back.
+    /// Unique values that it removed. No other user may take them until it ends, because a backout
+    /// would restore them.
     pub reserved: Vec<UniqueValue>,
 }
 
@@ -24,7 +25,7 @@ pub struct Ledger {
     pub files: Vec<File>,
     /// Orders commits across the cluster.
     sequence: u64,
-    open: FxHashMap<UserNo, Transaction>,
+    open: FxHashMap<UserNo, OpenTransaction>,
     reserved: FxHashMap<UniqueValue, UserNo>,
 }
 
@@ -64,13 +65,13 @@ impl Ledger {
         self.open.get_mut(&user).and_then(|transaction| transaction.changes.pop());
     }
 
-    /// Takes a transaction off the books, and gives it its place in the order of commits.
-    pub fn close(&mut self, user: UserNo) -> (u64, Transaction) {
+    /// Removes a user's open transaction, and returns it with its commit sequence number.
+    pub fn close(&mut self, user: UserNo) -> (u64, OpenTransaction) {
         self.sequence += 1;
         (self.sequence, self.open.remove(&user).unwrap_or_default())
     }
 
-    pub fn unreserve(&mut self, transaction: &Transaction) {
+    pub fn unreserve(&mut self, transaction: &OpenTransaction) {
         for value in &transaction.reserved {
             self.reserved.remove(value);
         }

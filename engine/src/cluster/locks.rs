@@ -6,11 +6,11 @@ use std::task::Waker;
 
 use rustc_hash::FxHashMap;
 
-use super::UserNo;
 use crate::config::Config;
 use crate::data::{FileNo, Isn};
 use crate::metrics::Gauge;
 use crate::response::{Reply, Response};
+use crate::user::UserNo;
 
 pub const LOCK_BYTES: u64 = 128;
 

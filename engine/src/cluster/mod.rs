@@ -1,4 +1,17 @@
 //! Everything that the nuclei share.
+//!
+//! # Lock order
+//!
+//! A thread that holds a lock may only take locks from further down this list. No lock of levels
+//! 2 to 5 is held across an `await`.
+//!
+//! 1. The locks in `api`: a Python user's connection, the model's driver and the sampler.
+//! 2. [`Member::work`].
+//! 3. At most one of [`Cluster::structure`] (the cache latch), [`Cluster::locks`],
+//!    [`Cluster::roster`], [`Cluster::jobs`], [`Cluster::pace`], [`Member::users`] and the list of
+//!    volumes in [`Disks`].
+//! 4. The configuration, the message log, a volume's traffic, counters, and a machine's own state.
+//! 5. The locks inside wakers and events, so a future may be woken under any other lock.
 
 pub mod cache;
 pub mod catalog;
@@ -19,14 +32,12 @@ use futures_lite::FutureExt;
 use parking_lot::Mutex;
 use slab::Slab;
 
-pub use user::UserNo;
-
 use crate::config::{Config, MAX_NUCLEI};
 use crate::data::Data;
 use crate::error::Error;
 use crate::machine::{Machine, Meter, Policy};
-use crate::metrics::console::{Console, Topic};
-use crate::metrics::{NucleusCounters, Word};
+use crate::metrics::messages::{MessageKind, MessageLog};
+use crate::metrics::{NucleusCounters, SharedU64};
 use crate::storage::checkpoint::Checkpoint;
 use crate::storage::disks::Disks;
 use crate::storage::log::WorkPosition;
@@ -40,8 +51,8 @@ use locks::Locks;
 use roster::{Mode, Roster};
 use user::User;
 
-/// What one latch guards, so that an update is published whole or not at all.
-pub struct Structure<I> {
+/// Everything under the cache latch. One latch makes an update visible whole or not at all.
+pub struct CacheStructure<I> {
     pub cache: Cache<I>,
     pub ledger: Ledger,
     /// Why the next flush is to begin, once someone wants it to.
@@ -50,7 +61,7 @@ pub struct Structure<I> {
     pub suspended: bool,
 }
 
-/// The part of a nucleus that others can see, and that outlasts it.
+/// The part of a nucleus that other threads read. It is kept when the nucleus ends.
 #[derive(Default)]
 pub struct Member {
     /// The cache has invalidations for it.
@@ -66,13 +77,13 @@ pub struct Cluster<M: Machine, D: Data> {
     pub data: D,
     pub disks: Disks<M>,
     pub catalog: Catalog,
-    pub structure: CachePadded<Mutex<Structure<D::Image>>>,
+    pub structure: CachePadded<Mutex<CacheStructure<D::Image>>>,
     pub locks: CachePadded<Mutex<Locks>>,
     pub roster: Mutex<Roster>,
     pub jobs: Jobs,
     pub pace: Mutex<Pace>,
     pub flusher: Flusher,
-    pub console: Console,
+    pub messages: MessageLog,
     pub seed: u64,
     /// The machine's time at which the run's own clock starts.
     pub started_ns: u64,
@@ -82,10 +93,10 @@ pub struct Cluster<M: Machine, D: Data> {
     pub plog_switches_wanted: AtomicU64,
     /// How many nuclei have ever had WORK files.
     pub work_files: AtomicU64,
-    /// Set once the flush has stopped too, and the files are at rest.
-    pub closed: Word,
-    /// Rung when the settings, the roster or a nucleus's arrivals change.
-    pub news: Event,
+    /// Set to 1 once the nuclei and the flush have ended, and nothing more will be written.
+    pub closed: SharedU64,
+    /// Notified when the settings, the roster or a nucleus's arrivals change.
+    pub state_changed: Event,
     config: Mutex<Arc<Config>>,
     members: [OnceLock<Arc<Member>>; MAX_NUCLEI],
     failure: OnceLock<String>,
@@ -97,7 +108,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             machine: Arc::clone(&disks.machine),
             started_ns: disks.machine.now_ns(),
             catalog: Catalog::new(&state.files, &state.top_isns),
-            structure: Mutex::new(Structure {
+            structure: Mutex::new(CacheStructure {
                 cache: Cache::new(data.device()),
                 ledger: Ledger::new(state.epoch, state.files),
                 flush_wanted: None,
@@ -111,13 +122,13 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             jobs: Jobs::default(),
             pace: Mutex::default(),
             flusher: Flusher::new(state.epoch),
-            console: Console::default(),
+            messages: MessageLog::default(),
             seed,
             budget: config.command_limit.map(|limit| AtomicU64::new(limit).into()),
             plog_switches_wanted: AtomicU64::new(0),
             work_files: AtomicU64::new(state.work_files),
-            closed: Word::default(),
-            news: Event::new(),
+            closed: SharedU64::default(),
+            state_changed: Event::new(),
             config: Mutex::new(Arc::new(config.clone())),
             members: [const { OnceLock::new() }; _],
             failure: OnceLock::new(),
@@ -131,7 +142,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         self.full_size(self.machine.now_ns().saturating_sub(self.started_ns)) as f64 / 1e9
     }
 
-    /// An amount or a stretch of the run as it would be without the machine's scale.
+    /// Converts a count or a duration of a scaled model to full size.
     pub fn full_size(&self, amount: u64) -> u64 {
         (amount as f64 / self.machine.scale()).round() as u64
     }
@@ -151,12 +162,12 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         structure.cache.configure(&config);
         self.announce(&mut structure);
         self.flush_if_due(&mut structure, &config);
-        self.flusher.openings.add(1);
+        self.flusher.room_generation.add(1);
         drop(structure);
         self.locks.lock().configure(&config);
         self.flusher.io_pool_bytes.resize(config.flush.lfiop_bytes);
         *self.config.lock() = Arc::new(config);
-        self.news.notify(usize::MAX);
+        self.state_changed.notify(usize::MAX);
         self.flusher.progress.notify(usize::MAX);
     }
 
@@ -170,21 +181,21 @@ impl<M: Machine, D: Data> Cluster<M, D> {
     }
 
     /// Tells nuclei of their new invalidations. It must be done before the latch is let go.
-    pub fn announce(&self, structure: &mut Structure<D::Image>) {
+    pub fn announce(&self, structure: &mut CacheStructure<D::Image>) {
         for nucleus in structure.cache.announcements() {
             self.member(nucleus).stale.store(true, Ordering::Release);
         }
     }
 
-    /// Puts a message on the console. `nucleus` is an index.
-    pub fn say(&self, topic: Topic, nucleus: Option<usize>, text: String) {
-        self.console.say(self.elapsed_s(), topic, nucleus.map(|index| index + 1), text);
+    /// Adds a message to the message log. `nucleus` is an index from 0.
+    pub fn emit(&self, kind: MessageKind, nucleus: Option<usize>, text: String) {
+        self.messages.emit(self.elapsed_s(), kind, nucleus.map(|index| index + 1), text);
     }
 
     /// Stops everything, and writes nothing more. The first failure is the one reported.
     pub fn fail(&self, error: &Error) {
         if self.failure.set(error.to_string()).is_ok() {
-            self.say(Topic::FAILED, None, format!("The engine has stopped: {error}"));
+            self.emit(MessageKind::FAILED, None, format!("The engine has stopped: {error}"));
         }
         self.stop_all(Mode::Cancelled);
         self.flusher.progress.notify(usize::MAX);
@@ -197,7 +208,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
 
     /// Enters nuclei in the roster, all at once so that each finds its true share of the users.
     /// Returns those whose tasks must now be started.
-    pub fn enlist(&self, nuclei: std::ops::Range<usize>) -> Vec<usize> {
+    pub fn register_nuclei(&self, nuclei: std::ops::Range<usize>) -> Vec<usize> {
         let (config, mut roster) = (self.config(), self.roster.lock());
         let over = roster.ended.is_some() || self.failure().is_some();
         let new: Vec<_> = nuclei.filter(|&index| !over && roster.start(index)).collect();
@@ -208,9 +219,9 @@ impl<M: Machine, D: Data> Cluster<M, D> {
     }
 
     /// Notes that a nucleus has ended. Returns whether its task is to run it again.
-    pub fn discharge(&self, nucleus: usize) -> bool {
+    pub fn unregister_nucleus(&self, nucleus: usize) -> bool {
         let again = self.roster.lock().exit(nucleus);
-        self.news.notify(usize::MAX);
+        self.state_changed.notify(usize::MAX);
         self.flusher.wanted.notify(usize::MAX);
         again
     }
@@ -219,7 +230,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         let mut roster = self.roster.lock();
         (0..MAX_NUCLEI).for_each(|nucleus| roster.stop(nucleus, mode));
         drop(roster);
-        self.news.notify(usize::MAX);
+        self.state_changed.notify(usize::MAX);
     }
 
     /// Runs part of the engine, and turns its error or panic into the engine's failure.
@@ -232,7 +243,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
     }
 }
 
-/// Waits until `ready` gives a value, asking again each time that `event` is rung.
+/// Waits until `ready` returns a value, calling it again each time that `event` is notified.
 pub async fn until<T>(event: &Event, mut ready: impl FnMut() -> Option<T>) -> T {
     loop {
         if let Some(value) = ready() {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::user::{FIRST_REMOTE_USER, Seat, UserNo};
+use super::user::UserContext;
 use crate::config::MAX_NUCLEI;
-use crate::machine::Class;
+use crate::user::{Class, FIRST_REMOTE_USER, UserNo};
 
-/// How far a nucleus has been told to stop. It only ever moves down this list.
+/// Whether a nucleus is active or has been told to stop. It only moves down this list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mode {
     Active,
@@ -19,16 +19,16 @@ pub enum Mode {
 }
 
 #[derive(Default)]
-struct Place {
+struct NucleusEntry {
     /// None if it has never been started.
     mode: Option<Mode>,
     running: bool,
     /// It was asked to start while it was still ending.
     start_again: bool,
-    arrivals: Vec<Seat>,
+    arrivals: Vec<UserContext>,
 }
 
-/// The built-in users of one class: as many as were ever numbered, less the ones who have left.
+/// The numbers of the built-in users of one class: how many were issued, and which are free.
 #[derive(Default)]
 struct Terminals {
     numbered: u32,
@@ -37,10 +37,10 @@ struct Terminals {
 
 #[derive(Default)]
 pub struct Roster {
-    places: [Place; MAX_NUCLEI],
+    nuclei: [NucleusEntry; MAX_NUCLEI],
     turn: usize,
     /// Users who wait for a nucleus that is about to start again.
-    stranded: Vec<Seat>,
+    stranded: Vec<UserContext>,
     terminals: [Terminals; Class::ALL.len()],
     remote_users: UserNo,
     /// The last nucleus has ended, in this mode.
@@ -49,11 +49,11 @@ pub struct Roster {
 
 impl Roster {
     pub fn mode(&self, nucleus: usize) -> Option<Mode> {
-        self.places[nucleus].mode
+        self.nuclei[nucleus].mode
     }
 
     pub fn is_running(&self, nucleus: usize) -> bool {
-        self.places[nucleus].running
+        self.nuclei[nucleus].running
     }
 
     pub fn active(&self) -> impl Iterator<Item = usize> {
@@ -61,24 +61,25 @@ impl Roster {
     }
 
     /// Whether some nucleus is active, or will be once it has started again.
-    pub fn has_future(&self) -> bool {
-        self.active().next().is_some() || self.places.iter().any(|place| place.start_again)
+    pub fn accepts_users(&self) -> bool {
+        self.active().next().is_some() || self.nuclei.iter().any(|place| place.start_again)
     }
 
     /// Returns whether the caller must now start the nucleus's task.
     pub fn start(&mut self, nucleus: usize) -> bool {
-        let place = &mut self.places[nucleus];
+        let place = &mut self.nuclei[nucleus];
         if place.running {
             place.start_again = place.mode != Some(Mode::Active);
             return false;
         }
-        *place = Place { mode: Some(Mode::Active), running: true, ..Place::default() };
+        *place =
+            NucleusEntry { mode: Some(Mode::Active), running: true, ..NucleusEntry::default() };
         place.arrivals = std::mem::take(&mut self.stranded);
         true
     }
 
     pub fn stop(&mut self, nucleus: usize, mode: Mode) {
-        let place = &mut self.places[nucleus];
+        let place = &mut self.nuclei[nucleus];
         place.start_again = false;
         if place.running {
             place.mode = place.mode.max(Some(mode));
@@ -87,46 +88,46 @@ impl Roster {
 
     /// Notes that a nucleus has ended. Returns whether its task is to run it again.
     pub fn exit(&mut self, nucleus: usize) -> bool {
-        let place = &mut self.places[nucleus];
+        let place = &mut self.nuclei[nucleus];
         let (again, mode) = (place.start_again, place.mode);
         place.running = false;
-        for seat in std::mem::take(&mut place.arrivals) {
-            self.place(seat);
+        for context in std::mem::take(&mut place.arrivals) {
+            self.place(context);
         }
         if again {
             return self.start(nucleus);
         }
-        if !self.places.iter().any(|place| place.running) {
+        if !self.nuclei.iter().any(|place| place.running) {
             // Transactions that nobody was left to back out need an autorestart.
-            let orphans = self.stranded.drain(..).any(|seat| !seat.holds.is_empty());
+            let orphans = self.stranded.drain(..).any(|context| !context.holds.is_empty());
             self.ended = if orphans { Some(Mode::Cancelled) } else { mode };
         }
         false
     }
 
-    /// Sends a user to the active nuclei in turn. With none to go to, its line is cut.
-    pub fn place(&mut self, mut seat: Seat) {
+    /// Sends a user to the next active nucleus in turn. If none is left, its connection is closed.
+    pub fn place(&mut self, mut context: UserContext) {
         let next = self.active().find(|&it| it >= self.turn).or_else(|| self.active().next());
         match next {
             Some(nucleus) => {
                 self.turn = nucleus + 1;
-                self.places[nucleus].arrivals.push(seat);
+                self.nuclei[nucleus].arrivals.push(context);
             }
             None => {
-                seat.line.take_if(|_| !self.has_future());
-                self.stranded.push(seat);
+                context.connection.take_if(|_| !self.accepts_users());
+                self.stranded.push(context);
             }
         }
     }
 
     /// The users sent to a nucleus. One that is stopping gets those that nobody else will back
     /// out, since its own users may be waiting for their records.
-    pub fn arrivals(&mut self, nucleus: usize) -> Vec<Seat> {
-        let mut seats = std::mem::take(&mut self.places[nucleus].arrivals);
+    pub fn arrivals(&mut self, nucleus: usize) -> Vec<UserContext> {
+        let mut contexts = std::mem::take(&mut self.nuclei[nucleus].arrivals);
         if self.mode(nucleus) == Some(Mode::Ending) {
-            seats.extend(self.stranded.extract_if(.., |seat| !seat.holds.is_empty()));
+            contexts.extend(self.stranded.extract_if(.., |context| !context.holds.is_empty()));
         }
-        seats
+        contexts
     }
 
     /// How many of the built-in users a nucleus should serve.
@@ -136,7 +137,7 @@ impl Roster {
         rank.map_or(0, |rank| users / count + u32::from((rank as u32) < users % count))
     }
 
-    /// A built-in user whom no nucleus serves, while fewer than `users` are being served.
+    /// Returns a free number for a built-in user, if fewer than `users` are being served.
     pub fn take_terminal(&mut self, class: Class, users: u32) -> Option<UserNo> {
         let Terminals { numbered, left } = &mut self.terminals[class as usize];
         (*numbered - (left.len() as u32) < users).then(|| {

@@ -1,45 +1,31 @@
-//! A user: the part that other threads may look at, and the part that moves between nuclei.
+//! A user's state: [`User`] is visible to other threads, and [`UserContext`] moves between nuclei.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Waker;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::locks::RecordId;
 use crate::config::NucleusConfig;
 use crate::data::FileNo;
-use crate::metrics::Word;
-use crate::remote::Line;
+use crate::metrics::SharedU64;
+use crate::protocol::remote::Connection;
 use crate::response::Response;
-
-/// Built-in users are numbered from 1, and a program's from [`FIRST_REMOTE_USER`].
-pub type UserNo = u32;
-pub const FIRST_REMOTE_USER: UserNo = 1_000_001;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum UserKind {
-    /// Only reads. TNAA limits its idle time.
-    Access,
-    /// Updates in transactions. TNAE.
-    Update,
-    /// Has the sole right to update some files. TNAX.
-    Exclusive,
-}
+use crate::user::{UserKind, UserNo};
 
 /// The user queue element. Its nucleus writes it.
 pub struct User {
     pub number: UserNo,
     pub kind: UserKind,
     /// A packed [`crate::metrics::Activity`].
-    pub activity: Word,
+    pub activity: SharedU64,
     /// 1 from OP until CL or a timeout.
-    pub open: Word,
-    pub held: Word,
-    pub last_reply_ns: Word,
+    pub open: SharedU64,
+    pub held: SharedU64,
+    pub last_reply_ns: SharedU64,
     /// When it took the first of the records that it holds.
-    pub first_hold_ns: Word,
+    pub first_hold_ns: SharedU64,
     stopped: AtomicBool,
     waker: Waker,
 }
@@ -92,7 +78,7 @@ pub enum Limit {
 }
 
 /// All that a nucleus needs to take a user over from another.
-pub struct Seat {
+pub struct UserContext {
     pub number: UserNo,
     pub kind: UserKind,
     pub exclusive_files: Vec<FileNo>,
@@ -102,13 +88,21 @@ pub struct Seat {
     pub holds: FxHashMap<RecordId, bool>,
     /// The answer to its next command, whatever that is.
     pub pending: Option<Response>,
-    /// The way to the program behind it. A built-in user has none.
-    pub line: Option<Line>,
+    /// The channel to the user's program. A built-in user has none.
+    pub connection: Option<Connection>,
 }
 
-impl Seat {
-    pub fn new(number: UserNo, kind: UserKind, line: Option<Line>) -> Self {
+impl UserContext {
+    pub fn new(number: UserNo, kind: UserKind, connection: Option<Connection>) -> Self {
         let holds = FxHashMap::default();
-        Self { number, kind, exclusive_files: Vec::new(), open: false, holds, pending: None, line }
+        Self {
+            number,
+            kind,
+            exclusive_files: Vec::new(),
+            open: false,
+            holds,
+            pending: None,
+            connection,
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The data seam: what a command does to blocks.
+//! The [`Data`] trait, which says what a command does to blocks, and its two implementations.
 
 mod record;
 pub mod records;
@@ -10,15 +10,15 @@ pub use schema::{Definition, Field, FieldNo, File, FileNo, Index, Kind, MAX_FILE
 
 use crate::block::{BlockId, Device, Rabn};
 use crate::pool::{Step, View};
-use crate::workload::Application;
 
 /// A way of keeping records in blocks. Nothing here waits, locks or logs; the nucleus does that.
-pub trait Data: Application + Send + Sync + 'static {
+pub trait Data: Send + Sync + 'static {
     /// A block in memory. Cloning it must be cheap, and changing a clone must leave the original.
     type Image: Clone + Send + Sync + 'static;
 
-    /// Without bytes there is nothing to recover, and the engine writes what Adabas would: no
-    /// JOURNAL or checkpoint, and a log record for every ET.
+    /// False for a model, whose blocks have no contents. There is then nothing to recover, so the
+    /// engine writes only what Adabas would: a log record for every ET, and no JOURNAL or
+    /// checkpoint.
     const HAS_BYTES: bool = true;
 
     fn device(&self) -> Device;

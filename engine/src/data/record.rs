@@ -2,13 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::schema::{Definition, FieldNo, FileNo, Kind};
+use super::schema::{CELL_BYTES, Definition, FieldNo, FileNo, Kind};
 use crate::block::Rabn;
 
 /// Internal sequence number: a record's name within its file, from 1.
 pub type Isn = u64;
 
-pub(super) const CELL_BYTES: usize = 8;
 const SIGN: u64 = 1 << 63;
 
 /// The value of a field. `Bytes` serves `str` too, as UTF-8.

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::record::CELL_BYTES;
 use crate::block::Rabn;
 use crate::error::{Error, Result};
 
@@ -13,6 +12,8 @@ pub type FieldNo = u8;
 
 pub const MAX_FILES: usize = 255;
 const MAX_FIELDS: usize = 255;
+/// The fixed part of each field in a record.
+pub(super) const CELL_BYTES: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

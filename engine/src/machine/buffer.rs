@@ -20,8 +20,9 @@ impl Buffer {
         Self { memory, start, size_bytes: length }
     }
 
-    /// One with a size and no contents, for a machine that only times its transfers.
-    pub fn hollow(size_bytes: usize) -> Self {
+    /// A buffer with a size and no contents, for a modelled machine, which only times its
+    /// transfers.
+    pub fn size_only(size_bytes: usize) -> Self {
         Self { memory: Vec::new(), start: 0, size_bytes }
     }
 

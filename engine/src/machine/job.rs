@@ -4,47 +4,19 @@
 
 use serde::Serialize;
 
-use crate::metrics::Word;
+use crate::metrics::SharedU64;
+use crate::user::Class;
 
 /// The first priority of each band. Lower is better, and the first band is never overtaken.
 const BANDS: [u8; 8] = [0, 10, 17, 23, 36, 47, 52, 90];
 /// With QDYNPTYSCD, how long a job of each band waits before it goes ahead of any newcomer.
 const PATIENCE_MS: [u64; 8] = [0, 20, 100, 500, 2000, 8000, 12_000, 30_000];
 const PATIENCE_MS_A_STEP: u64 = 5;
-/// A job that has used this much processor time without a pause must be more patient by so much.
+/// A job that has used this much processor time without a pause waits so much longer for its turn.
 const OVERUSE_NS: u64 = 250_000_000;
 const OVERUSE_PATIENCE_MS: u64 = 2000;
 /// QDYNPTYADJ moves jobs of these bands, and no further than the last of them.
 const ADJUSTED_BANDS: std::ops::RangeInclusive<usize> = 2..=6;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    Interactive,
-    /// Interactive by its priority and to a governor, but it never pauses.
-    Heavy,
-    Batch,
-}
-
-impl Class {
-    pub const ALL: [Self; 3] = [Self::Interactive, Self::Heavy, Self::Batch];
-
-    /// The users of this class are numbered from here on, exclusively.
-    pub fn base(self) -> u32 {
-        [0, 800_000, 900_000][self as usize]
-    }
-
-    pub fn of(user: u32) -> Self {
-        Self::ALL.into_iter().rfind(|class| user > class.base()).unwrap_or(Self::Interactive)
-    }
-
-    pub fn is_interactive(self) -> bool {
-        self != Self::Batch
-    }
-
-    pub fn usual_priority(self) -> u8 {
-        if self.is_interactive() { 20 } else { 50 }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -93,14 +65,14 @@ impl Rank {
 pub struct Job {
     pub number: u32,
     pub class: Class,
-    priority: Word,
-    held: Word,
-    phase: Word,
-    pub cpu_ns: Word,
-    pub transactions: Word,
-    pub response_ns: Word,
+    priority: SharedU64,
+    held: SharedU64,
+    phase: SharedU64,
+    pub cpu_ns: SharedU64,
+    pub transactions: SharedU64,
+    pub response_ns: SharedU64,
     /// What `cpu_ns` was at its last pause.
-    rested_at_ns: Word,
+    rested_at_ns: SharedU64,
 }
 
 impl Job {
@@ -109,7 +81,7 @@ impl Job {
     pub fn new(number: u32) -> Self {
         let class = Class::of(number);
         let [priority, held, phase, cpu_ns, transactions, response_ns, rested_at_ns] =
-            <[Word; 7]>::default();
+            <[SharedU64; 7]>::default();
         priority.set(class.usual_priority().into());
         Self {
             number,
@@ -156,7 +128,7 @@ impl Job {
         }
     }
 
-    /// Its priority once QDYNPTYADJ has had its say.
+    /// Its priority after QDYNPTYADJ has lowered it.
     pub fn running_priority(&self, policy: Policy) -> u8 {
         let (priority, band) = (self.priority(), band_of(self.priority()));
         if !self.class.is_interactive() || !ADJUSTED_BANDS.contains(&band) {

@@ -15,10 +15,10 @@ use slab::Slab;
 type Starter = Box<dyn FnOnce() -> BoxedLocal<()> + Send>;
 
 /// The future given to [`Simulation::run`], which is no task of the machine's.
-const GUEST: usize = usize::MAX;
+const CALLER: usize = usize::MAX;
 
 #[derive(Default)]
-struct Agenda {
+struct Schedule {
     ready: VecDeque<usize>,
     /// When, the order among equals, and the key of the waker, packed so that they sort quickly.
     timers: BinaryHeap<Reverse<u128>>,
@@ -31,7 +31,7 @@ struct Agenda {
 #[derive(Default)]
 pub struct Kernel {
     now_ns: AtomicU64,
-    agenda: Mutex<Agenda>,
+    schedule: Mutex<Schedule>,
 }
 
 impl Kernel {
@@ -43,15 +43,15 @@ impl Kernel {
         &self,
         task: impl FnOnce() -> F + Send + 'static,
     ) {
-        self.agenda.lock().starters.push_back(Box::new(|| Box::pin(task())));
+        self.schedule.lock().starters.push_back(Box::new(|| Box::pin(task())));
     }
 
     pub fn wake_at(&self, deadline_ns: u64, waker: Waker) {
-        let mut agenda = self.agenda.lock();
-        agenda.timers_set = agenda.timers_set.wrapping_add(1);
-        let (order, key) = (agenda.timers_set, agenda.wakers.insert(waker) as u32);
+        let mut schedule = self.schedule.lock();
+        schedule.timers_set = schedule.timers_set.wrapping_add(1);
+        let (order, key) = (schedule.timers_set, schedule.wakers.insert(waker) as u32);
         let timer = u128::from(deadline_ns) << 64 | u128::from(order) << 32 | u128::from(key);
-        agenda.timers.push(Reverse(timer));
+        schedule.timers.push(Reverse(timer));
     }
 
     pub fn sleep(&self, ns: u64) -> impl Future<Output = ()> {
@@ -72,16 +72,16 @@ impl Kernel {
     }
 }
 
-struct Alarm(usize, std::sync::Weak<Kernel>);
+struct KernelWaker(usize, std::sync::Weak<Kernel>);
 
-impl Wake for Alarm {
+impl Wake for KernelWaker {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
         if let Some(kernel) = self.1.upgrade() {
-            kernel.agenda.lock().ready.push_back(self.0);
+            kernel.schedule.lock().ready.push_back(self.0);
         }
     }
 }
@@ -97,16 +97,16 @@ impl Simulation {
         Self { kernel, tasks: Slab::new() }
     }
 
-    /// Runs the machine until `guest` is done. None if the clock reaches `deadline_ns` first, or
+    /// Runs the machine until `future` is done. None if the clock reaches `deadline_ns` first, or
     /// nothing is left that could wake it.
-    pub fn run<T>(&mut self, deadline_ns: u64, guest: impl Future<Output = T>) -> Option<T> {
-        let (mut guest, waker) = (pin!(guest), self.waker(GUEST));
+    pub fn run<T>(&mut self, deadline_ns: u64, future: impl Future<Output = T>) -> Option<T> {
+        let (mut future, waker) = (pin!(future), self.waker(CALLER));
         waker.wake_by_ref();
         loop {
             match self.next(deadline_ns)? {
-                GUEST => {
+                CALLER => {
                     if let Poll::Ready(value) =
-                        guest.as_mut().poll(&mut Context::from_waker(&waker))
+                        future.as_mut().poll(&mut Context::from_waker(&waker))
                     {
                         return Some(value);
                     }
@@ -124,37 +124,37 @@ impl Simulation {
 
     fn next(&mut self, deadline_ns: u64) -> Option<usize> {
         loop {
-            let mut agenda = self.kernel.agenda.lock();
-            if let Some(starter) = agenda.starters.pop_front() {
-                drop(agenda);
+            let mut schedule = self.kernel.schedule.lock();
+            if let Some(starter) = schedule.starters.pop_front() {
+                drop(schedule);
                 let waker = self.waker(self.tasks.vacant_key());
                 return Some(self.tasks.insert((starter(), waker)));
             }
-            if let Some(id) = agenda.ready.pop_front() {
+            if let Some(id) = schedule.ready.pop_front() {
                 return Some(id);
             }
-            let Reverse(timer) = *agenda.timers.peek()?;
+            let Reverse(timer) = *schedule.timers.peek()?;
             let (due_ns, key) = ((timer >> 64) as u64, timer as u32 as usize);
             self.kernel.now_ns.store(due_ns.min(deadline_ns).max(self.kernel.now_ns()), Relaxed);
             if due_ns > deadline_ns {
                 return None;
             }
-            agenda.timers.pop();
-            let waker = agenda.wakers.remove(key);
-            drop(agenda);
+            schedule.timers.pop();
+            let waker = schedule.wakers.remove(key);
+            drop(schedule);
             waker.wake();
         }
     }
 
     fn waker(&self, id: usize) -> Waker {
-        Arc::new(Alarm(id, Arc::downgrade(&self.kernel))).into()
+        Arc::new(KernelWaker(id, Arc::downgrade(&self.kernel))).into()
     }
 }
 
 impl Drop for Simulation {
     fn drop(&mut self) {
         // Tasks that never started own the machine, which owns them.
-        let starters = std::mem::take(&mut self.kernel.agenda.lock().starters);
+        let starters = std::mem::take(&mut self.kernel.schedule.lock().starters);
         drop(starters);
     }
 }

@@ -1,6 +1,5 @@
-//! Where a task's processor time goes.
-//!
-//! A task only says what it is doing, which costs one store. The machine does the booking.
+//! Accounts for a task's processor time. The task stores its current [`Account`] in an atomic,
+//! which costs one store, and the machine adds time to that account.
 
 use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU64, Ordering::Relaxed};
 use std::time::Instant;

@@ -1,4 +1,5 @@
-//! The machine seam: clock, processors and disks. Nothing else in the engine touches them.
+//! The [`Machine`] trait: clock, processors and disks. The rest of the engine uses them only
+//! through it.
 
 mod buffer;
 pub mod host;
@@ -11,17 +12,18 @@ pub mod unreliable;
 use std::io;
 use std::sync::Arc;
 
+use crate::user::Class;
 pub use buffer::Buffer;
-pub use job::{Class, Job, Phase, Policy, Rank};
+pub use job::{Job, Phase, Policy, Rank};
 pub use kernel::{Kernel, Simulation};
 pub use meter::{Account, Meter, Shares};
 
 /// Bytes to write, and the offset to write them at.
 pub type Extent = (u64, Buffer);
 
-/// What the machine has done outside the engine's tasks.
+/// The processor time and device counters that the machine keeps outside the engine's tasks.
 #[derive(Clone, Debug, Default)]
-pub struct Services {
+pub struct MachineUsage {
     /// Processor time on the engine's behalf.
     pub io_ns: u64,
     pub monitor_ns: u64,
@@ -31,9 +33,9 @@ pub struct Services {
     pub tasks: Vec<(&'static str, usize, u64)>,
 }
 
-/// Something that a task has just done, for a modelled machine to put a price on.
+/// An operation that a task has just done, for which a modelled machine charges processor time.
 #[derive(Clone, Copy, Debug)]
-pub enum Work {
+pub enum Operation {
     /// A command, picked from a queue of so many.
     Command {
         queued: u64,
@@ -54,8 +56,8 @@ pub enum Work {
     Lock,
 }
 
-/// A transaction as its user's own job sees it.
-pub struct Turn {
+/// The work that a user does outside the nucleus for one transaction.
+pub struct UserWork {
     /// The index of its nucleus.
     pub place: usize,
     pub commands: u64,
@@ -78,7 +80,7 @@ pub trait Machine: Send + Sync + 'static {
     fn processors(&self) -> usize;
 
     /// Starts a task, which uses one processor at a time and has its time booked to `meter`.
-    /// Successive places are on successive systems, if there are several.
+    /// On a model with several systems, `place` modulo their number chooses the system.
     fn spawn<F>(
         &self,
         name: &str,
@@ -92,15 +94,15 @@ pub trait Machine: Send + Sync + 'static {
     /// Only a task itself may sleep; futures inside a nucleus use its executor's timers.
     fn sleep_until(&self, deadline_ns: u64) -> impl Future<Output = ()>;
 
-    /// Lets the time pass that the calling task's last piece of work took. On a real machine it
-    /// already has, and this is the moment to see to the task's I/O.
+    /// Called between pieces of work. A modelled machine lets their virtual time pass, and the host
+    /// starts and completes the task's reads.
     fn spend(&self, meter: &Meter) -> impl Future<Output = ()>;
 
     /// A clock that runs while the calling task uses a processor. It holds within one poll.
     fn task_cpu_ns(&self) -> u64;
 
     /// Brings every meter up to date.
-    fn settle(&self) -> Services;
+    fn settle(&self) -> MachineUsage;
 
     /// Opens a file of the database. A file that `create` makes is durable, and empty.
     fn open(&self, name: &str, create: bool) -> io::Result<Self::File>;
@@ -124,8 +126,7 @@ pub trait Machine: Send + Sync + 'static {
         sync: bool,
     ) -> impl Future<Output = io::Result<()>>;
 
-    // On a real machine work takes its own time and a user's logic really runs, so the rest is for
-    // a modelled one alone.
+    // Only a modelled machine needs the methods below. On the host, work takes real time.
 
     /// The share of its full size at which the database runs, and so of the time that a run takes.
     fn scale(&self) -> f64 {
@@ -133,11 +134,11 @@ pub trait Machine: Send + Sync + 'static {
     }
 
     #[inline]
-    fn charge(&self, _: Work) {}
+    fn charge(&self, _: Operation) {}
 
     /// The time that a user takes over a transaction outside the nucleus: its logic, and the line.
     #[inline]
-    fn run_logic(&self, _: impl FnOnce() -> Turn) -> Option<oneshot::AsyncReceiver<()>> {
+    fn run_logic(&self, _: impl FnOnce() -> UserWork) -> Option<oneshot::AsyncReceiver<()>> {
         None
     }
 

@@ -1,152 +1,29 @@
-//! Counters that one task writes and anyone may read.
-//!
-//! With a single writer, adding is a plain load and store, which costs no more than a field.
+//! The counters of a nucleus, of its threads and of the buffer flush.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::miss_curve::SIZES_PCT;
-use super::{Activity, Code, Histogram, METERED, State};
+use super::{Activity, Code, Counter, Gauge, Histogram, SharedU64, State, Timer};
 use crate::block::Device;
 use crate::config::{MAX_THREADS, NucleusConfig};
 use crate::response::Response;
 
 const SLOW_COMMANDS: usize = 5;
 
-/// A number that the engine itself depends on.
-#[derive(Default)]
-pub struct Word(AtomicU64);
-
-impl Word {
-    #[inline]
-    pub fn get(&self) -> u64 {
-        self.0.load(Relaxed)
-    }
-
-    #[inline]
-    pub fn set(&self, value: u64) {
-        self.0.store(value, Relaxed);
-    }
-
-    #[inline]
-    pub fn add(&self, amount: u64) {
-        self.set(self.get() + amount);
-    }
-}
-
-/// A total that is only ever reported.
-#[derive(Default)]
-pub struct Counter(Word);
-
-impl Counter {
-    #[inline]
-    pub fn add(&self, amount: u64) {
-        if METERED {
-            self.0.add(amount);
-        }
-    }
-
-    pub fn get(&self) -> u64 {
-        self.0.get()
-    }
-}
-
-impl Serialize for Counter {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.get().serialize(serializer)
-    }
-}
-
-/// A total of time, kept in nanoseconds and reported in microseconds.
-#[derive(Default)]
-pub struct Timer(Counter);
-
-impl Timer {
-    pub fn add_ns(&self, ns: u64) {
-        self.0.add(ns);
-    }
-
-    pub fn us(&self) -> u64 {
-        self.0.get() / 1000
-    }
-}
-
-impl Serialize for Timer {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.us().serialize(serializer)
-    }
-}
-
-/// A pool or queue: its size, how much is in use, and the high-water mark.
-#[derive(Default)]
-pub struct Gauge {
-    size: Word,
-    used: Word,
-    high: Word,
-}
-
-impl Gauge {
-    #[inline]
-    pub fn size(&self) -> u64 {
-        self.size.get()
-    }
-
-    #[inline]
-    pub fn used(&self) -> u64 {
-        self.used.get()
-    }
-
-    pub fn high(&self) -> u64 {
-        self.high.get()
-    }
-
-    #[inline]
-    pub fn is_full(&self) -> bool {
-        self.used() >= self.size()
-    }
-
-    /// A new size starts a new high-water mark, since the old one says nothing about it.
-    pub fn resize(&self, size: u64) {
-        if size != self.size() {
-            self.size.set(size);
-            self.high.set(self.used().min(size));
-        }
-    }
-
-    #[inline]
-    pub fn set(&self, used: u64) {
-        // What is still draining after a shrink sets no mark.
-        if METERED && used > self.high() && self.used() <= self.size() {
-            self.high.set(used);
-        }
-        self.used.set(used);
-    }
-
-    #[inline]
-    pub fn take(&self, amount: u64) {
-        self.set(self.used() + amount);
-    }
-
-    #[inline]
-    pub fn give(&self, amount: u64) {
-        self.used.set(self.used() - amount);
-    }
-}
-
 #[derive(Default)]
 pub struct ThreadCounters {
     /// A packed [`Activity`].
-    pub activity: Word,
-    pub commands: Word,
+    pub activity: SharedU64,
+    pub commands: SharedU64,
     pub sync_io: Counter,
     pub async_io: Counter,
     pub waits: [Timer; State::ALL.len()],
 }
 
-/// The counters that a sample takes over as they are.
+/// The counters that a sample gives for each nucleus, under these field names.
 #[derive(Default, Serialize)]
 pub struct WorkCounters {
     pub transactions: Counter,
@@ -162,7 +39,7 @@ pub struct WorkCounters {
     pub hold_waits: Counter,
 }
 
-/// Those that a sample gives only as totals for the cluster.
+/// The counters that a sample gives only as totals for the cluster.
 #[derive(Default, Serialize)]
 pub struct RareCounters {
     pub internal_commands: Counter,
@@ -225,7 +102,7 @@ pub struct NucleusCounters {
     times: [OnceLock<Box<Histograms>>; 256],
     slowest: Mutex<Vec<SlowCommand>>,
     /// A command faster than this is not among the slowest.
-    slow_floor_ns: Word,
+    slow_floor_ns: SharedU64,
 }
 
 impl Default for NucleusCounters {
@@ -243,7 +120,7 @@ impl Default for NucleusCounters {
             threads: std::array::from_fn(|_| ThreadCounters::default()),
             times: [const { OnceLock::new() }; _],
             slowest: Mutex::default(),
-            slow_floor_ns: Word::default(),
+            slow_floor_ns: SharedU64::default(),
         }
     }
 }
@@ -291,14 +168,14 @@ impl NucleusCounters {
     }
 }
 
-pub(super) fn keep_slowest<T>(commands: &mut Vec<T>, response_ns: impl Fn(&T) -> u64) {
+pub fn keep_slowest<T>(commands: &mut Vec<T>, response_ns: impl Fn(&T) -> u64) {
     commands.sort_by_key(|command| std::cmp::Reverse(response_ns(command)));
     commands.truncate(SLOW_COMMANDS);
 }
 
 /// The counters of the buffer flush.
 #[derive(Default, Serialize)]
-pub struct ClusterCounters {
+pub struct FlushCounters {
     pub blocks_flushed: Counter,
     pub flushes: Counter,
     pub flush_phases: Counter,

@@ -1,6 +1,6 @@
 //! Response times in buckets, four to each doubling.
 
-use super::counters::Counter;
+use super::Counter;
 
 const PER_OCTAVE: usize = 4;
 /// Everything under 2^7 ns shares the first bucket, and from about nine minutes on the last.

@@ -12,7 +12,8 @@ use crate::block::{BlockId, Device};
 
 /// The sizes tried, as percentages of LBP.
 pub const SIZES_PCT: [u64; 4] = [50, 100, 200, 400];
-/// The share is the smallest that leaves the smallest miniature about this many blocks.
+/// The sample of blocks is as small as it can be while the smallest pool still holds about this
+/// many.
 const FEWEST_BLOCKS: u64 = 64;
 const EVERY_SIZE: u8 = (1 << SIZES_PCT.len()) - 1;
 
@@ -26,7 +27,7 @@ struct Marks {
 }
 
 #[derive(Default)]
-struct Miniature {
+struct SampledPool {
     clock: VecDeque<BlockId>,
     bytes: u64,
     limit_bytes: u64,
@@ -37,7 +38,7 @@ pub struct MissCurve {
     /// One block in 2 to this power is watched.
     shift: u32,
     blocks: FxHashMap<BlockId, Marks>,
-    pools: [Miniature; SIZES_PCT.len()],
+    pools: [SampledPool; SIZES_PCT.len()],
 }
 
 impl MissCurve {

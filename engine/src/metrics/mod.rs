@@ -1,18 +1,17 @@
-//! What the engine counts, and the samples and messages that it gives the console.
+//! The counters that the engine keeps, and its messages. `sampling` reads the counters.
 
+mod atomics;
 mod command;
-pub mod console;
 mod counters;
-pub mod detail;
 mod histogram;
-pub mod jobs;
+pub mod messages;
 mod miss_curve;
-pub mod sample;
 
+pub use atomics::{Counter, Gauge, SharedU64, Timer};
 pub use command::{Activity, Code, State};
-pub use counters::{ClusterCounters, Counter, Gauge, NucleusCounters, SlowCommand, Timer, Word};
-pub use histogram::Histogram;
-pub use miss_curve::MissCurve;
+pub use counters::{FlushCounters, NucleusCounters, SlowCommand, keep_slowest};
+pub use histogram::{Counts, Histogram};
+pub use miss_curve::{MissCurve, SIZES_PCT};
 
-/// False only in the build against which the cost of measuring is measured.
+/// False only in the `unmetered` build, which the benchmark uses to find the cost of measuring.
 pub const METERED: bool = !cfg!(feature = "unmetered");

@@ -6,29 +6,30 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub struct Budget<'a> {
     /// What the cluster may still run. None is no limit.
     shared: Option<&'a AtomicU64>,
-    /// What this nucleus has drawn and not spent. Below 0, it has run commands on trust.
+    /// Commands that this nucleus has taken from `shared` and not yet run. It is negative after an
+    /// overdraft.
     credit: Cell<i64>,
     may_overdraw: Cell<bool>,
-    /// Commands pay when they end, and those too late for that do not count. A scaled run is so
-    /// short that waiting for the last of them to drain would distort it.
-    in_arrears: bool,
+    /// Commands are counted when they end instead of when they begin, and those past the limit are
+    /// not counted. A scaled run is so short that waiting for the queue to drain would distort it.
+    pay_on_completion: bool,
 }
 
 impl<'a> Budget<'a> {
-    pub fn new(shared: Option<&'a AtomicU64>, in_arrears: bool) -> Self {
-        Self { shared, credit: Cell::new(0), may_overdraw: Cell::new(false), in_arrears }
+    pub fn new(shared: Option<&'a AtomicU64>, pay_on_completion: bool) -> Self {
+        Self { shared, credit: Cell::new(0), may_overdraw: Cell::new(false), pay_on_completion }
     }
 
     /// Whether one more command may run.
     #[inline]
     pub fn admit(&self) -> bool {
-        self.in_arrears || self.pay()
+        self.pay_on_completion || self.pay()
     }
 
     /// Whether a command that has run counts.
     #[inline]
     pub fn complete(&self) -> bool {
-        !self.in_arrears || self.pay()
+        !self.pay_on_completion || self.pay()
     }
 
     #[inline]
@@ -47,7 +48,7 @@ impl<'a> Budget<'a> {
 
     /// Takes back the payment for a command that did not complete.
     pub fn refund(&self) {
-        self.credit.update(|credit| credit + i64::from(!self.in_arrears));
+        self.credit.update(|credit| credit + i64::from(!self.pay_on_completion));
     }
 
     /// Lets other nuclei have what this one cannot use now.

@@ -14,19 +14,19 @@ use super::Nucleus;
 use super::executor::FutureId;
 use super::private_cache::PrivateCache;
 use crate::block::{BlockId, Device};
-use crate::cluster::Structure;
+use crate::cluster::CacheStructure;
 use crate::cluster::flush::Reason;
 use crate::cluster::ledger::Ledger;
 use crate::data::Data;
 use crate::error::Result;
-use crate::machine::{Account, Machine, Work};
+use crate::machine::{Account, Machine, Operation};
 use crate::metrics::{Gauge, METERED, MissCurve, State};
 use crate::pool::{Draft, Pool, Step, View};
 use crate::response::Reply;
 use crate::storage::disks::damaged;
 
 #[derive(Default)]
-struct Read {
+struct PendingRead {
     /// The block was changed, so what the disk returns may be old or half written.
     stale: bool,
     waiters: Vec<FutureId>,
@@ -37,7 +37,7 @@ pub struct Buffers<'a, I> {
     private: PrivateCache<'a, I>,
     curve: RefCell<MissCurve>,
     draft: RefCell<Draft<I>>,
-    reads: RefCell<FxHashMap<BlockId, Read>>,
+    reads: RefCell<FxHashMap<BlockId, PendingRead>>,
     /// What to tell the cache the next time that its latch is taken.
     replaced: RefCell<Vec<BlockId>>,
     unpinned: RefCell<Vec<BlockId>>,
@@ -73,20 +73,20 @@ impl Pin {
 }
 
 /// Where a missing block is to come from.
-pub enum Source {
+pub enum BlockSource {
     /// It came from the Caching Facility or the shared cache.
     Memory(Pin),
     /// The caller must [`Nucleus::read_from_disk`]. It is pinned.
     Disk,
     /// Another thread is reading it.
-    Colleague,
+    OtherThread,
 }
 
 pub enum Publication {
     /// This many blocks were published.
     Done(usize),
     Redo,
-    /// Try again once [`crate::cluster::flush::Flusher::openings`] has moved on from this value.
+    /// Try again once [`crate::cluster::flush::Flusher::room_generation`] has moved on from this value.
     Stalled(State, u64),
 }
 
@@ -105,8 +105,8 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         Ok(value)
     }
 
-    /// Publishes the last attempt's blocks, and under the same latch lets `note` enter it in the
-    /// ledger or refuse it.
+    /// Writes the last attempt's blocks to the shared cache. Under the same latch, `note` records
+    /// the change in the ledger or refuses it.
     pub fn publish(&self, note: impl FnOnce(&mut Ledger) -> Reply<()>) -> Reply<Publication> {
         let (cluster, mut draft) = (self.cluster, self.buffers.draft.borrow_mut());
         let config = self.config.borrow();
@@ -117,7 +117,8 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
             {
                 return Ok(Publication::Redo);
             }
-            let stalled = |state| Ok(Publication::Stalled(state, cluster.flusher.openings.get()));
+            let stalled =
+                |state| Ok(Publication::Stalled(state, cluster.flusher.room_generation.get()));
             if structure.suspended {
                 return stalled(State::Flush);
             }
@@ -141,9 +142,9 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         })?;
         if let Publication::Done(blocks) = publication {
             self.counters().work.cache_writes.add(blocks as u64);
-            cluster.machine.charge(Work::Update);
+            cluster.machine.charge(Operation::Update);
             for &(block, _) in &draft.changed {
-                cluster.machine.charge(Work::CacheWrite { bytes: self.bytes_of(block) });
+                cluster.machine.charge(Operation::CacheWrite { bytes: self.bytes_of(block) });
                 // A block can be given new contents without having been read.
                 self.buffers.private.take(block);
             }
@@ -153,29 +154,29 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
     }
 
     /// Starts to get a block that an attempt missed.
-    pub fn request(&self, block: BlockId) -> Source {
+    pub fn request(&self, block: BlockId) -> BlockSource {
         if self.buffers.reads.borrow().contains_key(&block) {
-            return Source::Colleague;
+            return BlockSource::OtherThread;
         }
         let (machine, bytes) = (&self.cluster.machine, self.bytes_of(block));
         if let Some(image) = self.buffers.private.take(block) {
-            machine.charge(Work::Copy { bytes });
+            machine.charge(Operation::Copy { bytes });
             self.buffers.pool.borrow_mut().pin(block);
             self.counters().work.private_hits.add(1);
             self.keep([(block, image)]);
-            return Source::Memory(Pin { block, shared: false });
+            return BlockSource::Memory(Pin { block, shared: false });
         }
         let image = self.with_cache(|structure| structure.cache.fetch(self.index, block));
-        machine.charge(Work::CacheRead { bytes: if image.is_some() { bytes } else { 0 } });
+        machine.charge(Operation::CacheRead { bytes: if image.is_some() { bytes } else { 0 } });
         self.buffers.pool.borrow_mut().pin(block);
         self.counters().work.cache_reads.add(1);
         let Some(image) = image else {
-            self.buffers.reads.borrow_mut().insert(block, Read::default());
-            return Source::Disk;
+            self.buffers.reads.borrow_mut().insert(block, PendingRead::default());
+            return BlockSource::Disk;
         };
         self.counters().work.cache_hits.add(1);
         self.keep([(block, image)]);
-        Source::Memory(Pin::shared(block))
+        BlockSource::Memory(Pin::shared(block))
     }
 
     fn bytes_of(&self, block: BlockId) -> usize {
@@ -194,7 +195,7 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
             if let (false, Ok((image, _))) = (read.stale, &image)
                 && structure.cache.offer(block, image)
             {
-                self.cluster.machine.charge(Work::CacheWrite { bytes: self.bytes_of(block) });
+                self.cluster.machine.charge(Operation::CacheWrite { bytes: self.bytes_of(block) });
             }
             read
         });
@@ -206,7 +207,7 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
     }
 
     /// Waits until no other thread is reading a block.
-    pub fn colleague_has_read(&self, block: BlockId) -> impl Future<Output = ()> {
+    pub fn wait_for_other_reader(&self, block: BlockId) -> impl Future<Output = ()> {
         std::future::poll_fn(move |_| match self.buffers.reads.borrow_mut().get_mut(&block) {
             Some(read) => {
                 read.waiters.push(self.scheduler.current());
@@ -234,14 +235,14 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         self.tidy_pool();
     }
 
-    /// Fits the pool to LBP, and settles up with the cache.
+    /// Trims the pool to LBP, and tells the shared cache which blocks were replaced or unpinned.
     pub fn tidy_pool(&self) {
         self.keep([]);
         self.with_cache(|structure| structure.cache.tidy());
     }
 
     /// Runs `work` under the cache's latch, with the pool brought up to date first.
-    pub fn with_cache<T>(&self, work: impl FnOnce(&mut Structure<D::Image>) -> T) -> T {
+    pub fn with_cache<T>(&self, work: impl FnOnce(&mut CacheStructure<D::Image>) -> T) -> T {
         self.latched(Account::CACHE, &self.cluster.structure, |structure| {
             let Buffers { pool, private, curve, reads, replaced, unpinned, .. } = &self.buffers;
             let cache = &mut structure.cache;

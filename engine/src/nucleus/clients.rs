@@ -1,4 +1,4 @@
-//! A user's stay on a nucleus, and the requests of one that is a program on a line.
+//! Serves one user on one nucleus, and runs the requests that a program sends over its connection.
 
 use std::future::poll_fn;
 use std::pin::pin;
@@ -7,56 +7,66 @@ use std::task::Poll;
 use super::Nucleus;
 use super::session::Session;
 use crate::cluster::roster::Mode;
-use crate::cluster::user::Seat;
-use crate::commands::Commands;
+use crate::cluster::user::UserContext;
 use crate::data::Data;
 use crate::machine::{Account, Machine};
 use crate::metrics::State;
-use crate::remote::{Answer, Line, Request};
+use crate::protocol::commands::Commands;
+use crate::protocol::remote::{Answer, Connection, Request};
 use crate::response::{Reply, Response};
+use crate::workload::Application;
 
 /// Serves a user until it is done, or must move to another nucleus.
-pub async fn serve<'a, M: Machine, D: Data>(nucleus: &'a Nucleus<'a, M, D>, mut seat: Seat) {
-    let (line, waker) = (seat.line.take(), poll_fn(|it| Poll::Ready(it.waker().clone())).await);
-    let mut session = Session::new(nucleus, seat, waker);
-    if session.seat.open {
+pub async fn serve<'a, M: Machine, D: Data + Application>(
+    nucleus: &'a Nucleus<'a, M, D>,
+    mut context: UserContext,
+) {
+    let (connection, waker) =
+        (context.connection.take(), poll_fn(|it| Poll::Ready(it.waker().clone())).await);
+    let mut session = Session::new(nucleus, context, waker);
+    if session.context.open {
         session.set_open(true);
         session.user.last_reply_ns.set(nucleus.scheduler.now_ns());
-        session.show(State::Idle);
+        session.publish_state(State::Idle);
     }
-    if !session.seat.holds.is_empty() && nucleus.mode.get() != Mode::Cancelled {
+    if !session.context.holds.is_empty() && nucleus.mode.get() != Mode::Cancelled {
         session.expire(Response::NucleusFailed).await;
-        session.show(State::Idle);
+        session.publish_state(State::Idle);
     }
-    let is_terminal = line.is_none();
-    let line = match line {
-        Some(line) => Box::pin(session.serve_line(line)).await,
+    let is_terminal = connection.is_none();
+    let connection = match connection {
+        Some(connection) => Box::pin(session.serve_connection(connection)).await,
         None => {
             session.serve_terminal().await;
             None
         }
     };
     match nucleus.mode.get() {
-        _ if session.seat.holds.is_empty() => {}
-        Mode::Cancelled => session.seat.pending = Some(Response::NucleusFailed),
+        _ if session.context.holds.is_empty() => {}
+        Mode::Cancelled => session.context.pending = Some(Response::NucleusFailed),
         _ => session.expire(Response::SessionStopped).await,
     }
-    let seat = Seat { open: session.is_open() && !is_terminal, line, ..session.into_seat() };
-    // A terminal moves as itself only to be told that its transaction is gone. Any other goes back
-    // to the roster, which hands it out again if it is wanted.
-    let displaced = seat.pending.is_some() && nucleus.mode.get() != Mode::Active;
+    let context = UserContext {
+        open: session.is_open() && !is_terminal,
+        connection,
+        ..session.into_context()
+    };
+    // A built-in user is sent to another nucleus only if it must still be told that its transaction
+    // was backed out. Otherwise its number returns to the roster for reuse.
+    let displaced = context.pending.is_some() && nucleus.mode.get() != Mode::Active;
     let mut roster = nucleus.cluster.roster.lock();
-    if seat.line.is_some() || (is_terminal && displaced) {
-        roster.place(seat);
+    if context.connection.is_some() || (is_terminal && displaced) {
+        roster.place(context);
     } else if is_terminal {
-        roster.return_terminal(seat.number);
+        roster.return_terminal(context.number);
     }
     drop(roster);
-    nucleus.cluster.news.notify(usize::MAX);
+    nucleus.cluster.state_changed.notify(usize::MAX);
 }
 
 impl<M: Machine, D: Data> Session<'_, M, D> {
-    /// Waits for the user's next move, enforcing its time limits meanwhile. None if it must leave.
+    /// Waits for `event` while the user has no command, and enforces its time limits meanwhile.
+    /// Returns None if the user must leave this nucleus.
     pub async fn idle<T>(
         &mut self,
         event: impl Future<Output = T>,
@@ -64,7 +74,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
     ) -> Option<T> {
         let (nucleus, mut event) = (self.nucleus, pin!(event));
         loop {
-            let (user, between_transactions) = (&self.user, self.seat.holds.is_empty());
+            let (user, between_transactions) = (&self.user, self.context.holds.is_empty());
             let outcome = poll_fn(|context| match nucleus.interruption(user, true) {
                 Some(response) => Poll::Ready(Err(response)),
                 None if between_transactions
@@ -76,35 +86,35 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
             });
             let outcome = outcome.await;
             nucleus.member.meter.enter(Account::USERS);
-            self.fresh = true;
+            self.begins_work = true;
             match outcome {
                 Ok(value) => return Some(value),
                 Err(Response::NucleusDown) => return None,
                 Err(response) => {
                     self.expire(response).await;
-                    self.show(State::Idle);
+                    self.publish_state(State::Idle);
                 }
             }
         }
     }
 
-    /// Returns the line if the program behind it is still there.
-    async fn serve_line(&mut self, mut line: Line) -> Option<Line> {
+    /// Runs a program's requests. Returns the connection if the user must move to another nucleus.
+    async fn serve_connection(&mut self, mut connection: Connection) -> Option<Connection> {
         loop {
-            let request = match line.unanswered.take() {
+            let request = match connection.unanswered.take() {
                 Some(request) => request,
-                None => match self.idle(line.requests.recv(), || false).await {
+                None => match self.idle(connection.requests.recv(), || false).await {
                     Some(request) => request.unwrap_or(Request::Close),
-                    None => return Some(line),
+                    None => return Some(connection),
                 },
             };
             let reply = self.execute(&request).await;
             if matches!(reply, Err(Response::NucleusDown)) {
-                line.unanswered = Some(request);
-                return Some(line);
+                connection.unanswered = Some(request);
+                return Some(connection);
             }
             // Nobody is listening if the program has gone, and then its next request is Close.
-            line.replies.try_send(reply).ok();
+            connection.replies.try_send(reply).ok();
             if let Request::Close = request {
                 return None;
             }
@@ -155,7 +165,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
             Request::Backout => self.backout().await?,
             Request::Close => {
                 self.back_out().await?;
-                self.seat.pending = None;
+                self.context.pending = None;
                 if self.is_open() {
                     self.close().await.ok();
                 }

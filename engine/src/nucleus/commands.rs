@@ -3,12 +3,12 @@
 use super::session::Session;
 use crate::cluster::flush::Reason;
 use crate::cluster::locks::RecordId;
-use crate::commands::Commands;
 use crate::data::{
     Cursor, Data, Definition, FieldNo, File, FileNo, Isn, Key, MAX_FILES, Record, Value,
 };
 use crate::machine::Machine;
 use crate::metrics::{Activity, Code, State};
+use crate::protocol::commands::Commands;
 use crate::response::{Reply, Response};
 
 /// How many index entries one attempt takes, so that a miss never repeats much.
@@ -21,7 +21,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
             if session.nucleus.counters().pools.nu.is_full() {
                 return Err(Response::UserQueueFull);
             }
-            let (user, files) = (session.seat.number, &session.seat.exclusive_files);
+            let (user, files) = (session.context.number, &session.context.exclusive_files);
             if !files.is_empty() {
                 session.with_locks(|locks| {
                     locks.release_files(user);
@@ -56,7 +56,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     /// RI. A record that the transaction changed stays held.
     pub async fn release_record(&mut self, file: FileNo, isn: Isn) -> Reply<()> {
         self.command(Code::RI, file, async |session| {
-            if session.seat.holds.get(&RecordId { file, isn }) == Some(&false) {
+            if session.context.holds.get(&RecordId { file, isn }) == Some(&false) {
                 session.release(RecordId { file, isn });
             }
             Ok(())
@@ -73,7 +73,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         hold: bool,
     ) -> Reply<()> {
         self.command(Code::A1, file, async |session| {
-            if !hold && !session.seat.holds.contains_key(&RecordId { file, isn }) {
+            if !hold && !session.context.holds.contains_key(&RecordId { file, isn }) {
                 return Err(Response::NotHeld);
             }
             let file = session.file(file)?;
@@ -92,7 +92,8 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         if self.nucleus.config.borrow().read_only {
             return Err(Response::ReadOnly);
         }
-        // Whoever adds a file changes the same control block, so the count is as fresh as the blocks.
+        // Every new file changes the same control block. If another user adds one first, this
+        // attempt is redone and reads the count again.
         let step = |view: &mut crate::pool::View<_>| {
             let number = cluster.structure.lock().ledger.files.len() as FileNo;
             let roots = cluster.data.create_file(view, number, definition)?;
@@ -129,7 +130,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         let record = RecordId { file: file.number, isn };
         let taken = self.hold(record).await?;
         let reply = work(self).await;
-        if taken && reply.is_err() && self.seat.holds.get(&record) == Some(&false) {
+        if taken && reply.is_err() && self.context.holds.get(&record) == Some(&false) {
             self.release(record);
         }
         reply
@@ -138,16 +139,16 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     #[inline]
     async fn fetch(&mut self, file: &File, isn: Isn) -> Reply<()> {
         let data = &self.nucleus.cluster.data;
-        let found = self.look(|view, record| data.read(view, file, isn, record)).await?;
+        let found = self.read_blocks(|view, record| data.read(view, file, isn, record)).await?;
         if found { Ok(()) } else { Err(Response::NoSuchRecord) }
     }
 
     async fn next_with_hold(&mut self, file: &File, cursor: &mut Cursor) -> Reply<Option<Isn>> {
         let data = &self.nucleus.cluster.data;
         loop {
-            let entry = self.look(|view, _| data.next(view, file, cursor)).await?;
+            let entry = self.read_blocks(|view, _| data.next(view, file, cursor)).await?;
             let Some(entry) = entry.filter(|entry| cursor.covers(entry)) else { return Ok(None) };
-            // Whoever held the record until now may have deleted it, or changed its value.
+            // The previous holder may have deleted the record, or changed its value.
             let still_there = async |session: &mut Self| {
                 session.fetch(file, entry.isn).await?;
                 let key = session.record.key(cursor.field, file.kind(cursor.field));
@@ -181,7 +182,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
                 }
                 Ok(ahead)
             };
-            *cursor = self.look(step).await?;
+            *cursor = self.read_blocks(step).await?;
             isns.iter().copied().for_each(&mut each);
             if isns.len() < ENTRIES_A_STEP {
                 return Ok(());
@@ -215,7 +216,7 @@ impl<M: Machine, D: Data> Commands for Session<'_, M, D> {
             if hold {
                 return session.next_with_hold(file, cursor).await;
             }
-            let entry = session.look(|view, record| {
+            let entry = session.read_blocks(|view, record| {
                 let entry = data.next(view, file, cursor)?.filter(|entry| cursor.covers(entry));
                 if let Some(entry) = &entry {
                     let found = data.read_entry(view, file, entry, record)?;
@@ -238,7 +239,7 @@ impl<M: Machine, D: Data> Commands for Session<'_, M, D> {
     async fn next_value(&mut self, cursor: &mut Cursor) -> Reply<Option<u64>> {
         self.command(Code::L9, cursor.file, async |session| {
             let (data, file) = (&session.nucleus.cluster.data, session.file(cursor.file)?);
-            let first = session.look(|view, _| data.next(view, file, cursor)).await?;
+            let first = session.read_blocks(|view, _| data.next(view, file, cursor)).await?;
             let Some(first) = first.filter(|entry| cursor.covers(entry)) else { return Ok(None) };
             let mut rest = Cursor { end: Some(first.key.clone()), at: first, ..*cursor };
             let mut count = 1;

@@ -14,19 +14,19 @@ use slab::Slab;
 
 use crate::machine::Machine;
 
-/// A future's place in its executor. It is reused, so a future may be polled for no reason.
+/// A future's index in its executor. Indexes are reused, so a future can be polled spuriously.
 pub type FutureId = usize;
 
-/// Where any thread can say that a future is ready.
+/// The futures that other threads have woken, and the waker of the nucleus if it is asleep.
 #[derive(Default)]
-struct Doorbell {
-    rung: AtomicBool,
+struct WakeList {
+    pending: AtomicBool,
     woken: Mutex<(Vec<FutureId>, Option<Waker>)>,
 }
 
-struct Button(FutureId, Arc<Doorbell>);
+struct FutureWaker(FutureId, Arc<WakeList>);
 
-impl Wake for Button {
+impl Wake for FutureWaker {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }
@@ -34,7 +34,7 @@ impl Wake for Button {
     fn wake_by_ref(self: &Arc<Self>) {
         let mut woken = self.1.woken.lock();
         woken.0.push(self.0);
-        self.1.rung.store(true, Ordering::Release);
+        self.1.pending.store(true, Ordering::Release);
         let sleeper = woken.1.take();
         drop(woken);
         sleeper.into_iter().for_each(Waker::wake);
@@ -48,7 +48,7 @@ pub struct Scheduler {
     current: Cell<FutureId>,
     ready: RefCell<VecDeque<FutureId>>,
     timers: RefCell<BinaryHeap<Reverse<(u64, FutureId)>>>,
-    doorbell: Arc<Doorbell>,
+    wake_list: Arc<WakeList>,
 }
 
 impl Scheduler {
@@ -92,9 +92,9 @@ impl Scheduler {
     #[inline]
     pub fn next(&self) -> Option<FutureId> {
         let mut ready = self.ready.borrow_mut();
-        if self.doorbell.rung.load(Ordering::Acquire) {
-            let mut woken = self.doorbell.woken.lock();
-            self.doorbell.rung.store(false, Ordering::Relaxed);
+        if self.wake_list.pending.load(Ordering::Acquire) {
+            let mut woken = self.wake_list.woken.lock();
+            self.wake_list.pending.store(false, Ordering::Relaxed);
             ready.extend(woken.0.drain(..));
         }
         let mut timers = self.timers.borrow_mut();
@@ -109,8 +109,8 @@ impl Scheduler {
 
     /// Gives up the processor until there may be something to do.
     pub async fn idle(&self, machine: &impl Machine) {
-        let rung = poll_fn(|context| {
-            let mut woken = self.doorbell.woken.lock();
+        let pending = poll_fn(|context| {
+            let mut woken = self.wake_list.woken.lock();
             if !woken.0.is_empty() || !self.ready.borrow().is_empty() {
                 return Poll::Ready(());
             }
@@ -119,8 +119,8 @@ impl Scheduler {
         });
         let timer_ns = self.timers.borrow().peek().map(|timer| timer.0.0);
         match timer_ns {
-            Some(deadline_ns) => rung.or(machine.sleep_until(deadline_ns)).await,
-            None => rung.await,
+            Some(deadline_ns) => pending.or(machine.sleep_until(deadline_ns)).await,
+            None => pending.await,
         }
     }
 }
@@ -144,8 +144,8 @@ impl<'a> Executor<'a> {
     pub fn spawn(&mut self, future: impl Future<Output = ()> + 'a) {
         let place = self.futures.vacant_entry();
         self.scheduler.wake(place.key());
-        let button = Button(place.key(), Arc::clone(&self.scheduler.doorbell));
-        place.insert((Box::pin(future), Arc::new(button).into()));
+        let waker = FutureWaker(place.key(), Arc::clone(&self.scheduler.wake_list));
+        place.insert((Box::pin(future), Arc::new(waker).into()));
     }
 
     #[inline]

@@ -10,26 +10,26 @@ use super::session::Session;
 use crate::cluster::locks::{Grant, Locks, RecordId};
 use crate::cluster::roster::Mode;
 use crate::cluster::until;
-use crate::cluster::user::UserKind;
 use crate::data::Data;
-use crate::machine::{Account, Machine, Work};
+use crate::machine::{Account, Machine, Operation};
 use crate::metrics::State;
 use crate::response::{Reply, Response};
+use crate::user::UserKind;
 
 impl<M: Machine, D: Data> Session<'_, M, D> {
     pub fn with_locks<T>(&self, work: impl FnOnce(&mut Locks) -> T) -> T {
-        self.nucleus.cluster.machine.charge(Work::Lock);
+        self.nucleus.cluster.machine.charge(Operation::Lock);
         self.nucleus.latched(Account::LOCK, &self.nucleus.cluster.locks, work)
     }
 
     /// Puts a record in hold. Returns false if the user had it already.
     pub async fn hold(&mut self, record: RecordId) -> Reply<bool> {
-        if self.seat.holds.contains_key(&record) {
+        if self.context.holds.contains_key(&record) {
             return Ok(false);
         }
         loop {
             self.check_may_hold()?;
-            let (user, first) = (&self.user, self.seat.holds.is_empty());
+            let (user, first) = (&self.user, self.context.holds.is_empty());
             let grant =
                 self.with_locks(|locks| locks.request(user.number, record, first, user.waker()));
             if grant == Err(Response::Deadlock) {
@@ -43,7 +43,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
                 Grant::Queued => Box::pin(self.wait_for_record(record)).await?,
                 Grant::Paused => Box::pin(self.wait_for_syncc()).await?,
             }
-            if self.seat.holds.contains_key(&record) {
+            if self.context.holds.contains_key(&record) {
                 return Ok(true);
             }
         }
@@ -51,13 +51,13 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
 
     fn check_may_hold(&self) -> Reply<()> {
         let nucleus = self.nucleus;
-        if self.seat.kind == UserKind::Access {
+        if self.context.kind == UserKind::Access {
             Err(Response::AccessOnly)
         } else if nucleus.config.borrow().read_only {
             Err(Response::ReadOnly)
         } else if self.internal {
             Ok(())
-        } else if self.seat.holds.len() >= nucleus.limits.get().nisnhq as usize {
+        } else if self.context.holds.len() >= nucleus.limits.get().nisnhq as usize {
             Err(Response::UserHoldLimit)
         } else if nucleus.counters().pools.nh.is_full() {
             Err(Response::HoldQueueFull)
@@ -67,51 +67,52 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
     }
 
     fn note_held(&mut self, record: RecordId) {
-        if self.seat.holds.is_empty() {
+        if self.context.holds.is_empty() {
             self.user.first_hold_ns.set(self.nucleus.scheduler.now_ns());
         }
-        self.seat.holds.insert(record, false);
+        self.context.holds.insert(record, false);
         self.user.held.add(1);
         self.nucleus.counters().work.holds.add(1);
     }
 
     async fn wait_for_record(&mut self, record: RecordId) -> Reply<()> {
         let (nucleus, user, nh) =
-            (self.nucleus, self.seat.number, &self.nucleus.counters().pools.nh);
+            (self.nucleus, self.context.number, &self.nucleus.counters().pools.nh);
         let is_waiting =
             || nucleus.latched(Account::LOCK, &nucleus.cluster.locks, |it| it.is_waiting(user));
         nh.take(1);
         let granted = poll_fn(|_| if is_waiting() { Poll::Pending } else { Poll::Ready(()) });
-        let outcome = self.stand_aside(granted).await;
+        let outcome = self.wait_without_thread(granted).await;
         let withdrawn = outcome.is_err() && self.with_locks(|locks| locks.withdraw(user));
         if withdrawn {
             nh.give(1)
         } else {
             self.note_held(record)
         }
-        self.come_back(outcome).await
+        self.regain_thread(outcome).await
     }
 
     async fn wait_for_syncc(&mut self) -> Reply<()> {
         let cluster = self.nucleus.cluster;
-        let resumed = until(&cluster.news, || (!cluster.locks.lock().paused).then_some(()));
-        let outcome = self.stand_aside(resumed).await;
-        self.come_back(outcome).await
+        let resumed =
+            until(&cluster.state_changed, || (!cluster.locks.lock().paused).then_some(()));
+        let outcome = self.wait_without_thread(resumed).await;
+        self.regain_thread(outcome).await
     }
 
     /// Waits without a thread, until `event` or an interruption.
-    async fn stand_aside(&mut self, event: impl Future<Output = ()>) -> Reply<()> {
+    async fn wait_without_thread(&mut self, event: impl Future<Output = ()>) -> Reply<()> {
         let (counters, interruption) = (self.nucleus.counters(), self.watch(false));
         counters.work.hold_waits.add(1);
         counters.waiting_for_hold.take(1);
-        self.throw_back();
+        self.give_up_thread();
         let outcome = self.wait(State::Hold, event.map(Ok).or(interruption.map(Err))).await;
         counters.waiting_for_hold.give(1);
         outcome
     }
 
-    /// Gets a thread again, to go on or to answer the interruption.
-    async fn come_back(&mut self, mut outcome: Reply<()>) -> Reply<()> {
+    /// Queues for a thread again after a wait for a record, and returns the outcome of that wait.
+    async fn regain_thread(&mut self, mut outcome: Reply<()>) -> Reply<()> {
         if let Err(why @ (Response::SessionStopped | Response::TransactionTimeout)) = outcome {
             self.expire(why).await;
             outcome = Err(Response::StoppedWhileWaiting);
@@ -121,27 +122,27 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
             // The nucleus that takes the command over must still tell of any backout.
             return Err(Response::NucleusDown);
         }
-        self.seat.pending = None;
+        self.context.pending = None;
         outcome
     }
 
     pub fn release(&mut self, record: RecordId) {
-        self.seat.holds.remove(&record);
-        self.user.held.set(self.seat.holds.len() as u64);
+        self.context.holds.remove(&record);
+        self.user.held.set(self.context.holds.len() as u64);
         self.nucleus.counters().pools.nh.give(1);
         self.with_locks(|locks| locks.release(record)).into_iter().for_each(Waker::wake);
     }
 
     pub fn release_all(&mut self) {
-        if self.seat.holds.is_empty() {
+        if self.context.holds.is_empty() {
             return;
         }
-        let holds = self.seat.holds.keys();
+        let holds = self.context.holds.keys();
         let successors: Vec<_> =
             self.with_locks(|locks| holds.filter_map(|&it| locks.release(it)).collect());
         successors.into_iter().for_each(Waker::wake);
-        self.nucleus.counters().pools.nh.give(self.seat.holds.len() as u64);
-        self.seat.holds.clear();
+        self.nucleus.counters().pools.nh.give(self.context.holds.len() as u64);
+        self.context.holds.clear();
         self.user.held.set(0);
     }
 }

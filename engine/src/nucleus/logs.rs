@@ -13,7 +13,7 @@ use crate::cluster::flush::Reason;
 use crate::data::{Change, Data};
 use crate::error::Result;
 use crate::machine::{Account, Machine};
-use crate::metrics::console::Topic;
+use crate::metrics::messages::MessageKind;
 use crate::response::{Reply, Response};
 use crate::storage::disks::DataSet;
 use crate::storage::log::{Plog, encode_for_plog, encode_for_work, write_frame};
@@ -63,7 +63,7 @@ impl Log {
         encode(&mut group.bytes);
         group.waiters.push(scheduler.current());
         drop(groups);
-        self.rouse(scheduler);
+        self.wake_writer(scheduler);
         self.begun.get()
     }
 
@@ -78,11 +78,11 @@ impl Log {
     /// Lets the writer end once it has written everything.
     pub fn close(&self, scheduler: &Scheduler) {
         self.closed.set(true);
-        self.rouse(scheduler);
+        self.wake_writer(scheduler);
     }
 
-    /// Wakes the writer, if it is waiting and has something to see to.
-    pub fn rouse(&self, scheduler: &Scheduler) {
+    /// Wakes the writer if it is idle and has a group to write, or must end.
+    pub fn wake_writer(&self, scheduler: &Scheduler) {
         let wanted = self.closed.get() || !self.groups.borrow().is_empty();
         let writer = if wanted { self.idle_writer.take() } else { None };
         writer.into_iter().for_each(|writer| scheduler.wake(writer));
@@ -157,9 +157,14 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
                 *plog = Plog::open(&cluster.disks, self.index, (plog.index + 1) % count)?;
                 self.counters().rare.plog_switches.add(1);
                 let now_ns = cluster.full_size(self.scheduler.now_ns());
-                if wanted || cluster.console.is_due(now_ns, Topic::PLOG_SWITCH, MESSAGE_GAP_NS) {
-                    let why = if wanted { "FEOFPL" } else { "the last is full" };
-                    self.say(Topic::PLOG_SWITCH, format!("now logs to {}: {why}", plog.file.name));
+                if wanted
+                    || cluster.messages.is_due(now_ns, MessageKind::PLOG_SWITCH, MESSAGE_GAP_NS)
+                {
+                    let why = if wanted { "FEOFPL" } else { "the previous log is full" };
+                    self.emit(
+                        MessageKind::PLOG_SWITCH,
+                        format!("now logs to {}: {why}", plog.file.name),
+                    );
                 }
             }
             plog.write::<D>(group.epoch, &group.bytes, size_bytes).await
@@ -167,7 +172,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
         .await;
     }
 
-    /// Carries out any FEOFPL since the last call, by logging nothing to the next data set.
+    /// Carries out any FEOFPL since the last call, by writing an empty group to the next PLOG.
     pub fn switch_plog_if_wanted(&self, seen: &mut u64) {
         let wanted = self.cluster.plog_switches_wanted.load(Ordering::Relaxed);
         if std::mem::replace(seen, wanted) != wanted && self.limits.get().nplog > 0 {
@@ -176,8 +181,8 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
         }
     }
 
-    /// The next group to write. One that could still grow waits a little while the nucleus has
-    /// other commands to run, and most of its threads to run them on.
+    /// Returns the next group to write. A group that is not full waits a little for more commits
+    /// while other commands are queued and most threads are free.
     async fn next_group(&self, log: &Log) -> Option<Group> {
         let (scheduler, threads) = (&self.scheduler, &self.counters().pools.nt);
         let due_ns = || {

@@ -24,15 +24,17 @@ use futures_lite::future::yield_now;
 use parking_lot::Mutex;
 
 use crate::cluster::roster::Mode;
-use crate::cluster::user::Seat;
+use crate::cluster::user::UserContext;
 use crate::cluster::{Cluster, Member};
 use crate::config::{Config, NucleusConfig};
 use crate::data::Data;
 use crate::error::Result;
-use crate::machine::{Account, Class, Machine};
+use crate::machine::{Account, Machine};
 use crate::metrics::NucleusCounters;
-use crate::metrics::console::Topic;
+use crate::metrics::messages::MessageKind;
 use crate::storage::disks::DataSet;
+use crate::user::Class;
+use crate::workload::Application;
 use budget::Budget;
 use buffers::Buffers;
 use executor::{Executor, Scheduler};
@@ -45,11 +47,11 @@ const SLICE_NS: u64 = 2_000_000;
 const SPINS: usize = 200;
 
 /// The task of the nucleus with this index, from its start until it has ended for good.
-pub async fn run<M: Machine, D: Data>(cluster: Arc<Cluster<M, D>>, index: usize) {
+pub async fn run<M: Machine, D: Data + Application>(cluster: Arc<Cluster<M, D>>, index: usize) {
     loop {
         cluster.guard(Nucleus::new(&cluster, index).serve()).await;
         cluster.structure.lock().cache.disconnect(index);
-        if !cluster.discharge(index) {
+        if !cluster.unregister_nucleus(index) {
             return;
         }
     }
@@ -73,8 +75,8 @@ struct Nucleus<'a, M: Machine, D: Data> {
     mode: Cell<Mode>,
     /// How many built-in users of each class it is to serve.
     quotas: [Cell<u32>; Class::ALL.len()],
-    /// Users who have come, and have no future yet.
-    arrivals: RefCell<Vec<Seat>>,
+    /// Users who have arrived, and whose futures have not been spawned yet.
+    arrivals: RefCell<Vec<UserContext>>,
     /// Users who have come and not left, and how many of them are built-in ones.
     users: Cell<u32>,
     terminals: [Cell<u32>; Class::ALL.len()],
@@ -107,7 +109,10 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
         }
     }
 
-    async fn serve(self) -> Result<()> {
+    async fn serve(self) -> Result<()>
+    where
+        D: Application,
+    {
         let (machine, meter) = (&*self.cluster.machine, &self.member.meter);
         let mut executor = Executor::new(&self.scheduler);
         executor.spawn(self.supervise());
@@ -119,8 +124,8 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
             if let Some(future) = self.scheduler.next().or_else(|| self.queue.dispatch()) {
                 executor.poll(future);
                 meter.enter(Account::DISPATCH);
-                while let Some(seat) = self.arrivals.borrow_mut().pop() {
-                    executor.spawn(clients::serve(&self, seat));
+                while let Some(context) = self.arrivals.borrow_mut().pop() {
+                    executor.spawn(clients::serve(&self, context));
                 }
                 machine.spend(meter).await;
                 if now_ns < slice_ends_ns {
@@ -131,8 +136,8 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
                 self.queue.budget.return_credit();
                 // With the queue empty, no more commits are about to join those that have gathered.
                 if !self.queue.has_waiting() {
-                    self.work.rouse(&self.scheduler);
-                    self.plog.rouse(&self.scheduler);
+                    self.work.wake_writer(&self.scheduler);
+                    self.plog.wake_writer(&self.scheduler);
                 }
                 self.scheduler.idle(machine).await;
             }
@@ -161,10 +166,10 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
         &self.member.counters
     }
 
-    /// Says something about this nucleus, in a sentence that lacks its subject.
-    fn say(&self, topic: Topic, predicate: impl AsRef<str>) {
-        let text = format!("Nucleus {} {}", self.index + 1, predicate.as_ref());
-        self.cluster.say(topic, Some(self.index), text);
+    /// Logs a message that starts with "Nucleus N" and goes on with `rest`.
+    fn emit(&self, kind: MessageKind, rest: impl AsRef<str>) {
+        let text = format!("Nucleus {} {}", self.index + 1, rest.as_ref());
+        self.cluster.emit(kind, Some(self.index), text);
     }
 
     /// Runs `work` on a shared structure, booking the time to `account`.

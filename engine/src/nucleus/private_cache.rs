@@ -34,7 +34,7 @@ impl<'a, I> PrivateCache<'a, I> {
     pub fn take(&self, block: BlockId) -> Option<I> {
         let (area, gauge) = &self.0[block.container() as usize];
         let area = &mut area.borrow_mut();
-        // Looking marks its place as referenced, for when it comes back.
+        // `get` sets the frame's reference bit, which still applies if the block returns here.
         area.get(block)?;
         let image = area.invalidate(block);
         gauge.set(area.bytes());

@@ -24,14 +24,14 @@ pub struct Ticket {
     pub under_way: bool,
     /// It counts towards the run's number of commands.
     pub counted: bool,
-    /// Its job's, if it has one. Equals keep their order.
+    /// The rank of the user's job, if it has one. Commands of equal rank are served in order.
     pub rank: Rank,
 }
 
 pub struct CommandQueue<'a> {
     threads: &'a Gauge,
     busy: [Cell<u64>; 4],
-    /// Those under way, and the rest.
+    /// Two queues: commands of transactions under way, then commands that begin one.
     waiting: RefCell<[VecDeque<Ticket>; 2]>,
     granted: Cell<Option<(FutureId, Thread)>>,
     pub budget: Budget<'a>,

@@ -5,21 +5,21 @@ use std::sync::Arc;
 use std::task::{Poll, Waker};
 
 use super::Nucleus;
-use super::buffers::{Pin, Publication, Source};
+use super::buffers::{BlockSource, Pin, Publication};
 use super::queue::{Thread, Ticket};
 use crate::block::BlockId;
 use crate::cluster::ledger::Ledger;
 use crate::cluster::roster::Mode;
-use crate::cluster::user::{Seat, User};
+use crate::cluster::user::{User, UserContext};
 use crate::data::{Data, FileNo, Record};
-use crate::machine::{Account, Job, Machine, Policy, Rank, Work};
+use crate::machine::{Account, Job, Machine, Operation, Policy, Rank};
 use crate::metrics::{Activity, Code, METERED, SlowCommand, State};
 use crate::pool::{Miss, Step, View};
 use crate::response::{Reply, Response};
 
 pub struct Session<'a, M: Machine, D: Data> {
     pub nucleus: &'a Nucleus<'a, M, D>,
-    pub seat: Seat,
+    pub context: UserContext,
     pub user: Arc<User>,
     /// Only under the `mixed` workload.
     pub job: Option<Arc<Job>>,
@@ -30,7 +30,7 @@ pub struct Session<'a, M: Machine, D: Data> {
     /// What the open transaction will write to WORK.
     pub log_bytes: u64,
     /// The next command begins a piece of work, and so queues behind those that are waiting.
-    pub fresh: bool,
+    pub begins_work: bool,
     /// The commands are the engine's own: they are not counted as users', nor bound by their limits.
     pub internal: bool,
     activity: Activity,
@@ -42,25 +42,25 @@ pub struct Session<'a, M: Machine, D: Data> {
 }
 
 impl<'a, M: Machine, D: Data> Session<'a, M, D> {
-    pub fn new(nucleus: &'a Nucleus<'a, M, D>, seat: Seat, waker: Waker) -> Self {
-        let user = Arc::new(User::new(seat.number, seat.kind, waker));
-        nucleus.counters().pools.nh.take(seat.holds.len() as u64);
+    pub fn new(nucleus: &'a Nucleus<'a, M, D>, context: UserContext, waker: Waker) -> Self {
+        let user = Arc::new(User::new(context.number, context.kind, waker));
+        nucleus.counters().pools.nh.take(context.holds.len() as u64);
         Self {
             nucleus,
             registration: nucleus.member.users.lock().insert(Arc::clone(&user)),
             activity: Activity {
-                user: seat.number,
+                user: context.number,
                 code: Code::OP,
                 file: Activity::NO_FILE,
                 state: State::Idle,
             },
-            seat,
+            context,
             user,
             job: None,
             commands: 0,
             record: Record::default(),
             log_bytes: 0,
-            fresh: true,
+            begins_work: true,
             internal: false,
             thread: None,
             started_ns: 0,
@@ -70,13 +70,13 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     }
 
     /// Leaves the nucleus, with whatever it still holds.
-    pub fn into_seat(mut self) -> Seat {
+    pub fn into_context(mut self) -> UserContext {
         let nucleus = self.nucleus;
         self.set_open(false);
-        nucleus.counters().pools.nh.give(self.seat.holds.len() as u64);
+        nucleus.counters().pools.nh.give(self.context.holds.len() as u64);
         nucleus.member.users.lock().remove(self.registration);
         nucleus.users.update(|users| users - 1);
-        self.seat
+        self.context
     }
 
     pub fn is_open(&self) -> bool {
@@ -90,7 +90,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         self.user.open.set(open.into());
     }
 
-    /// Waits until the session cannot go on as it is. It must be woken to notice.
+    /// Resolves to the session's next [`Nucleus::interruption`]. It checks only when it is woken.
     pub fn watch(&self, idle: bool) -> impl Future<Output = Response> + use<'a, M, D> {
         let (nucleus, user) = (self.nucleus, Arc::clone(&self.user));
         poll_fn(move |_| nucleus.interruption(&user, idle).map_or(Poll::Pending, Poll::Ready))
@@ -107,7 +107,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         if !self.admit(code, file)? {
             Box::pin(self.queue_and_check()).await;
         }
-        let reply = match self.obstacle() {
+        let reply = match self.pending_response() {
             None => body(self).await,
             Some(response) => Err(response),
         };
@@ -127,9 +127,9 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         (self.activity.code, self.activity.file) = (code, file);
         self.started_ns = nucleus.scheduler.now_ns();
         self.longest_wait = (0, State::Cpu);
-        if !self.fresh {
+        if !self.begins_work {
             self.thread = nucleus.queue.take_thread(!self.internal);
-            self.show(State::Cpu);
+            self.publish_state(State::Cpu);
         }
         Ok(self.thread.is_some())
     }
@@ -145,10 +145,10 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     /// Waits in the command queue for a thread.
     pub async fn queue(&mut self) {
         let (queue, future) = (&self.nucleus.queue, self.nucleus.scheduler.current());
-        let under_way = !std::mem::take(&mut self.fresh) || !self.seat.holds.is_empty();
+        let under_way = !std::mem::take(&mut self.begins_work) || !self.context.holds.is_empty();
         let ticket = Ticket { future, under_way, counted: !self.internal, rank: self.rank() };
         self.thread = Some(self.wait(State::Queued, queue.wait_for_thread(ticket)).await);
-        self.show(State::Cpu);
+        self.publish_state(State::Cpu);
     }
 
     fn rank(&self) -> Rank {
@@ -159,7 +159,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     }
 
     /// Gives up the thread, but not the place in the command queue.
-    pub fn throw_back(&mut self) {
+    pub fn give_up_thread(&mut self) {
         if !self.internal {
             self.nucleus.queue.budget.refund();
         }
@@ -167,18 +167,18 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     }
 
     #[inline]
-    fn obstacle(&mut self) -> Option<Response> {
+    fn pending_response(&mut self) -> Option<Response> {
         if self.nucleus.mode.get() >= Mode::Halting {
             return Some(Response::NucleusDown);
         }
-        self.seat.pending.take()
+        self.context.pending.take()
     }
 
     #[inline]
     fn finish(&mut self, refusal: Option<Response>) {
         let (nucleus, counters) = (self.nucleus, self.nucleus.counters());
         self.commands += 1;
-        nucleus.cluster.machine.charge(Work::Command { queued: counters.pools.nc.used() });
+        nucleus.cluster.machine.charge(Operation::Command { queued: counters.pools.nc.used() });
         if let Some(thread) = self.thread {
             if self.internal {
                 counters.rare.internal_commands.add(1);
@@ -204,7 +204,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     #[inline]
     fn free_thread(&mut self) {
         self.unpin();
-        self.show(State::Idle);
+        self.publish_state(State::Idle);
         if let Some(thread) = self.thread.take() {
             self.nucleus.queue.free_thread(thread);
         }
@@ -212,7 +212,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
 
     /// Publishes what the user and its thread are doing, and where processor time is going.
     #[inline]
-    pub fn show(&mut self, state: State) {
+    pub fn publish_state(&mut self, state: State) {
         let (member, word) = (self.nucleus.member, Activity { state, ..self.activity }.pack());
         self.user.activity.set(word);
         if METERED {
@@ -229,7 +229,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     pub async fn wait<T>(&mut self, state: State, event: impl Future<Output = T>) -> T {
         let (scheduler, counters) = (&self.nucleus.scheduler, self.nucleus.counters());
         let since_ns = scheduler.now_ns();
-        self.show(state);
+        self.publish_state(state);
         self.nucleus.member.meter.enter(Account::DISPATCH);
         let value = event.await;
         let waited_ns = scheduler.now_ns() - since_ns;
@@ -242,13 +242,13 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         if waited_ns > self.longest_wait.0 {
             self.longest_wait = (waited_ns, state);
         }
-        self.show(State::Cpu);
+        self.publish_state(State::Cpu);
         value
     }
 
     /// Attempts `step` until the pool has every block that it needs.
     #[inline]
-    pub async fn look<T>(
+    pub async fn read_blocks<T>(
         &mut self,
         mut step: impl FnMut(&mut View<D::Image>, &mut Record) -> Step<T>,
     ) -> Reply<T> {
@@ -256,17 +256,17 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
             match self.nucleus.attempt(|view| step(view, &mut self.record)) {
                 Ok(value) => return Ok(value),
                 Err(Miss(block)) => match self.nucleus.request(block) {
-                    Source::Memory(pin) => self.pins.push(pin),
+                    BlockSource::Memory(pin) => self.pins.push(pin),
                     source => Box::pin(self.wait_for_block(block, source)).await?,
                 },
             }
         }
     }
 
-    async fn wait_for_block(&mut self, block: BlockId, source: Source) -> Reply<()> {
+    async fn wait_for_block(&mut self, block: BlockId, source: BlockSource) -> Reply<()> {
         let nucleus = self.nucleus;
-        if let Source::Colleague = source {
-            self.wait(State::Read, nucleus.colleague_has_read(block)).await;
+        if let BlockSource::OtherThread = source {
+            self.wait(State::Read, nucleus.wait_for_other_reader(block)).await;
             return Ok(());
         }
         self.pins.push(Pin::shared(block));
@@ -296,7 +296,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         let (nucleus, counters) = (self.nucleus, self.nucleus.counters());
         let mut found_full = false;
         loop {
-            let value = self.look(|view, _| step(view)).await??;
+            let value = self.read_blocks(|view, _| step(view)).await??;
             match nucleus.publish(|ledger| note(ledger, value))? {
                 Publication::Done(blocks) => {
                     if let Some(thread) = self.thread {
@@ -311,7 +311,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
                     }
                     let cluster = nucleus.cluster;
                     let opening = cluster.flush_progress(|| {
-                        cluster.flusher.openings.get() != seen
+                        cluster.flusher.room_generation.get() != seen
                             && cluster.structure.lock().cache.may_have_room()
                     });
                     Box::pin(self.wait(state, opening)).await?;

@@ -1,5 +1,5 @@
-//! A nucleus's own housekeeping: following the settings, taking in users, watching time limits and
-//! reporting trouble.
+//! The supervisor of a nucleus. It applies new settings, takes in users, enforces time limits and
+//! reports refusals and structure-full events.
 
 use std::sync::Arc;
 
@@ -7,12 +7,13 @@ use futures_lite::FutureExt;
 
 use super::Nucleus;
 use crate::cluster::roster::Mode;
-use crate::cluster::user::{Limit, Seat, User};
+use crate::cluster::user::{Limit, User, UserContext};
 use crate::data::Data;
-use crate::machine::{Account, Class, Machine};
-use crate::metrics::console::{Topic, plural};
+use crate::machine::{Account, Machine};
+use crate::metrics::messages::{MessageKind, plural};
 use crate::metrics::{Activity, State};
 use crate::response::Response;
+use crate::user::Class;
 
 const ROUND_NS: u64 = 200_000_000;
 const REPORT_GAP_NS: u64 = 5_000_000_000;
@@ -34,9 +35,9 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         let mut round_ns = 0;
         self.resize();
         let with = if self.limits.get().nplog == 0 { "without" } else { "with" };
-        self.say(Topic::NUCLEUS_ACTIVE, format!("is active, {with} a protection log"));
+        self.emit(MessageKind::NUCLEUS_ACTIVE, format!("is active, {with} a protection log"));
         loop {
-            let news = self.cluster.news.listen();
+            let state_changed = self.cluster.state_changed.listen();
             self.member.meter.enter(Account::DISPATCH);
             self.follow_cluster();
             self.switch_plog_if_wanted(&mut plog_switches);
@@ -52,15 +53,15 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
                     self.report(&mut reported);
                 }
             }
-            news.or(self.scheduler.sleep_until(|| Some(round_ns))).await;
+            state_changed.or(self.scheduler.sleep_until(|| Some(round_ns))).await;
         }
         self.report(&mut reported);
         self.work.close(&self.scheduler);
         self.plog.close(&self.scheduler);
         match self.mode.get() {
             Mode::Cancelled if self.cluster.failure().is_some() => {}
-            Mode::Cancelled => self.say(Topic::NUCLEUS_CANCELLED, "was cancelled"),
-            _ => self.say(Topic::NUCLEUS_ENDED, "has ended"),
+            Mode::Cancelled => self.emit(MessageKind::NUCLEUS_CANCELLED, "was cancelled"),
+            _ => self.emit(MessageKind::NUCLEUS_ENDED, "has ended"),
         }
     }
 
@@ -69,8 +70,8 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         let mut roster = self.cluster.roster.lock();
         let mode = roster.mode(self.index).unwrap_or(Mode::Active);
         let mut arrivals = roster.arrivals(self.index);
-        for seat in arrivals.iter().filter(|seat| seat.line.is_none()) {
-            self.terminals[Class::of(seat.number) as usize].update(|terminals| terminals + 1);
+        for context in arrivals.iter().filter(|context| context.connection.is_none()) {
+            self.terminals[Class::of(context.number) as usize].update(|terminals| terminals + 1);
         }
         let mut fewer_wanted = false;
         for class in Class::ALL {
@@ -82,16 +83,16 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
                 && let Some(workload) = config.workload
                 && let Some(number) = roster.take_terminal(class, users)
             {
-                arrivals.push(Seat::new(number, workload.mix.user_kind(), None));
+                arrivals.push(UserContext::new(number, workload.mix.user_kind(), None));
                 terminals.update(|terminals| terminals + 1);
             }
         }
         drop(roster);
 
-        let orphans = arrivals.iter().filter(|seat| !seat.holds.is_empty()).count();
+        let orphans = arrivals.iter().filter(|context| !context.holds.is_empty()).count();
         if orphans > 0 && mode != Mode::Cancelled {
             let what = plural(orphans, "open transaction");
-            self.say(Topic::TAKEOVER, format!("is backing out {what} of a failed nucleus"));
+            self.emit(MessageKind::TAKEOVER, format!("is backing out {what} of a failed nucleus"));
         }
         self.users.update(|users| users + arrivals.len() as u32);
         self.arrivals.borrow_mut().extend(arrivals.into_iter().rev());
@@ -108,7 +109,7 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         }
     }
 
-    /// What is in use beyond a smaller size is not taken away. It is just not handed out again.
+    /// Applies new sizes. When a pool shrinks, what is in use stays in use until it is released.
     fn resize(&self) {
         let limits =
             self.config.borrow().nuclei.get(self.index).copied().unwrap_or(self.limits.get());
@@ -120,8 +121,8 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         self.cluster.flusher.progress.notify(usize::MAX);
     }
 
-    /// Why a session cannot go on as it is: its nucleus is stopping, the operator has stopped it,
-    /// or it has run past a time limit.
+    /// Returns a response if the session must be interrupted: its nucleus is stopping, the operator
+    /// has stopped it, or it has passed a time limit.
     pub fn interruption(&self, user: &User, idle: bool) -> Option<Response> {
         let now_ns = self.scheduler.now_ns();
         // After a failure nothing can be backed out, so no time limit could ever be settled.
@@ -151,21 +152,23 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
     }
 
     fn report(&self, reported: &mut Reported) {
-        for (topic, predicate) in self.trouble_since(reported) {
-            self.say(topic, predicate);
+        for (kind, rest) in self.trouble_since(reported) {
+            self.emit(kind, rest);
             reported.quiet_until_ns =
                 self.cluster.full_size(self.scheduler.now_ns()) + REPORT_GAP_NS;
         }
     }
 
-    fn trouble_since(&self, reported: &mut Reported) -> Vec<(Topic, String)> {
+    fn trouble_since(&self, reported: &mut Reported) -> Vec<(MessageKind, String)> {
         let (counters, mut trouble) = (self.counters(), Vec::new());
         let growth = |seen: &mut u64, now: u64| now - std::mem::replace(seen, now);
         let full = growth(&mut reported.structure_full, counters.work.structure_full.get());
         if full > 0 {
             let writes = plural(full, "write");
-            let text = format!("found the cache structure full: {writes} had to wait for a flush");
-            trouble.push((Topic::STRUCTURE_FULL, text));
+            let text = format!(
+                "found the shared cache full (structure full): {writes} waited for a flush"
+            );
+            trouble.push((MessageKind::STRUCTURE_FULL, text));
         }
         for (&response, seen) in Response::ALL.iter().zip(&mut reported.responses) {
             let count = growth(seen, counters.responses[response as usize].get());
@@ -175,7 +178,7 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
                     if parameter.is_empty() { String::new() } else { format!("; see {parameter}") };
                 let commands = plural(self.cluster.full_size(count), "command");
                 let text = format!("gave response {code}/{subcode} to {commands}: {response}{see}");
-                trouble.push((Topic::RESPONSES, text));
+                trouble.push((MessageKind::RESPONSES, text));
             }
         }
         trouble

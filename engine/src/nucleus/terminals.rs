@@ -6,21 +6,22 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use super::session::Session;
-use crate::commands::Commands;
 use crate::config::{Mix, WorkloadConfig};
 use crate::data::Data;
-use crate::machine::{Class, Machine, Phase, Turn};
+use crate::machine::{Machine, Phase, UserWork};
+use crate::protocol::commands::Commands;
 use crate::response::{Reply, Response};
-use crate::workload::Terminal;
+use crate::user::Class;
+use crate::workload::{Application, Terminal};
 
 /// The mean pause of a terminal after a refusal that will not go away at once.
 const RETRY_NS: u64 = 500_000_000;
-/// The same when it still holds records, and must get its BT through.
+/// The mean pause after a refusal if the user still holds records, and must retry its BT.
 const HASTY_RETRY_NS: u64 = 2_000_000;
 
-impl<M: Machine, D: Data> Session<'_, M, D> {
+impl<M: Machine, D: Data + Application> Session<'_, M, D> {
     pub async fn serve_terminal(&mut self) {
-        let (nucleus, kind, number) = (self.nucleus, self.seat.kind, self.seat.number);
+        let (nucleus, kind, number) = (self.nucleus, self.context.kind, self.context.number);
         let (cluster, class) = (nucleus.cluster, Class::of(number));
         let (terminals, quota) =
             (&nucleus.terminals[class as usize], &nucleus.quotas[class as usize]);
@@ -48,7 +49,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
         let settle = |used_ns| booking.take().map(|own| cluster.pace.lock().settle(own, used_ns));
         loop {
             let (since_ns, share) = (nucleus.scheduler.now_ns(), terminal.pause_share());
-            let holding = !self.seat.holds.is_empty();
+            let holding = !self.context.holds.is_empty();
             // The settings are looked up at each waking, so new ones take effect at once.
             let pause = nucleus.scheduler.sleep_until(|| {
                 let think_ns = match workload().filter(|_| !holding) {
@@ -68,13 +69,13 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
             let (cpu_before_ns, given) = (job.as_ref().map(|job| job.cpu_ns.get()), self.commands);
             let (reply, served_ns) = self.transact(&mut terminal, &workload).await;
             least_pause_ns = match reply {
-                Err(_) if !self.seat.holds.is_empty() => HASTY_RETRY_NS,
+                Err(_) if !self.context.holds.is_empty() => HASTY_RETRY_NS,
                 Err(response) if response.codes().0 != 9 && response != Response::Deadlock => {
                     RETRY_NS
                 }
                 _ => 0,
             };
-            let logic = cluster.machine.run_logic(|| Turn {
+            let logic = cluster.machine.run_logic(|| UserWork {
                 place: nucleus.index,
                 commands: self.commands - given,
                 served_ns,
@@ -96,7 +97,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
         }
         settle(0);
         terminals.update(|terminals| terminals - 1);
-        if self.is_open() && self.seat.holds.is_empty() {
+        if self.is_open() && self.context.holds.is_empty() {
             // Refused or not, the session ends here.
             self.close().await.ok();
         }
@@ -115,11 +116,11 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
             if !self.is_open() {
                 reply = self.open().await;
             }
-            if reply.is_ok() && self.seat.holds.is_empty() {
+            if reply.is_ok() && self.context.holds.is_empty() {
                 reply = cluster.data.transact(terminal, self, workload).await;
                 self.internal = false;
             }
-            if !self.seat.holds.is_empty() {
+            if !self.context.holds.is_empty() {
                 reply = self.backout().await.and(reply);
             }
             reply

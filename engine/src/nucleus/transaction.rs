@@ -19,7 +19,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
         isn: Isn,
         edit: impl Fn(Option<&Record>) -> Reply<Option<Record>>,
     ) -> Reply<()> {
-        let (data, user, mut size_bytes) = (&self.nucleus.cluster.data, self.seat.number, 0);
+        let (data, user, mut size_bytes) = (&self.nucleus.cluster.data, self.context.number, 0);
         if self.nucleus.config.borrow().read_only {
             return Err(Response::ReadOnly);
         }
@@ -29,7 +29,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
                 Ok(after) => change.after = after,
                 Err(response) => return Ok(Err(response)),
             }
-            if let Some(response) = objection(data, view, file, &change)? {
+            if let Some(response) = check_change(data, view, file, &change)? {
                 return Ok(Err(response));
             }
             data.write(view, file, &change)?;
@@ -40,7 +40,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
             ledger.record(user, file, change)
         })
         .await?;
-        self.seat.holds.insert(RecordId { file: file.number, isn }, true);
+        self.context.holds.insert(RecordId { file: file.number, isn }, true);
         self.log_bytes += size_bytes + CHANGE_OVERHEAD_BYTES;
         if self.log_bytes > self.nucleus.counters().pools.lp.size() / 2 {
             Box::pin(self.back_out()).await?;
@@ -62,7 +62,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
     }
 
     async fn log_transaction(&mut self) -> Reply<()> {
-        let (nucleus, user) = (self.nucleus, self.seat.number);
+        let (nucleus, user) = (self.nucleus, self.context.number);
         if !nucleus.work_has_room() {
             let room = nucleus.cluster.flush_progress(|| nucleus.work_has_room());
             self.wait(State::Flush, room).await?;
@@ -80,8 +80,8 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
     /// Undoes the transaction, last change first. Nothing is logged: a restart undoes whatever a
     /// checkpoint shows as open.
     pub async fn back_out(&mut self) -> Reply<()> {
-        let (nucleus, cluster, user) = (self.nucleus, self.nucleus.cluster, self.seat.number);
-        if self.seat.holds.is_empty() {
+        let (nucleus, cluster, user) = (self.nucleus, self.nucleus.cluster, self.context.number);
+        if self.context.holds.is_empty() {
             return Ok(());
         }
         if cluster.failure().is_some() {
@@ -110,10 +110,10 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
         Ok(())
     }
 
-    /// Backs out on the nucleus's own authority. The user's next command is answered `response`.
+    /// Backs out a transaction that the user did not ask to end. Its next command gets `response`.
     pub async fn expire(&mut self, response: Response) {
         let backed_out = Box::pin(self.back_out()).await;
-        self.seat.pending = Some(backed_out.err().unwrap_or(response));
+        self.context.pending = Some(backed_out.err().unwrap_or(response));
         if response == Response::SessionStopped {
             self.close_session();
         }
@@ -121,14 +121,14 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
 
     pub fn close_session(&mut self) {
         self.set_open(false);
-        if !self.seat.exclusive_files.is_empty() {
-            self.with_locks(|locks| locks.release_files(self.seat.number));
+        if !self.context.exclusive_files.is_empty() {
+            self.with_locks(|locks| locks.release_files(self.context.number));
         }
     }
 }
 
 /// Why a change cannot be made, if there is a reason.
-fn objection<D: Data>(
+fn check_change<D: Data>(
     data: &D,
     view: &mut View<D::Image>,
     file: &File,

@@ -70,7 +70,7 @@ impl<M: Machine> DataSet<M> {
     pub async fn write(&self, extents: Vec<Extent>, sync: bool) -> Result<()> {
         let bytes = extents.iter().map(|(_, bytes)| bytes.size_bytes()).sum();
         let end = extents.iter().map(|(offset, bytes)| offset + bytes.size_bytes() as u64).max();
-        // What has no contents makes nothing larger.
+        // A model's buffers have no contents, and do not make a file grow.
         let grows = extents.iter().any(|(_, bytes)| !bytes.is_empty());
         let (requests, write) = (extents.len(), self.machine.write(&self.file, extents, sync));
         let result = self.timed(|traffic| &mut traffic.writes, requests, bytes, write).await;
@@ -281,7 +281,7 @@ pub fn pack<D: Data>(
     let device = data.device();
     let size_bytes = blocks.iter().map(|(block, _)| device.slot_bytes(*block)).sum();
     if !D::HAS_BYTES {
-        return Buffer::hollow(size_bytes);
+        return Buffer::size_only(size_bytes);
     }
     let mut buffer = Buffer::new(size_bytes);
     let mut rest = &mut buffer[..];

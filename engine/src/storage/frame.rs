@@ -1,4 +1,4 @@
-//! A run of sectors that is written in one go, and can tell whether all of it arrived.
+//! Frames: runs of sectors that are written together, with a checksum that reveals a torn write.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -27,10 +27,10 @@ impl<'a> Frame<'a> {
         buffer
     }
 
-    /// What a log takes: the same, or for data without bytes only its size.
+    /// Encodes the frame for a log. For a model it returns a buffer that has only the size.
     pub fn for_log<D: Data>(&self, offset: u64) -> Buffer {
         let size_bytes = (HEADER_BYTES + self.payload.len()).next_multiple_of(SECTOR_BYTES);
-        if D::HAS_BYTES { self.encode(offset) } else { Buffer::hollow(size_bytes) }
+        if D::HAS_BYTES { self.encode(offset) } else { Buffer::size_only(size_bytes) }
     }
 
     /// The epoch that the bytes claim, unchecked.

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::machine::Machine;
 use crate::pool::{Draft, Miss, Pool, Step, View};
 
-/// How blocks are written when there is nobody to leave the disks to.
+/// Flush settings for loading and recovery, when no user competes for the disks.
 pub const FULL_SPEED: FlushConfig = FlushConfig { lfiop_bytes: 0, fmxio: 8, asytvs: true };
 const PARALLEL_READS: usize = 32;
 

@@ -4,15 +4,16 @@ pub mod invariants;
 mod pace;
 pub mod population;
 pub mod schema;
+mod script;
 mod transactions;
 
 use fastrand::Rng;
 
-use crate::cluster::UserNo;
-use crate::commands::Commands;
 use crate::config::{Mix, WorkloadConfig};
 use crate::data::records::Records;
+use crate::protocol::commands::Commands;
 use crate::response::Reply;
+use crate::user::UserNo;
 use transactions::Clerk;
 
 pub use pace::Pace;
@@ -42,7 +43,7 @@ impl Application for Records {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Transaction {
+pub enum TransactionKind {
     OrderStatus,
     StockLevel,
     Payment,
@@ -51,7 +52,7 @@ pub enum Transaction {
     Card,
 }
 
-impl Transaction {
+impl TransactionKind {
     pub fn updates(self, mix: Mix) -> bool {
         mix != Mix::ReadOnly && !matches!(self, Self::OrderStatus | Self::StockLevel)
     }
@@ -60,8 +61,8 @@ impl Transaction {
 /// How many of 1,000 transactions are of each kind, chosen to give the published shares of A1/N1
 /// and ET/BT: 5.2% and 5.9%, or 19.8% and 4.7%. Deliveries outnumber new orders, so that the
 /// backlog stays short.
-fn weights(mix: Mix) -> [(Transaction, u32); 6] {
-    use Transaction::*;
+fn weights(mix: Mix) -> [(TransactionKind, u32); 6] {
+    use TransactionKind::*;
     let [status, level, payment, delivery, new, card] = match mix {
         Mix::Update | Mix::ReadOnly | Mix::Mixed => [702, 152, 86, 35, 25, 0],
         Mix::UpdateHeavy => [5, 190, 610, 113, 82, 0],
@@ -100,7 +101,7 @@ impl Terminal {
         config.hot_pct > 0.0 && self.rng.f64() * 100.0 < config.hot_pct
     }
 
-    pub fn draw(&mut self, mix: Mix) -> Transaction {
+    pub fn draw(&mut self, mix: Mix) -> TransactionKind {
         let mut lot = self.rng.u32(0..1000);
         let drawn =
             |(_, weight): &(_, u32)| lot.checked_sub(*weight).map(|rest| lot = rest).is_none();
@@ -110,7 +111,7 @@ impl Terminal {
     /// After a refusal the caller backs out.
     pub async fn run(
         &mut self,
-        transaction: Transaction,
+        transaction: TransactionKind,
         session: &mut impl Commands,
         config: &WorkloadConfig,
     ) -> Reply<()> {
@@ -121,12 +122,12 @@ impl Terminal {
         let mut clerk = Clerk { session, rng, warehouse, district, updates };
         // Boxed, so that a user who is thinking takes little memory.
         match transaction {
-            Transaction::OrderStatus => Box::pin(clerk.order_status()).await,
-            Transaction::StockLevel => Box::pin(clerk.stock_level()).await,
-            Transaction::Payment => Box::pin(clerk.payment()).await,
-            Transaction::Delivery => Box::pin(clerk.delivery()).await,
-            Transaction::NewOrder => Box::pin(clerk.new_order()).await,
-            Transaction::Card => Box::pin(clerk.card()).await,
+            TransactionKind::OrderStatus => Box::pin(clerk.order_status()).await,
+            TransactionKind::StockLevel => Box::pin(clerk.stock_level()).await,
+            TransactionKind::Payment => Box::pin(clerk.payment()).await,
+            TransactionKind::Delivery => Box::pin(clerk.delivery()).await,
+            TransactionKind::NewOrder => Box::pin(clerk.new_order()).await,
+            TransactionKind::Card => Box::pin(clerk.card()).await,
         }
     }
 }

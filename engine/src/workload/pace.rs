@@ -1,10 +1,10 @@
-//! When the users of the `mixed` workload begin their transactions, if they are to ask for a steady
-//! share of the processors however slowly they are answered.
+//! Paces the users of the `mixed` workload, so that they ask for a steady share of the processors
+//! however slowly they are answered.
 //!
 //! Demand accrues at that share. A user books the processor time that it expects to need, and
 //! starts once demand has caught up with the bookings before its own.
 
-/// The most demand that is saved up while the users cannot keep pace, in time at that demand.
+/// When the users fall behind, the demand of at most this much time is carried forward.
 const MOST_LAG_NS: f64 = 2e9;
 
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub struct Pace {
     demand_ns: f64,
     as_of_ns: u64,
     booked_ns: f64,
-    /// What transactions took beyond their bookings. It puts off all that follow.
+    /// The processor time that transactions used beyond their bookings. It delays all later ones.
     overrun_ns: f64,
 }
 
@@ -32,7 +32,7 @@ impl Pace {
         booking
     }
 
-    /// As things stand. None is never.
+    /// When a booked transaction may start, at the present share. None means never.
     pub fn start_ns(&mut self, booking: Booking, share: f64, now_ns: u64) -> Option<u64> {
         let most_ns = self.booked_ns + self.overrun_ns + self.share * MOST_LAG_NS;
         let accrued_ns = self.share * now_ns.saturating_sub(self.as_of_ns) as f64;

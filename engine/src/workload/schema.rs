@@ -104,7 +104,7 @@ impl Part {
         (1 << self.0) - 1
     }
 
-    /// Before all the keys of one owner.
+    /// A cursor over all the keys of one owner.
     pub fn all(self, file: FileNo, field: FieldNo, owner: i64) -> Cursor {
         range(file, field, self.key(owner, 0), self.key(owner, self.last()))
     }

@@ -6,9 +6,9 @@
 use fastrand::Rng;
 
 use super::schema::*;
-use crate::commands::Commands;
 use crate::data::Value::Int;
 use crate::data::{FieldNo, FileNo, Isn, Value};
+use crate::protocol::commands::Commands;
 use crate::response::{Reply, Response};
 
 /// How many of a district's latest orders the stock level looks at.

@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 
 use fastrand::Rng;
-use nucmon_engine::cluster::user::UserKind;
 use nucmon_engine::data::Index::{Descriptor, Unique};
 use nucmon_engine::data::{Cursor, Definition, File, Index, Isn, Key, Kind, Record, Value};
-use nucmon_engine::remote::{Remote, Request};
+use nucmon_engine::protocol::remote::{Remote, Request};
 use nucmon_engine::response::{Reply, Response};
+use nucmon_engine::user::UserKind;
 
 use crate::oracle::{Oracle, Records, Writes};
 use crate::story::{Engine, pause};

@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 use nucmon_engine::cluster::roster::Mode;
-use nucmon_engine::cluster::user::FIRST_REMOTE_USER;
 use nucmon_engine::config::{
     ClusterConfig, Config, FlushConfig, Mix, NucleusConfig, WorkloadConfig,
 };
 use nucmon_engine::storage::folder::Label;
+use nucmon_engine::user::FIRST_REMOTE_USER;
 
 use crate::story::{Engine, pause};
 
@@ -63,7 +63,7 @@ pub fn settings(rng: &mut Rng, label: Label) -> Config {
             interactive_pct: None,
         }),
         dynamic_priorities: rng.bool(),
-        stretch: 1,
+        flush_scale: 1,
         command_limit: None,
     }
 }

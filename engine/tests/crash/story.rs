@@ -7,19 +7,19 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use futures_util::future::{join, join_all};
+use nucmon_engine::api::database;
 use nucmon_engine::block::Device;
-use nucmon_engine::cluster::user::UserKind;
 use nucmon_engine::data::records::Records;
-use nucmon_engine::database;
 use nucmon_engine::error::Error;
 use nucmon_engine::machine::Machine;
-use nucmon_engine::machine::unreliable::{Faults, Storage, Unreliable};
+use nucmon_engine::machine::unreliable::{DiskImage, Faults, Unreliable};
 use nucmon_engine::storage::folder::{FORMAT, Label};
+use nucmon_engine::user::UserKind;
 
 use crate::oracle::Oracle;
 use crate::{clerk, operator};
 
-pub type Engine = nucmon_engine::engine::Engine<Unreliable, Records>;
+pub type Engine = nucmon_engine::api::engine::Engine<Unreliable, Records>;
 
 /// Anything that has not finished by then never will.
 const FOREVER_NS: u64 = 60_000_000_000;
@@ -66,7 +66,7 @@ pub async fn pause(engine: &Engine, rng: &mut Rng, most_ns: u64) {
 struct Story {
     rng: Rng,
     label: Label,
-    storage: Storage,
+    storage: DiskImage,
     oracle: RefCell<Oracle>,
     coverage: Coverage,
     forget_sync: Option<&'static str>,
@@ -77,7 +77,8 @@ pub fn tell(seed: u64, forget_sync: Option<&'static str>) -> Result<Coverage, St
     let warehouses = (rng.u8(..6) == 0).then_some(1);
     let label =
         Label { format: FORMAT, device: [3380, 3390, 3390, 8393][rng.usize(..4)], warehouses };
-    let (machine, mut simulation) = Unreliable::start(Storage::default(), Faults::default(), seed);
+    let (machine, mut simulation) =
+        Unreliable::start(DiskImage::default(), Faults::default(), seed);
     simulation.run(FOREVER_NS, database::load(&machine, label, seed)).unwrap().unwrap();
     let (storage, oracle, coverage) =
         (machine.take_storage(), RefCell::default(), Coverage::default());

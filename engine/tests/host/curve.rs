@@ -1,7 +1,7 @@
 //! The miss-ratio curve, against pools that really have the other sizes.
 
+use nucmon_engine::api::database::Database;
 use nucmon_engine::config::{Config, Mix, WorkloadConfig};
-use nucmon_engine::database::Database;
 
 use crate::load::wait_until;
 use crate::settings;

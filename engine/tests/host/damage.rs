@@ -5,10 +5,10 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use futures_lite::future::block_on;
+use nucmon_engine::api::database::{Database, verify};
 use nucmon_engine::cluster::roster::Mode;
 use nucmon_engine::data::Record;
-use nucmon_engine::database::{Database, verify};
-use nucmon_engine::remote::Request;
+use nucmon_engine::protocol::remote::Request;
 
 use crate::{User, note, open, settings};
 

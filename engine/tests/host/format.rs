@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use nucmon_engine::api::database::verify;
 use nucmon_engine::cluster::roster::Mode;
 use nucmon_engine::data::{Key, Value};
-use nucmon_engine::database::verify;
-use nucmon_engine::remote::Request;
+use nucmon_engine::protocol::remote::Request;
 use nucmon_engine::storage::folder::FORMAT;
 
 use crate::{User, note, open};

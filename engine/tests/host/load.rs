@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use futures_lite::future::block_on;
+use nucmon_engine::api::database::{Database, verify};
 use nucmon_engine::cluster::roster::Mode;
-use nucmon_engine::cluster::user::UserKind;
 use nucmon_engine::config::{Config, Mix, WorkloadConfig};
-use nucmon_engine::database::{Database, verify};
+use nucmon_engine::user::UserKind;
 
 use crate::{User, note, open, settings};
 

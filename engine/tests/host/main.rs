@@ -9,11 +9,11 @@ mod store;
 use std::path::Path;
 
 use futures_lite::future::block_on;
-use nucmon_engine::cluster::user::UserKind;
+use nucmon_engine::api::database::Database;
 use nucmon_engine::config::Config;
 use nucmon_engine::data::{Definition, Index, Isn, Kind, Record, Value};
-use nucmon_engine::database::Database;
-use nucmon_engine::remote::{Answer, Remote, Request};
+use nucmon_engine::protocol::remote::{Answer, Remote, Request};
+use nucmon_engine::user::UserKind;
 use serde_json::json;
 
 /// Two nuclei with no built-in users.

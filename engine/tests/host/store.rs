@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use nucmon_engine::api::database::verify;
 use nucmon_engine::data::{Key, Kind, Value};
-use nucmon_engine::database::verify;
-use nucmon_engine::remote::Request;
+use nucmon_engine::protocol::remote::Request;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -3,9 +3,9 @@
 //! ISNs only grow, so blocks of the tree are freed as they empty; a file that is filled at one end
 //! and purged at the other stays the same size.
 
+use super::data_blocks::Address;
 use super::page::{HEADER_BYTES, Page, Role};
 use super::space;
-use super::storage::Address;
 use crate::block::{BlockId, Rabn};
 use crate::data::Isn;
 use crate::pool::{Step, View};

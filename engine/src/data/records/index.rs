@@ -2,10 +2,10 @@
 //!
 //! Blocks are not merged. One that empties is freed.
 
-use super::node::{self, Line};
+use super::data_blocks::Address;
+use super::node::{self, NodeEntry};
 use super::page::{Page, Role};
 use super::space;
-use super::storage::Address;
 use crate::block::{BlockId, Rabn};
 use crate::data::{Entry, Hint, Isn, Key};
 use crate::pool::{Step, View};
@@ -23,7 +23,7 @@ pub fn next(view: &mut View<Page>, root: Rabn, owner: u16, after: &Entry) -> Ste
             && slot + 1 < page.count()
             && node::compare(page, slot, &after.key, after.isn).is_eq()
         {
-            return Ok(Some(entry(page, leaf, slot + 1)));
+            return Ok(Some(list_entry(page, leaf, slot + 1)));
         }
     }
     seek(view, root, after)
@@ -33,7 +33,7 @@ fn seek(view: &mut View<Page>, rabn: Rabn, after: &Entry) -> Step<Option<Entry>>
     let page = view.read(BlockId::asso(rabn))?;
     let slot = node::slot_after(page, &after.key, after.isn);
     if page.level() == 0 {
-        return Ok((slot < page.count()).then(|| entry(page, rabn, slot)));
+        return Ok((slot < page.count()).then(|| list_entry(page, rabn, slot)));
     }
     let child = node::target(page, slot - 1).rabn;
     let neighbour = (slot < page.count()).then(|| node::target(page, slot).rabn);
@@ -45,61 +45,68 @@ fn seek(view: &mut View<Page>, rabn: Rabn, after: &Entry) -> Step<Option<Entry>>
 }
 
 #[inline(always)]
-fn entry(page: &Page, rabn: Rabn, slot: usize) -> Entry {
-    let Line { key, isn, target } = node::line(page, slot);
+fn list_entry(page: &Page, rabn: Rabn, slot: usize) -> Entry {
+    let NodeEntry { key, isn, target } = node::entry(page, slot);
     Entry { key, isn, hint: Hint { leaf: rabn, slot: slot as u16, record: target.pack() } }
 }
 
-pub fn insert(view: &mut View<Page>, root: Rabn, line: Line) -> Step<()> {
-    let Some(right) = insert_under(view, root, line)? else { return Ok(()) };
+pub fn insert(view: &mut View<Page>, root: Rabn, entry: NodeEntry) -> Step<()> {
+    let Some(right) = insert_under(view, root, entry)? else { return Ok(()) };
     let old = view.read(BlockId::asso(root))?.clone();
-    let left = Line {
+    let left = NodeEntry {
         key: Key::default(),
         isn: 0,
         target: Address::of(space::add_asso(view, old.clone())?),
     };
-    let new = node::build(&old, old.level() + 1, &[left, right]).expect("two lines fit");
+    let new = node::build(&old, old.level() + 1, &[left, right]).expect("two entries fit");
     view.create(BlockId::asso(root), new);
     Ok(())
 }
 
-/// If the block splits, returns the line that its parent needs for the new right half.
-fn insert_under(view: &mut View<Page>, rabn: Rabn, mut line: Line) -> Step<Option<Line>> {
+/// If the block splits, returns the entry that its parent needs for the new right half.
+fn insert_under(
+    view: &mut View<Page>,
+    rabn: Rabn,
+    mut entry: NodeEntry,
+) -> Step<Option<NodeEntry>> {
     let block = BlockId::asso(rabn);
     let page = view.read(block)?;
-    let (level, slot) = (page.level(), node::slot_after(page, &line.key, line.isn));
+    let (level, slot) = (page.level(), node::slot_after(page, &entry.key, entry.isn));
     if level > 0 {
         let child = node::target(page, slot - 1).rabn;
-        let Some(right) = insert_under(view, child, line)? else { return Ok(None) };
-        line = right;
+        let Some(right) = insert_under(view, child, entry)? else { return Ok(None) };
+        entry = right;
     }
     let page = view.change(block)?;
-    if node::insert(page, slot, &line) {
+    if node::insert(page, slot, &entry) {
         return Ok(None);
     }
-    let mut lines = node::lines(page);
-    lines.insert(slot, line);
-    if let Some(compacted) = node::build(page, level, &lines) {
+    let mut entries = node::entries(page);
+    entries.insert(slot, entry);
+    if let Some(compacted) = node::build(page, level, &entries) {
         *page = compacted;
         return Ok(None);
     }
-    let (left, right) = lines.split_at(split_point(&lines, slot));
+    let (left, right) = entries.split_at(split_point(&entries, slot));
     let right_page = node::build(page, level, right).expect("half of a block fits in one");
     *page = node::build(page, level, left).expect("half of a block fits in one");
-    Ok(Some(Line { target: Address::of(space::add_asso(view, right_page)?), ..right[0].clone() }))
+    Ok(Some(NodeEntry {
+        target: Address::of(space::add_asso(view, right_page)?),
+        ..right[0].clone()
+    }))
 }
 
 /// In the middle by bytes, except that ascending inserts leave full blocks behind them.
-fn split_point(lines: &[Line], inserted: usize) -> usize {
-    if inserted == lines.len() - 1 {
+fn split_point(entries: &[NodeEntry], inserted: usize) -> usize {
+    if inserted == entries.len() - 1 {
         return inserted;
     }
-    let mut left_bytes = lines.iter().map(Line::size_bytes).sum::<usize>() / 2;
-    let fits = |line: &&Line| {
-        left_bytes = left_bytes.saturating_sub(line.size_bytes());
+    let mut left_bytes = entries.iter().map(NodeEntry::size_bytes).sum::<usize>() / 2;
+    let fits = |entry: &&NodeEntry| {
+        left_bytes = left_bytes.saturating_sub(entry.size_bytes());
         left_bytes > 0
     };
-    lines.iter().take_while(fits).count().max(1)
+    entries.iter().take_while(fits).count().max(1)
 }
 
 pub fn remove(view: &mut View<Page>, root: Rabn, key: &Key, isn: Isn) -> Step<()> {

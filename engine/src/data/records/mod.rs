@@ -1,16 +1,15 @@
 //! Real records: bytes in DATA, found through address converters and inverted lists in ASSO.
 
-pub mod audit;
 mod converter;
+pub(crate) mod data_blocks;
 mod index;
-mod node;
-mod page;
-mod space;
-mod storage;
+pub(crate) mod node;
+pub(crate) mod page;
+pub(crate) mod space;
 
 use converter::Converter;
+use data_blocks::{Address, DataBlocks};
 use page::Role;
-use storage::{Address, Storage};
 
 pub use page::Page;
 
@@ -19,13 +18,13 @@ use crate::block::{BlockId, Device, Rabn};
 use crate::pool::{Step, View};
 
 // A file's roots: its control block, its address converter, then one for each field.
-const CONTROL: usize = 0;
-const CONVERTER: usize = 1;
+pub(crate) const CONTROL: usize = 0;
+pub(crate) const CONVERTER: usize = 1;
 const INDEXES: usize = 2;
 
 pub struct Records {
     device: Device,
-    converter: Converter,
+    pub(crate) converter: Converter,
 }
 
 impl Records {
@@ -34,11 +33,11 @@ impl Records {
     }
 }
 
-fn index_root(file: &File, field: FieldNo) -> Rabn {
+pub(crate) fn index_root(file: &File, field: FieldNo) -> Rabn {
     file.roots[INDEXES + usize::from(field)]
 }
 
-fn owner(file: FileNo, field: FieldNo) -> u16 {
+pub(crate) fn owner(file: FileNo, field: FieldNo) -> u16 {
     u16::from_le_bytes([file, field])
 }
 
@@ -50,7 +49,7 @@ impl Data for Records {
     }
 
     fn record_limit_bytes(&self) -> usize {
-        storage::record_limit_bytes(self.device.data_bytes)
+        data_blocks::record_limit_bytes(self.device.data_bytes)
     }
 
     fn encode(&self, block: BlockId, page: &Page, slot: &mut [u8]) -> u64 {
@@ -93,7 +92,7 @@ impl Data for Records {
         let Some(at) = self.converter.get(view, file.roots[CONVERTER], isn)? else {
             return Ok(false);
         };
-        let found = storage::load(view, at, isn, record)?;
+        let found = data_blocks::load(view, at, isn, record)?;
         assert!(found, "{} lacks ISN {isn} of file {:?}", at.block(), file.definition.name);
         Ok(true)
     }
@@ -108,7 +107,7 @@ impl Data for Records {
         record: &mut Record,
     ) -> Step<bool> {
         let guess = Address::unpack(entry.hint.record);
-        Ok(storage::load(view, guess, entry.isn, record)?
+        Ok(data_blocks::load(view, guess, entry.isn, record)?
             || self.read(view, file, entry.isn, record)?)
     }
 
@@ -120,7 +119,7 @@ impl Data for Records {
 
     fn write(&self, view: &mut View<Page>, file: &File, change: &Change) -> Step<()> {
         let (isn, converter) = (change.isn, file.roots[CONVERTER]);
-        let storage = Storage {
+        let storage = DataBlocks {
             control: BlockId::asso(file.roots[CONTROL]),
             owner: owner(file.number, 0),
             data_bytes: self.device.data_bytes,
@@ -144,7 +143,11 @@ impl Data for Records {
                 index::remove(view, index_root(file, number), &key, isn)?;
             }
             if let (Some(key), Some(target)) = (gained, new) {
-                index::insert(view, index_root(file, number), node::Line { key, isn, target })?;
+                index::insert(
+                    view,
+                    index_root(file, number),
+                    node::NodeEntry { key, isn, target },
+                )?;
             }
         }
         Ok(())

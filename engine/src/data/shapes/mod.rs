@@ -4,9 +4,8 @@
 //! number of blocks but not of records, so users meet in the hold queue as often as at full size.
 
 mod profile;
-mod script;
 
-pub use profile::Profile;
+pub use profile::{Profile, Verb};
 
 use super::{
     Change, Cursor, Data, Definition, Entry, File, FileNo, Index, Isn, Key, Kind, Record, Value,
@@ -15,7 +14,7 @@ use crate::block::{BlockId, Device, Rabn};
 use crate::error::{Error, Result};
 use crate::pool::{Step, View};
 use profile::FileSize;
-use script::Script;
+pub use profile::Script;
 
 const GB: f64 = (1u64 << 30) as f64;
 /// Stands for a record's contents in WORK and PLOG.
@@ -24,24 +23,24 @@ const FILLER: [u8; 200] = [0; _];
 const GROWTH_BLOCKS: u64 = 4096;
 
 /// Blocks in a row, over which a file's records are spread evenly.
-struct Extent {
+struct BlockRange {
     first: Rabn,
     blocks_a_record: f64,
 }
 
-impl Extent {
+impl BlockRange {
     #[inline]
     fn rabn(&self, isn: Isn) -> Rabn {
         self.first + ((isn - 1) as f64 * self.blocks_a_record) as Rabn
     }
 }
 
-struct Shape {
+pub struct Shape {
     name: String,
-    records: u64,
-    skew: f64,
-    index: Extent,
-    data: Extent,
+    pub records: u64,
+    pub skew: f64,
+    index: BlockRange,
+    data: BlockRange,
     growth: Rabn,
     new_records_a_block: u64,
 }
@@ -61,8 +60,8 @@ pub struct Shapes {
     /// The volumes and the bytes of ASSO, and of DATA.
     pub containers: [(usize, u64); 2],
     upper_index_levels: u64,
-    shapes: Vec<Shape>,
-    scripts: Vec<Script>,
+    pub shapes: Vec<Shape>,
+    pub scripts: Vec<Script>,
 }
 
 impl Shapes {
@@ -78,7 +77,7 @@ impl Shapes {
             let records = size.records.get();
             let index_blocks = *size.index_gb * GB / device.asso_bytes as f64;
             let data_blocks = *size.data_gb * GB / device.data_bytes as f64;
-            let mut extent = |container, blocks: f64| Extent {
+            let mut extent = |container, blocks: f64| BlockRange {
                 first: allot(container, blocks * scale),
                 blocks_a_record: blocks * scale / records as f64,
             };
@@ -123,7 +122,7 @@ impl Shapes {
     }
 
     #[inline]
-    fn shape(&self, file: FileNo) -> &Shape {
+    pub fn shape(&self, file: FileNo) -> &Shape {
         &self.shapes[usize::from(file)]
     }
 
@@ -135,7 +134,7 @@ impl Shapes {
     }
 }
 
-fn values(key: u64) -> [Value<'static>; 2] {
+pub fn values(key: u64) -> [Value<'static>; 2] {
     [Value::Int(key.cast_signed()), Value::Bytes(&FILLER)]
 }
 

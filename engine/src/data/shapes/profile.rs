@@ -7,7 +7,7 @@ use std::num::{NonZeroU16, NonZeroU64};
 use serde::Deserialize;
 
 use crate::config::Mix;
-use crate::data::MAX_FILES;
+use crate::data::{FileNo, MAX_FILES};
 use crate::error::{Error, Result};
 use crate::quantity::{Amount, Positive};
 
@@ -20,7 +20,7 @@ const MOST_COMMANDS_A_STEP: u32 = 10_000;
 pub struct Profile {
     pub layout: Layout,
     pub files: BTreeMap<String, FileSize>,
-    pub transactions: BTreeMap<String, Transaction>,
+    pub transactions: BTreeMap<String, TransactionProfile>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -42,14 +42,14 @@ pub struct FileSize {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Transaction {
+pub struct TransactionProfile {
     pub shares: BTreeMap<Mix, Amount>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<StepProfile>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Step {
+pub struct StepProfile {
     #[serde(rename = "do")]
     pub verb: Verb,
     pub file: String,
@@ -85,7 +85,7 @@ impl Profile {
         if let Some((name, _)) = self.files.iter().find(|(_, it)| it.records.get() > MOST_RECORDS) {
             return refuse(&format!("files.{name}.records"), &format!("at most {MOST_RECORDS}"));
         }
-        for (name, Transaction { shares, steps }) in &self.transactions {
+        for (name, TransactionProfile { shares, steps }) in &self.transactions {
             if let Some(mix) = shares.keys().find(|&&mix| mix != mix.shares_of()) {
                 let problem = format!("{mix} takes the shares of {}", mix.shares_of());
                 return refuse(&format!("transactions.{name}.shares"), &problem);
@@ -94,7 +94,7 @@ impl Profile {
             if steps.iter().all(|step| step.verb == Verb::Insert) {
                 return refuse(&key, "a transaction needs a step that reads");
             }
-            for Step { file, places, records, .. } in steps {
+            for StepProfile { file, places, records, .. } in steps {
                 if !self.files.contains_key(file) {
                     return refuse(&key, &format!("there is no file {file:?}"));
                 }
@@ -110,5 +110,31 @@ impl Profile {
             }
         }
         Ok(())
+    }
+}
+
+pub struct ScriptStep {
+    pub verb: Verb,
+    pub file: FileNo,
+    pub places: [u16; 2],
+    pub records: [u16; 2],
+}
+
+/// A transaction of a profile, with its files looked up.
+pub struct Script {
+    pub shares: [f64; Mix::ALL.len()],
+    pub steps: Vec<ScriptStep>,
+}
+
+impl Script {
+    pub fn new(transaction: &TransactionProfile, profile: &Profile) -> Self {
+        let share = |mix: Mix| transaction.shares.get(&mix.shares_of()).map_or(0.0, |it| **it);
+        let steps = transaction.steps.iter().map(|step| ScriptStep {
+            verb: step.verb,
+            file: profile.files.keys().take_while(|name| **name != step.file).count() as FileNo,
+            places: step.places,
+            records: step.records,
+        });
+        Self { shares: Mix::ALL.map(share), steps: steps.collect() }
     }
 }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
 
-use super::{Account, Buffer, Extent, Machine, Meter, Services};
+use super::{Account, Buffer, Extent, Machine, MachineUsage, Meter};
 use profiler::Profiler;
 use workers::Workers;
 
@@ -41,7 +41,7 @@ impl Host {
 
     /// Ends the machine's own threads. Its meters can still be read.
     pub fn switch_off(&self) {
-        self.workers.dismiss();
+        self.workers.stop();
         self.profiler.stop();
     }
 
@@ -82,10 +82,10 @@ impl Machine for Host {
         F: Future<Output = ()> + 'static,
     {
         let probe = self.profiler.watch(meter);
-        let bell = task::Bell::new()?;
+        let pipe_waker = task::PipeWaker::new()?;
         start_thread(name, move || {
             ring::install();
-            task::run(task(), bell, &probe);
+            task::run(task(), pipe_waker, &probe);
         })
     }
 
@@ -95,16 +95,16 @@ impl Machine for Host {
 
     #[inline]
     async fn spend(&self, meter: &Meter) {
-        meter.during(Account::IO, || ring::attend(|| self.now_ns()));
+        meter.during(Account::IO, || ring::poll_completions(|| self.now_ns()));
     }
 
     fn task_cpu_ns(&self) -> u64 {
         thread_cpu_ns()
     }
 
-    fn settle(&self) -> Services {
+    fn settle(&self) -> MachineUsage {
         let (io_ns, monitor_ns) = (self.workers.cpu_ns(), self.profiler.settle());
-        Services { io_ns, monitor_ns, ..Services::default() }
+        MachineUsage { io_ns, monitor_ns, ..MachineUsage::default() }
     }
 
     fn open(&self, name: &str, create: bool) -> io::Result<Self::File> {

@@ -12,7 +12,7 @@ pub async fn read(_: &Arc<File>, _: u64, _: usize) -> Option<Buffer> {
     None
 }
 
-pub fn attend(_: impl Fn() -> u64) {}
+pub fn poll_completions(_: impl Fn() -> u64) {}
 
 pub fn start_gathered() {}
 

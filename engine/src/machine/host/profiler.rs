@@ -1,9 +1,9 @@
 //! Splits each task's processor time among its accounts.
 //!
-//! The total is exact: it is the thread's own CPU clock. For the split, a task that mostly sleeps
-//! times every change of account. That would slow a busy one, so there a thread looks at what the
-//! task is doing. Looking would not do for both: the looks come when timers fire, as does the
-//! waking of a sleepy task, and so they miss its work.
+//! The total is exact, because it comes from the thread's CPU clock. A task that mostly sleeps
+//! times every change of account. That would slow a busy task, so a monitor thread samples its
+//! current account instead. Sampling alone would miss the work of a mostly sleeping task, because
+//! timers wake it at the same moments as the monitor.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -16,8 +16,8 @@ use super::{start_thread, thread_cpu_ns};
 use crate::machine::{Account, Meter, Shares};
 use crate::metrics::METERED;
 
-/// Each look takes a processor from a busy task. It is no whole number of milliseconds, so that it
-/// does not fall in step with anything periodic.
+/// The sampling period. Each sample takes a processor from a busy task, so it is not shorter. It is
+/// not a whole number of milliseconds, so that it does not fall in step with periodic work.
 const TICK: Duration = Duration::from_micros(4637);
 
 /// One task's meter, and what has been seen of it since it was last settled.
@@ -42,7 +42,7 @@ impl Probe {
     fn share_out(&self, worked_ns: &AtomicU64, mut shares: Shares) {
         shares[Account::IDLE.index()] = 0;
         let mut shares_left: u128 = shares.iter().map(|&share| u128::from(share)).sum();
-        // Time of which nothing was seen waits for the next settling.
+        // If no account was sampled, the time is kept for the next call.
         let mut left_ns = if shares_left > 0 { worked_ns.swap(0, Relaxed) } else { 0 };
         for (account, share) in Account::all().zip(shares).filter(|&(_, share)| share > 0) {
             let ns = (u128::from(left_ns) * u128::from(share) / shares_left) as u64;
@@ -54,17 +54,17 @@ impl Probe {
 }
 
 #[derive(Default)]
-struct Shared {
+struct Probes {
     probes: Mutex<Vec<Arc<Probe>>>,
     own_ns: AtomicU64,
     stopped: AtomicBool,
 }
 
-pub struct Profiler(Arc<Shared>);
+pub struct Profiler(Arc<Probes>);
 
 impl Profiler {
     pub fn start() -> Self {
-        let shared = Arc::<Shared>::default();
+        let shared = Arc::<Probes>::default();
         let monitor = Arc::clone(&shared);
         if METERED {
             start_thread("monitor", move || tick_until_stopped(&monitor))
@@ -95,7 +95,7 @@ impl Profiler {
     }
 }
 
-fn tick_until_stopped(shared: &Shared) {
+fn tick_until_stopped(shared: &Probes) {
     while !shared.stopped.load(Relaxed) {
         thread::sleep(TICK);
         for probe in shared.probes.lock().iter() {

@@ -27,7 +27,7 @@ thread_local! {
 }
 
 /// What the kernel is using. It stays here until the read completes, even if nobody waits.
-struct Read {
+struct RingRead {
     buffer: Buffer,
     _file: Arc<File>,
     waker: Option<Waker>,
@@ -36,7 +36,7 @@ struct Read {
 
 struct Ring {
     ring: IoUring,
-    reads: Slab<Read>,
+    reads: Slab<RingRead>,
     in_flight: usize,
     gathering_since_ns: Option<u64>,
 }
@@ -71,7 +71,7 @@ pub async fn read(file: &Arc<File>, offset: u64, length: usize) -> Option<Buffer
 
 /// For a busy task, between pieces of work. It makes no system call unless one is due.
 #[inline]
-pub fn attend(now_ns: impl Fn() -> u64) {
+pub fn poll_completions(now_ns: impl Fn() -> u64) {
     with_ring(|ring| {
         if ring.in_flight == 0 {
             return;
@@ -116,8 +116,12 @@ pub fn while_idle(sleep: impl FnOnce(Option<BorrowedFd>)) {
 
 impl Ring {
     fn start(&mut self, file: &Arc<File>, offset: u64, buffer: Buffer) -> usize {
-        let key =
-            self.reads.insert(Read { buffer, _file: Arc::clone(file), waker: None, result: None });
+        let key = self.reads.insert(RingRead {
+            buffer,
+            _file: Arc::clone(file),
+            waker: None,
+            result: None,
+        });
         let (fd, buffer) = (Fd(file.file.as_raw_fd()), &mut self.reads[key].buffer);
         let read = opcode::Read::new(fd, buffer.as_mut_ptr(), buffer.len().min(1 << 30) as u32);
         let entry = read.offset(offset).build().user_data(key as u64);

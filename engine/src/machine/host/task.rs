@@ -26,15 +26,15 @@ thread_local! {
 }
 
 /// Wakes a task through a pipe, so that it can wait for that and for its I/O at once.
-pub struct Bell {
+pub struct PipeWaker {
     state: AtomicU8,
     pipe: (PipeReader, PipeWriter),
 }
 
-impl Bell {
+impl PipeWaker {
     const AWAKE: u8 = 0;
     const ASLEEP: u8 = 1;
-    const RUNG: u8 = 2;
+    const WOKEN: u8 = 2;
 
     pub fn new() -> io::Result<Self> {
         Ok(Self { state: Self::AWAKE.into(), pipe: io::pipe()? })
@@ -49,39 +49,39 @@ impl Bell {
         let timeout = most_ns.and_then(|ns| Timespec::try_from(Duration::from_nanos(ns)).ok());
         // An interrupted wait is only a wake-up for nothing.
         rustix::event::poll(&mut fds[..1 + usize::from(also.is_some())], timeout.as_ref()).ok();
-        if self.state.swap(Self::AWAKE, SeqCst) == Self::RUNG {
+        if self.state.swap(Self::AWAKE, SeqCst) == Self::WOKEN {
             (&self.pipe.0).read_exact(&mut [0]).expect("both ends of the pipe are open");
         }
     }
 }
 
-impl Wake for Bell {
+impl Wake for PipeWaker {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
-        if self.state.swap(Self::RUNG, SeqCst) == Self::ASLEEP {
+        if self.state.swap(Self::WOKEN, SeqCst) == Self::ASLEEP {
             (&self.pipe.1).write_all(&[0]).expect("both ends of the pipe are open");
         }
     }
 }
 
-pub fn run(future: impl Future<Output = ()>, bell: Bell, probe: &Probe) {
-    let (mut future, bell) = (pin!(future), Arc::new(bell));
-    let waker = Waker::from(Arc::clone(&bell));
+pub fn run(future: impl Future<Output = ()>, pipe_waker: PipeWaker, probe: &Probe) {
+    let (mut future, pipe_waker) = (pin!(future), Arc::new(pipe_waker));
+    let waker = Waker::from(Arc::clone(&pipe_waker));
     let mut booked_ns = 0;
     let mut lap_ns = || {
         let used_ns = thread_cpu_ns();
         used_ns - std::mem::replace(&mut booked_ns, used_ns)
     };
-    // Time asleep less time at work, lately.
-    let mut leisure_ns = MEMORY_NS;
+    // Recent time asleep minus recent time at work. Above 0, the task counts as mostly sleeping.
+    let mut idle_balance_ns = MEMORY_NS;
     loop {
-        probe.meter.set_timing(METERED && leisure_ns > 0);
+        probe.meter.set_timing(METERED && idle_balance_ns > 0);
         let woke = Instant::now();
         probe.meter.enter(Account::DISPATCH);
-        bell.state.swap(Bell::AWAKE, SeqCst);
+        pipe_waker.state.swap(PipeWaker::AWAKE, SeqCst);
         let poll = future.as_mut().poll(&mut Context::from_waker(&waker));
         probe.meter.enter(Account::IO);
         ring::start_gathered();
@@ -92,9 +92,9 @@ pub fn run(future: impl Future<Output = ()>, bell: Bell, probe: &Probe) {
         }
         // Falling asleep and waking are timed exactly, because no tick could see them.
         let done = Instant::now();
-        ring::while_idle(|ring| bell.sleep(ring, ALARM_NS.take()));
-        leisure_ns += done.elapsed().as_nanos() as i64 - (done - woke).as_nanos() as i64;
-        leisure_ns = leisure_ns.clamp(-MEMORY_NS, MEMORY_NS);
+        ring::while_idle(|ring| pipe_waker.sleep(ring, ALARM_NS.take()));
+        idle_balance_ns += done.elapsed().as_nanos() as i64 - (done - woke).as_nanos() as i64;
+        idle_balance_ns = idle_balance_ns.clamp(-MEMORY_NS, MEMORY_NS);
         probe.meter.book(Account::DISPATCH, lap_ns());
     }
 }

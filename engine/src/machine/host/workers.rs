@@ -11,11 +11,11 @@ use super::{start_thread, thread_cpu_ns};
 /// The most requests in progress at once: FMXIO's limit, and room for reads and logs beside it.
 const MAX_WORKERS: usize = 192;
 
-type Job = Box<dyn FnOnce() + Send>;
+type Call = Box<dyn FnOnce() + Send>;
 
 #[derive(Default)]
 struct Queue {
-    jobs: VecDeque<Job>,
+    calls: VecDeque<Call>,
     workers: usize,
     /// Workers that are not running a job.
     free: usize,
@@ -23,14 +23,14 @@ struct Queue {
 }
 
 #[derive(Default)]
-struct Shared {
+struct WorkerPool {
     queue: Mutex<Queue>,
     work: Condvar,
     cpu_ns: AtomicU64,
 }
 
 #[derive(Default)]
-pub struct Workers(Arc<Shared>);
+pub struct Workers(Arc<WorkerPool>);
 
 impl Workers {
     pub async fn run<T: Send + 'static>(&self, call: impl FnOnce() -> T + Send + 'static) -> T {
@@ -44,15 +44,15 @@ impl Workers {
     }
 
     /// Each worker ends once no job is left.
-    pub fn dismiss(&self) {
+    pub fn stop(&self) {
         self.0.queue.lock().closed = true;
         self.0.work.notify_all();
     }
 
-    fn submit(&self, job: Job) {
+    fn submit(&self, call: Call) {
         let mut queue = self.0.queue.lock();
-        queue.jobs.push_back(job);
-        let short_handed = queue.jobs.len() > queue.free && queue.workers < MAX_WORKERS;
+        queue.calls.push_back(call);
+        let short_handed = queue.calls.len() > queue.free && queue.workers < MAX_WORKERS;
         if short_handed {
             queue.workers += 1;
             queue.free += 1;
@@ -67,18 +67,18 @@ impl Workers {
     }
 }
 
-impl Shared {
+impl WorkerPool {
     fn serve(&self) {
         let mut booked_ns = 0;
         let mut queue = self.queue.lock();
-        while !(queue.closed && queue.jobs.is_empty()) {
-            let Some(job) = queue.jobs.pop_front() else {
+        while !(queue.closed && queue.calls.is_empty()) {
+            let Some(call) = queue.calls.pop_front() else {
                 self.work.wait(&mut queue);
                 continue;
             };
             queue.free -= 1;
             MutexGuard::unlocked(&mut queue, || {
-                job();
+                call();
                 let used_ns = thread_cpu_ns();
                 self.cpu_ns.fetch_add(used_ns - booked_ns, Relaxed);
                 booked_ns = used_ns;

@@ -4,7 +4,7 @@ use std::num::NonZeroU16;
 
 use serde::Deserialize;
 
-use super::setup::{Facility, Line, Pages, PagingDevice};
+use super::setup::{Facility, LineKind, Pages, PagingDevice};
 use crate::quantity::{Amount, Positive};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -132,7 +132,7 @@ table!(ByDevice of Amount, by PagingDevice {
     "disk" => disk: Disk,
     "flash" => flash: Flash,
 });
-table!(Lines of LineTimes, by Line {
+table!(Lines of LineTimes, by LineKind {
     "ctca" => ctca: Ctca,
     "fctc-622" => fctc_622: Fctc622,
     "fctc-631" => fctc_631: Fctc631,

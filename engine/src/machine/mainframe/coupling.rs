@@ -6,7 +6,7 @@ use super::servers::Servers;
 use super::setup::{Duplex, Setup};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Structure {
+pub enum StructureKind {
     Cache,
     Lock,
 }
@@ -14,7 +14,7 @@ pub enum Structure {
 /// What follows the loss of a facility. The times are the machine's.
 pub struct Loss {
     /// The structures that had no second copy.
-    pub lost: Vec<Structure>,
+    pub lost: Vec<StructureKind>,
     pub rebuilt_ns: u64,
     pub repaired_ns: u64,
 }
@@ -48,7 +48,7 @@ impl Facilities {
     /// Returns for how long the sender spins, apart from any queue at the facility.
     pub fn request(
         &mut self,
-        structure: Structure,
+        structure: StructureKind,
         changes: bool,
         bytes: usize,
         setup: &Setup,
@@ -56,8 +56,8 @@ impl Facilities {
     ) -> u64 {
         let it = &self.constants;
         let (service_us, trips) = match structure {
-            Structure::Cache => (*it.cache_us, *it.duplex_cache_trips),
-            Structure::Lock => (*it.lock_us, *it.duplex_lock_trips),
+            StructureKind::Cache => (*it.cache_us, *it.duplex_cache_trips),
+            StructureKind::Lock => (*it.lock_us, *it.duplex_lock_trips),
         };
         // A change goes to both copies, whose facilities keep in step by signalling to each other.
         let duplexed = changes && self.is_duplexed(structure, setup, now_ns);
@@ -86,10 +86,10 @@ impl Facilities {
     /// Loses the facility that holds the structures. `changed_bytes` is at full size.
     pub fn fail(&mut self, changed_bytes: u64, setup: &Setup, now_ns: u64, scale: f64) -> Loss {
         let it = self.constants;
-        let mut lost = vec![Structure::Cache, Structure::Lock];
+        let mut lost = vec![StructureKind::Cache, StructureKind::Lock];
         lost.retain(|&structure| !self.is_duplexed(structure, setup, now_ns));
         let mut pause_us = if lost.is_empty() { 0.0 } else { *it.detect_s * 1e6 };
-        if lost.contains(&Structure::Cache) {
+        if lost.contains(&StructureKind::Cache) {
             pause_us += changed_bytes as f64 / *it.rebuild_mb_per_s;
         }
         let rebuilt_ns = now_ns + ns(pause_us * scale);
@@ -102,8 +102,8 @@ impl Facilities {
         now_ns >= self.repaired_ns
     }
 
-    fn is_duplexed(&self, structure: Structure, setup: &Setup, now_ns: u64) -> bool {
-        let alone = if structure == Structure::Cache { Duplex::Cache } else { Duplex::Lock };
+    fn is_duplexed(&self, structure: StructureKind, setup: &Setup, now_ns: u64) -> bool {
+        let alone = if structure == StructureKind::Cache { Duplex::Cache } else { Duplex::Lock };
         (setup.duplex == Duplex::Both || setup.duplex == alone) && self.is_whole(now_ns)
     }
 }

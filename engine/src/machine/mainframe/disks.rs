@@ -22,13 +22,13 @@ pub struct Volume {
 }
 
 /// One request to a volume.
-pub struct Request<'a> {
+pub struct IoRequest<'a> {
     pub volume: &'a Volume,
     pub offset: u64,
     pub bytes: usize,
 }
 
-impl Request<'_> {
+impl IoRequest<'_> {
     fn slot(&self) -> usize {
         (self.offset / self.bytes.max(1) as u64) as usize
     }
@@ -38,8 +38,8 @@ impl Request<'_> {
 struct Staged {
     /// The bytes that had entered the cache before. It is gone once a whole cache has followed it.
     after_bytes: u64,
-    /// Until it has come from its arm, another read of it is a miss too. At full size that other
-    /// read would nearly always be of another block.
+    /// When the block arrives from its arm. Another read before then is also a miss, because at
+    /// full size it would nearly always be for another block.
     ready_ns: u64,
 }
 
@@ -92,7 +92,7 @@ impl Controller {
     }
 
     /// Returns when the read ends.
-    pub fn read(&mut self, request: &Request, setup: &Setup, now_ns: u64) -> u64 {
+    pub fn read(&mut self, request: &IoRequest, setup: &Setup, now_ns: u64) -> u64 {
         let (asked_ns, read_ns) =
             (self.transfer(request, setup, now_ns), ns(*self.constants.read_us));
         let at_ns =
@@ -123,7 +123,7 @@ impl Controller {
     }
 
     /// Returns when the write ends, which is once the controller's cache has it. The arms follow.
-    pub fn write(&mut self, request: &Request, setup: &Setup, now_ns: u64) -> u64 {
+    pub fn write(&mut self, request: &IoRequest, setup: &Setup, now_ns: u64) -> u64 {
         let at_ns = self.transfer(request, setup, now_ns);
         let (arm, mut written_ns) = (self.any_arm(), 0);
         if request.volume.is_log {
@@ -154,7 +154,7 @@ impl Controller {
         self.arms.iter().map(|arm| arm.busy_ns).sum()
     }
 
-    fn transfer(&mut self, request: &Request, setup: &Setup, now_ns: u64) -> u64 {
+    fn transfer(&mut self, request: &IoRequest, setup: &Setup, now_ns: u64) -> u64 {
         let Io { connect_us, zhpf_connect_us, channel_mb_per_s, channels, .. } = self.constants;
         let connect_us = if setup.zhpf { zhpf_connect_us } else { connect_us };
         let work_ns = ns(*connect_us + request.bytes as f64 / *channel_mb_per_s);
@@ -162,7 +162,7 @@ impl Controller {
     }
 
     /// Puts a block in the cache, and if it was there, returns from when.
-    fn stage(&mut self, request: &Request) -> Option<u64> {
+    fn stage(&mut self, request: &IoRequest) -> Option<u64> {
         let (stamps, slot) = (&mut self.staged[request.volume.index], request.slot());
         if slot >= stamps.len() {
             stamps.resize(slot + 1, Staged::default());

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::machine::{Class, Job, Policy, Rank};
+use crate::machine::{Job, Policy, Rank};
+use crate::user::Class;
 
 /// Who wants a processor.
 #[derive(Clone)]

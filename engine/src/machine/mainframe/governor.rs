@@ -23,13 +23,13 @@ pub struct Governor {
 }
 
 impl Governor {
-    /// For a machine that holds back: how long work must wait before it may run.
+    /// For a governor that delays work: returns how long this work must wait.
     pub fn admit(&mut self, work_ns: u64, knee: &Knee, processors: usize, now_ns: u64) -> u64 {
         let rate = self.draw(work_ns, knee, processors, now_ns);
         (-self.credit_ns / rate).max(0.0) as u64
     }
 
-    /// For one that charges: the CFINT time that is due for work done.
+    /// For a governor that charges: returns the CFINT time that is due for this work.
     pub fn charge(
         &mut self,
         job: u32,

@@ -2,8 +2,9 @@
 //! interrupts and CFINT.
 
 use super::dispatcher::Claimant;
-use super::{Mainframe, State, ns};
-use crate::machine::{Class, Job, Phase, Turn};
+use super::{Hardware, Mainframe, ns};
+use crate::machine::{Job, Phase, UserWork};
+use crate::user::Class;
 
 /// Interrupts and CFINT are gathered up to this, and then take a processor in one piece.
 const LUMP_NS: u64 = 200_000;
@@ -22,16 +23,17 @@ impl Mainframe {
     }
 
     /// A transaction's commands cross the line together, and its logic runs in one piece.
-    pub(super) async fn take_turn(&self, turn: Turn) {
+    pub(super) async fn run_user_work(&self, work: UserWork) {
         let setup = {
             let state = &mut *self.state.lock();
-            state.dispatcher.policy.dynamic = turn.dynamic_priorities;
+            state.dispatcher.policy.dynamic = work.dynamic_priorities;
             state.setup
         };
-        let (commands, pace, mut place) = (turn.commands as f64, self.pace(&setup), turn.place);
+        let (commands, ns_per_us, mut place) =
+            (work.commands as f64, self.ns_per_us(&setup), work.place);
         if let Some(line) = setup.line.map(|line| self.constants.lines.of(line)) {
-            let server_ns = (commands * *line.cpu_us / 2.0 * pace) as u64;
-            let book = |state: &mut State, ns| state.totals.line_ns += ns;
+            let server_ns = (commands * *line.cpu_us / 2.0 * ns_per_us) as u64;
+            let book = |state: &mut Hardware, ns| state.totals.line_ns += ns;
             self.compute(place, Claimant::Server, server_ns, book).await;
             let (now_ns, line_ns) = (self.kernel.now_ns(), ns(commands * *line.line_us));
             let sent_ns = self.state.lock().line.book(now_ns, line_ns, 1) + line_ns;
@@ -40,15 +42,15 @@ impl Mainframe {
             self.compute(place, Claimant::Server, server_ns, book).await;
         }
         let user_us = commands * *self.constants.processor.user_us;
-        let Some(job) = turn.job else {
-            let book = |state: &mut State, ns| state.totals.users_ns += ns;
-            return self.compute(place, Claimant::User, (user_us * pace) as u64, book).await;
+        let Some(job) = work.job else {
+            let book = |state: &mut Hardware, ns| state.totals.users_ns += ns;
+            return self.compute(place, Claimant::User, (user_us * ns_per_us) as u64, book).await;
         };
-        let logic_ns = ((user_us + self.logic_us(job.class)) * pace) as u64;
+        let logic_ns = ((user_us + self.logic_us(job.class)) * ns_per_us) as u64;
         job.enter(Phase::Ready);
-        self.kernel.sleep(self.hold_back(&job, turn.served_ns + logic_ns)).await;
-        self.govern(&mut self.state.lock(), &job, turn.served_ns);
-        let book = |state: &mut State, ns| {
+        self.kernel.sleep(self.hold_back(&job, work.served_ns + logic_ns)).await;
+        self.govern(&mut self.state.lock(), &job, work.served_ns);
+        let book = |state: &mut Hardware, ns| {
             state.totals.users_ns += ns;
             job.cpu_ns.add(ns);
             self.govern(state, &job, ns);
@@ -62,7 +64,7 @@ impl Mainframe {
         place: usize,
         claimant: Claimant,
         mut left_ns: u64,
-        book: impl Fn(&mut State, u64),
+        book: impl Fn(&mut Hardware, u64),
     ) {
         let it = &self.constants.processor;
         let (tick_ns, slice_ns) = (ns(*it.tick_us).max(1000), ns(*it.slice_ms * 1000.0));
@@ -71,7 +73,7 @@ impl Mainframe {
                 job.enter(phase);
             }
         };
-        // One who is overtaken keeps its place among its equals until its slice is used up.
+        // A preempted claimant keeps its place among its equals until its time slice is used up.
         let (mut since_ns, mut used_ns) = (self.kernel.now_ns(), 0);
         while left_ns > 0 {
             let (system, turn) = {
@@ -105,16 +107,17 @@ impl Mainframe {
 
     /// How long a job must wait for the governor's leave to do so much work.
     fn hold_back(&self, job: &Job, work_ns: u64) -> u64 {
-        let State { setup, governor, .. } = &mut *self.state.lock();
+        let Hardware { setup, governor, .. } = &mut *self.state.lock();
         let knee = setup.governor.filter(|knee| knee.holds_back && job.class.is_interactive());
         knee.map_or(0, |knee| {
             governor.admit(work_ns, &knee, setup.processors(), self.kernel.now_ns())
         })
     }
 
-    /// Shows the governor what a job has used, and has every processor run any charge for it.
-    fn govern(&self, state: &mut State, job: &Job, used_ns: u64) {
-        let State { setup, governor, knee_due_ns, .. } = state;
+    /// Reports a job's processor time to the governor, and spreads any CFINT charge over all
+    /// processors.
+    fn govern(&self, state: &mut Hardware, job: &Job, used_ns: u64) {
+        let Hardware { setup, governor, knee_due_ns, .. } = state;
         let knee = setup.governor.filter(|knee| !knee.holds_back && job.class.is_interactive());
         let (Some(knee), processors) = (knee, setup.processors()) else { return };
         *knee_due_ns +=
@@ -131,16 +134,16 @@ impl Mainframe {
     }
 
     /// Notes the processor time that the end of an I/O request will take.
-    pub(super) fn owe_interrupt(&self, state: &mut State) {
+    pub(super) fn owe_interrupt(&self, state: &mut Hardware) {
         state.interrupts_due_ns +=
-            (*self.constants.io.interrupt_us * self.pace(&state.setup)) as u64;
+            (*self.constants.io.interrupt_us * self.ns_per_us(&state.setup)) as u64;
         if state.interrupts_due_ns >= LUMP_NS {
             let due_ns = std::mem::take(&mut state.interrupts_due_ns);
             self.interrupt(state.burst.system, due_ns, |state, ns| state.totals.interrupt_ns += ns);
         }
     }
 
-    fn interrupt(&self, place: usize, ns: u64, book: impl Fn(&mut State, u64) + Send + 'static) {
+    fn interrupt(&self, place: usize, ns: u64, book: impl Fn(&mut Hardware, u64) + Send + 'static) {
         let machine = self.handle();
         self.kernel
             .spawn(async move || machine.compute(place, Claimant::Interrupt, ns, book).await);

@@ -21,19 +21,20 @@ use futures_lite::future::yield_now;
 use parking_lot::Mutex;
 
 pub use constants::Constants;
-pub use coupling::{Loss, Structure};
+pub use coupling::{Loss, StructureKind};
 pub use setup::Setup;
 
 use super::kernel::Kernel;
-use super::{Buffer, Class, Extent, Machine, Meter, Services, Simulation, Turn, Work};
-use crate::metrics::Word;
+use super::{Buffer, Extent, Machine, MachineUsage, Meter, Operation, Simulation, UserWork};
+use crate::metrics::SharedU64;
+use crate::user::Class;
 use coupling::Facilities;
-use disks::{Controller, Request, Volume};
+use disks::{Controller, IoRequest, Volume};
 use dispatcher::Dispatcher;
 use governor::Governor;
 use servers::Servers;
 use setup::Sharing;
-use storage::Storage;
+use storage::RealStorage;
 use tasks::Burst;
 
 const GB: f64 = (1u64 << 30) as f64;
@@ -57,22 +58,22 @@ struct Totals {
     rebuilds: Vec<(u64, u64)>,
 }
 
-struct State {
+struct Hardware {
     setup: Setup,
     burst: Burst,
     dispatcher: Dispatcher,
     governor: Governor,
-    storage: Storage,
+    storage: RealStorage,
     controller: Controller,
     facilities: Facilities,
     line: Servers,
-    /// Processor time that is owed, and too little as yet to take a processor for.
+    /// Processor time that is owed. It is run once it reaches a useful amount.
     interrupts_due_ns: u64,
     knee_due_ns: u64,
     totals: Totals,
 }
 
-impl State {
+impl Hardware {
     fn system_of(&self, place: usize) -> usize {
         place % usize::from(self.setup.systems.get())
     }
@@ -84,18 +85,18 @@ pub struct Mainframe {
     constants: Constants,
     scale: f64,
     /// How far the work of the burst under way reaches past the kernel's clock.
-    ahead_ns: Word,
-    state: Mutex<State>,
+    ahead_ns: SharedU64,
+    state: Mutex<Hardware>,
 }
 
 impl Mainframe {
     pub fn new(constants: Constants, setup: Setup, scale: f64) -> Arc<Self> {
-        let state = State {
+        let state = Hardware {
             setup,
             burst: Burst::default(),
             dispatcher: Dispatcher::default(),
             governor: Governor::default(),
-            storage: Storage::default(),
+            storage: RealStorage::default(),
             controller: Controller::new(constants.io, scale),
             facilities: Facilities::new(constants.coupling),
             line: Servers::default(),
@@ -108,7 +109,7 @@ impl Mainframe {
             kernel: Arc::default(),
             constants,
             scale,
-            ahead_ns: Word::default(),
+            ahead_ns: SharedU64::default(),
             state: state.into(),
         });
         machine.set_up(setup);
@@ -120,7 +121,7 @@ impl Mainframe {
         Simulation::new(Arc::clone(&self.kernel))
     }
 
-    /// For whoever watches the machine from outside, and takes none of its time.
+    /// The kernel, for tasks that observe the machine and use none of its processors.
     pub fn kernel(&self) -> &Kernel {
         &self.kernel
     }
@@ -135,7 +136,7 @@ impl Mainframe {
 
     /// Tells it how much memory the nuclei's pools and the shared cache take, at full size.
     pub fn occupy_storage(&self, private_bytes: u64, cache_bytes: u64) {
-        let State { setup, storage, .. } = &mut *self.state.lock();
+        let Hardware { setup, storage, .. } = &mut *self.state.lock();
         let shared_bytes = if setup.cluster == Sharing::Local { cache_bytes } else { 0 };
         storage.occupy(private_bytes, shared_bytes, setup, &self.constants.paging);
     }
@@ -147,7 +148,7 @@ impl Mainframe {
 
     /// QDYNPTYADJ's look at the last period. Returns [`Machine::bands_dropped`].
     pub fn review_priorities(&self, period_ns: u64) -> u8 {
-        let State { setup, governor, dispatcher, .. } = &mut *self.state.lock();
+        let Hardware { setup, governor, dispatcher, .. } = &mut *self.state.lock();
         governor.review(setup.governor.as_ref(), setup.processors(), period_ns);
         dispatcher.policy.bands_dropped = governor.bands_dropped;
         governor.bands_dropped
@@ -155,7 +156,7 @@ impl Mainframe {
 
     /// None if the cluster uses no facility.
     pub fn fail_facility(&self, changed_bytes: u64) -> Option<Loss> {
-        let State { setup, facilities, .. } = &mut *self.state.lock();
+        let Hardware { setup, facilities, .. } = &mut *self.state.lock();
         let fail = || facilities.fail(changed_bytes, setup, self.kernel.now_ns(), self.scale);
         (setup.cluster == Sharing::Sysplex).then(fail)
     }
@@ -169,15 +170,15 @@ impl Mainframe {
     }
 
     /// Nanoseconds for a microsecond of the profile.
-    fn pace(&self, setup: &Setup) -> f64 {
+    fn ns_per_us(&self, setup: &Setup) -> f64 {
         1000.0 / (*self.constants.processor.speed * *setup.speed)
     }
 
     /// Starts a request on the calling task's time, and waits for its end.
     async fn transfer(
         &self,
-        request: Request<'_>,
-        start: fn(&mut Controller, &Request, &Setup, u64) -> u64,
+        request: IoRequest<'_>,
+        start: fn(&mut Controller, &IoRequest, &Setup, u64) -> u64,
     ) {
         let _path = request.volume.paths.acquire().await;
         let ends_ns = {
@@ -243,9 +244,9 @@ impl Machine for Mainframe {
         self.ahead_ns.get()
     }
 
-    fn settle(&self) -> Services {
+    fn settle(&self) -> MachineUsage {
         let (state, now_ns) = (self.state.lock(), self.kernel.now_ns());
-        let State { totals, controller, facilities, storage, setup, .. } = &*state;
+        let Hardware { totals, controller, facilities, storage, setup, .. } = &*state;
         let rebuild_ns =
             totals.rebuilds.iter().map(|&(from, to)| to.min(now_ns).saturating_sub(from));
         let mut columns = vec![
@@ -275,7 +276,7 @@ impl Machine for Mainframe {
             ]);
             tasks.extend((1..).zip(&totals.knee_ns).map(|(number, &ns)| ("cfint", number, ns)));
         }
-        Services { io_ns: totals.interrupt_ns, monitor_ns: 0, columns, tasks }
+        MachineUsage { io_ns: totals.interrupt_ns, monitor_ns: 0, columns, tasks }
     }
 
     fn open(&self, name: &str, _: bool) -> io::Result<Self::File> {
@@ -287,14 +288,14 @@ impl Machine for Mainframe {
     }
 
     async fn read(&self, volume: &Self::File, offset: u64, bytes: usize) -> io::Result<Buffer> {
-        self.transfer(Request { volume, offset, bytes }, Controller::read).await;
-        Ok(Buffer::hollow(bytes))
+        self.transfer(IoRequest { volume, offset, bytes }, Controller::read).await;
+        Ok(Buffer::size_only(bytes))
     }
 
     async fn write(&self, volume: &Self::File, extents: Vec<Extent>, _: bool) -> io::Result<()> {
         for (offset, buffer) in extents {
             let (_turn, bytes) = (volume.writes.acquire().await, buffer.size_bytes());
-            self.transfer(Request { volume, offset, bytes }, Controller::write).await;
+            self.transfer(IoRequest { volume, offset, bytes }, Controller::write).await;
         }
         Ok(())
     }
@@ -304,16 +305,16 @@ impl Machine for Mainframe {
     }
 
     #[inline]
-    fn charge(&self, work: Work) {
+    fn charge(&self, work: Operation) {
         self.price(work);
     }
 
-    fn run_logic(&self, turn: impl FnOnce() -> Turn) -> Option<oneshot::AsyncReceiver<()>> {
+    fn run_logic(&self, turn: impl FnOnce() -> UserWork) -> Option<oneshot::AsyncReceiver<()>> {
         let (machine, turn, begins_ns) = (self.handle(), turn(), self.now_ns());
         let (done, over) = oneshot::async_channel();
         self.kernel.spawn(async move || {
             machine.kernel.sleep_until(begins_ns).await;
-            machine.take_turn(turn).await;
+            machine.run_user_work(turn).await;
             // The user may have left meanwhile.
             done.send(()).ok();
         });
@@ -321,7 +322,7 @@ impl Machine for Mainframe {
     }
 
     fn logic_ns(&self, class: Class) -> u64 {
-        (self.logic_us(class) * self.pace(&self.state.lock().setup)) as u64
+        (self.logic_us(class) * self.ns_per_us(&self.state.lock().setup)) as u64
     }
 
     fn bands_dropped(&self) -> u8 {

@@ -19,7 +19,7 @@ pub struct Setup {
     pub paging: PagingDevice,
     /// None if the users are on their nucleus's own system.
     #[serde(deserialize_with = "unless_local")]
-    pub line: Option<Line>,
+    pub line: Option<LineKind>,
     pub duplex: Duplex,
     pub cf: Facility,
     pub raid: Raid,
@@ -35,9 +35,9 @@ impl Setup {
     }
 }
 
-fn unless_local<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Line>, D::Error> {
+fn unless_local<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<LineKind>, D::Error> {
     let name = String::deserialize(deserializer)?;
-    (name != "local").then(|| Line::deserialize(name.into_deserializer())).transpose()
+    (name != "local").then(|| LineKind::deserialize(name.into_deserializer())).transpose()
 }
 
 /// How a governed machine limits interactive work. The shares are of all its processors.
@@ -83,7 +83,7 @@ pub enum PagingDevice {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Line {
+pub enum LineKind {
     Ctca,
     #[serde(rename = "fctc-622")]
     Fctc622,

@@ -10,7 +10,7 @@ use super::setup::Setup;
 const PAGE_BYTES: f64 = 4096.0;
 
 #[derive(Default)]
-pub struct Storage {
+pub struct RealStorage {
     /// Of one system, at full size.
     pub used_bytes: u64,
     absent_share: f64,
@@ -21,7 +21,7 @@ pub struct Storage {
     pub faults: u64,
 }
 
-impl Storage {
+impl RealStorage {
     /// `private_bytes` is spread over the systems. Both are at full size.
     pub fn occupy(&mut self, private_bytes: u64, shared_bytes: u64, setup: &Setup, it: &Paging) {
         let private_bytes = private_bytes as f64 / f64::from(setup.systems.get());

@@ -1,7 +1,7 @@
 //! Runs the engine's tasks on the modelled processors.
 //!
-//! A task's code runs at one instant of virtual time, and says what work it did. The task then
-//! keeps its processor for as long as that work takes. That is one burst.
+//! A task's code runs at one instant of virtual time, and reports the operations that it did. The
+//! task then keeps its processor for as long as they take. That is one burst.
 
 use std::future::poll_fn;
 use std::pin::pin;
@@ -9,11 +9,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Poll, Wake, Waker};
 
-use super::coupling::Structure;
+use super::coupling::StructureKind;
 use super::dispatcher::Claimant;
 use super::setup::Sharing;
-use super::{Mainframe, State, ns};
-use crate::machine::{Account, Meter, Work};
+use super::{Hardware, Mainframe, ns};
+use crate::machine::{Account, Meter, Operation};
 
 /// The burst under way.
 #[derive(Default)]
@@ -21,27 +21,27 @@ pub struct Burst {
     meter: Option<Arc<Meter>>,
     pub system: usize,
     /// Nanoseconds for a microsecond of the profile, on this processor at this moment.
-    pace: f64,
+    ns_per_us: f64,
     /// The time that it will stand still for pages, without a processor.
     paging_ns: u64,
     /// The earliest time at which the task has asked to be woken.
     pub alarm_ns: Option<u64>,
 }
 
-/// Notes that a task has been woken, and passes it on only if the task is asleep.
-struct Bell {
-    rung: AtomicBool,
+/// Records that a task was woken, and wakes it in the kernel only if it is asleep.
+struct TaskWaker {
+    woken: AtomicBool,
     asleep: AtomicBool,
     sleeper: Waker,
 }
 
-impl Wake for Bell {
+impl Wake for TaskWaker {
     fn wake(self: Arc<Self>) {
         self.wake_by_ref();
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
-        self.rung.store(true, Relaxed);
+        self.woken.store(true, Relaxed);
         if self.asleep.load(Relaxed) {
             self.asleep.store(false, Relaxed);
             self.sleeper.wake_by_ref();
@@ -49,12 +49,12 @@ impl Wake for Bell {
     }
 }
 
-impl Bell {
+impl TaskWaker {
     fn wait(&self) -> impl Future<Output = ()> {
         poll_fn(|_| {
-            let rung = self.rung.load(Relaxed);
-            self.asleep.store(!rung, Relaxed);
-            if rung { Poll::Ready(()) } else { Poll::Pending }
+            let woken = self.woken.load(Relaxed);
+            self.asleep.store(!woken, Relaxed);
+            if woken { Poll::Ready(()) } else { Poll::Pending }
         })
     }
 }
@@ -67,13 +67,13 @@ impl Mainframe {
         task: impl Future<Output = ()>,
     ) {
         let sleeper = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
-        let bell = Arc::new(Bell { rung: false.into(), asleep: false.into(), sleeper });
-        let (waker, mut task) = (Waker::from(Arc::clone(&bell)), pin!(task));
+        let task_waker = Arc::new(TaskWaker { woken: false.into(), asleep: false.into(), sleeper });
+        let (waker, mut task) = (Waker::from(Arc::clone(&task_waker)), pin!(task));
         let (mut meter, mut alarm_set_ns, mut slept) = (Some(meter), None, true);
         loop {
             let system = self.claim_for_task(place).await;
             let stall_until_ns = loop {
-                bell.rung.store(false, Relaxed);
+                task_waker.woken.store(false, Relaxed);
                 self.begin_burst(system, meter.take(), std::mem::take(&mut slept));
                 let ended = task.as_mut().poll(&mut Context::from_waker(&waker)).is_ready();
                 let (burst, ends_ns, stall_until_ns) = self.end_burst();
@@ -87,7 +87,7 @@ impl Mainframe {
                 let dispatcher = &mut self.state.lock().dispatcher;
                 if ended
                     || stall_until_ns > ends_ns
-                    || !bell.rung.load(Relaxed)
+                    || !task_waker.woken.load(Relaxed)
                     || dispatcher.is_outranked(system, &Claimant::Server, ends_ns)
                 {
                     dispatcher.release(system);
@@ -96,8 +96,8 @@ impl Mainframe {
             };
             let Some(stall_until_ns) = stall_until_ns else { return };
             self.kernel.sleep_until(stall_until_ns).await;
-            slept = !bell.rung.load(Relaxed);
-            bell.wait().await;
+            slept = !task_waker.woken.load(Relaxed);
+            task_waker.wait().await;
         }
     }
 
@@ -118,8 +118,9 @@ impl Mainframe {
     fn begin_burst(&self, system: usize, meter: Option<Arc<Meter>>, slept: bool) {
         let (state, it) = (&mut *self.state.lock(), &self.constants.processor);
         let others = state.dispatcher.busy(system).saturating_sub(1) as f64;
-        let pace = self.pace(&state.setup) * (1.0 + others * *it.interference_pct / 100.0);
-        state.burst = Burst { meter, system, pace, paging_ns: 0, alarm_ns: None };
+        let ns_per_us =
+            self.ns_per_us(&state.setup) * (1.0 + others * *it.interference_pct / 100.0);
+        state.burst = Burst { meter, system, ns_per_us, paging_ns: 0, alarm_ns: None };
         if slept {
             self.work_for(state, Some(Account::DISPATCH), *it.wake_us);
         }
@@ -143,30 +144,30 @@ impl Mainframe {
 
     /// Adds the time that work takes to the burst under way.
     #[inline]
-    pub(super) fn price(&self, work: Work) {
+    pub(super) fn price(&self, work: Operation) {
         let (state, it) = (&mut *self.state.lock(), &self.constants.processor);
         match work {
-            Work::Command { queued } => {
+            Operation::Command { queued } => {
                 let scan_us = queued as f64 * *it.queue_scan_ns / 1000.0;
                 self.work_for(state, None, *it.command_us + scan_us);
                 let faults = state.storage.touch_pool();
                 self.page_in(state, faults);
             }
-            Work::Update => self.work_for(state, None, *it.update_us),
-            Work::Copy { bytes } => self.copy(state, bytes),
-            Work::CacheRead { bytes } => self.share(state, Structure::Cache, false, bytes),
-            Work::CacheWrite { bytes } => self.share(state, Structure::Cache, true, bytes),
-            Work::Lock => self.share(state, Structure::Lock, true, 0),
+            Operation::Update => self.work_for(state, None, *it.update_us),
+            Operation::Copy { bytes } => self.copy(state, bytes),
+            Operation::CacheRead { bytes } => self.share(state, StructureKind::Cache, false, bytes),
+            Operation::CacheWrite { bytes } => self.share(state, StructureKind::Cache, true, bytes),
+            Operation::Lock => self.share(state, StructureKind::Lock, true, 0),
         }
     }
 
-    fn share(&self, state: &mut State, structure: Structure, changes: bool, bytes: usize) {
+    fn share(&self, state: &mut Hardware, structure: StructureKind, changes: bool, bytes: usize) {
         let memory = &self.constants.shared_memory;
         let (account, local_us) = match structure {
-            Structure::Cache => {
+            StructureKind::Cache => {
                 (Account::CACHE, *memory.access_us + *memory.pages_us.of(state.setup.pages))
             }
-            Structure::Lock => (Account::LOCK, *memory.lock_us),
+            StructureKind::Lock => (Account::LOCK, *memory.lock_us),
         };
         match state.setup.cluster {
             Sharing::No => {}
@@ -183,7 +184,7 @@ impl Mainframe {
         }
     }
 
-    fn copy(&self, state: &mut State, bytes: usize) {
+    fn copy(&self, state: &mut Hardware, bytes: usize) {
         let copy_us = bytes as f64 / 1024.0 * *self.constants.processor.copy_ns_per_kb / 1000.0;
         self.work_for(state, Some(Account::CACHE), copy_us);
         let faults = state.storage.touch(bytes);
@@ -191,7 +192,7 @@ impl Mainframe {
     }
 
     #[inline]
-    fn page_in(&self, state: &mut State, faults: u64) {
+    fn page_in(&self, state: &mut Hardware, faults: u64) {
         if faults > 0 {
             let it = &self.constants.paging;
             self.work_for(state, Some(Account::DISPATCH), faults as f64 * *it.fault_us);
@@ -199,15 +200,14 @@ impl Mainframe {
         }
     }
 
-    /// Work of so many of the profile's microseconds, on the task's present account unless another
-    /// is given.
+    /// Charges `us` microseconds of the profile to `account`, or to the task's current account.
     #[inline]
-    pub(super) fn work_for(&self, state: &mut State, account: Option<Account>, us: f64) {
-        self.occupy(state, account, (us * state.burst.pace).ceil() as u64);
+    pub(super) fn work_for(&self, state: &mut Hardware, account: Option<Account>, us: f64) {
+        self.occupy(state, account, (us * state.burst.ns_per_us).ceil() as u64);
     }
 
     #[inline]
-    fn occupy(&self, state: &mut State, account: Option<Account>, ns: u64) {
+    fn occupy(&self, state: &mut Hardware, account: Option<Account>, ns: u64) {
         if let Some(meter) = &state.burst.meter {
             meter.book_alone(account.unwrap_or(meter.current()), ns);
             self.ahead_ns.add(ns);

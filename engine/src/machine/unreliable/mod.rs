@@ -1,7 +1,7 @@
 //! A machine in virtual time whose disks can lose power, fill up and fail. Everything about it
 //! follows from its seed.
 
-mod platter;
+mod file;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -11,17 +11,17 @@ use fastrand::Rng;
 use parking_lot::Mutex;
 
 use super::kernel::Kernel;
-use super::{Buffer, Extent, Machine, Meter, Services, Simulation};
-use platter::Platter;
+use super::{Buffer, Extent, Machine, MachineUsage, Meter, Simulation};
+use file::SimulatedFile;
 
 /// The files of a machine that is switched off.
 #[derive(Clone, Default)]
-pub struct Storage(BTreeMap<String, Platter>);
+pub struct DiskImage(BTreeMap<String, SimulatedFile>);
 
-impl Storage {
+impl DiskImage {
     /// Drops, tears or keeps each write that was never synced.
     pub fn cut_power(&mut self, rng: &mut Rng) {
-        self.0.values_mut().for_each(|platter| platter.cut_power(rng));
+        self.0.values_mut().for_each(|stored| stored.cut_power(rng));
     }
 }
 
@@ -34,27 +34,27 @@ pub struct Faults {
     pub forget_sync: Option<&'static str>,
 }
 
-struct State {
-    storage: Storage,
+struct Disk {
+    storage: DiskImage,
     faults: Faults,
     rng: Rng,
 }
 
 pub struct Unreliable {
     kernel: Arc<Kernel>,
-    state: Mutex<State>,
+    state: Mutex<Disk>,
 }
 
 impl Unreliable {
-    pub fn start(storage: Storage, faults: Faults, seed: u64) -> (Arc<Self>, Simulation) {
+    pub fn start(storage: DiskImage, faults: Faults, seed: u64) -> (Arc<Self>, Simulation) {
         let (kernel, rng) = (Arc::<Kernel>::default(), Rng::with_seed(seed));
         let machine =
-            Self { kernel: Arc::clone(&kernel), state: State { storage, faults, rng }.into() };
+            Self { kernel: Arc::clone(&kernel), state: Disk { storage, faults, rng }.into() };
         (Arc::new(machine), Simulation::new(kernel))
     }
 
     /// The files as a killed process would leave them, with nothing more synced than it had synced.
-    pub fn take_storage(&self) -> Storage {
+    pub fn take_storage(&self) -> DiskImage {
         std::mem::take(&mut self.state.lock().storage)
     }
 
@@ -67,12 +67,12 @@ impl Unreliable {
         self.kernel.sleep_until(self.now_ns() + ns).await;
     }
 
-    fn with_file<T>(&self, name: &str, work: impl FnOnce(&mut Platter) -> T) -> T {
+    fn with_file<T>(&self, name: &str, work: impl FnOnce(&mut SimulatedFile) -> T) -> T {
         work(self.state.lock().storage.0.entry(name.into()).or_default())
     }
 
     /// The error, if this request is the one to fail, and how many of its extents get written.
-    fn fate(&self, extents: usize) -> Option<(io::ErrorKind, usize)> {
+    fn injected_failure(&self, extents: usize) -> Option<(io::ErrorKind, usize)> {
         let state = &mut *self.state.lock();
         let (left, kind) = state.faults.failure?;
         state.faults.failure = left.checked_sub(1).map(|left| (left, kind));
@@ -119,8 +119,8 @@ impl Machine for Unreliable {
         0
     }
 
-    fn settle(&self) -> Services {
-        Services::default()
+    fn settle(&self) -> MachineUsage {
+        MachineUsage::default()
     }
 
     fn open(&self, name: &str, create: bool) -> io::Result<String> {
@@ -131,7 +131,7 @@ impl Machine for Unreliable {
     }
 
     fn size_bytes(&self, file: &String) -> u64 {
-        self.with_file(file, |platter| platter.size_bytes())
+        self.with_file(file, |stored| stored.size_bytes())
     }
 
     async fn read(&self, file: &String, offset: u64, length: usize) -> io::Result<Buffer> {
@@ -140,25 +140,27 @@ impl Machine for Unreliable {
         let half = buffer.len() / 2;
         for (index, part) in buffer.chunks_mut(half.max(1)).enumerate() {
             self.delay(100_000).await;
-            self.with_file(file, |platter| platter.read(offset + (index * half) as u64, part));
+            self.with_file(file, |stored| stored.read(offset + (index * half) as u64, part));
         }
         Ok(buffer)
     }
 
     async fn write(&self, file: &String, extents: Vec<Extent>, sync: bool) -> io::Result<()> {
-        let fate = self.fate(extents.len());
-        for (offset, bytes) in extents.iter().take(fate.map_or(usize::MAX, |(_, done)| done)) {
+        let injected_failure = self.injected_failure(extents.len());
+        for (offset, bytes) in
+            extents.iter().take(injected_failure.map_or(usize::MAX, |(_, done)| done))
+        {
             self.delay(100_000).await;
-            self.with_file(file, |platter| platter.write(*offset, bytes));
+            self.with_file(file, |stored| stored.write(*offset, bytes));
         }
-        let writes = self.with_file(file, |platter| platter.writes());
+        let writes = self.with_file(file, |stored| stored.writes());
         self.delay(if sync { 400_000 } else { 20_000 }).await;
-        if let Some((kind, _)) = fate {
+        if let Some((kind, _)) = injected_failure {
             return Err(kind.into());
         }
         let forgotten = self.state.lock().faults.forget_sync.is_some_and(|it| file.starts_with(it));
         if sync && !forgotten {
-            self.with_file(file, |platter| platter.sync(writes));
+            self.with_file(file, |stored| stored.sync(writes));
         }
         Ok(())
     }

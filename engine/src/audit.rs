@@ -4,10 +4,10 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::page::{Page, Role};
-use super::storage::{self, Address};
-use super::{CONTROL, CONVERTER, Records, index_root, node, owner, space};
 use crate::block::{BlockId, Rabn};
+use crate::data::records::data_blocks::{self, Address};
+use crate::data::records::page::{Page, Role};
+use crate::data::records::{CONTROL, CONVERTER, Records, index_root, node, owner, space};
 use crate::data::{Cursor, Data, FieldNo, File, Index, Isn, Key, Record};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
@@ -47,7 +47,7 @@ pub async fn audit<M: Machine>(
 struct Audit<'a, M: Machine, V> {
     workspace: Workspace<'a, M, Records>,
     findings: Findings,
-    /// The ASSO blocks that something leads to.
+    /// The ASSO blocks to which a reference has been found.
     reached: FxHashSet<Rabn>,
     visit: V,
 }
@@ -105,8 +105,9 @@ impl<M: Machine, V: FnMut(&File, Isn, &Record)> Audit<'_, M, V> {
                 };
                 match page {
                     Some(page) if page.is(Role::Records, page.owner()) => {
-                        records +=
-                            (0..page.count()).filter_map(|it| storage::record(&page, it)).count();
+                        records += (0..page.count())
+                            .filter_map(|it| data_blocks::record(&page, it))
+                            .count();
                     }
                     Some(_) => {}
                     None => self.problem(format!("{block} is damaged: its checksum is wrong")),
@@ -156,7 +157,7 @@ impl<M: Machine, V: FnMut(&File, Isn, &Record)> Audit<'_, M, V> {
         let (data, name, block) = (self.workspace.data, &file.definition.name, address.block());
         let (page, mut record) = (self.page(block).await?, Record::default());
         let ours = page.is(Role::Records, owner(file.number, 0));
-        match ours.then(|| storage::record(&page, address.slot)).flatten() {
+        match ours.then(|| data_blocks::record(&page, address.slot)).flatten() {
             Some((stored, bytes)) if stored == isn => record.load(bytes),
             _ => {
                 self.problem(format!("{block} lacks ISN {isn} of file {name:?}"));
@@ -186,16 +187,16 @@ impl<M: Machine, V: FnMut(&File, Isn, &Record)> Audit<'_, M, V> {
         while let Some(rabn) = pending.pop() {
             let page = self.reach(rabn, Role::Index, owner(file.number, field)).await?;
             if page.level() > 0 {
-                pending.extend(node::lines(&page).iter().rev().map(|line| line.target.rabn));
+                pending.extend(node::entries(&page).iter().rev().map(|entry| entry.target.rabn));
                 continue;
             }
-            for line in node::lines(&page) {
-                let entry = (line.key, line.isn);
+            for stored in node::entries(&page) {
+                let entry = (stored.key, stored.isn);
                 if previous.as_ref().is_some_and(|it| *it >= entry || (unique && it.0 == entry.0)) {
                     self.problem(format!(
                         "{} has ISN {} out of order, or under a duplicate of a unique value",
                         BlockId::asso(rabn),
-                        line.isn
+                        stored.isn
                     ));
                 }
                 previous = Some(entry);
@@ -206,7 +207,8 @@ impl<M: Machine, V: FnMut(&File, Isn, &Record)> Audit<'_, M, V> {
         Ok(entries)
     }
 
-    /// An ASSO block that just one thing should lead to. Nothing past a wrong one can be trusted.
+    /// Reads an ASSO block that must be referenced exactly once and have this role. Otherwise the
+    /// audit stops, because what the block points to cannot be trusted.
     async fn reach(&mut self, rabn: Rabn, role: Role, owner: u16) -> Result<Page> {
         let block = BlockId::asso(rabn);
         let page = self.page(block).await?;

@@ -8,15 +8,15 @@ use std::sync::Arc;
 use futures_lite::future::block_on;
 use parking_lot::Mutex;
 
+use super::engine::Engine;
+use crate::audit::{Findings, audit};
 use crate::block::{BlockId, Device};
 use crate::config::Config;
 use crate::data::records::Records;
-use crate::data::records::audit::{Findings, audit};
-use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::machine::Machine;
 use crate::machine::host::Host;
-use crate::metrics::console::Topic;
+use crate::metrics::messages::MessageKind;
 use crate::storage::disks::Disks;
 use crate::storage::folder::{FORMAT, Folder, Label, no_database, read_label};
 use crate::storage::restart;
@@ -52,10 +52,10 @@ impl Database {
         let database = Self { engine, folder: Some(folder).into(), label };
         let reads = match database.has_direct_io() {
             true => "direct I/O",
-            false => "no direct I/O here, so the system's cache may serve reads",
+            false => "no direct I/O, so the operating system may serve reads from its cache",
         };
         let text = format!("Database open: DEVICE={}, {reads}", label.device);
-        database.cluster().say(Topic::OPENED, None, text);
+        database.cluster().emit(MessageKind::OPENED, None, text);
         Ok(database)
     }
 
@@ -91,7 +91,7 @@ impl Drop for Database {
     }
 }
 
-/// The built-in users work on the warehouses that there are.
+/// Takes the number of warehouses from the database, whatever the settings say.
 fn fit(config: &mut Config, label: Label) -> Result<()> {
     let Some(workload) = &mut config.workload else { return Ok(()) };
     let problem = "this database has no order-entry files, so the built-in users cannot work on it; \

@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use super::sample::{Row, row};
-use super::{Activity, State};
+use super::{Row, row};
 use crate::cluster::{Cluster, Member};
 use crate::data::{Data, FileNo};
 use crate::machine::{Account, Machine};
+use crate::metrics::{Activity, State};
 
 const THREAD_ROWS: usize = 128;
 const WAITERS_NAMED: usize = 5;
@@ -35,14 +35,14 @@ pub fn file_name<M: Machine, D: Data>(cluster: &Cluster<M, D>, file: FileNo) -> 
     cluster.catalog.file(file).map_or("", |file| &file.definition.name)
 }
 
-struct Thread {
+struct ThreadUsage {
     nucleus: usize,
     number: usize,
     activity: Option<Activity>,
     amounts: Amounts,
 }
 
-impl Thread {
+impl ThreadUsage {
     fn of(nucleus: usize, member: &Member, index: usize) -> Self {
         let counters = &member.counters.threads[index];
         let wait_us = |state: State| counters.waits[state as usize].us();
@@ -85,14 +85,14 @@ impl Thread {
 }
 
 /// Every thread there is now, and those that a smaller NT has done away with.
-fn threads<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> impl Iterator<Item = Thread> {
+fn threads<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> impl Iterator<Item = ThreadUsage> {
     cluster.members().flat_map(|(nucleus, member)| {
         let (counters, nt) = (&member.counters, member.counters.pools.nt.size() as usize);
         let exists =
             move |&index: &usize| index < nt || counters.threads[index].activity.get() != 0;
         (0..counters.threads.len())
             .filter(exists)
-            .map(move |index| Thread::of(nucleus, member, index))
+            .map(move |index| ThreadUsage::of(nucleus, member, index))
     })
 }
 
@@ -118,7 +118,7 @@ pub fn busy_threads<M: Machine, D: Data>(
         let sums = others.entry(thread.nucleus).or_default();
         sums.iter_mut().zip(thread.amounts).for_each(|(sum, amount)| *sum += amount);
     }
-    let summed = |(nucleus, amounts)| Thread { nucleus, number: 0, activity: None, amounts };
+    let summed = |(nucleus, amounts)| ThreadUsage { nucleus, number: 0, activity: None, amounts };
     busy.extend(others.into_iter().map(summed));
     busy.sort_by_key(|thread| (thread.nucleus, thread.number));
     busy.iter().map(|thread| thread.row(cluster)).collect()

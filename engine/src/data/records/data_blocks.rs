@@ -69,14 +69,14 @@ pub fn load(view: &mut View<Page>, at: Address, isn: Isn, record: &mut Record) -
 }
 
 /// The DATA blocks of one file.
-pub struct Storage {
+pub struct DataBlocks {
     /// The file control block, whose link heads the chain.
     pub control: BlockId,
     pub owner: u16,
     pub data_bytes: usize,
 }
 
-impl Storage {
+impl DataBlocks {
     pub fn insert(&self, view: &mut View<Page>, isn: Isn, bytes: &[u8]) -> Step<Address> {
         let rabn = self.block_with_room(view, bytes)?;
         let page = view.change(BlockId::data(rabn))?;

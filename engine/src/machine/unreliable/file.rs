@@ -7,7 +7,7 @@ use fastrand::Rng;
 const ATOMIC_BYTES: usize = 512;
 
 #[derive(Clone, Default)]
-pub struct Platter {
+pub struct SimulatedFile {
     /// What a read sees.
     current: Vec<u8>,
     durable: Vec<u8>,
@@ -16,7 +16,7 @@ pub struct Platter {
     synced_writes: usize,
 }
 
-impl Platter {
+impl SimulatedFile {
     pub fn size_bytes(&self) -> u64 {
         self.current.len() as u64
     }

@@ -13,12 +13,12 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::detached;
+use crate::api::database::Database;
 use crate::data::{
     Cursor, Data, Field, FieldNo, File, FileNo, Index, Isn, Key, Kind, Record, Value,
 };
-use crate::database::Database;
 use crate::error::{Error, Result};
-use crate::remote::{Answer, Remote, Request};
+use crate::protocol::remote::{Answer, Remote, Request};
 use crate::response::Response;
 
 /// How long a call waits before it lets Python handle signals.
@@ -26,8 +26,8 @@ const SIGNAL_GAP: Duration = Duration::from_millis(100);
 
 type Object<'py> = Bound<'py, PyAny>;
 
-#[pyclass(frozen, module = "nucmon._engine")]
-pub struct User {
+#[pyclass(frozen, name = "User", module = "nucmon._engine")]
+pub struct PyUser {
     database: Arc<Database>,
     #[pyo3(get)]
     number: u32,
@@ -35,7 +35,7 @@ pub struct User {
     remote: ReentrantMutex<RefCell<Option<Remote>>>,
 }
 
-impl User {
+impl PyUser {
     pub fn new(database: Arc<Database>, remote: Remote) -> Self {
         Self { database, number: remote.number, remote: RefCell::new(Some(remote)).into() }
     }
@@ -106,7 +106,7 @@ impl User {
 }
 
 #[pymethods]
-impl User {
+impl PyUser {
     fn read<'py>(
         &self,
         py: Python<'py>,
@@ -198,8 +198,8 @@ impl User {
         self.call(py, None, Request::Backout).map(drop)
     }
 
-    /// An engine that has ended has ended the session too, so nothing can refuse this. A command
-    /// that is still waiting for a record is answered with response 9.
+    /// Backs out and closes the session. It cannot fail: if the engine has ended, so has the
+    /// session. A command that is still waiting for a record gets response 9.
     fn close(&self, py: Python) {
         py.detach(|| {
             if self.remote.is_locked() {

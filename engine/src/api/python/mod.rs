@@ -13,14 +13,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
+use crate::api::database::Database;
+use crate::api::modelled::Modelled;
 use crate::cluster::roster::Mode;
 use crate::data::shapes::Profile;
-use crate::database::Database;
 use crate::error::{Error, Result};
 use crate::machine::mainframe::Constants;
-use crate::modelled::Modelled;
 use crate::storage::folder::read_label;
-use user::User;
+use user::PyUser;
 
 pyo3::import_exception!(nucmon.errors, InputError);
 pyo3::import_exception!(nucmon.errors, RunError);
@@ -49,7 +49,8 @@ fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Ungil + Send
 }
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
-    parse_keyed(text).map_err(|error| Error::Input(format!("the engine cannot use this: {error}")))
+    parse_keyed(text)
+        .map_err(|error| Error::Input(format!("the engine refused its input: {error}")))
 }
 
 /// An error starts with the dotted key of what is wrong.
@@ -64,15 +65,15 @@ fn show(value: impl Serialize) -> Result<String> {
     serde_json::to_string(&value).map_err(|error| Error::Failure(error.to_string()))
 }
 
-#[pyclass(frozen, module = "nucmon._engine")]
-struct Engine(Running);
+#[pyclass(frozen, name = "Engine", module = "nucmon._engine")]
+struct PyEngine(Running);
 
 enum Running {
     Host(Arc<Database>),
     Modelled(Modelled),
 }
 
-/// The same expression for either kind of engine.
+/// Evaluates one expression on whichever kind of engine is running.
 macro_rules! on {
     ($self:ident, |$engine:ident| $work:expr) => {
         match &$self.0 {
@@ -82,7 +83,7 @@ macro_rules! on {
     };
 }
 
-impl Engine {
+impl PyEngine {
     fn host(&self) -> Result<&Arc<Database>> {
         let Running::Host(database) = &self.0 else {
             return Err(Error::Input("a modelled machine keeps no records".into()));
@@ -99,7 +100,7 @@ impl Engine {
 }
 
 #[pymethods]
-impl Engine {
+impl PyEngine {
     #[new]
     #[pyo3(signature = (path, config, *, create, seed))]
     fn new(py: Python, path: PathBuf, config: &str, create: bool, seed: u64) -> PyResult<Self> {
@@ -201,7 +202,7 @@ impl Engine {
             "adaend" => Mode::Ending,
             "halt" => Mode::Halting,
             "cancel" => Mode::Cancelled,
-            _ => return Err(Error::Input(format!("{how:?} is no way to end a nucleus")).into()),
+            _ => return Err(Error::Input(format!("{how:?} is not adaend, halt or cancel")).into()),
         };
         detached(py, || on!(self, |it| it.end(mode, nucleus)))
     }
@@ -222,10 +223,10 @@ impl Engine {
         Ok(show(on!(self, |it| it.files().map(|file| &file.definition).collect::<Vec<_>>()))?)
     }
 
-    fn user(&self, py: Python, kind: &str, exclusive_files: Vec<u8>) -> PyResult<User> {
+    fn user(&self, py: Python, kind: &str, exclusive_files: Vec<u8>) -> PyResult<PyUser> {
         detached(py, || {
             let remote = block_on(self.host()?.user(parse(&show(kind)?)?, exclusive_files))?;
-            Ok(User::new(Arc::clone(self.host()?), remote))
+            Ok(PyUser::new(Arc::clone(self.host()?), remote))
         })
     }
 }
@@ -245,15 +246,15 @@ fn describe(py: Python, path: PathBuf) -> PyResult<Option<String>> {
 
 #[pyfunction]
 fn verify(py: Python, path: PathBuf) -> PyResult<String> {
-    detached(py, || show(crate::database::verify(&path)?))
+    detached(py, || show(crate::api::database::verify(&path)?))
 }
 
 #[pymodule]
 fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     // A panic is reported as an error. Printing it as well would write across the console's screen.
     panic::set_hook(Box::new(|_| {}));
-    module.add_class::<Engine>()?;
-    module.add_class::<User>()?;
+    module.add_class::<PyEngine>()?;
+    module.add_class::<PyUser>()?;
     module.add_function(wrap_pyfunction!(check_profile, module)?)?;
     module.add_function(wrap_pyfunction!(describe, module)?)?;
     module.add_function(wrap_pyfunction!(verify, module)?)

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::sample::{Row, row};
-use crate::cluster::{Cluster, UserNo};
+use super::{Row, row};
+use crate::cluster::Cluster;
 use crate::data::Data;
-use crate::machine::{Class, Job, Machine, Phase};
+use crate::machine::{Job, Machine, Phase};
+use crate::user::{Class, UserNo};
 
 const JOB_ROWS: usize = 40;
 

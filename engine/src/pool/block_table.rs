@@ -1,8 +1,6 @@
-//! A map from blocks.
-//!
-//! Real blocks that are used together have neighbouring RABNs. A hash table would scatter them, and
-//! a lookup would cost two misses in the processor's cache where an index by RABN costs less than
-//! one. A model's pools hold a few blocks from all over a huge database, and there it is the reverse.
+//! A map keyed by block. A real database indexes by RABN, because blocks that are used together
+//! have neighbouring RABNs and so share lines of the processor's cache. A model uses a hash table,
+//! because its pools hold a few blocks from all over a huge database.
 
 use rustc_hash::FxHashMap;
 

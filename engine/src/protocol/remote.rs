@@ -2,9 +2,9 @@
 
 use async_channel::{Receiver, Sender};
 
-use crate::cluster::UserNo;
 use crate::data::{Cursor, Definition, FieldNo, FileNo, Isn, Key, Record};
 use crate::response::{Reply, Response};
+use crate::user::UserNo;
 
 /// A command. Its fields must exist and have the right kinds, and cursors must be on descriptors.
 #[derive(Clone, Debug)]
@@ -62,15 +62,15 @@ pub struct Answer {
     pub value: Option<(Key, u64)>,
 }
 
-/// The nucleus's end.
-pub struct Line {
+/// The nucleus's end of a user's channel.
+pub struct Connection {
     pub requests: Receiver<Request>,
     pub replies: Sender<Reply<Answer>>,
-    /// What a nucleus took off the line and then could not carry out.
+    /// A request that a stopping nucleus received but could not run. The next nucleus runs it.
     pub unanswered: Option<Request>,
 }
 
-/// The program's end. Dropping it closes the session.
+/// The program's end of a user's channel. Dropping it closes the session.
 pub struct Remote {
     pub number: UserNo,
     requests: Sender<Request>,
@@ -78,10 +78,10 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub(crate) fn new(number: UserNo) -> (Self, Line) {
+    pub(crate) fn new(number: UserNo) -> (Self, Connection) {
         let (requests, replies) = (async_channel::bounded(1), async_channel::bounded(1));
-        let line = Line { requests: requests.1, replies: replies.0, unanswered: None };
-        (Self { number, requests: requests.0, replies: replies.1 }, line)
+        let connection = Connection { requests: requests.1, replies: replies.0, unanswered: None };
+        (Self { number, requests: requests.0, replies: replies.1 }, connection)
     }
 
     /// The future must be run to its end, or the next call would get this one's reply.

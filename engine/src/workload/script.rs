@@ -2,39 +2,13 @@
 
 use fastrand::Rng;
 
-use super::profile::{Profile, Transaction, Verb};
-use super::{Shape, Shapes, values};
-use crate::commands::Commands;
+use super::{Application, Terminal};
 use crate::config::{Mix, WorkloadConfig};
-use crate::data::{Cursor, FileNo};
+use crate::data::Cursor;
+use crate::data::shapes::{Script, Shape, Shapes, Verb, values};
 use crate::error::{Error, Result};
+use crate::protocol::commands::Commands;
 use crate::response::Reply;
-use crate::workload::{Application, Terminal};
-
-struct Step {
-    verb: Verb,
-    file: FileNo,
-    places: [u16; 2],
-    records: [u16; 2],
-}
-
-pub struct Script {
-    shares: [f64; Mix::ALL.len()],
-    steps: Vec<Step>,
-}
-
-impl Script {
-    pub fn new(transaction: &Transaction, profile: &Profile) -> Self {
-        let share = |mix: Mix| transaction.shares.get(&mix.shares_of()).map_or(0.0, |it| **it);
-        let steps = transaction.steps.iter().map(|step| Step {
-            verb: step.verb,
-            file: profile.files.keys().take_while(|name| **name != step.file).count() as FileNo,
-            places: step.places,
-            records: step.records,
-        });
-        Self { shares: Mix::ALL.map(share), steps: steps.collect() }
-    }
-}
 
 impl Shape {
     /// A key from the first `reach` of the file, with lower ones the more likely by its skew.
@@ -78,7 +52,8 @@ impl Application for Shapes {
         session: &mut impl Commands,
         workload: &WorkloadConfig,
     ) -> Reply<()> {
-        // A hot transaction stays with one record of the smallest file, and as little of the rest.
+        // A hot transaction uses one record of the smallest file, and the same fraction of each
+        // other file.
         let fewest = || self.shapes.iter().map(|shape| shape.records).min().unwrap_or(1);
         let reach = if terminal.goes_hot(workload) { 1.0 / fewest() as f64 } else { 1.0 };
         let (rng, updates) = (&mut terminal.rng, workload.mix != Mix::ReadOnly);

@@ -7,21 +7,22 @@ use parking_lot::Mutex;
 
 use crate::cluster::flush::Reason;
 use crate::cluster::roster::Mode;
-use crate::cluster::user::{Seat, User, UserKind};
-use crate::cluster::{Cluster, UserNo, until};
+use crate::cluster::user::{User, UserContext};
+use crate::cluster::{Cluster, until};
 use crate::config::{Config, MAX_NUCLEI};
 use crate::data::{Data, Definition, File, FileNo, MAX_FILES};
 use crate::error::{Error, Result};
 use crate::machine::{Job, Machine};
-use crate::metrics::console::{Event, Topic, milliseconds, plural};
-use crate::metrics::sample::{Sample, Sampler};
-use crate::metrics::{detail, jobs, sample};
+use crate::metrics::messages::{Message, MessageKind, milliseconds, plural};
 use crate::nucleus;
-use crate::remote::{Remote, Request};
+use crate::protocol::remote::{Remote, Request};
 use crate::response::Response;
+use crate::sampling::{Row, Sample, Sampler, detail, jobs};
 use crate::storage::checkpoint::Checkpoint;
 use crate::storage::disks::Disks;
 use crate::storage::restart::{Recovery, restart};
+use crate::user::{UserKind, UserNo};
+use crate::workload::Application;
 
 pub struct Engine<M: Machine, D: Data> {
     cluster: Arc<Cluster<M, D>>,
@@ -31,7 +32,7 @@ pub struct Engine<M: Machine, D: Data> {
     recovery: Option<Recovery>,
 }
 
-impl<M: Machine, D: Data> Engine<M, D> {
+impl<M: Machine, D: Data + Application> Engine<M, D> {
     /// Opens the database on a machine, recovers it if need be, and starts the nuclei.
     pub async fn open(machine: Arc<M>, data: D, config: Config, seed: u64) -> Result<Self> {
         config.check()?;
@@ -48,7 +49,7 @@ impl<M: Machine, D: Data> Engine<M, D> {
                 plural(redone, "committed transaction"),
                 plural(changes_redone, "change"),
             );
-            cluster.say(Topic::AUTORESTART, None, text);
+            cluster.emit(MessageKind::AUTORESTART, None, text);
         }
         Self::start(cluster.into(), recovery).await
     }
@@ -68,7 +69,7 @@ impl<M: Machine, D: Data> Engine<M, D> {
     async fn start(cluster: Arc<Cluster<M, D>>, recovery: Option<Recovery>) -> Result<Self> {
         let (nuclei, command_limit) =
             (cluster.config().nuclei.len(), cluster.config().command_limit);
-        let new = cluster.enlist(0..nuclei);
+        let new = cluster.register_nuclei(0..nuclei);
         let mut sampler = Sampler::default();
         let first_sample = Sample { t: 0.0, ..sampler.sample(&cluster, true) };
         let engine =
@@ -96,7 +97,7 @@ impl<M: Machine, D: Data> Engine<M, D> {
         config.check()?;
         let (before, after) = (self.cluster.config().nuclei.len(), config.nuclei.len());
         let mut roster = self.cluster.roster.lock();
-        if !roster.has_future() {
+        if !roster.accepts_users() {
             return Err(Error::Input("the engine is ending, so nothing can be changed".into()));
         }
         if after < before && !roster.active().any(|nucleus| nucleus < after) {
@@ -106,7 +107,7 @@ impl<M: Machine, D: Data> Engine<M, D> {
         (after..MAX_NUCLEI).for_each(|nucleus| roster.stop(nucleus, Mode::Ending));
         drop(roster);
         self.cluster.configure(config);
-        self.launch(self.cluster.enlist(before..after))
+        self.launch(self.cluster.register_nuclei(before..after))
     }
 
     /// Starts a nucleus that was ended or cancelled. Nuclei are numbered from 1.
@@ -116,11 +117,11 @@ impl<M: Machine, D: Data> Engine<M, D> {
         if roster.active().any(|active| active == index) {
             return Err(Error::Input(format!("nucleus {number} is already active")));
         }
-        if !roster.has_future() {
+        if !roster.accepts_users() {
             return Err(Error::Input("the engine is ending, so no nucleus can start".into()));
         }
         drop(roster);
-        self.launch(self.cluster.enlist(index..index + 1))
+        self.launch(self.cluster.register_nuclei(index..index + 1))
     }
 
     /// Begins to end one nucleus, or all. The engine ends with the last.
@@ -135,14 +136,14 @@ impl<M: Machine, D: Data> Engine<M, D> {
             return Err(Error::Input(format!("nucleus {number} is not running")));
         }
         roster.stop(index, mode);
-        self.cluster.news.notify(usize::MAX);
+        self.cluster.state_changed.notify(usize::MAX);
         Ok(())
     }
 
-    /// HALT, unless the engine has ended already. Returns once the files are at rest.
+    /// Halts the engine, unless it has ended already. Returns once nothing more will be written.
     pub async fn close(&self) -> Result<()> {
         self.cluster.stop_all(Mode::Halting);
-        until(&self.cluster.news, || (self.cluster.closed.get() != 0).then_some(())).await;
+        until(&self.cluster.state_changed, || (self.cluster.closed.get() != 0).then_some(())).await;
         self.cluster.failure().map_or(Ok(()), Err)
     }
 
@@ -167,7 +168,7 @@ impl<M: Machine, D: Data> Engine<M, D> {
             return Err(Error::Input("there is no protection log; set NPLOG and PLOGSIZE".into()));
         }
         self.cluster.plog_switches_wanted.fetch_add(1, Ordering::Relaxed);
-        self.cluster.news.notify(usize::MAX);
+        self.cluster.state_changed.notify(usize::MAX);
         Ok(())
     }
 
@@ -229,14 +230,15 @@ impl<M: Machine, D: Data> Engine<M, D> {
         }
     }
 
-    /// A user of the caller's own, after its OP. Users go to the active nuclei in turn.
+    /// Opens a session (OP) for the calling program. Users go to the active nuclei in turn.
     pub async fn user(&self, kind: UserKind, exclusive_files: Vec<FileNo>) -> Result<Remote> {
         let mut remote = self.connect(kind, exclusive_files);
         remote.call(Request::Open).await.map_err(|response| self.explain(response))?;
         Ok(remote)
     }
 
-    /// A refusal as an error, which is the engine's failure if that is what lies behind it.
+    /// Turns a response into an error. If the engine has failed, the error gives that failure
+    /// instead of response 148.
     pub fn explain(&self, response: Response) -> Error {
         let failure = self.cluster.failure().filter(|_| response == Response::NucleusDown);
         failure.unwrap_or(Error::Response(response))
@@ -247,13 +249,13 @@ impl<M: Machine, D: Data> Engine<M, D> {
         &self.first_sample
     }
 
-    /// With `consume`, what is counted since the previous sample starts again from here.
+    /// Takes a sample. With `consume`, the columns that cover one interval start again from zero.
     pub fn sample(&self, consume: bool) -> Sample {
         self.sampler.lock().sample(&self.cluster, consume)
     }
 
     /// More rows of `threads`, `users`, `holds` or `jobs` than a sample has.
-    pub fn inspect(&self, table: &str, most: usize) -> Result<Vec<sample::Row>> {
+    pub fn inspect(&self, table: &str, most: usize) -> Result<Vec<Row>> {
         self.cluster.machine.settle();
         match table {
             "threads" => Ok(detail::all_threads(&self.cluster, most)),
@@ -264,19 +266,23 @@ impl<M: Machine, D: Data> Engine<M, D> {
         }
     }
 
-    pub fn events(&self) -> Vec<Event> {
-        self.cluster.console.collect()
+    pub fn events(&self) -> Vec<Message> {
+        self.cluster.messages.collect()
     }
 
     fn connect(&self, kind: UserKind, exclusive_files: Vec<FileNo>) -> Remote {
         let mut roster = self.cluster.roster.lock();
-        let (remote, line) = Remote::new(roster.next_remote_user());
-        roster.place(Seat { exclusive_files, ..Seat::new(remote.number, kind, Some(line)) });
-        self.cluster.news.notify(usize::MAX);
+        let (remote, connection) = Remote::new(roster.next_remote_user());
+        roster.place(UserContext {
+            exclusive_files,
+            ..UserContext::new(remote.number, kind, Some(connection))
+        });
+        self.cluster.state_changed.notify(usize::MAX);
         remote
     }
 
-    /// The roster counts on these nuclei, so one that cannot start fails the engine.
+    /// Starts the tasks of newly registered nuclei. Users may already have been sent to them, so
+    /// the engine fails if one cannot start.
     fn launch(&self, new: Vec<usize>) -> Result<()> {
         for index in new {
             let (cluster, meter) = (Arc::clone(&self.cluster), &self.cluster.member(index).meter);
@@ -284,10 +290,10 @@ impl<M: Machine, D: Data> Engine<M, D> {
                 (format!("nuc{:02}", index + 1), move || nucleus::run(cluster, index));
             if let Err(error) = self.cluster.machine.spawn(&name, index, Arc::clone(meter), task) {
                 self.cluster.fail(&cannot_start(error));
-                self.cluster.discharge(index);
+                self.cluster.unregister_nucleus(index);
             }
         }
-        self.cluster.news.notify(usize::MAX);
+        self.cluster.state_changed.notify(usize::MAX);
         self.cluster.failure().map_or(Ok(()), Err)
     }
 

@@ -19,12 +19,12 @@ pub enum Level {
 
 /// A kind of message: its id and its severity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub struct Topic {
+pub struct MessageKind {
     pub id: &'static str,
     pub level: Level,
 }
 
-impl Topic {
+impl MessageKind {
     pub const OPENED: Self = Self::new("NUC001", Level::Info);
     pub const NUCLEUS_ACTIVE: Self = Self::new("NUC002", Level::Info);
     pub const NUCLEUS_ENDED: Self = Self::new("NUC003", Level::Info);
@@ -49,33 +49,33 @@ impl Topic {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Event {
+pub struct Message {
     pub t: f64,
     #[serde(flatten)]
-    pub topic: Topic,
+    pub kind: MessageKind,
     pub text: String,
     pub nucleus: Option<usize>,
 }
 
 #[derive(Default)]
-pub struct Console {
-    events: Mutex<VecDeque<Event>>,
+pub struct MessageLog {
+    events: Mutex<VecDeque<Message>>,
     quiet_until_ns: Mutex<FxHashMap<&'static str, u64>>,
 }
 
-impl Console {
-    pub fn say(&self, t: f64, topic: Topic, nucleus: Option<usize>, text: String) {
+impl MessageLog {
+    pub fn emit(&self, t: f64, kind: MessageKind, nucleus: Option<usize>, text: String) {
         let mut events = self.events.lock();
         if events.len() == BACKLOG {
             events.pop_front();
         }
-        events.push_back(Event { t, topic, text, nucleus });
+        events.push_back(Message { t, kind, text, nucleus });
     }
 
-    /// Whether a message that could flood the console is due. If so, the next is `gap_ns` away.
-    pub fn is_due(&self, now_ns: u64, topic: Topic, gap_ns: u64) -> bool {
+    /// Limits the rate of one kind of message: returns true at most once every `gap_ns`.
+    pub fn is_due(&self, now_ns: u64, kind: MessageKind, gap_ns: u64) -> bool {
         let mut quiet_until_ns = self.quiet_until_ns.lock();
-        let until_ns = quiet_until_ns.entry(topic.id).or_default();
+        let until_ns = quiet_until_ns.entry(kind.id).or_default();
         let due = now_ns >= *until_ns;
         if due {
             *until_ns = now_ns + gap_ns;
@@ -83,7 +83,7 @@ impl Console {
         due
     }
 
-    pub fn collect(&self) -> Vec<Event> {
+    pub fn collect(&self) -> Vec<Message> {
         self.events.lock().drain(..).collect()
     }
 }

@@ -4,11 +4,13 @@
 //! there ends the attempt with a [`Miss`], and the command starts again once the block has come.
 //! Changes go to private copies in a [`Draft`], so an abandoned attempt leaves no trace.
 
+mod block_table;
+
 use std::cell::Cell;
 use std::collections::VecDeque;
 
 use crate::block::{BlockId, Device};
-use crate::block_table::BlockTable;
+use block_table::BlockTable;
 
 /// The attempt needs this block.
 #[derive(Debug)]
@@ -17,19 +19,19 @@ pub struct Miss(pub BlockId);
 /// One step of an attempt.
 pub type Step<T> = Result<T, Miss>;
 
-struct Frame<I> {
+struct BufferFrame<I> {
     /// None while the block is being read, or after it was invalidated.
     image: Option<I>,
     referenced: Cell<bool>,
     pins: u16,
-    /// The clock has passed it while it was pinned, and takes it back once it is not.
+    /// The clock hand passed it while it was pinned. It rejoins the clock when it is unpinned.
     set_aside: bool,
 }
 
 /// Block images, replaced in CLOCK order.
 pub struct Pool<I> {
     device: Device,
-    frames: BlockTable<Frame<I>>,
+    frames: BlockTable<BufferFrame<I>>,
     /// Every block in `frames` that is not set aside, once.
     clock: VecDeque<BlockId>,
     images: usize,
@@ -38,7 +40,7 @@ pub struct Pool<I> {
 
 impl<I> Pool<I> {
     pub fn new(device: Device) -> Self {
-        // Blocks without contents are a model's.
+        // Only a model has empty images, and its blocks are scattered over a huge database.
         let frames = BlockTable::new(size_of::<I>() == 0);
         Self { device, frames, clock: VecDeque::new(), images: 0, bytes: 0 }
     }
@@ -73,7 +75,8 @@ impl<I> Pool<I> {
         Some(image)
     }
 
-    /// Keeps a block from being replaced, so that a command that fetched it is sure to get on.
+    /// Keeps a block from being replaced, so that the command that fetched it finds it on its next
+    /// attempt.
     pub fn pin(&mut self, block: BlockId) {
         self.frame(block).pins += 1;
     }
@@ -115,10 +118,10 @@ impl<I> Pool<I> {
     }
 
     #[inline]
-    fn frame(&mut self, block: BlockId) -> &mut Frame<I> {
+    fn frame(&mut self, block: BlockId) -> &mut BufferFrame<I> {
         self.frames.get_or_insert_with(block, || {
             self.clock.push_back(block);
-            Frame { image: None, referenced: Cell::new(false), pins: 0, set_aside: false }
+            BufferFrame { image: None, referenced: Cell::new(false), pins: 0, set_aside: false }
         })
     }
 }
@@ -126,7 +129,7 @@ impl<I> Pool<I> {
 /// What an attempt read, and what it would change.
 pub struct Draft<I> {
     pub read: Vec<BlockId>,
-    /// Further reads, of blocks that are taken never to leave the pool.
+    /// Logical reads of blocks that the model assumes are always in the pool.
     pub resident_reads: u64,
     pub changed: Vec<(BlockId, I)>,
 }
@@ -137,7 +140,7 @@ impl<I> Default for Draft<I> {
     }
 }
 
-/// The blocks as one attempt sees them: the pool, under its own changes.
+/// The blocks as one attempt sees them: its own changed copies first, then the pool.
 pub struct View<'a, I> {
     pool: &'a Pool<I>,
     draft: &'a mut Draft<I>,

@@ -1,22 +1,22 @@
 //! A sample: every counter at one moment, in the tables that the console declares.
 
+pub mod detail;
+pub mod jobs;
+
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::counters::keep_slowest;
-use super::detail::{self, ThreadTotals, file_name};
-use super::histogram::Counts;
-use super::jobs::{self, JobTotals};
-use super::miss_curve::SIZES_PCT;
-use super::{Activity, Code, Gauge, State};
 use crate::cluster::locks::LOCK_BYTES;
 use crate::cluster::roster::Mode;
 use crate::cluster::{Cluster, Member};
 use crate::data::{Data, FileNo};
-use crate::machine::{Account, Machine, Services};
+use crate::machine::{Account, Machine, MachineUsage};
+use crate::metrics::{Activity, Code, Counts, Gauge, SIZES_PCT, State, keep_slowest};
 use crate::response::Response;
+use detail::{ThreadTotals, file_name};
+use jobs::JobTotals;
 
 const DETAIL_ROWS: usize = 10;
 
@@ -66,14 +66,14 @@ impl Sampler {
     ) -> Sample {
         let mut scratch = (!consume).then(|| self.clone());
         let memory = scratch.as_mut().unwrap_or(self);
-        let (services, t) = (cluster.machine.settle(), cluster.elapsed_s());
-        let (system, nuclei) = system_and_nuclei(cluster, &services);
+        let (usage, t) = (cluster.machine.settle(), cluster.elapsed_s());
+        let (system, nuclei) = system_and_nuclei(cluster, &usage);
         let (commands, response_times) = memory.commands(cluster);
         let tables = BTreeMap::from([
             ("system", vec![system]),
             ("nuclei", nuclei),
             ("threads", detail::busy_threads(cluster, &mut memory.threads)),
-            ("tasks", tasks(cluster, &services)),
+            ("tasks", tasks(cluster, &usage)),
             ("pools", pools(cluster)),
             ("disks", disks(cluster)),
             ("miss_curve", miss_curve(cluster)),
@@ -153,7 +153,7 @@ fn work(member: &Member) -> Row {
 
 fn system_and_nuclei<M: Machine, D: Data>(
     cluster: &Cluster<M, D>,
-    services: &Services,
+    usage: &MachineUsage,
 ) -> (Row, Vec<Row>) {
     let (mut system, mut nuclei) = (row(&cluster.flusher.counters), Vec::new());
     system.insert(
@@ -188,23 +188,23 @@ fn system_and_nuclei<M: Machine, D: Data>(
         nuclei.push(nucleus);
     }
     system.extend(jobs::totals(cluster));
-    system.extend(services.columns.iter().map(|&(name, value)| (name.into(), value.into())));
+    system.extend(usage.columns.iter().map(|&(name, value)| (name.into(), value.into())));
     let processors = cluster.machine.processors();
     let cache = &cluster.structure.lock().cache;
     let shared = json!({
-        "cpu_io_us": (services.io_ns + cluster.flusher.cpu_ns()) / 1000,
-        "cpu_monitor_us": services.monitor_ns / 1000,
+        "cpu_io_us": (usage.io_ns + cluster.flusher.cpu_ns()) / 1000,
+        "cpu_monitor_us": usage.monitor_ns / 1000,
         "directory_reclaims": cache.reclaims,
         "blocks_changed": cache.blocks_changed,
-        "changed_bytes": cache.changed_bytes / cache.stretch,
-        "changed_limit_bytes": cache.data_bytes.size() / cache.stretch,
+        "changed_bytes": cache.changed_bytes / cache.flush_scale,
+        "changed_limit_bytes": cache.data_bytes.size() / cache.flush_scale,
         "processors": processors,
     });
     add(&mut system, &row(shared));
     (system, nuclei)
 }
 
-fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, services: &Services) -> Vec<Row> {
+fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, usage: &MachineUsage) -> Vec<Row> {
     let name = |kind: &str, number: usize| {
         let stem = if kind == "line" { "NETWORK".into() } else { kind.to_uppercase() };
         if number == 0 { stem } else { format!("{stem}{number:02}") }
@@ -225,16 +225,16 @@ fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, services: &Services) -> V
     let io_state = if traffic.iter().any(|(.., it)| it.queue > 0) { "busy" } else { "idle" };
     let mut tasks = vec![
         task("flush", 0, &flusher.doing(), flusher.cpu_ns() / 1000, flush_writes),
-        task("io", 0, io_state, services.io_ns / 1000, 0),
-        task("monitor", 0, "idle", services.monitor_ns / 1000, 0),
+        task("io", 0, io_state, usage.io_ns / 1000, 0),
+        task("monitor", 0, "idle", usage.monitor_ns / 1000, 0),
     ];
-    for &(kind, number, cpu_ns) in &services.tasks {
+    for &(kind, number, cpu_ns) in &usage.tasks {
         let mut row = task(kind, 0, "", cpu_ns / 1000, 0);
         row.insert("name".into(), name(kind, number).into());
         tasks.push(row);
     }
     // A governed machine has a CFINT task for each processor, and the names are those tasks'.
-    let governed = services.tasks.iter().any(|(kind, ..)| *kind == "cfint");
+    let governed = usage.tasks.iter().any(|(kind, ..)| *kind == "cfint");
     for (index, member) in cluster.members() {
         let counters = &member.counters;
         let state = |accounts: &[Account]| {
@@ -257,10 +257,10 @@ fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, services: &Services) -> V
 }
 
 fn pools<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
-    let stretch = cluster.config().stretch;
+    let flush_scale = cluster.config().flush_scale;
     let pool = |nucleus: usize, name: &str, unit_bytes: Option<u64>, gauge: &Gauge| {
-        let stretch = if matches!(name, "LFIOP" | "ELEMENTS") { stretch } else { 1 };
-        let amount = |count: u64| count.saturating_mul(unit_bytes.unwrap_or(1)) / stretch;
+        let flush_scale = if matches!(name, "LFIOP" | "ELEMENTS") { flush_scale } else { 1 };
+        let amount = |count: u64| count.saturating_mul(unit_bytes.unwrap_or(1)) / flush_scale;
         row(json!({
             "nucleus": nucleus,
             "name": name,

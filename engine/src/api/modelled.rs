@@ -15,15 +15,15 @@ use crate::config::{Config, ENTRY_BYTES};
 use crate::data::shapes::{Profile, Shapes};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
-use crate::machine::mainframe::{Constants, Loss, Mainframe, Setup, Structure};
-use crate::metrics::console::{Topic, plural};
-use crate::metrics::sample::Sample;
+use crate::machine::mainframe::{Constants, Loss, Mainframe, Setup, StructureKind};
+use crate::metrics::messages::{MessageKind, plural};
+use crate::sampling::Sample;
 use crate::storage::checkpoint::Checkpoint;
 use crate::storage::disks::Disks;
 
-type Engine = crate::engine::Engine<Mainframe, Shapes>;
+type Engine = super::engine::Engine<Mainframe, Shapes>;
 
-/// How often the end of a run is looked for, before and after its last commands have been let in.
+/// How often to check whether the run has ended, before and after its last command has begun.
 const WATCH_NS: [u64; 2] = [1_000_000, 100_000];
 /// How often the machine is told of the memory in use, and of changed priorities.
 const STORAGE_NS: u64 = 5_000_000;
@@ -31,7 +31,7 @@ const RERANK_NS: u64 = 250_000_000;
 /// QDYNPTYADJ's period, at full size.
 const REVIEW_S: f64 = 15.0;
 
-/// Everything at full size, and the share of it to simulate.
+/// A modelled machine and its database at full size, and the fraction of them to simulate.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Model {
@@ -50,7 +50,8 @@ struct Driver {
 pub struct Modelled {
     engine: Arc<Engine>,
     driver: Mutex<Option<Driver>>,
-    /// The last time asked for, on the machine's clock and on the run's, which is kept exact.
+    /// The last deadline given to `advance`, in machine nanoseconds and in full-size seconds.
+    /// Keeping both avoids rounding errors in `now_s`.
     asked: Mutex<(u64, f64)>,
 }
 
@@ -69,7 +70,7 @@ impl Modelled {
             Disks::striped(Mainframe::new(constants, setup, scale), device, shapes.containers)?;
         let engine =
             Arc::new(block_on(Engine::resume(disks, shapes, state, config.scaled(scale), seed))?);
-        attend(&engine);
+        start_periodic_tasks(&engine);
 
         let ((deadlines, orders), driven) = (mpsc::channel(), Arc::clone(&engine));
         let thread = thread::Builder::new()
@@ -125,12 +126,12 @@ impl Modelled {
             self.machine().fail_facility(changed_bytes).ok_or_else(refusal)?;
         let consequence = match lost[..] {
             [] => "both structures were duplexed, and go on in the other without a pause",
-            [Structure::Cache] => "the cache had no second copy, and must be rebuilt",
-            [Structure::Lock] => "the lock structure had no second copy, and must be rebuilt",
-            _ => "the cache and the lock structure had no second copy, and must be rebuilt",
+            [StructureKind::Cache] => "the shared cache had no second copy, and must be rebuilt",
+            [StructureKind::Lock] => "the lock structure had no second copy, and must be rebuilt",
+            _ => "neither structure had a second copy, so both must be rebuilt",
         };
-        cluster.say(
-            Topic::FACILITY_LOST,
+        cluster.emit(
+            MessageKind::FACILITY_LOST,
             None,
             format!("A coupling facility is lost: {consequence}"),
         );
@@ -143,12 +144,12 @@ impl Modelled {
                 let text = format!(
                     "Rebuilt in the other facility; the nuclei stood still for {pause_s:.1} s"
                 );
-                cluster.say(Topic::FACILITY_BACK, None, text);
+                cluster.emit(MessageKind::FACILITY_BACK, None, text);
             }
             machine.kernel().sleep_until(repaired_ns).await;
             if machine.has_both_facilities() {
                 let text = "The lost facility is back, and structures can be duplexed again";
-                cluster.say(Topic::FACILITY_BACK, None, text.into());
+                cluster.emit(MessageKind::FACILITY_BACK, None, text.into());
             }
         });
         Ok(())
@@ -190,7 +191,8 @@ fn drive(engine: &Engine, deadlines: mpsc::Receiver<(u64, oneshot::Sender<()>)>)
     }
 }
 
-/// Waits until the engine has finished. It looks at fixed times, whenever it began to.
+/// Waits until the engine has finished. It checks at fixed times on the clock, so the result does
+/// not depend on how the run was divided into calls of `advance`.
 async fn finish(engine: &Engine) {
     let (cluster, kernel) = (engine.cluster(), engine.cluster().machine.kernel());
     loop {
@@ -205,8 +207,8 @@ async fn finish(engine: &Engine) {
     }
 }
 
-/// Starts the operating system's periodic chores.
-fn attend(engine: &Arc<Engine>) {
+/// Starts the modelled operating system's periodic work: storage accounting and priorities.
+fn start_periodic_tasks(engine: &Arc<Engine>) {
     let machine = &engine.cluster().machine;
     let every = |period_ns: u64, chore: Box<dyn Fn(&Engine) + Send>| {
         let engine = Arc::clone(engine);
@@ -229,7 +231,8 @@ fn report_storage(engine: &Engine) {
     let private = pools.flat_map(|pools| pools.private.iter().chain([&pools.lbp]));
     let private_bytes = private.map(|gauge| gauge.used()).sum();
     let cache = &cluster.structure.lock().cache;
-    let cache_bytes = cache.data_bytes.used() / cache.stretch + cache.entries.used() * ENTRY_BYTES;
+    let cache_bytes =
+        cache.data_bytes.used() / cache.flush_scale + cache.entries.used() * ENTRY_BYTES;
     cluster
         .machine
         .occupy_storage(cluster.full_size(private_bytes), cluster.full_size(cache_bytes));
@@ -244,8 +247,8 @@ fn review_priorities(engine: &Engine, period_ns: u64) {
         (_, bands) if dropped > before => {
             format!("Past the knee: interactive jobs now run {bands} lower")
         }
-        (_, bands) => format!("Below the knee: interactive jobs recover, to {bands} lower"),
+        (_, bands) => format!("Below the knee: interactive jobs now run only {bands} lower"),
     };
     machine.rerank();
-    cluster.say(Topic::PRIORITIES, None, text);
+    cluster.emit(MessageKind::PRIORITIES, None, text);
 }

@@ -1,0 +1,48 @@
+//! User numbers, and the kinds and job classes of users.
+
+use serde::{Deserialize, Serialize};
+
+/// Built-in users are numbered from 1, and a program's from [`FIRST_REMOTE_USER`].
+pub type UserNo = u32;
+pub const FIRST_REMOTE_USER: UserNo = 1_000_001;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UserKind {
+    /// Only reads. TNAA limits its idle time.
+    Access,
+    /// Updates in transactions. TNAE.
+    Update,
+    /// Has the sole right to update some files. TNAX.
+    Exclusive,
+}
+
+/// The job class of a built-in user. The `mixed` workload has all three.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Interactive,
+    /// Interactive by its priority and to a governor, but it never pauses.
+    Heavy,
+    Batch,
+}
+
+impl Class {
+    pub const ALL: [Self; 3] = [Self::Interactive, Self::Heavy, Self::Batch];
+
+    /// The first user of this class has this number plus 1.
+    pub fn base(self) -> UserNo {
+        [0, 800_000, 900_000][self as usize]
+    }
+
+    pub fn of(user: UserNo) -> Self {
+        Self::ALL.into_iter().rfind(|class| user > class.base()).unwrap_or(Self::Interactive)
+    }
+
+    pub fn is_interactive(self) -> bool {
+        self != Self::Batch
+    }
+
+    pub fn usual_priority(self) -> u8 {
+        if self.is_interactive() { 20 } else { 50 }
+    }
+}
