@@ -37,7 +37,7 @@ def build_wheel(folder: Path, from_git: bool) -> Path:
 
 
 class Stranger:
-    """Has a new environment and an empty home, and nothing of the checkout."""
+    """A new user, who has a fresh virtual environment, an empty home folder and no checkout."""
 
     def __init__(self, home: Path, python: str, wheel: Path) -> None:
         subprocess.run([python, "-m", "venv", "--without-pip", home / "env"], check=True)

@@ -14,6 +14,10 @@ from types import ModuleType
 # A module that is not listed has moved with its package.
 MOVED = {
     "advice": "diagnosis",
+    "analysis.chart": "analysis.html.chart",
+    "analysis.report_html": "analysis.report.html",
+    "analysis.scan": "analysis.report.scan",
+    "analysis.statistics": "analysis.report.statistics",
     "description_rules": "source.checks",
     "engine.database": "engine.api.database",
     "engine.files": "engine.api.files",

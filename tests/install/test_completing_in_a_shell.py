@@ -1,4 +1,4 @@
-"""Tab in bash, through the script that `nucmon --install-completion` would write."""
+"""Completing with Tab in bash, using the script that `nucmon --install-completion` writes."""
 
 import os
 import shutil

@@ -104,7 +104,7 @@ def mutated(text, others, chance):
 
 
 def failures(parser, cases, seed, folder):
-    """Each input that raised anything but a refusal with a message, and the traceback."""
+    """Yields each input that raised anything but a refusal with a message, with its traceback."""
     chance, path = random.Random(seed), Path(folder, "input")
     for _ in range(cases):
         text = mutated(chance.choice(GOOD[parser]), GOOD[parser], chance)

@@ -19,7 +19,7 @@ CTRL_C, CTRL_Q = b"\x03", b"\x11"
 
 
 class Terminal:
-    """nucmon as the only program on a terminal of its own."""
+    """Runs nucmon as the only program on a new terminal."""
 
     def __init__(self, arguments, folder):
         self.master, slave = pty.openpty()
@@ -42,7 +42,7 @@ class Terminal:
             assert self._read(), self.shown[-2000:]
 
     def finish(self):
-        """The exit status, once the terminal is known to be as it was found."""
+        """Checks that nucmon left the terminal as it found it, and returns the exit status."""
         while self._read():
             pass
         assert self.shown.count(ENTER_SCREEN) == self.shown.count(LEAVE_SCREEN)

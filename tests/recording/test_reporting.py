@@ -1,6 +1,7 @@
 """`report`, `compare`, `sql` and `export` on runs whose figures are known."""
 
 import csv
+import html
 import io
 import json
 import random
@@ -10,9 +11,9 @@ import duckdb
 import pytest
 from made_up import record, run_of
 
-from nucmon.analysis import scan
 from nucmon.analysis.effect import effect
 from nucmon.analysis.noise import noise
+from nucmon.analysis.report import scan
 from nucmon.metrics.schema import Column, Kind, Sample, Table
 from nucmon.metrics.tables import STANDARD, SYSTEM
 from nucmon.recording import exporting
@@ -61,15 +62,22 @@ def test_a_report_on_a_range_leaves_out_the_rest(nucmon, tuned):
     assert report["statistics"]["high_water"][0]["peak"] == 20
 
 
-@pytest.mark.parametrize("limits", [(), ("--from", "2s", "--to", "9s"), ("--from", "8s")])
-def test_a_report_read_in_pages_is_the_same(nucmon, tmp_path, monkeypatch, limits):
+@pytest.mark.parametrize(
+    ("limits", "commands", "peak"),
+    [
+        ((), 11_100, (60, 5)),
+        (("--from", "2s", "--to", "9s"), 8700, (60, 5)),
+        (("--from", "8s"), 1000, (9, 10)),
+    ],
+)
+def test_a_report_read_in_pages_counts_each_sample_once(
+    nucmon, tmp_path, monkeypatch, limits, commands, peak
+):
     path = record(tmp_path / "run.duckdb", [1000, 500, 800, 900, 3000, 700, 200, 3000, 100, 900])
-    whole = nucmon("report", path, *limits, "--json").json["statistics"]
     monkeypatch.setattr(scan, "PAGE_SAMPLES", 3)
-    assert nucmon("report", path, *limits, "--json").json["statistics"] == whole
-    assert [(r["peak"], r["t"]) for r in whole["high_water"]] == [
-        (9, 10) if "8s" in limits else (60, 5)
-    ]
+    found = nucmon("report", path, *limits, "--json").json["statistics"]
+    assert [r["commands"] for r in found["commands_by_thread"]] == [commands * 0.9, commands * 0.1]
+    assert [(r["peak"], r["t"]) for r in found["high_water"]] == [peak]
 
 
 def test_the_text_report_tells_what_a_change_did(nucmon, tuned):
@@ -91,6 +99,17 @@ def test_the_page_stands_alone_and_has_charts(nucmon, tuned, tmp_path):
     assert len(heights) == 20
     assert heights[9] < heights[10]
     assert "00:00:10 LBP 1M to 8M" in [title.text for title in chart.iter("title")]
+
+
+def test_users_text_stays_text_in_a_page_and_in_a_table(nucmon, tmp_path):
+    text = "<script>[bold]{{ 1 }} :smile: & " + "wide " * 60 + "end"
+    events = [Event(2.0, "OPR001", "info", text, "mark")]
+    path = record(tmp_path / "run.duckdb", [100] * 4, events=events, name="<b>night")
+    assert text in nucmon("report", path).out
+    nucmon("report", path, "--html", "page.html")
+    page = (tmp_path / "page.html").read_text()
+    assert "<script" not in page and "<h1>Report on &lt;b&gt;night</h1>" in page
+    assert f"<td>{html.escape(text)}</td>" in page
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""What a run amounts to: its summary, the effect of a change, reports and comparisons."""
+"""Analyses a recorded or live run: its summary, the effects of changes, reports and comparisons."""

@@ -1,4 +1,4 @@
-"""Two runs side by side: the settings that differ, and how each figure moved."""
+"""Compares two runs, or two ranges of one: which settings differ, and how each figure moved."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -22,16 +22,17 @@ ITR is not among them: other load on the machine moves it by more than a run's o
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class RunComparison:
     timelines: tuple[Timeline, Timeline]
     summaries: tuple[Mapping[str, Any], Mapping[str, Any]]
     differences: Sequence[Difference]
     gates: Sequence[str]
     equal_pct: float
+    names_ranges: bool = False  # whether the heading says which range each side covers
 
     @property
     def regressions(self) -> list[str]:
-        """The gates on which B is worse, or which B no longer measures."""
+        """The figures among `gates` in which B is worse, or which B no longer measures."""
         return [
             each.name
             for each in self.differences
@@ -63,8 +64,12 @@ class Comparison:
         for letter, timeline, each in zip("AB", self.timelines, self.summaries, strict=True):
             started = f"{timeline.run.started:%Y-%m-%d %H:%M:%S}"
             facts = f"{started}, {format_duration(each['elapsed_s'])}"
+            if self.names_ranges:
+                facts += f" from {format_clock(each['start_s'])} to {format_clock(each['end_s'])}"
             yield clean(f"{letter}: {each['name']}, {facts}{', modelled' * each['modelled']}")
-        note = f"Noise is what the runs' own variation explains; {self.equal_pct:g}% is equal."
+        note = (
+            f"Noise is the change that chance explains. Up to {self.equal_pct:g}% counts as equal."
+        )
         declared = figures_of(self.timelines[1].run.description.tables)
         shown = [d for d in self.differences if declared[d.name].worth_showing(d.before, d.after)]
         figures = differences_section("Figures", ("A", "B"), shown, note, self.timelines[1].run)
@@ -92,7 +97,7 @@ class Comparison:
             if each["start_s"] <= change.t <= each["end_s"]
         ]
         fields = [Field(key, "", "text") for key in ("run", "t", "text")]
-        return Section("", "Changes made on the way", fields, rows)
+        return Section("", "Changes made while running", fields, rows)
 
     def _outcome(self) -> str:
         names = self.regressions or self.gates
@@ -107,8 +112,11 @@ class Comparison:
         return f"Passed: B is no worse than A in {labels}.{rest}"
 
 
+Comparison = RunComparison  # its released name
+
+
 def compared(a: Timeline, b: Timeline) -> Mapping[str, Figure]:
-    """The figures that both runs have. Amounts follow a run's length, so only rates are in."""
+    """Returns the figures that both runs have, except totals, which grow with a run's length."""
     first, second = a.run.description.tables, b.run.description.tables
     shown = figures_shown(second) if first == second else figures_of(second)
     both = shown.keys() & figures_of(first).keys()
@@ -122,9 +130,12 @@ def compare_runs(
     end_s: float | None = None,
     gates: Sequence[str] = GATES,
     equal_pct: float = EQUAL_PCT,
-) -> Comparison:
-    spans = (Span.between(a, start_s, end_s), Span.between(b, start_s, end_s))
-    summaries = (summary(a, start_s, end_s), summary(b, start_s, end_s))
-    return Comparison(
-        (a, b), summaries, differences(*spans, compared(a, b), equal_pct), gates, equal_pct
-    )
+    b_range: tuple[float | None, float | None] | None = None,
+) -> RunComparison:
+    """Compares the same range of two runs, unless `b_range` gives B a range of its own."""
+    a_range = (start_s, end_s)
+    b_range = b_range or a_range
+    spans = (Span.between(a, *a_range), Span.between(b, *b_range))
+    summaries = (summary(a, *a_range), summary(b, *b_range))
+    found = differences(*spans, compared(a, b), equal_pct)
+    return RunComparison((a, b), summaries, found, gates, equal_pct, a_range != b_range)

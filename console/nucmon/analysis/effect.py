@@ -1,4 +1,4 @@
-"""What a change did: the figures before and after it, judged against their own noise."""
+"""Measures the effect of a change, by comparing the figures before and after it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,10 +28,10 @@ class Effect:
 def effect(
     timeline: Timeline, change: Change, last: int | None = None, names: Sequence[str] = ()
 ) -> Effect:
-    """The effect of one change, as known at sample `last` or at the end.
+    """Measures the effect of one change, as it is known at sample `last` or at the end.
 
-    Each side is up to 30 intervals, and stops at a neighbouring change. The interval in which
-    the change was made belongs to neither.
+    Each side covers up to 30 intervals, and stops at a neighbouring change. The interval in which
+    the change was made belongs to neither side.
     """
     last = len(timeline) - 1 if last is None else last
     placed = [(timeline.index_at(each.t), each) for each in timeline.changes()]
@@ -41,7 +41,7 @@ def effect(
 def effects(
     timeline: Timeline, start_s: float | None = None, end_s: float | None = None
 ) -> list[Effect]:
-    """The effect of every change in a run, or in a part of it."""
+    """Measures the effect of every change in a run, or in a range of it."""
     last = len(timeline) - 1 if end_s is None else nearest(timeline, end_s)
     placed = [(timeline.index_at(each.t), each) for each in timeline.changes()]
     wanted = {
@@ -53,7 +53,7 @@ def effects(
 
 
 def _headline(description: Description) -> Sequence[str]:
-    """Amounts are left out, as the two sides are seldom equally long."""
+    """Chooses the figures to compare. Totals are left out, as the two sides differ in length."""
     declared = figures_of(description.tables)
     names = description.look.headline if description.look else HEADLINE
     return [name for name in names if not declared[name].grows][: len(HEADLINE)]

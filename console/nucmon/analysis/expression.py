@@ -1,11 +1,18 @@
-"""The small language of expectations, conditions and alerts. It is parsed, never run as Python."""
+"""Compiles the expressions of expectations, conditions and alerts.
+
+The grammar is in expression.lark. An expression is never run as Python.
+"""
 
 import math
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NoReturn
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from lark import Lark, ParseTree, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from nucmon.errors import InputError
 from nucmon.formats.quantities import parse_duration
@@ -47,25 +54,17 @@ class Expression:
 
 
 def parse_expression(text: str, resolve: Resolver, kind: Kind = "condition") -> Expression:
-    """Every mistake that can be found without running is found here, with its column."""
+    """Compiles an expression, or refuses it with the column of its mistake."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression can have {MAX_LENGTH} characters at most")
-    parser = _Parser(text.strip(), resolve)
-    node = parser.whole()
+    compiler = _Compiler(text.strip(), resolve)
+    node = compiler.compile(compiler.parse())
     if node.kind != kind:
         example = "etr > 1000" if kind == "condition" else "response_p99_us / 1000"
-        raise InputError(f"'{parser.text}' is not a {kind}. Write something like '{example}'.")
-    return Expression(parser.text, parser.references, node.evaluate)
+        raise InputError(f"'{compiler.text}' is not a {kind}. Write something like '{example}'.")
+    return Expression(compiler.text, compiler.references, node.evaluate)
 
 
-_TOKEN = re.compile(
-    r"""(?P<number>(?:[0-9][0-9_]*\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?)(?P<suffix>[a-z%]*)
-      | (?P<name>[a-z_][a-z0-9_.]*)(?:\s*\[(?P<range>[^\]]*)\])?
-      | (?P<text>"[^"]*"|'[^']*')
-      | (?P<sign><=|>=|==|!=|[-+*/<>()])
-      | (?P<other>\S)""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _FACTORS = {"": 1, "%": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 _HINTS = {
     "=": "write == to compare",
@@ -75,16 +74,18 @@ _HINTS = {
     "[": "a time range follows a name and ends with ], as in etr[10s..20s]",
 }
 _Function = Callable[..., Any]
-_COMPARISONS: Mapping[str, _Function] = {
+_OPERATORS: Mapping[str, _Function] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
     "==": operator.eq,
     "!=": operator.ne,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": lambda a, b: a / b if b else None,
 }
-_SUMS: Mapping[str, _Function] = {"+": operator.add, "-": operator.sub}
-_PRODUCTS: Mapping[str, _Function] = {"*": operator.mul, "/": lambda a, b: a / b if b else None}
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +110,10 @@ def _applied(kind: Kind, function: _Function, *operands: _Node) -> _Node:
 
 
 def _joined(decisive: bool, operands: Sequence[_Node]) -> _Node:
-    """`or` is decided by one true operand, and `and` by one false one, whatever is unknown."""
+    """Joins conditions with `or` if `decisive` is true, and with `and` if it is false.
+
+    One operand that equals `decisive` settles the result, even if others are unknown.
+    """
 
     def evaluate(lookup: Lookup) -> Result:
         values = [operand.evaluate(lookup) for operand in operands]
@@ -118,140 +122,125 @@ def _joined(decisive: bool, operands: Sequence[_Node]) -> _Node:
     return _Node("condition", evaluate)
 
 
-class _Parser:
-    """Recursive descent, a method for each level of precedence."""
+@cache
+def _grammar() -> Lark:
+    """Every live run parses its alerts as it starts, so Lark keeps its tables with the bytecode."""
+    folder = Path(__file__).parent
+    tables = str(folder / "__pycache__" / "expression.lark.cache")
+    return Lark.open(str(folder / "expression.lark"), parser="lalr", lexer="basic", cache=tables)
+
+
+class _Compiler:
+    """Turns the text of one expression into a function, and checks the kinds of its operands."""
 
     def __init__(self, text: str, resolve: Resolver) -> None:
         self.text = text
         self.references: list[Reference] = []
         self._resolve = resolve
-        self._tokens = list(_TOKEN.finditer(text))
-        self._next = 0
-        self._depth = 0
+        self._values: dict[int | None, _Node] = {}  # by their position in the text
 
-    def whole(self) -> _Node:
-        if len(self._tokens) > _MAX_TOKENS:
-            self._refuse("the expression is too long; split it", _MAX_TOKENS)
-        node = self._either()
-        if self._peek():
-            self._unexpected("an operator")
-        return node
-
-    def _either(self) -> _Node:
-        return self._logic("or", self._both)
-
-    def _both(self) -> _Node:
-        return self._logic("and", self._negation)
-
-    def _logic(self, word: str, operand: Callable[[], _Node]) -> _Node:
-        nodes = [operand()]
-        while self._peek() == word:
-            at = self._take()
-            nodes.append(operand())
-            self._require("condition", at, *nodes)
-        return nodes[0] if len(nodes) == 1 else _joined(word == "or", nodes)
-
-    def _negation(self) -> _Node:
-        if self._peek() != "not":
-            return self._comparison()
-        at, node = self._take(), self._negation()
-        self._require("condition", at, node)
-        return _applied("condition", operator.not_, node)
-
-    def _comparison(self) -> _Node:
-        left, links = self._sum(), []
-        while (sign := self._peek()) in _COMPARISONS:
-            at, right = self._take(), self._sum()
-            self._require(left.kind if sign in ("==", "!=") else "number", at, left, right)
-            links.append(_applied("condition", _COMPARISONS[sign], left, right))
-            left = right
-        return _joined(False, links) if links else left
-
-    def _sum(self) -> _Node:
-        return self._arithmetic(_SUMS, self._product)
-
-    def _product(self) -> _Node:
-        return self._arithmetic(_PRODUCTS, self._atom)
-
-    def _arithmetic(self, signs: Mapping[str, _Function], operand: Callable[[], _Node]) -> _Node:
-        left = operand()
-        while (sign := self._peek()) in signs:
-            at, right = self._take(), operand()
-            self._require("number", at, left, right)
-            left = _applied("number", signs[sign], left, right)
-        return left
-
-    def _atom(self) -> _Node:
-        word = self._peek()
-        if word == "(":
-            return self._bracketed()
-        if word == "-":
-            at, node = self._take(), self._atom()
-            self._require("number", at, node)
-            return _applied("number", operator.neg, node)
-        token = self._tokens[self._next] if word else None
-        if not token or token["sign"] or token["other"] or word in ("and", "or", "not"):
-            self._unexpected("a number or a name")
-        at = self._take()
-        if word in ("true", "false"):
-            return _constant("condition", word == "true")
-        if token["text"]:
-            return _constant("text", token["text"][1:-1])
+    def parse(self) -> ParseTree | Token:
+        """Feeds Lark one token at a time, so that limits and names are checked from the left."""
+        parser, depth = _grammar().parse_interactive(self.text), 0
         try:
-            return self._name(token) if token["name"] else _number(token)
+            for count, token in enumerate(parser.lexer_thread.lex(parser.parser_state), 1):
+                if count > _MAX_TOKENS:
+                    raise self._mistake("the expression is too long; split it", token.start_pos)
+                parser.feed_token(token)
+                depth += (token == "(") - (token == ")")
+                if depth > _MAX_DEPTH:
+                    raise self._mistake("too many brackets within brackets", token.start_pos)
+                if value := self._value(token):
+                    self._values[token.start_pos] = value
+            tree: ParseTree = parser.feed_eof()
+            return tree
+        except UnexpectedCharacters as error:
+            found, position = error.char, error.pos_in_stream
+        except UnexpectedToken as error:
+            found = error.token.lower()
+            position = error.token.start_pos if found else len(self.text)
+        closing = "')'" if depth else "an operator"
+        wanted = "a number or a name" if "NAME" in parser.choices() else closing
+        problem = f"expected {wanted}, but found " + (f"'{found}'" if found else "the end")
+        raise self._mistake(_HINTS.get(found, problem), position)
+
+    def compile(self, tree: ParseTree | Token) -> _Node:
+        if not isinstance(tree, Tree):
+            return self._values[tree.start_pos]
+        parts: list[Any] = tree.children
+        if tree.data == "prefix":
+            sign, operand = parts[0], self.compile(parts[1])
+            if sign == "-":
+                return self._operation(sign, operator.neg, "number", "number", operand)
+            return self._operation(sign, operator.not_, "condition", "condition", operand)
+        operands = [self.compile(part) for part in parts[::2]]
+        steps = list(zip(parts[1::2], operands, operands[1:], strict=False))
+        match tree.data:
+            case "arithmetic":
+                return self._operation(
+                    parts[1], _OPERATORS[parts[1]], "number", "number", *operands
+                )
+            case "comparison":  # a < b < c means a < b and b < c
+                return _joined(False, [self._comparison(*step) for step in steps])
+            case _:
+                for sign, left, right in steps:
+                    self._require("condition", sign, left, right)
+                return _joined(parts[1].type == "OR", operands)
+
+    def _comparison(self, sign: Token, left: _Node, right: _Node) -> _Node:
+        takes = left.kind if sign in ("==", "!=") else "number"
+        return self._operation(sign, _OPERATORS[sign], takes, "condition", left, right)
+
+    def _operation(
+        self, sign: Token, function: _Function, takes: Kind, gives: Kind, *operands: _Node
+    ) -> _Node:
+        self._require(takes, sign, *operands)
+        return _applied(gives, function, *operands)
+
+    def _value(self, token: Token) -> _Node | None:
+        """Returns what a name or a constant stands for, and None for any other token."""
+        try:
+            match token.type:
+                case "NAME":
+                    return self._name(str(token))
+                case "NUMBER":
+                    return _number(token)
+                case "TEXT":
+                    return _constant("text", token[1:-1])
+                case "TRUE" | "FALSE":
+                    return _constant("condition", token.type == "TRUE")
         except InputError as error:
-            self._refuse(str(error), at)
+            raise self._mistake(str(error), token.start_pos) from None
+        return None
 
-    def _bracketed(self) -> _Node:
-        at = self._take()
-        self._depth += 1
-        if self._depth > _MAX_DEPTH:
-            self._refuse("too many brackets within brackets", at)
-        node = self._either()
-        if self._peek() != ")":
-            self._unexpected("')'")
-        self._take()
-        self._depth -= 1
-        return node
-
-    def _name(self, token: re.Match[str]) -> _Node:
-        name, kind = self._resolve(token["name"])
-        times = () if token["range"] is None else _time_range(token["range"])
-        reference = Reference(token[0], name, *times)
+    def _name(self, text: str) -> _Node:
+        typed, bracket, times = text.partition("[")
+        name, kind = self._resolve(typed.rstrip())
+        reference = Reference(text, name, *(_time_range(times[:-1]) if bracket else ()))
         self.references.append(reference)
         return _Node(kind, lambda lookup: lookup(reference))
 
-    def _peek(self) -> str:
-        return self._tokens[self._next][0].lower() if self._next < len(self._tokens) else ""
+    def _require(self, kind: Kind, sign: Token, *operands: _Node) -> None:
+        for operand in operands:
+            if operand.kind != kind:
+                raise self._mistake(
+                    f"'{sign}' needs a {kind} here, not a {operand.kind}", sign.start_pos
+                )
 
-    def _take(self) -> int:
-        self._next += 1
-        return self._next - 1
-
-    def _require(self, kind: Kind, at: int, *nodes: _Node) -> None:
-        for node in nodes:
-            if node.kind != kind:
-                sign = self._tokens[at][0]
-                self._refuse(f"'{sign}' needs a {kind} here, not a {node.kind}", at)
-
-    def _unexpected(self, wanted: str) -> NoReturn:
-        found = self._peek()
-        problem = f"expected {wanted}, but found " + (f"'{found}'" if found else "the end")
-        self._refuse(_HINTS.get(found, problem), self._next)
-
-    def _refuse(self, problem: str, at: int) -> NoReturn:
-        column = self._tokens[at].start() if at < len(self._tokens) else len(self.text)
-        raise InputError(f"column {column + 1} of '{self.text}': {problem}")
+    def _mistake(self, problem: str, position: int | None) -> InputError:
+        return InputError(f"column {(position or 0) + 1} of '{self.text}': {problem}")
 
 
-def _number(token: re.Match[str]) -> _Node:
-    factor = _FACTORS.get(token["suffix"].lower())
-    if factor is None or token["suffix"] == "m":  # which could be minutes as well as megabytes
+def _number(text: str) -> _Node:
+    digits = re.sub(r"(?i)[a-z%]+$", "", text)
+    suffix = text[len(digits) :]
+    factor = _FACTORS.get(suffix.lower())
+    if factor is None or suffix == "m":  # a small m could mean minutes as well as megabytes
         raise InputError(
-            f"write '{token[0]}' as a plain number, in the unit that ends the figure's name. "
+            f"write '{text}' as a plain number, in the unit that ends the figure's name. "
             "Only sizes take a suffix: K, M or G."
         )
-    return _constant("number", float(token["number"].replace("_", "")) * factor)
+    return _constant("number", float(digits.replace("_", "")) * factor)
 
 
 def _time_range(text: str) -> tuple[float | None, float | None]:

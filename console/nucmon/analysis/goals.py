@@ -1,4 +1,4 @@
-"""What tuning aims at, and how runs are ranked by it."""
+"""Defines the goals that tuning can aim at, and scores a run against a goal."""
 
 from collections.abc import Mapping
 
@@ -11,11 +11,14 @@ GOALS: Mapping[str, Figure] = {
 }
 
 LEAST_ETR_SHARE = 0.9
-"""Of the deck's own ETR. Doing less work would be the easy way to a good ITR or p99."""
+"""The share of the original deck's ETR that a tuned run must keep.
+
+Without this floor, a search could improve ITR or p99 simply by doing less work.
+"""
 
 
 def merit(goal: Figure, figures: Mapping[str, float | None], least_etr: float) -> float:
-    """Higher is better and in proportion. 0 is for a run that does not count."""
+    """Scores a run so that twice as good is twice as high. A run that does not count gets 0."""
     value = figures[goal.name]
     if not value or (goal.name != "etr" and (figures["etr"] or 0) < least_etr):
         return 0.0

@@ -1,4 +1,4 @@
-"""Works out a source's declared lists, in the same way for screens and for reports."""
+"""Computes the lists that a source declares, in the same way for screens and for reports."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ _MOST_IN_REPORT = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Worked:
-    """A cell, with the key, unit and meaning of what it shows."""
+class ComputedCell:
+    """A declared cell, with the key, unit and help text of the value that is computed for it."""
 
     cell: Cell
     key: str
@@ -22,28 +22,35 @@ class Worked:
     help: str
 
 
-class Listed:
+class ComputedList:
+    """Computes the rows of a list that a source declares, with its rates and shares."""
+
     def __init__(self, listing: RowList, tables: Iterable[Table]) -> None:
         self.listing = listing
         self.table = next(table for table in tables if table.name == listing.table)
-        self.cells = [_worked(cell, self.table) for cell in listing.cells or every_cell(self.table)]
-        keys = {worked.cell.title: worked.key for worked in self.cells}
+        self.cells = [
+            _computed(cell, self.table) for cell in listing.cells or every_cell(self.table)
+        ]
+        keys = {computed.cell.title: computed.key for computed in self.cells}
         self.order, self._then = keys.get(listing.order, ""), keys.get(listing.then, "")
-        # Such a table holds only what happened between two neighbouring samples.
+        # A table with delta columns holds only what happened between two neighbouring samples.
         self.momentary = bool(self.table.names(Kind.DELTA))
 
     def rows(self, interval: Interval, total: Interval) -> list[Row]:
-        """The table's rows with each cell's value added. Both intervals end at the same sample."""
+        """Returns the table's rows with each cell's value added.
+
+        `total` is the longer interval that cells of totals cover. Both end at the same sample.
+        """
         rows = [dict(row) for row in interval.rows(self.table.name)]
         elapsed_us = interval.seconds * 1e6
-        for worked in self.cells:
-            key, column, over = worked.key, worked.cell.column, worked.cell.over
+        for computed in self.cells:
+            key, column, over = computed.key, computed.cell.column, computed.cell.over
             if key == column:
                 continue
             values: Iterable[float | None]
-            if worked.cell.total:
+            if computed.cell.total:
                 values = (row.get(column) for row in total.rows(self.table.name))
-            elif worked.unit == "percent":
+            elif computed.unit == "percent":
                 values = (percent(r.get(column), r.get(over) if over else elapsed_us) for r in rows)
             else:
                 seconds = interval.seconds
@@ -53,8 +60,11 @@ class Listed:
         return _largest_first(rows, self._then)
 
 
+Listed, Worked = ComputedList, ComputedCell  # their released names
+
+
 def every_cell(table: Table) -> tuple[Cell, ...]:
-    """A cell for each column, titled after its name. The last are the first to be left out."""
+    """Makes a cell for each column, titled after its name. A narrow screen drops the last first."""
     cells = []
     for rank, column in enumerate(table.columns):
         timed = column.unit == "microseconds"
@@ -67,11 +77,14 @@ def every_cell(table: Table) -> tuple[Cell, ...]:
 
 
 def listed_sections(look: Look, tables: Iterable[Table], interval: Interval) -> Iterator[Section]:
-    """For a report: each table's first list, as it stood at the end, with rates over all of it."""
+    """Makes a report section of each table's first list.
+
+    The rows are those at the end of the interval, and rates cover the whole of it.
+    """
     listings = [each for page in look.pages for view in page.views for each in view.listings]
     firsts = {listing.table: listing for listing in reversed(listings)}
     for listed in (
-        Listed(each, tables) for each in dict.fromkeys(listings) if each in firsts.values()
+        ComputedList(each, tables) for each in dict.fromkeys(listings) if each in firsts.values()
     ):
         if listed.momentary:
             continue
@@ -86,7 +99,7 @@ def _largest_first(rows: Iterable[Row], key: str) -> list[Row]:
     return sorted(rows, key=lambda row: (row.get(key) is not None, row.get(key)), reverse=True)
 
 
-def _worked(cell: Cell, table: Table) -> Worked:
+def _computed(cell: Cell, table: Table) -> ComputedCell:
     columns = {column.name: column for column in table.columns}
     column = columns[cell.column]
     name, unit, help = column.name, column.unit, column.help
@@ -94,12 +107,14 @@ def _worked(cell: Cell, table: Table) -> Worked:
         whole = columns[cell.over]
         how = "as a share of" if whole.unit == unit else "divided by"
         unit = "percent" if whole.unit == unit else unit
-        return Worked(cell, f"{name}_over_{whole.name}", unit, f"{help}, {how} {whole.name}")
+        return ComputedCell(cell, f"{name}_over_{whole.name}", unit, f"{help}, {how} {whole.name}")
     if column.kind not in (Kind.COUNTER, Kind.DELTA):
-        return Worked(cell, name, unit, help)
+        return ComputedCell(cell, name, unit, help)
     if cell.total:
-        return Worked(cell, f"{name}_total", unit, f"{help}, since the statistics were restarted")
+        return ComputedCell(
+            cell, f"{name}_total", unit, f"{help}, since the statistics were restarted"
+        )
     if unit == "microseconds":
         key = f"{name.removesuffix('_us')}_pct"
-        return Worked(cell, key, "percent", f"{help}, as a share of the interval")
-    return Worked(cell, f"{name}_per_s", unit, f"{help}, each second")
+        return ComputedCell(cell, key, "percent", f"{help}, as a share of the interval")
+    return ComputedCell(cell, f"{name}_per_s", unit, f"{help}, each second")

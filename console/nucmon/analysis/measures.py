@@ -1,4 +1,4 @@
-"""The names that expressions can use, and their values over a stretch of a run."""
+"""Defines the names that expressions can use, and gives their values over a range of a run."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -17,7 +17,7 @@ from nucmon.source import Description
 
 
 def vocabulary(description: Description, alerts: Iterable[str] = ()) -> Resolver:
-    """The names that hold for a source, in any letter case."""
+    """Returns a resolver for the names that a source offers. It accepts any letter case."""
     tables = description.tables
     kinds: dict[str, Kind] = dict.fromkeys((*figures_of(tables), "t", "alerts"), "number")
     kinds["modelled"] = "condition"
@@ -50,7 +50,7 @@ class Measures:
 
     @classmethod
     def between(cls, timeline: Timeline, start_s: float | None, end_s: float | None) -> "Measures":
-        """Everything is unknown about a range that the run has not covered."""
+        """Measures a range of a run. If the run has not covered the range, all is unknown."""
         interval = Span.between(timeline, start_s, end_s).interval()
         short = end_s is not None and interval.after.t < end_s - timeline.run.interval_s / 2
         return cls(timeline, None if short or interval.seconds <= 0 else interval)
@@ -62,7 +62,7 @@ class Measures:
         return self._value(reference.name)
 
     def describe(self, references: Iterable[Reference]) -> str:
-        """The values behind a verdict, such as `etr = 1,204, structure_full = 0`."""
+        """Writes out the values that an expression used, as in `etr = 1,204, flushes = 0`."""
         values = {reference.text: self(reference) for reference in references}
         return ", ".join(f"{text} = {_shown(value)}" for text, value in values.items())
 
@@ -94,7 +94,7 @@ class Measures:
         return self._figures[name]
 
     def _alerts_during(self, interval: Interval, name: str) -> int:
-        """Those raised in the interval, and those still in force from before it."""
+        """Counts the alerts that were raised in the interval, or were still in force from before."""
         active: set[str] = set()
         ended = 0
         for event in self._timeline.events():

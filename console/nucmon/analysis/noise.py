@@ -1,4 +1,4 @@
-"""Whether two measurements of a figure differ by more than they vary."""
+"""Decides whether two measurements of a figure differ by more than chance explains."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -42,7 +42,7 @@ class Difference:
 def differences(
     before: Span, after: Span, names: Iterable[str], equal_pct: float = EQUAL_PCT
 ) -> list[Difference]:
-    """How the named figures moved from one span to another."""
+    """Judges how each of the named figures moved from one span to another."""
     spans = (before, after)
     old, new = (figures(span.interval()) for span in spans)
     steps = [[values for _, values in span.series(_STEPS)] for span in spans]
@@ -57,10 +57,10 @@ def differences(
 
 
 def _proportional_noise(first: Sequence[float], second: Sequence[float], *, rising: bool) -> float:
-    """The noise as a share of the first mean, for values that scatter in proportion to their size.
+    """Returns the noise as a share of the first mean, assuming that scatter grows with size.
 
-    Without it, a response time that grows twentyfold would hide in its own new scatter. On steady
-    values it agrees with `noise`.
+    Without this, a response time that grows twentyfold would be hidden by its own new scatter. On
+    steady values it agrees with `noise`.
     """
     if min(*first, *second) <= 0:
         return math.inf
@@ -76,7 +76,7 @@ def judge(
     equal_pct: float,
     declared: Mapping[str, Figure] = FIGURES,
 ) -> Difference:
-    """The verdict on two values, given the difference that chance explains, if that is known."""
+    """Judges two values. `chance` is the difference that noise explains, if that is known."""
     if before is None or after is None:
         return Difference(name, before, after, None, None, "unknown")
     moved, better = after - before, declared[name].better
@@ -97,15 +97,18 @@ def judge(
 
 
 def _of_bounds(before: float, after: float, verdict: Verdict) -> Verdict:
-    """A lower bound settles a comparison only by lying clearly above a measurement."""
+    """Corrects a verdict on values of which one or both are only lower bounds.
+
+    A bound decides the comparison only if it lies clearly above a measured value.
+    """
     lower = min(before, after)
     if isinstance(before, AtLeast) and isinstance(after, AtLeast):
-        return "equal"  # neither can be improved on
+        return "equal"  # both are better than can be measured
     return "unknown" if isinstance(lower, AtLeast) or verdict == "equal" else verdict
 
 
 def noise(first: Sequence[float], second: Sequence[float]) -> float | None:
-    """Half the 95% confidence interval of the difference between two means (Welch)."""
+    """Returns half the 95% confidence interval of the difference between two means (Welch)."""
     if min(len(first), len(second)) < _FEWEST_STEPS:
         return None
     errors = [_squared_error(series) for series in (first, second)]
@@ -116,7 +119,7 @@ def noise(first: Sequence[float], second: Sequence[float]) -> float | None:
 
 
 def _squared_error(series: Sequence[float]) -> float:
-    """The variance of the mean. Neighbours that move together count as fewer measurements."""
+    """Returns the variance of the mean. Correlated neighbours count as fewer measurements."""
     mean, count = fmean(series), len(series)
     offsets = [value - mean for value in series]
     squares = sum(offset * offset for offset in offsets)
@@ -128,7 +131,10 @@ def _squared_error(series: Sequence[float]) -> float:
 
 
 def _student_975(freedom: float) -> float:
-    """Student's t at 97.5%, by Fisher's expansion: 11% low at one degree, 1% at two."""
+    """Approximates Student's t at 97.5% by Fisher's expansion.
+
+    The result is 11% too low at one degree of freedom, and 1% too low at two.
+    """
     z = NormalDist().inv_cdf(0.975)
     terms = (
         (z**3 + z) / 4,

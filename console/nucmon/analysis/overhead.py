@@ -1,15 +1,15 @@
-"""When a high overhead is nothing to worry about."""
+"""Recognises a high overhead that is harmless, because the engine is nearly idle."""
 
 from collections.abc import Mapping
 
 from nucmon.formats.text import format_percent
 
 _STRIKING_OVERHEAD_PCT = 50
-_LIGHT_LOAD_PCT = 25  # of one processor for a nucleus, and of all for the engine
+_LIGHT_LOAD_PCT = 25  # of one processor for a nucleus, and of all processors for the engine
 
 
 def harmless_overhead(now: Mapping[str, float | None]) -> str | None:
-    """What to tell someone who would take a lightly loaded engine's overhead for a fault."""
+    """Returns a reassuring sentence if overhead is high only because the load is light."""
     overhead_pct, cpu_pct, nucleus_pct = (
         now[name] for name in ("overhead_pct", "cpu_busy_pct", "nucleus_busy_pct")
     )

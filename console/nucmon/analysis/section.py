@@ -1,4 +1,4 @@
-"""A titled table of a report. Text, JSON and HTML are all made from it."""
+"""Holds a titled table, from which a report's text, JSON and HTML are all made."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,11 +10,18 @@ from nucmon.formats.text import UNKNOWN, clean, format_amount, format_clock
 
 
 class Field(NamedTuple):
-    """A column: its key in JSON, its heading, and its unit. A row can name the unit instead."""
+    """A column, with its key in JSON, its heading and its unit.
+
+    If the unit is "of the row", each row gives its own under the key `unit`.
+    """
 
     key: str
     label: str
     unit: str = "count"
+
+    @property
+    def numeric(self) -> bool:
+        return self.unit != "text"
 
     def format(self, row: Mapping[str, Any]) -> str:
         value = row.get(self.key)
@@ -42,13 +49,17 @@ class Section:
         yield clean(self.title)
         headings = [clean(field.label) for field in self.fields]
         rows = [headings, *self.cells()] if any(headings) and self.rows else self.cells()
-        yield from (f"  {line}" for line in align(rows, [f.unit != "text" for f in self.fields]))
+        yield from (f"  {line}" for line in align(rows, [f.numeric for f in self.fields]))
         if self.note:
             yield f"  {self.note}"
 
 
 def align(rows: Sequence[Sequence[str]], to_right: Sequence[bool]) -> Iterator[str]:
-    """Rows of cells as lines, with each column as wide as its widest."""
+    """Lays out rows of cells as lines. No cell is ever cut, wrapped or read as markup.
+
+    Rich measures the cells, but its Table is not used: it is about 25 times slower, and the result
+    of a query can have hundreds of thousands of cells.
+    """
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))

@@ -1,4 +1,4 @@
-"""A stretch of a timeline, as one interval or as a series of them."""
+"""Selects a range of a timeline, to be read as one interval or as a series of intervals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ _ORIGIN = Sample(0.0, {})
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """From one sample to a later one. With `first` None, from the source's very start."""
+    """The samples from `first` to `last`. If `first` is None, it begins when the source started."""
 
     timeline: Timeline
     first: int | None
@@ -24,12 +24,12 @@ class Span:
 
     @classmethod
     def between(cls, timeline: Timeline, start_s: float | None, end_s: float | None) -> "Span":
-        """From the sample nearest one time to the sample nearest another. None is open-ended."""
+        """Spans the samples nearest to two times. A time of None leaves that end open."""
         last = len(timeline) - 1 if end_s is None else nearest(timeline, end_s)
         return cls(timeline, min(nearest(timeline, start_s), last) if start_s else None, last)
 
     def answered(self) -> "Span":
-        """Without the failed samples at its end, which would leave every total unknown."""
+        """Drops the failed samples at the end, which would leave every total unknown."""
         first, last, count = self.first or 0, self.last, 1
         while last > first:
             samples = self.timeline.totals(max(last - count, first) + 1, last, count)
@@ -42,16 +42,17 @@ class Span:
         return self
 
     def interval(self) -> Interval:
-        """The whole of it, with every table."""
+        """Returns the whole span as one interval, with every table."""
         timeline = self.timeline
         before = _ORIGIN if self.first is None or self.last < 0 else timeline.sample(self.first)
         after = _ORIGIN if self.last < 0 else timeline.sample(self.last)
         return Interval(timeline.run.description.tables, before, after)
 
     def series(self, most: int) -> Sequence[tuple[float, Figures]]:
-        """At most `most` even steps, each as the time of its end and its figures.
+        """Divides the span into at most `most` even steps, and gives each one's end and figures.
 
-        A run often ends just after a sample. That sliver would read as a spike, so it is left out.
+        A run often ends just after a sample. So short a step would look like a spike, and is left
+        out.
         """
         if self.last < 0:
             return []
@@ -63,7 +64,10 @@ class Span:
 
 
 def nearest(timeline: Timeline, t: float) -> int:
-    """The sample nearest to `t`. Samples come a little late, so `index_at(10)` is the ninth."""
+    """Returns the index of the sample that is nearest to `t`.
+
+    Samples are taken slightly late, so `index_at(10)` would give the one taken at 9 seconds.
+    """
     if not len(timeline):
         return -1
     index = timeline.index_at(t)

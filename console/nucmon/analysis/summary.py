@@ -1,4 +1,4 @@
-"""The one object that `run --json` and `report --json` print."""
+"""Builds the summary of a run, which is the object that `run --json` and `report --json` print."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from nucmon.settings.parameter import Value
 def summary(
     timeline: Timeline, start_s: float | None = None, end_s: float | None = None
 ) -> dict[str, Any]:
-    """Every figure over a run or a part of it, with the settings in force at its end."""
+    """Computes every figure over a run or a range of it, and adds the settings at its end."""
     interval = Span.between(timeline, start_s, end_s).answered().interval()
     return {
         "name": timeline.run.name,
@@ -27,7 +27,7 @@ def summary(
 def settings_at(
     timeline: Timeline, t: float | None = None, nucleus: int | None = None
 ) -> dict[str, Value]:
-    """The settings of the whole source, or of one nucleus, at a time or at the end."""
+    """Returns the settings of the whole source, or of one nucleus, at a time or at the end."""
     settings = dict(timeline.run.settings)
     for change in timeline.changes():
         if (t is None or change.t <= t) and change.nucleus in (None, nucleus):

@@ -1,4 +1,4 @@
-"""The commands of `nucmon`, and the one place where an error becomes a message."""
+"""Registers the commands of `nucmon`, and turns any error into a message and an exit status."""
 
 import io
 import os
@@ -33,14 +33,14 @@ from nucmon.errors import NucmonError, RunError
 from nucmon.formats.passwords import hide_passwords
 from nucmon.formats.text import clean
 
-# Plain help, because drawing it with Rich would double the time that --help takes.
+# The help is plain text, because drawing it with Rich would double the time that --help takes.
 app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...]")(console)
-# In the order of the help: runs, their recordings, an administrator's path, and the rest.
+# The help lists them in this order: running, reading recordings, tuning, and the rest.
 _COMMANDS: tuple[Callable[..., None], ...] = (
     *(run, attach, send),
     *(listing, replay, report, compare, sql, export, scenario),

@@ -1,4 +1,4 @@
-"""`nucmon attach`: the live console on a run in another process."""
+"""`nucmon attach` opens the console on a run that another process owns."""
 
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from nucmon.errors import RunError
 
 def attach(
     name: Annotated[
-        str | None, typer.Argument(metavar="NAME", help="The run, if more than one is going.")
+        str | None, typer.Argument(metavar="NAME", help="The run's name, if several are live.")
     ] = None,
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Refuse every command that changes something.")
@@ -19,7 +19,7 @@ def attach(
 ) -> None:
     """Open the console on a running nucmon.
 
-    It shows the run's history too. Quitting leaves the run going.
+    You can also look back over the run so far. The run continues when you quit.
 
     \b
     Example:

@@ -1,4 +1,4 @@
-"""`nucmon check`: what a deck sets, and what is wrong with it."""
+"""`nucmon check` reports what a deck sets, and what is wrong with it."""
 
 import json
 from pathlib import Path
@@ -13,7 +13,7 @@ def check(
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print settings and findings.")] = False,
 ) -> None:
-    """Check an ADARUN deck, and report every slip by line.
+    """Check an ADARUN deck, and report each mistake with its line.
 
     It exits 1 if the deck has errors.
 

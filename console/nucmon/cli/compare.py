@@ -1,13 +1,14 @@
-"""`nucmon compare`: how run B differs from run A."""
+"""`nucmon compare` shows how one run differs from another, or one range from another."""
 
 import json
 import math
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
 from nucmon.cli import completion
-from nucmon.cli.reading import AsJson, End, Start, check_range, time_range
+from nucmon.cli.reading import AsJson, From, To, chosen_range
 from nucmon.cli.screen import need_terminal
 from nucmon.cli.signals import Signals
 from nucmon.errors import InputError
@@ -21,11 +22,24 @@ def compare(
         ),
     ],
     b: Annotated[
-        str, typer.Argument(metavar="B", help="The run to judge.", autocompletion=completion.runs)
-    ],
+        str | None,
+        typer.Argument(
+            metavar="B",
+            help="The run to judge. Leave it out to compare two ranges of A.",
+            autocompletion=completion.runs,
+        ),
+    ] = None,
     as_json: AsJson = False,
-    start: Start = None,
-    end: End = None,
+    start: From = None,
+    end: To = None,
+    b_start: Annotated[
+        str | None,
+        typer.Option("--b-from", metavar="TIME", help="Give B its own range, which begins here."),
+    ] = None,
+    b_end: Annotated[
+        str | None,
+        typer.Option("--b-to", metavar="TIME", help="Give B its own range, which ends here."),
+    ] = None,
     fail_on: Annotated[
         list[str] | None,
         typer.Option(
@@ -35,33 +49,44 @@ def compare(
     ] = None,
     equal: Annotated[
         float | None,
-        typer.Option(metavar="PERCENT", help="The largest change that is equal.  [default: 3]"),
+        typer.Option(
+            metavar="PERCENT", help="Count changes up to this size as equal.  [default: 3]"
+        ),
     ] = None,
     overlay: Annotated[
         bool, typer.Option("--overlay", help="Replay B on the console, with A on its charts.")
     ] = False,
 ) -> None:
-    """Compare two runs. Exits 1 if B is worse than A.
+    """Compare two runs, or two ranges of one run.
+
+    It exits 1 if B is worse than A. --from and --to apply to both sides, unless --b-from or --b-to
+    gives B its own range.
 
     \b
     Examples:
       nucmon compare before.duckdb after.duckdb
       nucmon compare main.duckdb new.duckdb --from 10s --fail-on itr --json
+      nucmon compare structure-full --to 10s --b-from 15s --b-to 25s
       nucmon compare healthy structure-full --overlay
     """
     from nucmon.analysis.comparison import compare_runs, compared
     from nucmon.analysis.noise import EQUAL_PCT
     from nucmon.live.runs import open_run
 
-    if overlay and (as_json or fail_on or (start, end, equal) != (None, None, None)):
+    own_range = (b_start, b_end) != (None, None)
+    if b is None and not own_range:
+        raise InputError("name a second run, or give a second range with --b-from and --b-to")
+    if overlay and (as_json or fail_on or own_range or (start, end, equal) != (None, None, None)):
         raise InputError("--overlay shows the whole of both runs, and takes no other option")
     if equal is not None and not 0 <= equal < math.inf:
         raise InputError("--equal: give a percentage of 0 or more")
-    start_s, end_s = time_range(start, end)
-    with open_run(a) as first, open_run(b) as second:
+    with open_run(a) as first, nullcontext(first) if b is None else open_run(b) as second:
         gates = _gates(fail_on, [n for n, each in compared(first, second).items() if each.better])
-        check_range(a, first, start_s, end_s)
-        check_range(b, second, start_s, end_s)
+        a_range = chosen_range(a, first, start, end)
+        if own_range:
+            b_range = chosen_range(b or a, second, b_start, b_end, prefix="--b-")
+        else:
+            b_range = chosen_range(b or a, second, start, end)
         if overlay:
             need_terminal("Leave out --overlay to get the comparison as text.")
 
@@ -70,7 +95,7 @@ def compare(
             show_replay(second, first, should_leave=Signals().any)
             return
         equal_pct = EQUAL_PCT if equal is None else equal
-        comparison = compare_runs(first, second, start_s, end_s, gates, equal_pct)
+        comparison = compare_runs(first, second, *a_range, gates, equal_pct, b_range)
         if as_json:
             print(json.dumps(comparison.to_json(), indent=2))
         else:

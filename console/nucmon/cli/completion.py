@@ -1,4 +1,4 @@
-"""What Tab offers in a shell, beyond commands. With no match, the shell offers files."""
+"""Completes the names of runs, scenarios and sources. If none matches, the shell offers files."""
 
 from pathlib import Path
 

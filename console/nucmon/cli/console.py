@@ -1,4 +1,4 @@
-"""`nucmon` alone: the live console on a run of its own."""
+"""`nucmon` without a command starts a run and opens the console on it."""
 
 import shlex
 import sys
@@ -34,7 +34,7 @@ def console(
         str | None,
         typer.Option(
             metavar="SCENARIO",
-            help="Play a scenario's TOML file, or a sample's.",
+            help="Play a scenario. Give its TOML file, or the name of a sample run.",
             autocompletion=completion.scenarios,
         ),
     ] = None,
@@ -77,20 +77,20 @@ def console(
 
 
 def _show(plan: options.Plan, signals: Signals) -> bool:
-    """Returns whether the scenario, if there is one, went as it expects."""
+    """Runs the console, and returns whether the scenario's expectations held, if it has any."""
     from concurrent.futures import ThreadPoolExecutor
 
     from nucmon.cli.start import started
     from nucmon.live.configuration import load_config
 
     config = load_config()
-    if config.theme or config.keys:  # checking them needs Textual, so only then does the start wait
+    if config.theme or config.keys:  # checking these needs Textual, which is slow to import
         from nucmon.ui.launch import check_config
 
         check_config(config)
     with ExitStack() as stack:
         # Loading the database and making the recording release the GIL, so Textual is imported
-        # in their shadow. Leaving the pool waits for the start, whatever the import does.
+        # meanwhile. Leaving the pool waits for the run to start, even if the import fails.
         with ThreadPoolExecutor(1) as pool:
             starting = pool.submit(stack.enter_context, started(plan, early_s=_EARLY_SAMPLE_S))
             from nucmon.ui.launch import show_live

@@ -1,4 +1,4 @@
-"""What `sweep` and `tune` have in common: the run that they vary, and how they are interrupted."""
+"""Holds the options and checks that `sweep`, `tune`, `whatif` and `validate` share."""
 
 import signal
 from pathlib import Path
@@ -23,19 +23,22 @@ Duration = Annotated[
     ),
 ]
 Commands = Annotated[
-    int | None, typer.Option("--commands", metavar="N", help="Or end it after this many commands.")
+    int | None,
+    typer.Option("--commands", metavar="N", help="Measure each run for this many commands."),
 ]
 WarmUp = Annotated[
     str | None,
     typer.Option(
-        "--warm-up", metavar="TIME", help="Run this long first.  [default: half of --duration]"
+        "--warm-up",
+        metavar="TIME",
+        help="Run this long before measuring.  [default: half of --duration]",
     ),
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 
 
 def base_trial(deck: Path | None, settings: list[str] | None, seed: int | None) -> "Trial":
-    """The run that the options describe, as yet without a length."""
+    """Builds the trial that the options describe. `timed` gives it a length."""
     from nucmon.experiments.trials.trial import Trial
 
     scenario = options.scenario_from(None, deck, settings, seed, None, None)
@@ -65,7 +68,7 @@ def within(option: str, number: int, lowest: int, highest: int) -> int:
 
 
 def check_output(option: str, path: Path, overwrite: bool) -> None:
-    """Before the runs, which may take an hour."""
+    """Refuses an output file that cannot be used, before an hour is spent on the runs."""
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{option}: {path} is a folder, or is in one that does not exist")
     if path.is_file() and not overwrite:
@@ -73,5 +76,5 @@ def check_output(option: str, path: Path, overwrite: bool) -> None:
 
 
 def interrupt_on_sigterm() -> None:
-    """So that it stops the runs under way and removes their databases, as Ctrl-C does."""
+    """Makes SIGTERM stop the trials under way and remove their databases, as Ctrl-C does."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,4 +1,4 @@
-"""`nucmon export`: a run's tables as files for other tools."""
+"""`nucmon export` writes a run's tables as files for other tools."""
 
 import re
 import sys
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from nucmon.recording.exporting import Export
     from nucmon.source.plugins import Plugin
 
-_STALLED_S = 120  # without taking a row
+_STALLED_S = 120  # an exporter that takes no row for this long is given up
 
 
 def export(
@@ -39,10 +39,12 @@ def export(
         typer.Option(
             "--table",
             metavar="NAME",
-            help="Repeat it for several.  [default: intervals to a file, all to a folder]",
+            help="A table to write. Repeat it for several.  [default: intervals to a file, all to a folder]",
         ),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace files that exist.")
+    ] = False,
 ) -> None:
     """Write a run's tables as CSV, JSON Lines or Parquet.
 
@@ -83,7 +85,7 @@ def _chosen(given: list[str], offered: Collection[str]) -> list[str]:
 
 
 def _in_folder(folder: Path, names: list[str], kind: str) -> list[Path]:
-    """A table's name comes from the recording, so it must not lead out of the folder."""
+    """Names a file for each table. Odd characters are escaped, so no name leaves the folder."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Follows a run without a screen: progress and messages to stderr, results to stdout."""
+"""Follows a run without a screen. Progress and messages go to stderr, and results to stdout."""
 
 import json
 import sys
@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.text import Text
 
-from nucmon.analysis.report_text import summary_lines
+from nucmon.analysis.report.text import summary_lines
 from nucmon.analysis.summary import summary
 from nucmon.cli.options import Plan
 from nucmon.cli.signals import Signals, discard
@@ -67,7 +67,7 @@ def _result(plan: Plan, session: Session, script: Script) -> dict[str, Any]:
 
 
 def _print(text: str) -> bool:
-    """Returns False once nobody reads stdout, as after `| head`."""
+    """Prints to stdout, and returns False if nobody reads it any more, as after `head` exits."""
     try:
         print(text, flush=True)
     except BrokenPipeError:
@@ -135,7 +135,7 @@ class _Follower:
 
     def _shows(self, event: Event) -> bool:
         if event.id == ENDED and event.level == "error":
-            return False  # a failure is the command's last word
+            return False  # `main` prints the failure as the command exits
         return event.level == "error" or not self._quiet
 
     def _show(self, interval: Interval) -> None:

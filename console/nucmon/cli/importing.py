@@ -1,4 +1,4 @@
-"""`nucmon import`: an administrator's listing as a recording."""
+"""`nucmon import` turns an administrator's listing into a recording."""
 
 import json
 import shlex
@@ -21,7 +21,8 @@ def import_(
     record: Record = None,
     overwrite: Overwrite = False,
     report: Annotated[
-        int | None, typer.Option(metavar="N", min=1, max=10**9, help="Only the file's Nth report.")
+        int | None,
+        typer.Option(metavar="N", min=1, max=10**9, help="Import only the file's Nth report."),
     ] = None,
     importer: Annotated[
         str | None, typer.Option("--format", metavar="NAME", help="Try only this importer.")

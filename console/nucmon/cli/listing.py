@@ -1,7 +1,7 @@
-"""`nucmon list`: the user's runs, and the samples."""
+"""`nucmon list` shows the user's runs and the sample runs."""
 
 import json
-import textwrap
+import sys
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,12 +15,11 @@ from nucmon.errors import NucmonError
 from nucmon.formats.text import clean, format_size
 
 _NEWEST = 20
-_WIDTH = 80
 
 
 def listing(
     everything: Annotated[
-        bool, typer.Option("--all", help=f"Every run, not just the newest {_NEWEST}.")
+        bool, typer.Option("--all", help=f"List every run, not only the newest {_NEWEST}.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -44,7 +43,7 @@ def listing(
 
 
 def _run(path: Path) -> dict[str, Any]:
-    """What is known of a run. One that cannot be read is listed all the same, with the reason."""
+    """Describes a run. One that cannot be read is still listed, with the reason."""
     from nucmon.live.runs import open_file
     from nucmon.recording import files
     from nucmon.recording.reader import Recording
@@ -85,7 +84,7 @@ def _run_lines(runs: list[dict[str, Any]], total: int) -> Iterator[str]:
     more = f"{total - len(runs)} older runs are shown by --all." if total > len(runs) else ""
     yield from Section("runs", "Your runs", fields, rows, more).lines()
     yield clean(f"  Automatic recordings are in {recordings_folder()}.")
-    yield f"  The oldest go when they pass {format_size(load_config().recordings_max_bytes)}."
+    yield f"  The oldest are deleted when together they exceed {format_size(load_config().recordings_max_bytes)}."
 
 
 def _remarks(run: dict[str, Any]) -> str:
@@ -98,16 +97,23 @@ def _remarks(run: dict[str, Any]) -> str:
 
 
 def _sample_lines(samples: list[dict[str, str]]) -> Iterator[str]:
+    """Long descriptions are wrapped on a terminal, and stay on one line in a pipe."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    table = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 2))
+    for sample in samples:
+        table.add_row(Text(f"  {sample['name']}"), Text(clean(sample["description"])))
     if samples:
         yield from ("", "Samples")
-    for sample in samples:
-        start = f"  {sample['name']:{max(len(each['name']) for each in samples)}}  "
-        wrapper = textwrap.TextWrapper(_WIDTH, start, " " * len(start))
-        yield from wrapper.wrap(clean(sample["description"])) or [start.rstrip()]
+        console = Console(width=None if sys.stdout.isatty() else sys.maxsize)
+        for line in console.render_lines(table, pad=False):
+            yield "".join(segment.text for segment in line).rstrip()
 
 
 def _description(recording: Path) -> str:
-    """The line on what to look for, from the scenario beside it."""
+    """Reads a sample run's description from the scenario file beside its recording."""
     with suppress(OSError, ValueError):
         scenario = tomllib.loads(recording.with_suffix(".toml").read_text("utf-8"))
         return " ".join(str(scenario.get("description", "")).split())

@@ -1,4 +1,4 @@
-"""The options that `nucmon` and `nucmon run` share, and the plan of a run that they add up to."""
+"""Declares the options that `nucmon` and `nucmon run` share, and builds a run's plan from them."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,7 +27,11 @@ Deck = Annotated[
 ]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Change a setting. Repeat it; later wins."),
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="Change a setting. If one is repeated, the last value counts.",
+    ),
 ]
 Database = Annotated[
     Path | None,
@@ -39,11 +43,14 @@ Record = Annotated[
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let --record replace a recording.")]
 Name = Annotated[
-    str | None, typer.Option("--name", metavar="NAME", help="For attach, send and list.")
+    str | None,
+    typer.Option("--name", metavar="NAME", help="Name the run, for attach, send and list."),
 ]
 Seed = Annotated[
     int | None,
-    typer.Option("--seed", metavar="N", help="Seed of the built-in users.  [default: 0]"),
+    typer.Option(
+        "--seed", metavar="N", help="The random seed of the built-in users.  [default: 0]"
+    ),
 ]
 SampleInterval = Annotated[
     str | None,
@@ -69,7 +76,7 @@ Prometheus = Annotated[
     typer.Option(
         "--prometheus",
         metavar="[HOST:]PORT",
-        help="Serve metrics, on loopback unless HOST is given.",
+        help="Serve metrics to Prometheus. Without HOST, only this machine can read them.",
     ),
 ]
 
@@ -105,7 +112,7 @@ def scenario_from(
     interval: str | None,
     source: str | None,
 ) -> Scenario:
-    """A scenario file, a sample's scenario or an empty one, with the options laid over it."""
+    """Reads the named scenario, or starts from an empty one, and applies the options to it."""
     from nucmon.live.scenario.reader import find_scenario, read_scenario
 
     scenario = Scenario() if reference is None else read_scenario(find_scenario(reference))

@@ -1,4 +1,4 @@
-"""`nucmon plugins`: what is installed, and whether it loads."""
+"""`nucmon plugins` lists the installed plugins, and can check that they load."""
 
 import json
 from collections.abc import Iterator

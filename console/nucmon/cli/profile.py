@@ -1,4 +1,4 @@
-"""`nucmon profile`: the built-in machine and database profiles, to copy and edit."""
+"""`nucmon profile` prints the built-in machine and database profiles, to be copied and edited."""
 
 import sys
 from typing import Annotated

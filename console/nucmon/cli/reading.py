@@ -1,4 +1,4 @@
-"""What the commands that read a recorded run have in common: arguments, time ranges and output."""
+"""Holds what the commands that read a recorded run share: arguments, time ranges and output."""
 
 import os
 import sys
@@ -13,7 +13,7 @@ from nucmon.cli import completion
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
 from nucmon.formats.quantities import parse_duration
-from nucmon.formats.text import format_clock
+from nucmon.formats.text import clean, format_clock
 
 if TYPE_CHECKING:
     from nucmon.recording.timeline import Timeline
@@ -31,7 +31,47 @@ Start = Annotated[
     typer.Option("--from", metavar="TIME", help="Begin this far into the run: 90s, 5m or 1:30."),
 ]
 End = Annotated[str | None, typer.Option("--to", metavar="TIME", help="End this far into it.")]
+From = Annotated[
+    str | None,
+    typer.Option(
+        "--from",
+        metavar="TIME",
+        help="Begin at this time into the run (90s, 5m) or time of day (@14:03, "
+        "'2026-03-01 14:03'). A plain 14:03 means 14m3s if the run lasted that long, "
+        "and otherwise the time of day.",
+    ),
+]
+To = Annotated[
+    str | None,
+    typer.Option("--to", metavar="TIME", help="End at this time, written as for --from."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def chosen_range(
+    ref: str, timeline: "Timeline", start: str | None, end: str | None, prefix: str = "--"
+) -> tuple[float | None, float | None]:
+    """Reads --from and --to as seconds into a run, and refuses a range that holds no interval."""
+    from nucmon.analysis.clock import parse_moment
+
+    length_s = timeline.sample(len(timeline) - 1).t if len(timeline) else 0.0
+    options, moments = {f"{prefix}from": start, f"{prefix}to": end}, {}
+    for option, text in options.items():
+        if text is not None:
+            with located(option):
+                moments[option] = parse_moment(text, timeline.run.started, length_s)
+    for option, moment in moments.items():
+        if moment.other_reading:
+            typed = f"{option} {options[option]}"
+            if any(each.is_time_of_day for each in moments.values()):
+                raise InputError(f"{typed} can be read in two ways. {moment.other_reading}")
+            note = f"nucmon: {typed} is read as a time into the run. {moment.other_reading}"
+            print(clean(note), file=sys.stderr)
+    start_s, end_s = (moments[option].t if option in moments else None for option in options)
+    if start_s is not None and end_s is not None and end_s <= start_s:
+        raise InputError(f"{prefix}to must be later than {prefix}from")
+    check_range(ref, timeline, start_s, end_s)
+    return start_s, end_s
 
 
 def time_range(start: str | None, end: str | None) -> tuple[float | None, float | None]:
@@ -45,7 +85,8 @@ def time_range(start: str | None, end: str | None) -> tuple[float | None, float 
 
 
 def check_range(ref: str, timeline: "Timeline", start_s: float | None, end_s: float | None) -> None:
-    """Refuse a run, or a part of one, in which nothing was measured."""
+    """Refuses a run, or a range of one, in which nothing was measured."""
+    from nucmon.analysis.clock import time_of_day
     from nucmon.analysis.span import Span
 
     if not len(timeline):
@@ -56,7 +97,9 @@ def check_range(ref: str, timeline: "Timeline", start_s: float | None, end_s: fl
         raise InputError(
             f"that range holds no interval of {ref}, whose samples go from "
             f"{format_clock(oldest_s)} to {format_clock(newest_s)}, "
-            f"{timeline.run.interval_s:g}s apart"
+            f"{timeline.run.interval_s:g}s apart. By the clock, that is from "
+            f"{time_of_day(timeline.run.started, oldest_s)} to "
+            f"{time_of_day(timeline.run.started, newest_s)}"
         )
 
 
@@ -67,9 +110,9 @@ def say_if_modelled(timeline: "Timeline") -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A place to write, which takes the file's name only once it is whole."""
+    """Yields a temporary file, which replaces `path` only once it has been written in full."""
     if path.exists() and not path.is_file() and not path.is_dir():
-        yield path  # a pipe or a terminal
+        yield path  # a pipe or a terminal cannot be replaced, so it is written directly
         return
     target = path.resolve()
     partial = target.with_name(f".nucmon-{os.getpid()}.partial")

@@ -1,4 +1,4 @@
-"""`nucmon replay`: a recorded run on the console's screens."""
+"""`nucmon replay` plays a recorded run on the console."""
 
 from contextlib import ExitStack
 from typing import Annotated

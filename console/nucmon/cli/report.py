@@ -1,4 +1,4 @@
-"""`nucmon report`: a run's end-of-session statistics."""
+"""`nucmon report` prints a run's end-of-session statistics."""
 
 import json
 import sys
@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nucmon.cli.reading import AsJson, End, RunRef, Start, check_range, replacing, time_range
+from nucmon.cli.reading import AsJson, From, RunRef, To, chosen_range, replacing
 from nucmon.errors import InputError
 from nucmon.formats.text import clean
 
@@ -18,8 +18,8 @@ def report(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write one HTML page, with charts.")
     ] = None,
-    start: Start = None,
-    end: End = None,
+    start: From = None,
+    end: To = None,
 ) -> None:
     """Print a run's statistics, and the effect of each change.
 
@@ -27,22 +27,23 @@ def report(
     Examples:
       nucmon report last
       nucmon report structure-full --from 10s --to 25s --json
+      nucmon report night.duckdb --from @02:10 --to @02:25
       nucmon report night.duckdb --html night.html
     """
     from nucmon.analysis.report import build_report
-    from nucmon.analysis.report_html import report_html
-    from nucmon.analysis.report_text import report_lines
+    from nucmon.analysis.report.text import report_lines
     from nucmon.live.runs import open_for_queries
 
     if as_json and html:
         raise InputError("give --json or --html, not both")
     if html:
         _check_replaceable(html)
-    start_s, end_s = time_range(start, end)
     with open_for_queries(run) as opened:
-        check_range(run, opened.timeline, start_s, end_s)
+        start_s, end_s = chosen_range(run, opened.timeline, start, end)
         built = build_report(opened.timeline, opened.query, start_s, end_s)
         if html:
+            from nucmon.analysis.report.html import report_html
+
             with replacing(html) as partial:
                 partial.write_text(report_html(built), "utf-8")
             print(f"Wrote {clean(str(html))}", file=sys.stderr)
@@ -53,7 +54,7 @@ def report(
 
 
 def _check_replaceable(path: Path) -> None:
-    """A page may replace a page. A slip of the hand must not cost a recording or a deck."""
+    """Refuses to replace anything but an HTML page, so that a typo cannot destroy a recording."""
     if path.is_dir():
         raise InputError(f"--html: {path} is a folder; name a file")
     if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):

@@ -1,4 +1,4 @@
-"""`nucmon run`: a run without a screen, for scripts and CI."""
+"""`nucmon run` runs without a screen, for scripts and CI."""
 
 from dataclasses import replace
 from typing import Annotated
@@ -43,11 +43,15 @@ def run(
     ] = None,
     at: Annotated[
         list[str] | None,
-        typer.Option(metavar="'TIME COMMAND'", help="Give a command on the way. Repeat it."),
+        typer.Option(
+            metavar="'TIME COMMAND'", help="Give a command at this time. Can be repeated."
+        ),
     ] = None,
     expect: Annotated[
         list[str] | None,
-        typer.Option(metavar="CONDITION", help="Exit 1 unless this holds at the end. Repeat it."),
+        typer.Option(
+            metavar="CONDITION", help="Exit 1 unless this holds at the end. Can be repeated."
+        ),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
     stream: Annotated[

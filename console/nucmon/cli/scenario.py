@@ -1,4 +1,4 @@
-"""`nucmon scenario`: a recording, turned back into the scenario that repeats it."""
+"""`nucmon scenario` turns a recording back into a scenario that repeats it."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`nucmon send`: one command for a run in another process."""
+"""`nucmon send` gives one command to a run that another process owns."""
 
 from typing import Annotated
 
@@ -13,7 +13,7 @@ def send(
         list[str], typer.Argument(metavar="COMMAND", help="What you would type on the console.")
     ],
     to: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The run, if more than one is going.")
+        str | None, typer.Option(metavar="NAME", help="The run's name, if several are live.")
     ] = None,
 ) -> None:
     """Give one command to a running nucmon.

@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM and a dropped terminal, all taken as a request to end in good order."""
+"""Treats Ctrl-C, SIGTERM and a lost terminal as a request to shut down cleanly."""
 
 import os
 import signal
@@ -6,7 +6,7 @@ from types import FrameType
 
 
 class Signals:
-    """Notes the request, from now until the process ends. Ctrl-C a second time ends it at once."""
+    """Records the first such signal. A second Ctrl-C ends the process at once."""
 
     def __init__(self) -> None:
         self.received: str | None = None
@@ -28,7 +28,7 @@ class Signals:
 
 
 def _silence_lost_terminal() -> None:
-    """Writing to a terminal that is gone fails, and ending in good order does write."""
+    """Discards output to a lost terminal, where a failed write would interrupt the shutdown."""
     for descriptor in (1, 2):
         try:
             os.write(descriptor, b"")
@@ -37,7 +37,7 @@ def _silence_lost_terminal() -> None:
 
 
 def discard(descriptor: int) -> None:
-    """Send whatever is still written to a descriptor nowhere."""
+    """Redirects a file descriptor to the null device."""
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, descriptor)
     os.close(nowhere)

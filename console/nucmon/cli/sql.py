@@ -1,4 +1,4 @@
-"""`nucmon sql`: one query on a run."""
+"""`nucmon sql` runs one query on a run."""
 
 import json
 import sys
@@ -48,7 +48,7 @@ def sql(
 
 
 def _distinct(columns: list[str]) -> list[str]:
-    """A join can give two columns one name, and an object would keep only the last."""
+    """Numbers the repeated column names of a join, as a JSON object would keep only the last."""
     keys: list[str] = []
     for name in columns:
         numbered = (f"{name}_{n}" for n in count(1))

@@ -1,4 +1,4 @@
-"""Starts a live run from its plan, and ends it in good order."""
+"""Starts a live run from its plan, and shuts it down cleanly."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from nucmon.live.prometheus import Endpoint
 
 _POLL_S = 0.1
-_COUNTED_POLL_S = 0.002  # a run of so many commands is timed by when its end is noticed
+_COUNTED_POLL_S = 0.002  # with --commands, a late poll would lengthen the measured time
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +38,11 @@ class Started:
 def started(
     plan: Plan, *, early_s: float | None = None, flat_out: bool = False
 ) -> Iterator[Started]:
-    """Whatever can be refused is refused before anything is made. Leaving raises if the run failed.
+    """Starts the run, and stops it on leaving. Leaving raises an error if the run failed.
 
-    `early_s` asks for an extra sample so long after the first, to give a screen figures.
-    `flat_out` lets virtual time run as fast as it can.
+    Bad input is refused before any file is created. `early_s` asks for an extra sample that long
+    after the first, so that a screen soon has figures. `flat_out` lets virtual time run as fast as
+    it can.
     """
     scenario, config = plan.scenario, load_config()
     if plan.record:
@@ -113,7 +114,7 @@ def _open(plan: Plan, config: Config) -> tuple[Source, list[Rule], Script]:
     )
     with ExitStack() as refused:
         refused.callback(source.close)
-        if not vetted:  # a source that only watches has nothing to hold back, and need not call it
+        if not vetted:  # a source that only watches creates nothing, and so need not call `vet`
             vet(source)
         refused.pop_all()
     return source, *vetted[0]
@@ -122,6 +123,6 @@ def _open(plan: Plan, config: Config) -> tuple[Source, list[Rule], Script]:
 def _default_name(plan: Plan) -> str:
     file = plan.record or plan.scenario.deck
     watched = plan.scenario.source.partition(":")[0].strip().lower()
-    if watched == "engine" or not watched.isidentifier():  # a DSN by mistake may hold a password
+    if watched == "engine" or not watched.isidentifier():  # it may be a DSN with a password
         watched = "run"
     return clean(plan.scenario.name or (file.stem if file else watched))

@@ -1,4 +1,4 @@
-"""`nucmon sweep`: a run for every combination of some settings."""
+"""`nucmon sweep` makes a run for every combination of some settings."""
 
 import json
 import sys
@@ -35,7 +35,7 @@ def sweep(
     commands: experiment.Commands = None,
     warm_up: experiment.WarmUp = None,
     repeat: Annotated[
-        int, typer.Option(metavar="N", help="Run each point with so many seeds.")
+        int, typer.Option(metavar="N", help="Run each combination N times, with different seeds.")
     ] = 1,
     figure: Annotated[str, typer.Option(metavar="NAME", help="The figure to chart.")] = "etr",
     record: Annotated[
@@ -43,7 +43,7 @@ def sweep(
         typer.Option(metavar="FILE", help="Keep the results here.  [default: sweep-*.duckdb]"),
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Start afresh, though the file has results.")
+        bool, typer.Option("--overwrite", help="Discard the results that the file already has.")
     ] = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Send modelled runs to a Dask cluster.")
@@ -53,8 +53,8 @@ def sweep(
 ) -> None:
     """Run a grid of settings, and compare the results.
 
-    Modelled runs use every core, and host runs go one at a time. After an interruption, the same
-    command goes on where it stopped.
+    Modelled runs use every processor, and runs on host go one at a time. After an interruption, the
+    same command continues where it stopped.
 
     \b
     Examples:

@@ -1,4 +1,4 @@
-"""`nucmon tune`: searches for the best settings, and writes them as a deck."""
+"""`nucmon tune` searches for the best settings, and writes them as a deck."""
 
 import json
 import sys
@@ -27,10 +27,11 @@ def tune(
         str | None,
         typer.Option(
             metavar="SIZE",
-            help="The most for all pools and structures.  [default: twice the deck's, or 256M]",
+            help="The memory that all pools and structures may use together.  "
+            "[default: twice the deck's, or 256M]",
         ),
     ] = None,
-    runs: Annotated[int, typer.Option(metavar="N", help="The runs to search with.")] = 40,
+    runs: Annotated[int, typer.Option(metavar="N", help="How many runs the search may make.")] = 40,
     vary: Annotated[
         list[str] | None,
         typer.Option(
@@ -45,19 +46,22 @@ def tune(
     commands: experiment.Commands = None,
     warm_up: experiment.WarmUp = None,
     repeat: Annotated[
-        int, typer.Option(metavar="N", help="Runs each of the deck and the winner, to confirm it.")
+        int,
+        typer.Option(metavar="N", help="Confirm the winner with N runs of it and N of the deck."),
     ] = 3,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="Write the new deck here.")
     ] = Path("tuned.adarun"),
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Let it replace a file.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the output file if it exists.")
+    ] = False,
     as_json: AsJson = False,
     quiet: experiment.Quiet = False,
 ) -> None:
-    """Find the best settings for some memory, and write a deck.
+    """Find the best settings within a memory limit.
 
-    It needs the extra `tune`. Give it a load that the deck cannot keep up with, as with
-    workload.think=0; otherwise the users set the ETR.
+    It writes them as a deck, and needs the optional package nucmon[tune]. Give it more load than
+    the deck can handle, as with workload.think=0, or the users' think time will decide the ETR.
 
     \b
     Examples:

@@ -1,4 +1,4 @@
-"""`nucmon validate`: the modelled machines against measured runs."""
+"""`nucmon validate` compares the modelled machines with measured runs."""
 
 import json
 import sys
@@ -21,7 +21,9 @@ def validate(
     ] = None,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Run this case or study, or a pattern. Repeat it."),
+        typer.Option(
+            metavar="NAME", help="Run only the cases or studies that match. Can be repeated."
+        ),
     ] = None,
     settings: options.Settings = None,
     seed: options.Seed = None,
@@ -34,8 +36,9 @@ def validate(
 ) -> None:
     """Compare the modelled machines with measured runs.
 
-    It runs every case, on all cores, and prints and plots measured against modelled. A table has a
-    column of settings, one for the length (commands or duration), and one for each figure.
+    It runs every case, on all processors, and shows the measured figures beside the modelled ones.
+    Your own CSV needs a column of settings, one for the length (commands or duration), and one for
+    each figure.
 
     \b
     Examples:

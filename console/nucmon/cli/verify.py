@@ -1,4 +1,4 @@
-"""`nucmon verify`: whether a database is sound."""
+"""`nucmon verify` checks that a database is sound."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`nucmon whatif`: what a change of settings would have done to a run."""
+"""`nucmon whatif` predicts what a change of settings would have done to a run."""
 
 import json
 import sys
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nucmon.cli import experiment, options
-from nucmon.cli.reading import AsJson, End, RunRef, Start, check_range, replacing, time_range
+from nucmon.cli.reading import AsJson, From, RunRef, To, chosen_range, replacing
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
 from nucmon.formats.quantities import parse_size
@@ -24,29 +24,35 @@ def whatif(
     run: RunRef,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="The change to predict. Repeat it."),
+        typer.Option("--set", metavar="NAME=VALUE", help="A change to predict. Can be repeated."),
     ] = None,
     deck: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The deck that an imported run had.")
     ] = None,
     was: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="A setting that it had, over the deck. Repeat it."),
+        typer.Option(
+            metavar="NAME=VALUE", help="A setting that the run had, which overrides the deck."
+        ),
     ] = None,
     second: Annotated[
         str | None,
-        typer.Option(metavar="RUN", help="The same work with another LBP or NT, as evidence."),
+        typer.Option(
+            metavar="RUN", help="A run of the same work with another LBP or NT, to improve the fit."
+        ),
     ] = None,
     second_was: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="How an imported second run differed. Repeat it."),
+        typer.Option(
+            metavar="NAME=VALUE", help="A setting in which an imported second run differed."
+        ),
     ] = None,
     database_size: Annotated[
         str | None,
         typer.Option(metavar="SIZE", help="The used part of ASSO and DATA, such as 40G."),
     ] = None,
-    start: Start = None,
-    end: End = None,
+    start: From = None,
+    end: To = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Write the changed deck here."),
@@ -55,13 +61,16 @@ def whatif(
         Path | None,
         typer.Option(metavar="DIR", help="Keep the fitted profiles here, for run, sweep and tune."),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Let it replace files.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace output files that exist.")
+    ] = False,
     as_json: AsJson = False,
     quiet: experiment.Quiet = False,
 ) -> None:
     """Predict what a change would do to a recorded or imported run.
 
-    It shows how well its fit reproduces the run, then the change as a range, with assumptions.
+    It fits a model to the run and shows how well the model reproduces it. Then it gives the
+    predicted figures as ranges, and lists what it assumed.
 
     \b
     Examples:
@@ -88,7 +97,7 @@ def whatif(
         if database_bytes == 0:
             raise InputError("give a size above 0")
     cards, told = GivenDeck.read(deck).review.settings if deck else {}, _values("--was", was)
-    observed = _observed(run, cards, told, *time_range(start, end))
+    observed = _observed(run, cards, told, start, end)
     changes, differences = _values("--set", settings), _values("--second-was", second_was)
     other = None if second is None else _observed(second, {**cards, **told}, differences)
     experiment.interrupt_on_sigterm()
@@ -108,14 +117,14 @@ def _observed(
     ref: str,
     deck: Mapping[str, Value],
     was: Mapping[str, Value],
-    start_s: float | None = None,
-    end_s: float | None = None,
+    start: str | None = None,
+    end: str | None = None,
 ) -> "Observed":
     from nucmon.experiments.whatif.evidence import observe
     from nucmon.live.runs import open_run
 
     with open_run(ref) as timeline:
-        check_range(ref, timeline, start_s, end_s)
+        start_s, end_s = chosen_range(ref, timeline, start, end)
         return observe(ref, timeline, deck, was, start_s, end_s)
 
 
@@ -133,6 +142,9 @@ def _keep(answer: "Answer", output: Path | None, profile: Path | None) -> None:
                 "--profile: none was fitted, as the run is modelled or has no commands"
             )
         profile.mkdir(parents=True, exist_ok=True)
-        print(f"Run the fit with: --set machine={answer.fit.save(profile)}", file=sys.stderr)
+        print(
+            f"To run the fitted model, use: --set machine={answer.fit.save(profile)}",
+            file=sys.stderr,
+        )
         if (split := answer.fit.split) > 1:
-            print(f"There, {split} commands stand for one of the run's", file=sys.stderr)
+            print(f"In it, {split} commands stand for one of the run's", file=sys.stderr)

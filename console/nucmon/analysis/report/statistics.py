@@ -1,4 +1,4 @@
-"""End-of-session statistics, in the sections that a database administrator knows."""
+"""Builds the end-of-session statistics, in the sections that a database administrator knows."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from nucmon.analysis.miss_curve import miss_curve
-from nucmon.analysis.scan import Scan
+from nucmon.analysis.report.scan import Scan
 from nucmon.analysis.section import Field, Section
 from nucmon.metrics.figures import cpu_time_us, percent, ratio
 from nucmon.metrics.interval import Interval
@@ -58,7 +58,7 @@ _CPU = {
 
 
 def statistics(tables: Sequence[Table], interval: Interval, query: Query) -> list[Section]:
-    """The sections that the source can fill. `query` serves those that need every sample."""
+    """Returns the sections that the source can fill. `query` reads the individual samples."""
     columns = {table.name: {column.name for column in table.columns} for table in tables}
     standard = {table.name for table in STANDARD}
     scan = Scan(interval, query)
@@ -84,7 +84,7 @@ def statistics(tables: Sequence[Table], interval: Interval, query: Query) -> lis
 
 
 def _without_unknowns(section: Section) -> Section:
-    """A column that the source does not fill is left to the JSON."""
+    """Hides the columns that the source never fills. The JSON still has them, as null."""
     known = [f for f in section.fields if any(r.get(f.key) is not None for r in section.rows)]
     return replace(section, fields=known)
 
@@ -110,7 +110,7 @@ def _io(interval: Interval) -> Section:
         Field("container", "Container", "text"),
         Field("reads", "Reads"),
         Field("writes", "Writes"),
-        Field("ios", "I/Os"),  # of a listing that does not tell the two apart
+        Field("ios", "I/Os"),  # for a listing that does not separate reads from writes
         Field("read_bytes", "Read", "bytes"),
         Field("write_bytes", "Written", "bytes"),
         Field("read_mean_us", "A read", "microseconds"),
@@ -212,7 +212,7 @@ def _high_water(columns: set[str], scan: Scan) -> Section:
 
 
 def _processor_time(interval: Interval) -> Section:
-    """Where it went. A listing gives only its total."""
+    """Breaks down processor time. An imported listing has only a total, and so gets no rows."""
     total_us = sum(interval.system.get(name) or 0 for name in _CPU)
     rows = [
         {"name": name, "label": label, "time_us": time_us, "share_pct": percent(time_us, total_us)}
@@ -235,7 +235,7 @@ def _miss_curve(interval: Interval) -> Section:
 
 
 def _own_counts(tables: Sequence[Table], interval: Interval) -> Section:
-    """What the source adds to `system`, such as the rest of an imported listing."""
+    """Lists the columns that the source adds to `system`, such as a listing's other counts."""
     standard = {column.name for column in SYSTEM.columns}
     own = [c for t in tables if t.name == "system" for c in t.columns if c.name not in standard]
     rows = [
@@ -248,7 +248,10 @@ def _own_counts(tables: Sequence[Table], interval: Interval) -> Section:
 
 
 def _own_table(table: Table, interval: Interval) -> Section:
-    """A plugin's table at the end, with its counters' growth. A delta covers only one sample."""
+    """Shows a plugin's table as it stood at the end, with the growth of its counters.
+
+    Delta columns are left out, because each of their values covers only one sample.
+    """
     fields = [Field(c.name, c.name, c.unit) for c in table.columns if c.kind != Kind.DELTA]
     rows = [{f.key: row.get(f.key) for f in fields} for row in interval.rows(table.name) if fields]
     return Section(f"source.{table.name}", f"{table.name}: {table.help}", fields, rows)
@@ -267,5 +270,5 @@ def _sum(rows: Sequence[Row], name: str) -> int | None:
 
 
 def _busiest(rows: Sequence[Row], name: str) -> list[Row]:
-    """The rows that counted something, most first."""
+    """Sorts the rows by a count, highest first, and drops those in which it is 0 or unknown."""
     return sorted((row for row in rows if row.get(name)), key=lambda row: -row[name])

@@ -1,4 +1,7 @@
-"""The statistics that need every sample. A query holds all that it reads, so they go in pages."""
+"""Computes the statistics that need every sample of a range, not only its first and last.
+
+A query holds all that it reads in memory, so the samples are read a page at a time.
+"""
 
 import functools
 from collections import Counter
@@ -13,7 +16,7 @@ PAGE_SAMPLES = 3600
 
 
 class Scan:
-    """Of the samples within one interval."""
+    """Reads the samples that lie within one interval."""
 
     def __init__(self, interval: Interval, query: Query) -> None:
         self._query = query
@@ -23,7 +26,7 @@ class Scan:
         self._at_start = f"t = '{start}' AND t > 0"
 
     def commands_by_thread(self) -> list[tuple[int | None, int]]:
-        """The threads that did any, in order. Thread 0, which sums the rest, follows them."""
+        """Counts the commands of each thread that ran any. Thread 0 sums the rest, and is last."""
         commands: Counter[int | None] = Counter()
         for page in self._pages("threads"):
             _, found = self._query(f"SELECT thread, sum(commands) FROM {page} GROUP BY thread")
@@ -31,7 +34,10 @@ class Scan:
         return sorted((+commands).items(), key=lambda row: (row[0] is None, row[0] == 0, row[0]))
 
     def high_water(self) -> list[Row]:
-        """A row for each size that a pool had. A mark set before the interval is not its own."""
+        """Returns the peak use of each pool, with a row for each size that the pool had.
+
+        A high-water mark that was set before the interval does not count.
+        """
         before = self._samples.start
         peaks: dict[tuple[Any, ...], Row] = {}
         for page in self._pages("pools"):
@@ -55,7 +61,7 @@ class Scan:
 
     @functools.cached_property
     def _samples(self) -> range:
-        """Their numbers, starting with that of the sample before."""
+        """The numbers of the interval's samples, and of the one sample before them."""
         sql = f"SELECT min(sample), max(sample) FROM intervals WHERE {self._within}"
         [(first, last)] = self._query(sql)[1]
         return range(1) if first is None else range(max(first - 1, 0), last + 1)

@@ -1,4 +1,4 @@
-"""The report on a run or a part of it, before it is put into words."""
+"""Collects what a report says about a run, or a range of it, for text, JSON and HTML alike."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -7,9 +7,9 @@ from typing import Any
 from nucmon.analysis.effect import Effect, effects
 from nucmon.analysis.listed import listed_sections
 from nucmon.analysis.noise import Difference
+from nucmon.analysis.report.statistics import statistics
 from nucmon.analysis.section import Field, Section
 from nucmon.analysis.span import Span
-from nucmon.analysis.statistics import statistics
 from nucmon.analysis.summary import summary
 from nucmon.formats.text import (
     UNKNOWN,
@@ -18,7 +18,8 @@ from nucmon.formats.text import (
     format_duration,
     format_percent,
 )
-from nucmon.metrics.own_figures import figures_of
+from nucmon.metrics.catalog import Figure
+from nucmon.metrics.own_figures import figures_of, figures_shown
 from nucmon.recording.timeline import Query, Run, Timeline
 from nucmon.settings.parameter import Value
 from nucmon.settings.values import format_value
@@ -47,7 +48,7 @@ class Report:
         }
 
     def heading(self) -> list[str]:
-        """What was run, when, and which part of it this is about."""
+        """Returns the lines that say what was run, when, and which range the report covers."""
         start_s, end_s = self.summary["start_s"], self.summary["end_s"]
         lines = [
             f"{self.run.description.title}, started {self.run.started:%Y-%m-%d %H:%M:%S %z}",
@@ -61,15 +62,20 @@ class Report:
             )
         return [*lines, MODELLED] if self.run.description.modelled else lines
 
+    def figures(self) -> list[Figure]:
+        """Returns the figures of the summary that are worth showing for this run."""
+        shown = figures_shown(self.run.description.tables).values()
+        return [each for each in shown if each.worth_showing(self.summary[each.name])]
+
     def sections(self) -> list[Section]:
-        """Everything after the summary, in reading order."""
+        """Returns the tables that follow the summary, in reading order."""
         rest = [*map(self._effect_section, self.effects), self._notable_section()]
         return [*self.statistics, *(each for each in rest if each.rows or each.note)]
 
     def settings(self) -> dict[str, str]:
-        """The settings at the end that have a value, as they are typed."""
+        """Returns the settings that have a value at the end, written as a user would type them."""
         values = self.summary["settings"].items()
-        if self.run.description.look:  # of a system's hundreds, those that somebody has set
+        if self.run.description.look:  # a server can have hundreds, so defaults are left out
             usual = {each.name: each.factory for each in self.run.description.parameters}
             values = [(name, value) for name, value in values if value != usual.get(name)]
         return {name: setting_text(self.run, name, v) for name, v in values if v is not None}
@@ -86,7 +92,7 @@ class Report:
         return differences_section(title, ("Before", "After"), effect.differences, note, self.run)
 
     def _notable_section(self) -> Section:
-        """Repeats are folded into their first line."""
+        """Lists alerts, marks and errors. One that repeats is listed once, with a count."""
         folded: dict[tuple[str, str], dict[str, Any]] = {}
         for number, event in enumerate(self.notable):
             key = (event.kind, f"{number}" if event.kind == "mark" else event.id)
@@ -135,7 +141,7 @@ def differences_section(
     note: str = "",
     run: Run | None = None,
 ) -> Section:
-    """`run` declares the figures that are not standard ones."""
+    """Builds a table of figures on two sides. Give `run` if its source has figures of its own."""
     declared = figures_of(run.description.tables if run else ())
     rows = [
         {
@@ -161,7 +167,7 @@ def differences_section(
 
 
 def setting_text(run: Run, name: str, value: Value) -> str:
-    """A value as it would be typed."""
+    """Writes a setting's value as a user would type it."""
     if value is None:
         return UNKNOWN
     declared = next((each for each in run.description.parameters if each.name == name), None)
