@@ -141,7 +141,8 @@ class _Compiler:
 
     def parse(self) -> ParseTree | Token:
         """Feeds Lark one token at a time, so that limits and names are checked from the left."""
-        parser, depth = _grammar().parse_interactive(self.text), 0
+        parser: Any = _grammar().parse_interactive(self.text)  # its methods are not annotated
+        depth = 0
         try:
             for count, token in enumerate(parser.lexer_thread.lex(parser.parser_state), 1):
                 if count > _MAX_TOKENS:

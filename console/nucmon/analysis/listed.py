@@ -60,7 +60,9 @@ class ComputedList:
         return _largest_first(rows, self._then)
 
 
-Listed, Worked = ComputedList, ComputedCell  # their released names
+# Their released names.
+Listed = ComputedList
+Worked = ComputedCell
 
 
 def every_cell(table: Table) -> tuple[Cell, ...]:

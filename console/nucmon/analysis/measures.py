@@ -94,7 +94,7 @@ class Measures:
         return self._figures[name]
 
     def _alerts_during(self, interval: Interval, name: str) -> int:
-        """Counts the alerts that were raised in the interval, or were still in force from before."""
+        """Counts the alerts that were raised in the interval, or were still in force."""
         active: set[str] = set()
         ended = 0
         for event in self._timeline.events():

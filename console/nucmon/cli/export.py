@@ -39,7 +39,8 @@ def export(
         typer.Option(
             "--table",
             metavar="NAME",
-            help="A table to write. Repeat it for several.  [default: intervals to a file, all to a folder]",
+            help="A table to write. Repeat it for several.  "
+            "[default: intervals to a file, all to a folder]",
         ),
     ] = None,
     overwrite: Annotated[

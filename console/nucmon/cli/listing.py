@@ -84,7 +84,8 @@ def _run_lines(runs: list[dict[str, Any]], total: int) -> Iterator[str]:
     more = f"{total - len(runs)} older runs are shown by --all." if total > len(runs) else ""
     yield from Section("runs", "Your runs", fields, rows, more).lines()
     yield clean(f"  Automatic recordings are in {recordings_folder()}.")
-    yield f"  The oldest are deleted when together they exceed {format_size(load_config().recordings_max_bytes)}."
+    limit = format_size(load_config().recordings_max_bytes)
+    yield f"  The oldest are deleted when together they exceed {limit}."
 
 
 def _remarks(run: dict[str, Any]) -> str:
