@@ -4,6 +4,7 @@ from dataclasses import replace
 from enum import Enum
 from typing import Any
 
+from nucmon.adabas.devices import BLOCK_BYTES as BLOCK_BYTES  # released here
 from nucmon.settings.parameter import Parameter, Unit
 
 K, M, G = 1 << 10, 1 << 20, 1 << 30
@@ -12,15 +13,8 @@ K, M, G = 1 << 10, 1 << 20, 1 << 30
 _MOST = 2 * G - 1
 _MOST_24_BIT = 16 * M - 1
 
-BLOCK_BYTES = {
-    "3380": (2004, 4820, 5492),
-    "3390": (2544, 5064, 5724),
-    "8390": (3440, 6518, 10706),
-    "8391": (4136, 10796, 13682),
-    "8392": (4092, 12796, 18452),
-    "8393": (4092, 27644, 27990),
-}
-"""The size of an ASSO, a DATA and a WORK or PLOG block on each device type."""
+CARD_COLUMNS = 72
+"""ADARUN reads a card up to this column."""
 
 REPEATABLE = (
     *("CASSODSP", "CASSOEXT", "CASSOG64", "CASSOHSP", "CASSOL64", "CASSOV64"),
@@ -237,7 +231,10 @@ def _unchecked(spelling: str) -> Parameter:
     name = spelling.upper()
     change = _ONLINE if name in _OPERATOR_COMMANDS else _PROBABLY_RESTART
     capitals = "" if spelling == name else "".join(filter(str.isupper, spelling))
-    return _declare(name, Unit.TEXT, "An ADARUN parameter", change, abbreviation=capitals)
+    room = CARD_COLUMNS - len(f"ADARUN {name}=")
+    return _declare(
+        name, Unit.TEXT, "An ADARUN parameter", change, abbreviation=capitals, maximum=room
+    )
 
 
 IGNORED = tuple(

@@ -1,4 +1,4 @@
-"""Lines of text from a file, however it left the mainframe or the editor."""
+"""Streams the lines of a text file, in whatever form it left the mainframe or the editor."""
 
 import codecs
 import os
@@ -8,25 +8,21 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+import charset_normalizer
+
 from nucmon.errors import InputError
+from nucmon.formats.fixed_records import EBCDIC, record_columns, split_records
 
 _CHUNK_BYTES = 1 << 16
-_EBCDIC = "cp037"
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16's, which it begins with
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-# Cards, and print lines, each without and with a carriage-control character.
-_RECORD_COLUMNS = (80, 81, 133, 132, 121)
-_LINE_END = re.compile("\r\n|[\r\n\x85]")
-_LETTER_OR_DIGIT = re.compile("[A-Za-z0-9]")
+_SAMPLE_BYTES = 8192
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+# The longest start, of over 256 bytes, that ends between two characters in all those encodings.
+_WHOLE_CHARACTERS = re.compile(rb"(?:.{4}){64,}..[\x00-\x7f]{2}", re.DOTALL)
 _BINARY = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
-# Byte-order marks, zero-width spaces, padding, and Ctrl-Z as ASCII and as misread in EBCDIC.
+# These are dropped: byte-order marks, zero-width spaces, padding, and Ctrl-Z, which reads as
+# \x92 in EBCDIC.
 _INVISIBLE = "\ufeff\u200b\x00\x1a\x92"
-_LONGEST_LINE = 1 << 20  # of a longer one, the middle is dropped
+_LONGEST_LINE = 1 << 20  # A longer line loses its middle.
 
 
 def read_lines(path: Path, kind: str, most_bytes: int) -> Iterator[str]:
@@ -52,8 +48,8 @@ def read_text(path: Path, kind: str, most_bytes: int) -> Iterator[str]:
             if len(_BINARY.findall(opening.rstrip("\x00"))) * 100 > len(opening):
                 raise InputError(f"{path} is no {kind}: it is not a text file")
             texts = chain([opening], map(decoder.decode, chunks))
-            columns = _record_columns(opening, size_bytes, encoding)
-            for block in _records(texts, columns) if columns else _lines(texts):
+            columns = record_columns(opening, size_bytes, encoding)
+            for block in split_records(texts, columns) if columns else _lines(texts):
                 for character in _INVISIBLE:
                     block = block.replace(character, "")
                 yield block
@@ -71,48 +67,23 @@ def _chunks(file: BinaryIO, path: Path, kind: str, most_bytes: int) -> Iterator[
 
 
 def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    text = head.rstrip(b"\x00")
-    even_zeros, odd_zeros = text[::2].count(0), text[1::2].count(0)
-    if abs(even_zeros - odd_zeros) * 4 > len(text):
-        return "utf-16-be" if even_zeros > odd_zeros else "utf-16-le"
-    more_blanks = head.count(" ".encode(_EBCDIC)) > head.count(b" ")
-    if more_blanks and _legible(head, _EBCDIC) > _legible(head, "latin-1"):
-        return _EBCDIC
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(head)
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
+    # Decks and listings are full of symbols, so no text is rejected as too messy.
+    best = charset_normalizer.from_bytes(
+        _sample(head), cp_isolation=[*_ENCODINGS, EBCDIC], threshold=100, preemptive_behaviour=False
+    ).best()
+    # A file that starts in ASCII may go on in UTF-8.
+    return best.encoding.replace("ascii", "utf_8") if best else "utf_8"
 
 
-def _legible(head: bytes, encoding: str) -> int:
-    return len(_LETTER_OR_DIGIT.findall(head.decode(encoding)))
-
-
-def _record_columns(opening: str, size_bytes: int, encoding: str) -> int | None:
-    """The length of the file's records, or None if it has line ends."""
-    body = opening.rstrip("\r\n\x85\x1a\x92")
-    if _LINE_END.search(body):
-        return None
-    body_bytes = size_bytes - (len(opening) - len(body))
-    fitting = next((n for n in _RECORD_COLUMNS if body_bytes % n == 0), None)
-    if encoding == _EBCDIC:
-        return fitting or _RECORD_COLUMNS[0]
-    return fitting if encoding in ("utf-8", "cp1252") else None
-
-
-def _records(texts: Iterable[str], columns: int) -> Iterator[str]:
-    rest = ""
-    for text in texts:
-        rest += text.replace("\n", " ")
-        whole = len(rest) - len(rest) % columns
-        yield "".join([f"{rest[at : at + columns]}\n" for at in range(0, whole, columns)])
-        rest = rest[whole:]
-    if rest := rest.rstrip("\r \x85"):
-        yield f"{rest}\n"
+def _sample(head: bytes) -> bytes:
+    """The start of a file in a form that the library judges well: long, whole and unpadded."""
+    if len(head) % 2:
+        head = head.removesuffix(b"\x1a")
+    padding_bytes = (len(head) - len(head.rstrip(b"\x00"))) // 4 * 4
+    text = head[: len(head) - padding_bytes].replace(b"\x1b[", b"  ")  # colours look like noise
+    if whole := _WHOLE_CHARACTERS.match(text):
+        text = whole[0]
+    return text * (_SAMPLE_BYTES // max(len(text), 1) + 1)
 
 
 def _lines(texts: Iterable[str]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -69,12 +69,16 @@ class TomlTable:
             return value
         raise self.refuse(key, f"{key} must be a number, without quotes")
 
-    def seconds(self, key: str) -> float | None:
-        """A duration such as "90s", or a bare number of seconds."""
+    def parsed(self, key: str, parse: Callable[[str], _T]) -> _T | None:
+        """The value as `parse` reads it, whether or not it is in quotes."""
         if key not in self.values:
             return None
         with located(f"{self.place(key)}: {key}"):
-            return parse_duration(str(self.values[key]))
+            return parse(str(self.values[key]))
+
+    def seconds(self, key: str) -> float | None:
+        """A duration such as "90s", or a bare number of seconds."""
+        return self.parsed(key, parse_duration)
 
     def section(self, key: str) -> "TomlTable":
         """A `[key]` table, empty if there is none."""

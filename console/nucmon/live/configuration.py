@@ -8,7 +8,6 @@ from pathlib import Path
 import platformdirs
 
 from nucmon.errors import InputError
-from nucmon.formats.mistakes import located
 from nucmon.formats.quantities import parse_size
 from nucmon.formats.toml import TomlTable, read_toml
 
@@ -56,7 +55,5 @@ def _keys(section: TomlTable) -> dict[str, str]:
 
 def _size_cap(section: TomlTable) -> int:
     section.allow("max_size")
-    if "max_size" not in section.values:
-        return RECORDINGS_MAX_BYTES
-    with located(f"{section.place('max_size')}: max_size"):
-        return parse_size(str(section.values["max_size"]))
+    size_bytes = section.parsed("max_size", parse_size)
+    return RECORDINGS_MAX_BYTES if size_bytes is None else size_bytes

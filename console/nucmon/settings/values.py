@@ -19,7 +19,7 @@ from nucmon.formats.text import format_size, listed, quoted
 from nucmon.settings.parameter import Parameter, Unit, Value
 
 TICK_S = 1.048576
-CARD_COLUMNS = 72
+"""The length of one `Unit.TICKS`."""
 
 _SYNONYMS = (("YES", "ON", "TRUE"), ("NO", "OFF", "FALSE"))
 
@@ -73,7 +73,8 @@ def describe_range(parameter: Parameter) -> str:
     if parameter.choices:
         return listed((*parameter.choices, "a profile's path"), "or")
     if parameter.unit is Unit.TEXT:
-        return f"up to {_room_on_card(parameter)} characters" if parameter.adarun else "any text"
+        limited = parameter.adarun and parameter.maximum
+        return f"up to {parameter.maximum} characters" if limited else "any text"
     low = format_value(parameter, parameter.minimum or 0)
     unit = _RANGE_UNITS.get(parameter.unit, "")
     high = format_value(parameter, parameter.maximum)
@@ -118,7 +119,7 @@ def _read(parameter: Parameter, text: str) -> Value:
         return _choice(parameter.choices, text)
     if parameter.unit is Unit.TEXT:
         named = _choice(parameter.choices, text)
-        return _card_text(parameter, text) if parameter.adarun else named or text
+        return _upper_case_words(text, parameter.maximum) if parameter.adarun else named or text
     number = _number(parameter, text.removeprefix("-"))
     return -number if number and text.startswith("-") else number
 
@@ -162,12 +163,8 @@ def _choice(choices: tuple[str, ...], text: str) -> str | None:
     return begun[0] if len(begun) == 1 and typed[0].isalpha() else None
 
 
-def _card_text(parameter: Parameter, text: str) -> str | None:
-    """Blanks separate the values of a parameter that is given on several cards."""
+def _upper_case_words(text: str, longest: float | None) -> str | None:
+    """Blanks separate the values of a parameter that can be given several times."""
     words = text.upper().split()
-    fits = all(len(word) <= _room_on_card(parameter) for word in words)
+    fits = longest is None or all(len(word) <= longest for word in words)
     return " ".join(words) if fits and text.isascii() and text.isprintable() else None
-
-
-def _room_on_card(parameter: Parameter) -> int:
-    return CARD_COLUMNS - len(f"ADARUN {parameter.name}=")

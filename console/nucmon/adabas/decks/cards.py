@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from nucmon.adabas.adarun import CARD_COLUMNS
 from nucmon.errors import InputError
 from nucmon.formats.text import listed, quoted
 from nucmon.settings.finding import SettingFinding
-from nucmon.settings.values import CARD_COLUMNS
 
 # Indentation and a printer's carriage-control character. Columns count from the end of it.
 _MARGIN = re.compile(r"\s*(?:[01+-]\s*(?=ADARUN|/|\*|$))?")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from nucmon.adabas.adarun import ADARUN, REPEATABLE
+from nucmon.adabas.adarun import ADARUN, CARD_COLUMNS, REPEATABLE
 from nucmon.adabas.decks.cards import Card, find_cards
 from nucmon.errors import InputError
 from nucmon.formats.decoding import read_lines
@@ -13,7 +13,7 @@ from nucmon.formats.text import listed, quoted
 from nucmon.settings.assignments import UnknownNameError, find_parameter
 from nucmon.settings.finding import Level, SettingFinding
 from nucmon.settings.parameter import Parameter, Unit, Value
-from nucmon.settings.values import CARD_COLUMNS, describe_range, parse_value
+from nucmon.settings.values import describe_range, parse_value
 
 MOST_BYTES = 1 << 20
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from nucmon.adabas.adarun import ADARUN
+from nucmon.adabas.adarun import ADARUN, CARD_COLUMNS
 from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.adabas.refusals import LWP_BYTES_A_THREAD
 from nucmon.settings.parameter import Value
-from nucmon.settings.values import CARD_COLUMNS, format_value
+from nucmon.settings.values import format_value
 
 _REMARK_COLUMN = 32
 _EXAMPLE_NUCID = 1001

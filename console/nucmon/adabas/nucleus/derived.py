@@ -8,10 +8,23 @@ ENTRY_BYTES, ELEMENT_BYTES = 400, 1024
 
 
 def cache_parts(values: Values) -> tuple[float, float]:
-    """The shared cache's directory entries, and its bytes of data."""
+    """How CLUCACHESIZE divides into a count of directory entries and bytes of data."""
     entries, elements = values["DIRRATIO"], values["ELEMENTRATIO"]
-    lots = values["CLUCACHESIZE"] / (entries * ENTRY_BYTES + elements * ELEMENT_BYTES)
-    return lots * entries, lots * elements * ELEMENT_BYTES
+    groups = values["CLUCACHESIZE"] / _group_bytes(entries, elements)
+    return groups * entries, groups * elements * ELEMENT_BYTES
+
+
+def cache_size_for(
+    entries: float, data_bytes: float, dirratio: float, elementratio: float
+) -> float:
+    """The least CLUCACHESIZE that has these entries and this room for data, at the given ratios."""
+    groups = max(data_bytes / (elementratio * ELEMENT_BYTES), entries / dirratio)
+    return groups * _group_bytes(dirratio, elementratio)
+
+
+def _group_bytes(dirratio: float, elementratio: float) -> float:
+    """The shared cache is divided in groups of DIRRATIO entries and ELEMENTRATIO elements."""
+    return dirratio * ENTRY_BYTES + elementratio * ELEMENT_BYTES
 
 
 def keeps_unchanged(values: Values) -> bool:

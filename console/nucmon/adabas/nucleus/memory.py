@@ -5,7 +5,8 @@ from pathlib import Path
 
 import psutil
 
-from nucmon.adabas.adarun import BLOCK_BYTES, M
+from nucmon.adabas.adarun import M
+from nucmon.adabas.devices import BLOCK_BYTES
 from nucmon.adabas.nucleus.derived import caching_areas
 from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.adabas.nucleus.rules import all_jobs
@@ -44,7 +45,7 @@ def memory_parts(settings: Settings) -> dict[str, int]:
     """The bytes that each setting takes, over all nuclei, when its pool is full."""
     values = settings.values
     nuclei = [settings.of(number) for number in settings.nuclei]
-    *_, log_block_bytes = BLOCK_BYTES[values["DEVICE"]]
+    log_block_bytes = BLOCK_BYTES[values["DEVICE"]].log_bytes
     parts = {"LBP": sum(own["LBP"] for own in nuclei)}
     for name in ("NWORK1BUFFERS", "NPLOGBUFFERS"):
         parts[name] = sum(own[name] for own in nuclei) * log_block_bytes

@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 
 from nucmon.errors import InputError
 from nucmon.formats.decoding import read_lines
-from nucmon.formats.mistakes import located, unknown
+from nucmon.formats.mistakes import unknown
 from nucmon.formats.toml import MAX_BYTES, TomlTable, read_toml
 from nucmon.live.scenario.model import (
     MAX_COMMANDS,
@@ -56,8 +55,8 @@ def read_scenario(path: Path) -> Scenario:
         deck=_deck(top, path.parent),
         settings=[_setting(*leaf, path.parent) for leaf in top.section("settings").leaves()],
         seed=_whole(top, "seed", 0, MAX_SEED) or default.seed,
-        interval_s=_time(top, "interval", parse_interval),
-        duration_s=_time(top, "duration", parse_run_length),
+        interval_s=top.parsed("interval", parse_interval),
+        duration_s=top.parsed("duration", parse_run_length),
         commands=_whole(top, "commands", 1, MAX_COMMANDS),
         steps=[_step(section) for section in top.sections("step")],
         expectations=[_expectation(section) for section in top.sections("expect")],
@@ -91,13 +90,6 @@ def _whole(section: TomlTable, key: str, lowest: int, highest: int) -> int | Non
     if number is not None and not lowest <= number <= highest:
         raise section.refuse(key, f"{key} must be from {lowest} to {highest}")
     return number
-
-
-def _time(section: TomlTable, key: str, parse: Callable[[str], float]) -> float | None:
-    if key not in section.values:
-        return None
-    with located(f"{section.place(key)}: {key}"):
-        return parse(str(section.values[key]))
 
 
 def _setting(name: str, value: object, place: str, folder: Path) -> Setting:
