@@ -9,9 +9,9 @@ from nucmon.settings.parameter import Parameter, Unit
 
 K, M, G = 1 << 10, 1 << 20, 1 << 30
 
-# What the engine's counts can hold. Adabas's own limits are lower, and only give a warning.
-_MOST = 2 * G - 1
-_MOST_24_BIT = 16 * M - 1
+# The engine refuses a count above _MAX_31_BIT. A value above Adabas's limit only gives a warning.
+_MAX_31_BIT = 2 * G - 1
+_MAX_24_BIT = 16 * M - 1
 
 CARD_COLUMNS = 72
 """ADARUN reads a card up to this column."""
@@ -21,11 +21,11 @@ REPEATABLE = (
     *("CDATADSP", "CDATAEXT", "CDATAG64", "CDATAHSP", "CDATAL64", "CDATAV64"),
     *("CFILE", "CXFILE"),
 )
-"""Ranges and files to cache. Where any other parameter is repeated, the last value wins."""
+"""These name what to cache, and their values add up. For any other, the last value wins."""
 
 
 class _Change(Enum):
-    """How real Adabas changes a parameter, and how sure that is."""
+    """Whether real Adabas needs a restart to change a parameter, and how certain that is."""
 
     RESTART = "Real Adabas needs a restart to change it."
     PROBABLY_RESTART = "Real Adabas probably needs a restart to change it."
@@ -52,7 +52,7 @@ def _number(
     adabas_maximum: int | None = None,
     **facts: Any,
 ) -> Parameter:
-    facts.setdefault("maximum", None if unit is Unit.BYTES else _MOST)
+    facts.setdefault("maximum", None if unit is Unit.BYTES else _MAX_31_BIT)
     facts.update(default=default, minimum=minimum, adabas_maximum=adabas_maximum)
     return _declare(name, unit, text, change, **facts)
 
@@ -75,37 +75,40 @@ ACTED_ON = (
     *_group(
         "Pools and queues",
         _number("LBP", _BYTES, "Buffer pool: the ASSO and DATA blocks that a nucleus keeps in "
-                "memory", _RESTART, 350_000, 80_000, _MOST),
+                "memory", _RESTART, 350_000, 80_000, _MAX_31_BIT),
         _number("NT", _COUNT, "Threads, each running one command at a time",
                 _RESTART, 5, 3, maximum=250),
         _number("NC", _COUNT, "Command queue: commands waiting or running. When it is full, "
-                "response 151", _RESTART, 200, 20, 32_767),
-        _number("NU", _COUNT, "User queue: open sessions. When it is full, response 72",
-                _RESTART, 200, 20, _MOST_24_BIT),
-        _number("NH", _COUNT, "Hold queue: records in hold. When it is full, response 145",
-                _RESTART, 500, 20, _MOST_24_BIT),
-        _number("NISNHQ", _COUNT, "Records that one user may hold; beyond it, response 47. "
-                "Unless given, 2 x NH / NU and at least 20", _PROBABLY_ONLINE, 20, 1, 65_535),
+                "a command gets response 151", _RESTART, 200, 20, 32_767),
+        _number("NU", _COUNT, "User queue: open sessions. When it is full, a new user gets "
+                "response 72", _RESTART, 200, 20, _MAX_24_BIT),
+        _number("NH", _COUNT, "Hold queue: records in hold. When it is full, a new hold gets "
+                "response 145", _RESTART, 500, 20, _MAX_24_BIT),
+        _number("NISNHQ", _COUNT, "Records that one user may hold; one more gets response 47. "
+                "The default is 2 x NH / NU, and at least 20",
+                _PROBABLY_ONLINE, 20, 1, 65_535),
         per_nucleus=True,
     ),
     *_group(
         "Caching Facility",
-        _choice("CACHE", "Keep the blocks that leave a nucleus's pool in private space behind it",
-                _PROBABLY_RESTART, "NO", abbreviation="CACH"),
-        _number("CASSOMAXS", _BYTES, "One area of that space for ASSO blocks",
+        _choice("CACHE", "Turn on the Caching Facility, where a nucleus keeps the blocks that "
+                "leave its buffer pool", _PROBABLY_RESTART, "NO", abbreviation="CACH"),
+        _number("CASSOMAXS", _BYTES, "The size of one Caching Facility area for ASSO blocks",
                 _PROBABLY_ONLINE, M, 80 * K, 2047 * M, abbreviation="CASSOM"),
-        _number("CDATAMAXS", _BYTES, "One area of it for DATA blocks",
+        _number("CDATAMAXS", _BYTES, "The size of one Caching Facility area for DATA blocks",
                 _PROBABLY_ONLINE, M, 80 * K, 2047 * M),
-        _number("CMAXCSPS", _COUNT, "Areas of each kind", _PROBABLY_RESTART, 8, 1, 16, maximum=999),
+        _number("CMAXCSPS", _COUNT, "The number of Caching Facility areas for ASSO, and for DATA",
+                _PROBABLY_RESTART, 8, 1, 16, maximum=999),
         per_nucleus=True,
     ),
     *_group(
         "Buffer flush",
-        _number("LFIOP", _BYTES, "Changed blocks that start a buffer flush, and the size of its "
-                "phases. 0 makes flushes synchronous; 1 is a quarter of LBP",
-                _PROBABLY_RESTART, 0, 0, _MOST),
-        _number("FMXIO", _COUNT, "Parallel flush writes: at most 16 a volume with ASYTVS=YES, or "
-                "the total with ASYTVS=NO, where it is 60 unless given", _ONLINE, 1, 1, 100),
+        _number("LFIOP", _BYTES, "The bytes of changed blocks that start a buffer flush, and the "
+                "size of its phases. 0 makes flushes synchronous; 1 is a quarter of LBP",
+                _PROBABLY_RESTART, 0, 0, _MAX_31_BIT),
+        _number("FMXIO", _COUNT, "Parallel flush writes. With ASYTVS=YES it counts for each "
+                "volume, up to 16. With ASYTVS=NO it is the total, and the default is 60",
+                _ONLINE, 1, 1, 100),
         _choice("ASYTVS", "Flush volume by volume, instead of in block order",
                 _ONLINE, "YES", abbreviation="ASY"),
     ),
@@ -114,9 +117,9 @@ ACTED_ON = (
         _choice("CLUSTER", "The kind of cluster: LOCAL shares memory, SYSPLEX a coupling facility",
                 _PROBABLY_RESTART, "NO", "NO LOCAL SYSPLEX"),
         _number("CLUCACHESIZE", _BYTES, "The shared cache, where changed blocks wait for a flush. "
-                "Unless given, 64M or more", _RESTART, None, 128 * K, 2 * G),
-        _number("CLULOCKSIZE", _BYTES, "The lock structure, at 128 bytes a held record. Unless "
-                "given, 16M or more", _RESTART, None, 128 * K, 2 * G),
+                "The default is 64M or more", _RESTART, None, 128 * K, 2 * G),
+        _number("CLULOCKSIZE", _BYTES, "The lock structure, at 128 bytes a held record. The "
+                "default is 16M or more", _RESTART, None, 128 * K, 2 * G),
         _choice("CLUCACHEUNCHANGED", "Keep unchanged blocks in the shared cache too, with "
                 "CLUSTER=LOCAL", _PROBABLY_RESTART, "NO"),
         _number("DIRRATIO", _COUNT, "Directory entries of 400 bytes in the shared cache, for "
@@ -134,24 +137,24 @@ ACTED_ON = (
                 _PROBABLY_RESTART, 1, 1),
         _number("NPLOGBUFFERS", _COUNT, "PLOG blocks that one write can take",
                 _PROBABLY_RESTART, 1, 1),
-        _number("NPLOG", _COUNT, "Protection logs, used in turn: none, or at least 2",
+        _number("NPLOG", _COUNT, "The number of protection logs, used in turn: 0, or at least 2",
                 _PROBABLY_RESTART, 0, 0, 8, maximum=99),
         _number("PLOGSIZE", _BLOCKS, "The size of each of the NPLOG protection logs",
-                _PROBABLY_RESTART, None, 16, _MOST_24_BIT),
+                _PROBABLY_RESTART, None, 16, _MAX_24_BIT),
         _number("DUALPLS", _BLOCKS, "The size of each of two protection logs, in place of NPLOG "
-                "and PLOGSIZE", _PROBABLY_RESTART, None, 16, _MOST_24_BIT),
+                "and PLOGSIZE", _PROBABLY_RESTART, None, 16, _MAX_24_BIT),
         per_nucleus=True,
     ),
     *_group(
         "Time limits",
-        _number("TT", _TICKS, "The longest transaction; beyond it, backout and response 9",
-                _ONLINE, 900, 1, _MOST_24_BIT),
+        _number("TT", _TICKS, "How long a transaction may take. A longer one is backed out with "
+                "response 9", _ONLINE, 900, 1, _MAX_24_BIT),
         _number("TNAA", _TICKS, "How long a user who only reads may be idle",
-                _ONLINE, 900, 1, _MOST_24_BIT),
+                _ONLINE, 900, 1, _MAX_24_BIT),
         _number("TNAE", _TICKS, "How long a user with transactions may be idle",
-                _ONLINE, 900, 1, _MOST_24_BIT),
+                _ONLINE, 900, 1, _MAX_24_BIT),
         _number("TNAX", _TICKS, "How long a user with exclusive files may be idle",
-                _ONLINE, 900, 1, _MOST_24_BIT),
+                _ONLINE, 900, 1, _MAX_24_BIT),
         per_nucleus=True,
     ),
     *_group(
@@ -165,24 +168,24 @@ ACTED_ON = (
 _CHECKED = (
     _number("NAB", _COUNT, "Attached buffers of 4,096 bytes", _RESTART, 16, 1, abbreviation="NA"),
     _number("LU", _BYTES, "Room for one command's buffers", _PROBABLY_ONLINE, 65_535, 0),
-    _number("LWP", _BYTES, "Work pool", _RESTART, 150_000, 80_000, _MOST),
+    _number("LWP", _BYTES, "Work pool", _RESTART, 150_000, 80_000, _MAX_31_BIT),
     _number("LS", _BYTES, "Sort space for one command", _PROBABLY_ONLINE, 49_920, 19_968),
-    _number("LFP", _BYTES, "Pool of translated formats", _RESTART, 12_000, 6000, _MOST),
-    _number("LI", _BYTES, "Table of ISN lists", _RESTART, 10_000, 2000, _MOST_24_BIT),
-    _number("LQ", _BYTES, "Table of sequential reads", _RESTART, 10_000, 2000, _MOST_24_BIT),
-    _number("LCP", _BYTES, "Security pool", _RESTART, 10_000, 2000, _MOST_24_BIT),
-    _number("LDEUQP", _BYTES, "Unique-descriptor pool", _PROBABLY_RESTART, 5000, 0, _MOST_24_BIT),
-    _number("LWKP2", _BLOCKS, "WORK part 2", _PROBABLY_RESTART, 0, 0, _MOST_24_BIT),
+    _number("LFP", _BYTES, "Pool of translated formats", _RESTART, 12_000, 6000, _MAX_31_BIT),
+    _number("LI", _BYTES, "Table of ISN lists", _RESTART, 10_000, 2000, _MAX_24_BIT),
+    _number("LQ", _BYTES, "Table of sequential reads", _RESTART, 10_000, 2000, _MAX_24_BIT),
+    _number("LCP", _BYTES, "Security pool", _RESTART, 10_000, 2000, _MAX_24_BIT),
+    _number("LDEUQP", _BYTES, "Unique-descriptor pool", _PROBABLY_RESTART, 5000, 0, _MAX_24_BIT),
+    _number("LWKP2", _BLOCKS, "WORK part 2", _PROBABLY_RESTART, 0, 0, _MAX_24_BIT),
     _number("NQCID", _COUNT, "Command IDs for one user", _PROBABLY_ONLINE, 20, 1, 65_535),
     _number("NSISN", _COUNT, "ISNs in an entry of LI", _PROBABLY_ONLINE, 51, 7),
     _number("TFLUSH", _COUNT, "Seconds for a synchronous flush",
-            _PROBABLY_ONLINE, 1, 1, _MOST_24_BIT),
+            _PROBABLY_ONLINE, 1, 1, _MAX_24_BIT),
     _number("MXTNA", _TICKS, "Cap on a user's own idle limit", _RESTART, 3600, 1, 65_535),
-    _number("CT", _TICKS, "Time to collect a result", _ONLINE, 60, 1, _MOST_24_BIT),
+    _number("CT", _TICKS, "Time to collect a result", _ONLINE, 60, 1, _MAX_24_BIT),
     _number("TLSCMD", _TICKS, "Limit on a complex search", _PROBABLY_ONLINE, 300, 1),
     _number("MXTSX", _COUNT, "Cap on TLSCMD, in seconds", _RESTART, 3600, 1, 65_535),
     _number("INTNAS", _TICKS, "Gap between statistics checkpoints",
-            _PROBABLY_ONLINE, 3600, 1, _MOST_24_BIT),
+            _PROBABLY_ONLINE, 3600, 1, _MAX_24_BIT),
     _number("DBID", _COUNT, "Database id", _PROBABLY_RESTART, None, 0, abbreviation="DB"),
     _number("NUCID", _COUNT, "A cluster member's id", _PROBABLY_RESTART, 0, 0, 65_000),
     _number("SVC", _COUNT, "The Adabas SVC's number", _PROBABLY_RESTART, None, 0),
@@ -194,7 +197,8 @@ _CHECKED = (
 )
 # fmt: on
 
-# Only the names of these are known, so any value passes. Capitals mark a documented abbreviation.
+# Only the names of these are known, so any value passes. In a name of mixed case, the capitals are
+# its documented abbreviation.
 _UNCHECKED = """
     ALlow8f AOslog ARExclude ARMname ARNworkbuffers ASSOCache ASSOSpacewarn AUTOCQEnv AUTOCQTime
     AUTOINCASSOSize CACTivate CASSODsp CASSOExt CASSOHsp CBufno PROGram

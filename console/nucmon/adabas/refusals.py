@@ -1,4 +1,4 @@
-"""Rules of real Adabas about parameters that the engine does not act on. Only decks meet them."""
+"""Checks a deck against real Adabas's rules for the parameters that the engine ignores."""
 
 from collections.abc import Iterator
 
@@ -13,10 +13,10 @@ _ATTACHED_BUFFER_BYTES = 4096
 
 
 def adabas_findings(settings: Values) -> Iterator[SettingFinding]:
-    """What a real nucleus would say to these settings."""
+    """The errors and warnings that these settings would cause in a real nucleus."""
     values = {**{name: parameter.default for name, parameter in ADARUN.items()}, **settings}
     yield from _pools(values)
-    yield from _set_up(values)
+    yield from _identity_and_logs(values)
 
 
 def _pools(values: Values) -> Iterator[SettingFinding]:
@@ -37,7 +37,7 @@ def _pools(values: Values) -> Iterator[SettingFinding]:
         yield warning("TLSCMD", f"TLSCMD is cut to {shown(values, 'MXTSX')}", "MXTSX")
 
 
-def _set_up(values: Values) -> Iterator[SettingFinding]:
+def _identity_and_logs(values: Values) -> Iterator[SettingFinding]:
     if values["PROGRAM"] not in (None, "ADANUC"):
         yield warning("PROGRAM", f"{shown(values, 'PROGRAM')} is not the nucleus, which is ADANUC")
     if values["CLUSTER"] != "NO":

@@ -1,1 +1,1 @@
-"""Text in and out: decoding, TOML, numbers for people, hidden passwords and suggestions."""
+"""Reading and writing text: encodings, TOML, quantities, passwords and error suggestions."""

@@ -1,4 +1,4 @@
-"""What to tell someone who asks for a feature whose optional packages are not installed."""
+"""Explains how to install an optional dependency, when a feature needs one that is missing."""
 
 import shlex
 import sys
@@ -9,12 +9,12 @@ from nucmon.errors import InputError
 
 
 class MissingExtraError(InputError):
-    """A feature needs packages that are not installed. The message names the command."""
+    """A feature needs packages that are not installed. The message says how to install them."""
 
 
 @contextmanager
 def needs_extra(extra: str, feature: str) -> Iterator[None]:
-    """Put around the imports of an extra: `with needs_extra("tune", "nucmon tune"): ...`"""
+    """Wrap the imports of an extra in this: `with needs_extra("tune", "nucmon tune"): ...`"""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -25,7 +25,7 @@ def needs_extra(extra: str, feature: str) -> Iterator[None]:
 
 
 def _install_command(extra: str) -> str:
-    """It names the packages themselves, which works from any folder and rebuilds nothing."""
+    """The command lists the extra's packages, so it works from any folder and rebuilds nothing."""
     from importlib.metadata import requires
 
     declared = (line.partition(";") for line in requires("nucmon") or ())

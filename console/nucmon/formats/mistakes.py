@@ -1,4 +1,4 @@
-"""How a refusal says where a mistake is, and what was probably meant."""
+"""Builds error messages that say where a mistake is, and what was probably meant."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ from nucmon.formats.text import quoted
 
 @contextmanager
 def located(place: str) -> Iterator[None]:
-    """Put a place in front of any refusal raised inside."""
+    """Put a place, such as a file and line, in front of any InputError raised inside."""
     try:
         yield
     except InputError as error:
@@ -18,7 +18,10 @@ def located(place: str) -> Iterator[None]:
 
 
 def unknown(what: str, name: str, known: Iterable[str], otherwise: str = "") -> InputError:
-    """The refusal of a name, with the nearest known one, or else advice or the whole list."""
+    """The error for an unknown name.
+
+    It suggests the nearest known name. If none is near, it gives `otherwise`, or lists them all.
+    """
     names = list(known)
     problem = f"unknown {what} {quoted(name)}"
     if nearest := nearest_name(name, names):
@@ -31,7 +34,7 @@ def nearest_name(typed: str, names: Iterable[str]) -> str | None:
     typed = typed[:80].upper()
     by_upper = {name.upper(): name for name in names}
     for upper, name in by_upper.items():
-        # Swapped letters and a missing group are the usual slips, and difflib ranks both badly.
+        # People often swap letters or omit a prefix like `workload.`; difflib ranks both badly.
         if sorted(upper) == sorted(typed) or upper.endswith(f".{typed}"):
             return name
     close = difflib.get_close_matches(typed, by_upper, n=1)

@@ -5,7 +5,8 @@ import re
 HIDDEN = "[hidden]"
 
 _IN_URI = re.compile(r"(//[^\s/:@]*:)\S*@")
-# Quoting differs among SQL, libpq and shells, and text may be cut short. So all the rest goes.
+# SQL, libpq and shells quote in different ways, and the text may be cut short. The end of a
+# password therefore cannot be found, and everything after its keyword is hidden.
 _TO_THE_END = re.compile(
     r"""(pass(?:word|wd)(?:\s*=|\s*(?:[en]|u&)?['$]|\s*/\*|\s*--)).*""", re.IGNORECASE | re.DOTALL
 )

@@ -1,4 +1,4 @@
-"""Sizes and durations as people type them, and back again without loss."""
+"""Parses sizes and durations as people type them, and formats them without rounding."""
 
 import re
 from decimal import Decimal
@@ -61,6 +61,7 @@ def exact_duration(seconds: float) -> str:
 
 
 def read_size(text: str) -> int | None:
+    """As `parse_size`, but returns None for text that is not a size."""
     if not text.isascii() or not (match := _SCALED.fullmatch(text)):
         return None
     whole, number, suffix = match.groups()
@@ -69,6 +70,7 @@ def read_size(text: str) -> int | None:
 
 
 def read_duration(text: str) -> float | None:
+    """As `parse_duration`, but returns None for text that is not a duration."""
     text = text.lower()
     if re.fullmatch(DECIMAL, text):
         return float(text)

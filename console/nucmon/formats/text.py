@@ -4,7 +4,7 @@ import math
 import re
 
 UNKNOWN = "-"
-"""What stands for a value that was not measured. It is never written as 0."""
+"""Shown in place of a value that was not measured, which must never appear as 0."""
 
 # C0 and C1 controls, line and paragraph separators, bidirectional overrides, lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -22,7 +22,7 @@ def clean(text: str) -> str:
 
 
 def format_number(value: float | None) -> str:
-    """1,140,272 or 26.8 or 0.05: whole from 100 on, and about three digits below that."""
+    """1,140,272 or 26.8 or 0.05: no decimals from 100 up, and about three digits below that."""
     if value is None or not math.isfinite(value):
         return UNKNOWN
     if isinstance(value, AtLeast):
@@ -30,7 +30,7 @@ def format_number(value: float | None) -> str:
     if isinstance(value, int) or value == 0 or abs(value) >= 99.95:
         return f"{value:,.0f}"
     if abs(value) < 0.005:
-        return f"{value:.1g}"  # what happened seldom must not read as never
+        return f"{value:.1g}"  # so that a rare event is not shown as 0.00
     return f"{value:.1f}" if abs(value) >= 9.995 else f"{value:.2f}"
 
 
@@ -124,10 +124,10 @@ def _scaled(value: float, step: int, suffixes: tuple[str, ...]) -> str:
 
 
 def quoted(text: str) -> str:
-    """Someone's text for a message: short, in quotes, with control characters spelt out."""
+    """Quote a user's text for a message. It is shortened, and control characters are escaped."""
     return repr(text if len(text) <= 40 else f"{text[:37]}...")
 
 
 def listed(words: tuple[str, ...] | list[str], conjunction: str = "and") -> str:
-    """`A, B and C`"""
+    """Join words as in `A, B and C`."""
     return f" {conjunction} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

@@ -30,7 +30,7 @@ _ASSIGNMENT = re.compile(r"([^=#]+)=")
 
 @dataclass(frozen=True, slots=True)
 class TomlTable:
-    """One table of a file. Whatever it refuses, it refuses with the file and the line."""
+    """One table of a TOML file. Every error that it raises names the file and the line."""
 
     values: Mapping[str, Any]
     _path: Path
@@ -38,6 +38,7 @@ class TomlTable:
     _keys: _Keys = ()
 
     def place(self, key: str = "") -> str:
+        """`file:line` of the key, or of the nearest table around it if the key is absent."""
         keys = (*self._keys, key)
         while keys and keys not in self._lines:
             keys = keys[:-1]
@@ -47,7 +48,7 @@ class TomlTable:
         return InputError(f"{self.place(key)}: {message}")
 
     def allow(self, *keys: str) -> None:
-        """Refuse any other key, which would otherwise do nothing without a word."""
+        """Refuse every key but these, so that a misspelt key is not silently ignored."""
         for key in self.values:
             if key not in keys:
                 raise self.refuse(key, str(unknown("key", key, keys)))
@@ -95,7 +96,7 @@ class TomlTable:
         ]
 
     def leaves(self) -> Iterator[tuple[str, Any, str]]:
-        """Each value's dotted name, the value and its place, however the tables are nested."""
+        """Yield the dotted name, value and place of each value, through all nested tables."""
         for key, value in self.values.items():
             if isinstance(value, dict):
                 for name, leaf, place in self.section(key).leaves():
@@ -105,17 +106,19 @@ class TomlTable:
 
 
 def read_toml(path: Path, what: str, version: int) -> TomlTable:
-    """The top table of a file whose `version`, if it gives one, is at most this."""
+    """Read a file's top table. `what` names it in errors, and `version` is the newest known."""
     text = "\n".join(read_lines(path, what, MAX_BYTES)).replace("\N{NO-BREAK SPACE}", " ")
-    if key := _LONG_KEY.search(text):  # tomllib's time and memory go with the square of its parts
+    if key := _LONG_KEY.search(text):  # tomllib's cost is quadratic in a key's parts
         line = text.count("\n", 0, key.start()) + 1
         raise InputError(f"{path}:{line}: a key can have {_MAX_DEPTH} parts at most")
     try:
         top = TomlTable(tomllib.loads(text), path, _lines(text))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not a valid TOML {what}: {_in_context(error, text)}") from None
+        raise InputError(
+            f"{path} is not a valid TOML {what}: {_explain_syntax_error(error, text)}"
+        ) from None
     for name, value in top.values.items():
-        if problem := _excess(value):
+        if problem := _beyond_limits(value):
             raise top.refuse(name, problem)
     found = top.get("version", int)
     if found is not None and not 1 <= found <= version:
@@ -127,25 +130,25 @@ def read_toml(path: Path, what: str, version: int) -> TomlTable:
     return top
 
 
-def _excess(value: object, depth: int = 0) -> str | None:
-    """What tomllib lets through, though Python could not even print it."""
+def _beyond_limits(value: object, depth: int = 0) -> str | None:
+    """Describe a number or a nesting that tomllib accepts but that is too large to print."""
     if isinstance(value, int) and value.bit_length() > 128:
         return "a number here is too large"
     if depth > _MAX_DEPTH:
         return f"tables and lists can be nested {_MAX_DEPTH} deep at most"
     parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return next(filter(None, (_excess(part, depth + 1) for part in parts)), None)
+    return next(filter(None, (_beyond_limits(part, depth + 1) for part in parts)), None)
 
 
-def _in_context(error: Exception, text: str) -> str:
-    """tomllib's complaint with the line that it is about, and the cure for the usual slip."""
+def _explain_syntax_error(error: Exception, text: str) -> str:
+    """tomllib's message, the line that it is about, and a hint if quotes were forgotten."""
     place = re.search(r"at line (\d+)", str(error))
     if place is None and "at end of document" not in str(error):
         return str(error)
     line = text.split("\n")[int(place[1]) - 1 if place else -1].strip()[:_MAX_SHOWN]
     unquoted = re.fullmatch(r"([^=]+)=\s*([^\"'\[{#]*[A-Za-z][^\"#]*)", line)
-    cure = unquoted and f'Text, sizes and times go in quotes: {unquoted[1]}= "{unquoted[2]}"'
-    return "\n".join(filter(None, (str(error), f"  {line}", cure)))
+    hint = unquoted and f'Text, sizes and times go in quotes: {unquoted[1]}= "{unquoted[2]}"'
+    return "\n".join(filter(None, (str(error), f"  {line}", hint)))
 
 
 def _lines(text: str) -> dict[_Keys, int]:
@@ -154,20 +157,20 @@ def _lines(text: str) -> dict[_Keys, int]:
     table: _Keys = ()
     repeats: Counter[_Keys] = Counter()
     for number, line in enumerate(text.split("\n"), 1):
-        line = line.lstrip()[:_MAX_SHOWN]  # keys are short, and a long line must cost no more
+        line = line.lstrip()[:_MAX_SHOWN]  # keys are short, so the rest need not be searched
         if header := _HEADER.match(line):
-            table = _split(header[2])
+            table = _key_parts(header[2])
             lines.setdefault(table, number)
             if header[1] == "[[":
                 repeats[table] += 1
                 table = (*table, repeats[table] - 1)
                 lines[table] = number
         elif assignment := _ASSIGNMENT.match(line):
-            lines.setdefault((*table, *_split(assignment[1])), number)
+            lines.setdefault((*table, *_key_parts(assignment[1])), number)
     return lines
 
 
-def _split(dotted: str) -> _Keys:
+def _key_parts(dotted: str) -> _Keys:
     return tuple(part.strip("\"'") for part in re.findall(r"\"[^\"]*\"|'[^']*'|[\w-]+", dotted))
 
 

@@ -1,4 +1,4 @@
-"""What an import tells: each report's figures, what was read, and what was skipped."""
+"""The output of `nucmon import`: each report's figures, what was read, and what was skipped."""
 
 import shlex
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _QUOTED_COLUMNS = 48
 
 
 def account(report: FoundReport, recorder: Recorder) -> dict[str, Any]:
-    """The summary that `report --json` gives, and how it came about."""
+    """The summary that `report --json` gives, with the details of the import added."""
     imported, started = report.imported, start_of(report)
     return {
         **summary(recorder),

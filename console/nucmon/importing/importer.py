@@ -27,9 +27,10 @@ class Listing(Protocol):
     def lines(self) -> Iterator[Line]: ...
 
     def passages(self, *words: str, most_lines: int) -> Iterator[Sequence[Line]]:
-        """From each line that holds one of the words, in any letter case, up to the next such line.
+        """Yield runs of lines, each starting at a line that has one of the words in any case.
 
-        It passes over the rest of a long job log many times faster than `lines` could.
+        A run ends before the next such line, or after `most_lines`. This skips the rest of a long
+        job log many times faster than `lines` could.
         """
 
 
@@ -37,14 +38,14 @@ class Listing(Protocol):
 class Imported:
     """One report in a file, which becomes one run. A value that it lacks is left out, never 0."""
 
-    description: Description  # its name chooses the advice rules
+    description: Description  # its name selects the advice rules
     samples: Sequence[Sample]  # totals since the start, at times above 0; a summary has one
     first_line: int
     last_line: int
     started: datetime | None = None  # without a zone, it is taken as local time
     settings: Mapping[str, Value] = field(default_factory=dict)  # those that the report shows
     read: Sequence[str] = ()  # the parts that were understood, such as "I/O by container"
-    skipped: Sequence[Line] = ()  # the lines within it that were not
+    skipped: Sequence[Line] = ()  # the lines within it that were not understood
     warnings: Sequence[str] = ()  # such as "line 16: the total is 5, but its rows add up to 4"
 
 

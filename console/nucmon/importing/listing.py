@@ -29,7 +29,7 @@ class TextListing:
             yield Line(number, text[:LONGEST_LINE])
 
     def passages(self, *words: str, most_lines: int) -> Iterator[Sequence[Line]]:
-        # One pattern for each, as a search for alternatives is ten times slower.
+        # Each word has its own pattern, because one pattern with alternatives is ten times slower.
         patterns = [re.compile(_BLANKS.join(map(re.escape, w.lower().split()))) for w in words]
         passage: list[Line] = []
         first, count = 1, 0
@@ -55,7 +55,7 @@ class TextListing:
 
 @contextmanager
 def open_listing(path: Path) -> Iterator[TextListing]:
-    """Refuses what is missing, empty, too large or no text, before any importer sees it."""
+    """Open a file for the importers. Refuses one that is missing, empty, too large or not text."""
     if path.is_fifo():
         with _spooled(path) as copy, open_listing(copy) as listing:
             yield listing
@@ -67,7 +67,7 @@ def open_listing(path: Path) -> Iterator[TextListing]:
 
 @contextmanager
 def _spooled(pipe: Path) -> Iterator[Path]:
-    """A pipe can be read only once, and each importer reads for itself."""
+    """Copy a pipe to a file, because each importer reads it from the start."""
     with tempfile.NamedTemporaryFile("w", encoding="utf-8-sig", prefix="nucmon-") as copy:
         copy.writelines(read_text(pipe, _KIND, MOST_BYTES))
         if not copy.tell():

@@ -26,7 +26,7 @@ def record_reports(
     max_bytes: int,
     overwrite: bool,
 ) -> Iterator[tuple[FoundReport, Recorder]]:
-    """A finished recording of each. The last takes the plain name, and the others their number."""
+    """Record each report. The last gets the plain name, and the others have their number added."""
     tags = [*(f"-{report.number}" for report in reports[:-1]), ""]
     targets = [record and _tagged(record, tag) for tag in tags]
     for named in filter(None, targets):
@@ -47,7 +47,7 @@ def record_reports(
 
 
 def start_of(report: FoundReport) -> datetime | None:
-    """With its time zone; None if the report gives none that a recording could hold."""
+    """The report's start with a time zone, or None if it gives no usable start."""
     started = report.imported.started
     with suppress(OverflowError, OSError, ValueError):
         if started and 1901 < started.year < 8999:
@@ -71,7 +71,7 @@ def _run(report: FoundReport, name: str) -> Run:
 
 
 def _events(report: FoundReport, origin: Path) -> Iterator[Event]:
-    """The account of the import. Its warnings are alerts, so that reports repeat them."""
+    """Log what was read and skipped. Warnings become alerts, so that reports repeat them."""
     imported = report.imported
     lines = f"lines {imported.first_line} to {imported.last_line} of {origin.name}"
     yield Event(0.0, _READ, "info", f"Imported from {lines}: {', '.join(imported.read)}")

@@ -15,7 +15,7 @@ MOST_REPORTS = 100
 """Each becomes a recording, so a file with more is imported one report at a time."""
 
 _LIMIT_S = 120  # for an importer to find its next report
-_LONGEST_S = 1e10  # that a recording holds
+_MAX_DURATION_S = 1e10  # the longest run that a recording can hold
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Skipped:
 
     first_line: int
     last_line: int
-    text: str  # of the first
+    text: str  # of the first line
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,18 +42,20 @@ class Found:
 
 
 def find_reports(path: Path, importer: str | None = None, only: int | None = None) -> Found:
-    """Every report in the file, or only the one of that number. It refuses a file with none."""
+    """Find every report in the file, or the one numbered `only`. Raises InputError if none."""
     names = [importer] if importer else plugin_names(IMPORTERS)
     problems: list[NucmonError] = []
     reports: list[FoundReport] = []
     count = 0
     with open_listing(path) as listing:
-        streams = [_offer(name, listing, path, problems) for name in names]
+        streams = [_run_importer(name, listing, path, problems) for name in names]
         in_order = heapq.merge(*streams, key=lambda pair: pair[1].first_line)
         for count, (name, imported) in enumerate(islice(in_order, only or MOST_REPORTS + 1), 1):
             if only in (None, count):
                 reports.append(
-                    FoundReport(count, name, replace(imported, skipped=()), _stretches(imported))
+                    FoundReport(
+                        count, name, replace(imported, skipped=()), _skipped_ranges(imported)
+                    )
                 )
     if len(reports) > MOST_REPORTS:
         raise InputError(f"{path} holds over {MOST_REPORTS} reports. Choose one with --report N")
@@ -64,16 +66,16 @@ def find_reports(path: Path, importer: str | None = None, only: int | None = Non
     return Found(reports, problems)
 
 
-def _offer(
+def _run_importer(
     name: str, listing: Listing, path: Path, problems: list[NucmonError]
 ) -> Iterator[tuple[str, Imported]]:
-    """One importer's failure must not hide what the others read."""
+    """Yield one importer's reports. A failure goes to `problems`, so that the others go on."""
     try:
         plugin = Plugin(IMPORTERS, name)
     except NucmonError as error:
         problems.append(error)
         return
-    reports = _usable(plugin.target, listing)
+    reports = _checked_reports(plugin.target, listing)
     try:
         while imported := plugin.call(lambda: next(reports, None), f"on {path}", _LIMIT_S):
             yield name, imported
@@ -83,14 +85,14 @@ def _offer(
         problems.append(error)
 
 
-def _usable(read: Importer, listing: Listing) -> Iterator[Imported]:
+def _checked_reports(read: Importer, listing: Listing) -> Iterator[Imported]:
     for imported in read(listing):
-        if not imported.samples or not 0 < imported.samples[-1].t < _LONGEST_S:
+        if not imported.samples or not 0 < imported.samples[-1].t < _MAX_DURATION_S:
             raise InputError(f"line {imported.first_line}: the report has no usable duration")
         yield imported
 
 
-def _stretches(imported: Imported) -> list[Skipped]:
+def _skipped_ranges(imported: Imported) -> list[Skipped]:
     found: list[Skipped] = []
     for line in imported.skipped:
         if found and _continues(found[-1], line, imported):
@@ -101,7 +103,7 @@ def _stretches(imported: Imported) -> list[Skipped]:
 
 
 def _continues(stretch: Skipped, line: Line, imported: Imported) -> bool:
-    """Nothing that was read may seem to lie within a stretch."""
+    """Whether the line extends the range. A range must not span lines that were read."""
     return stretch.last_line > imported.last_line or line.number == stretch.last_line + 1
 
 

@@ -17,13 +17,13 @@ RECORDINGS_MAX_BYTES = 1 << 30
 
 @dataclass(frozen=True, slots=True)
 class Config:
-    """What the file says, and the default for whatever it leaves out."""
+    """The values in the file, with defaults for those that it leaves out."""
 
     path: Path | None = None
     theme: str | None = None
     keys: Mapping[str, str] = field(default_factory=dict)  # binding id to "key,key"
     recordings_max_bytes: int = RECORDINGS_MAX_BYTES
-    alerts: TomlTable | None = None  # nucmon.diagnosis.alerts knows what an alert is
+    alerts: TomlTable | None = None  # parsed by nucmon.diagnosis.alerts
 
 
 def load_config() -> Config:

@@ -23,12 +23,13 @@ _TIMELINE_BYTES = 48 * 10**6  # DuckDB keeps every block that it has read, up to
 _QUERY_BYTES = 2 * 10**9
 _BYTES_PER_PENDING_BYTE = 5  # pending samples stay in memory, and are copied as they are sealed
 
-# Smaller blocks lose bit-packing. A checkpoint rewrites each table's last row group.
+# DuckDB does not bit-pack smaller blocks. Row groups are small because each checkpoint rewrites
+# the last one of every table.
 _LAYOUT = "BLOCK_SIZE 65536, ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v1.2.0'"
 
 
 class Memory:
-    """How much DuckDB may hold: little, unless samples are very large or a query is running."""
+    """DuckDB's memory limit. It is low, unless samples are very large or a query is running."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -45,7 +46,7 @@ class Memory:
 
     @contextmanager
     def for_a_query(self) -> Iterator[None]:
-        """A user's query may sort or join a whole run, which the timeline never does."""
+        """Raise the limit for a user's query, which may sort or join a whole run."""
         self._query_bytes = _QUERY_BYTES
         self._apply()
         try:
@@ -76,7 +77,7 @@ class RecordingFile:
 
 
 def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> RecordingFile:
-    """A new recording, whole on disk. Raises duckdb.Error."""
+    """Create a recording, and make its tables and header durable. Raises duckdb.Error."""
     connection, memory = _connect(path, _LAYOUT)
     try:
         connection.begin()
@@ -100,14 +101,14 @@ def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> Recordi
 
 
 def reopen(connection: Connection, file: Path) -> None:
-    """Make DuckDB forget what it knows of a file that it is writing. Raises duckdb.Error."""
+    """Close and reopen a file that is being written, to free memory. Raises duckdb.Error."""
     connection.execute("USE memory")
     sandbox.reattach(connection, file, "recording", _LAYOUT)
     connection.execute("USE recording")
 
 
 def open_for_reading(path: Path) -> RecordingFile:
-    """A recording from anywhere, or an InputError that says what is wrong with it."""
+    """Open a recording that may come from anyone. Raises InputError if it cannot be read."""
     files.check_source(path)
     with reading(path):
         try:
@@ -125,7 +126,7 @@ def open_for_reading(path: Path) -> RecordingFile:
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Report what the file's content made go wrong as damage to the file."""
+    """Turn the errors that a file's content can cause into an InputError about the file."""
     try:
         yield
     except (duckdb.Error, ValueError, TypeError, RecursionError, OverflowError) as error:
@@ -135,7 +136,10 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def columns_of(connection: Connection, table: str) -> Mapping[str, str]:
-    """The stored columns of a real table. A view or a computed column could run anything."""
+    """The columns of a plain table, by name and type.
+
+    A view, or a table with a computed column, gives none, because reading it could run any SQL.
+    """
     found = connection.execute(
         "SELECT column_name, data_type FROM duckdb_columns() JOIN duckdb_tables() USING "
         "(database_name, schema_name, table_name) WHERE database_name = 'recording' "
@@ -152,7 +156,7 @@ def used_bytes(connection: Connection) -> int:
 
 
 def cause(error: BaseException) -> str:
-    """The first line of an error, fit to be shown."""
+    """The first line of an error, made safe to show."""
     return clean(str(error).partition("\n")[0][:400])
 
 
@@ -187,7 +191,7 @@ def _recognise(connection: Connection, memory: Memory, path: Path) -> RecordingF
     if len(rows) != 1 or None in rows[0] or rows[0][1] < 1:
         raise ValueError("its table run is incomplete")
     header, chunk_samples, automatic, closed = rows[0]
-    # A full disk also leaves part of a block, but one that holds nothing yet.
+    # A full disk also leaves a partial block, but an unused one, so only a closed file is refused.
     if closed and files.ends_within_a_block(path) and not files.has_log(path):
         raise files.truncated(path)
     run = run_from_json(json.loads(header))

@@ -43,7 +43,7 @@ def exports(timeline: Timeline, query: Query) -> dict[str, Export]:
     views["intervals"] = {"t": "DOUBLE", **figure_types(description.tables), **views["intervals"]}
     found = {}
     for name, columns in views.items():
-        pages = _pages(name, list(columns), query)
+        pages = _rows_in_pages(name, list(columns), query)
         if "modelled" not in columns:
             columns = {**columns, "modelled": "BOOLEAN"}
             pages = ([*row, description.modelled] for row in pages)
@@ -52,7 +52,10 @@ def exports(timeline: Timeline, query: Query) -> dict[str, Export]:
 
 
 def write_csv(file: TextIO, columns: Iterable[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Unknown is an empty cell. Text that a spreadsheet would run gets an apostrophe first."""
+    """Write CSV, with an empty cell for an unknown value.
+
+    Text that a spreadsheet would take for a formula gets an apostrophe in front.
+    """
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_cell, columns))
     writer.writerows(map(_cell, row) for row in rows)
@@ -64,8 +67,8 @@ def _cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def _pages(name: str, columns: list[str], query: Query) -> Iterator[Sequence[Any]]:
-    """A live run is read through a socket, so no answer may be very long."""
+def _rows_in_pages(name: str, columns: list[str], query: Query) -> Iterator[Sequence[Any]]:
+    """Read a table a page at a time, because a live run answers through a socket."""
     view = quote_name(name)
     if name == "settings":
         yield from query(f"FROM {view}")[1]

@@ -1,4 +1,4 @@
-"""A recording as files on disk: what they are, who holds them, and how they are removed."""
+"""The files that make up a recording: checking them, finding who writes them, removing them."""
 
 import fcntl
 import os
@@ -14,7 +14,7 @@ _BLOCKS_START = 3 * 4096
 _SMALLEST_BLOCK_BYTES = 16 * 1024
 
 WRITING: set[Path] = set()
-"""What this process is recording to. Merely opening one and closing it would drop its lock."""
+"""The files that this process records to. Opening and closing one again would drop its lock."""
 
 
 class BeingWrittenError(InputError):
@@ -51,7 +51,7 @@ def being_written(path: Path) -> bool:
 
 
 def identity(path: Path) -> tuple[int, int] | None:
-    """Which file this name stands for now. None if it could not be opened for writing."""
+    """The device and inode of the file, or None if it could not be opened for writing."""
     try:
         status = path.stat()
     except OSError:
@@ -60,7 +60,7 @@ def identity(path: Path) -> tuple[int, int] | None:
 
 
 def check_target(path: Path, overwrite: bool = False) -> None:
-    """Refuse a place where a recording could not be made, or would destroy something unasked."""
+    """Refuse a path where a recording cannot be made, or would overwrite a file unasked."""
     shown = clean(str(path))
     try:
         if not path.parent.is_dir():
@@ -76,7 +76,7 @@ def check_target(path: Path, overwrite: bool = False) -> None:
 
 
 def check_source(path: Path) -> None:
-    """Refuse what is not a DuckDB file, and say what it is instead."""
+    """Refuse a path that is not a readable DuckDB file, and say why."""
     shown = clean(str(path))
     try:
         status = path.stat()

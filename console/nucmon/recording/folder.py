@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 SUFFIX = ".duckdb"
 
-_GROWTH_BYTES = 2**20  # room kept free for what a run writes before the next look
+_GROWTH_BYTES = 2**20  # room kept free for what a run writes before the next check
 _LEAST_SHARE = 1 / 4
 _ABANDONED_AFTER_S = 10  # a live run's file is unlocked for an instant when it is reopened
 
@@ -35,7 +35,7 @@ def recordings() -> list[Path]:
     """The user's recordings, and links to the named ones, newest first."""
     with suppress(OSError):
         found = [path for path in recordings_folder().glob(f"*{SUFFIX}") if path.is_file()]
-        return sorted(found, key=_age, reverse=True)
+        return sorted(found, key=_sort_key, reverse=True)
     return []
 
 
@@ -46,9 +46,10 @@ def start_recording(
     overwrite: bool = False,
     filed: datetime | None = None,
 ) -> "Recorder":
-    """Record to the file that the user named, or else automatically and within the cap.
+    """Record to the file that the user named, or else to the folder, within the size cap.
 
-    The folder is in the order of the runs' starts. An imported run is `filed` under the present.
+    Names in the folder begin with the run's start, or with `filed` if it is given. An import passes
+    the present time, so that an old report is not the first to be removed.
     """
     from nucmon.recording.recorder import Recorder
 
@@ -64,7 +65,7 @@ def start_recording(
 
 
 def make_room(growing: Path, max_bytes: int) -> int:
-    """Remove the oldest automatic recordings beyond the cap, and say what `growing` may take."""
+    """Remove the oldest automatic recordings over the cap. Return the bytes `growing` may use."""
     others = [path for path in recordings() if path != growing and not path.is_symlink()]
     taken = sum(map(files.size_on_disk, others))
     needed = files.size_on_disk(growing) * 3 // 2 + _GROWTH_BYTES
@@ -77,12 +78,12 @@ def make_room(growing: Path, max_bytes: int) -> int:
         if _may_be_removed(path):
             with suppress(OSError):
                 files.remove(path)
-        taken -= size  # gone, or not the cap's to count
+        taken -= size  # it is removed, or it does not count towards the cap
     return max(max_bytes - taken, int(max_bytes * _LEAST_SHARE))
 
 
 def _may_be_removed(path: Path) -> bool:
-    """The file itself says if it is automatic, for a user may well name a place in this folder."""
+    """Ask the file whether it is automatic, because --record can name a file in this folder."""
     from nucmon.recording.database import open_for_reading
 
     try:
@@ -112,6 +113,6 @@ def _link(target: Path, run_name: str, filed: datetime) -> None:
         _new_path(run_name, filed).symlink_to(target)
 
 
-def _age(path: Path) -> tuple[str, float]:
-    """Names begin with the start, to the second."""
+def _sort_key(path: Path) -> tuple[str, float]:
+    """Sort by the time that begins the name, and within one second by the time of writing."""
     return path.name[: len("20260101-000000")], path.lstat().st_mtime

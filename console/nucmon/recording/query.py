@@ -1,4 +1,4 @@
-"""A user's SQL on a recording, over views that put the stored series back into tables."""
+"""Runs a user's SQL on a recording, through views that turn the stored series back into tables."""
 
 import math
 import re
@@ -57,12 +57,15 @@ def run_query(database: RecordingFile, cursor: Connection, sql: str) -> Rows:
         raise InputError(
             f"the query gives more than {MOST_ROWS:,} rows. Narrow it, or use `nucmon export`."
         )
-    return columns, [[_plain(value) for value in row] for row in rows]
+    return columns, [[_json_value(value) for value in row] for row in rows]
 
 
 @contextmanager
 def interrupted(cursor: Connection, after_s: float, or_once: threading.Event) -> Iterator[None]:
-    """Stop what the cursor is doing, again and again: an interrupt between statements is lost."""
+    """Interrupt the cursor after a time or on an event.
+
+    The interrupt is repeated, because DuckDB loses one that arrives between two statements.
+    """
     deadline, done = time.monotonic() + after_s, threading.Event()
 
     def watch() -> None:
@@ -85,7 +88,7 @@ def _check_reads_only(cursor: Connection, sql: str) -> None:
 
 
 def _create_views(database: RecordingFile, cursor: Connection, sql: str) -> None:
-    """Temporary views, so the file's own definitions are never what a name stands for."""
+    """Create temporary views, so that a name never refers to a view or macro in the file."""
     cursor.execute("BEGIN TRANSACTION READ ONLY")  # one snapshot, even if a chunk is sealed now
     settings = [(clean(name), write_value(value)) for name, value in database.run.settings.items()]
     _create_table(cursor, "settings", OWN_VIEWS["settings"], settings)
@@ -111,7 +114,7 @@ def _may_use(sql: str, name: str) -> bool:
 
 
 def _load_pending(database: RecordingFile, cursor: Connection, tables: Sequence[Table]) -> None:
-    """The samples that no chunk holds yet, as the series that they will become."""
+    """Load the samples that are not yet in a chunk, in the same form as the stored series."""
     rows = cursor.execute("SELECT sample, tables FROM recording.pending ORDER BY sample").fetchall()
     samples = [packed_from_json(tables, text) for _, text in rows]
     chunk = rows[0][0] // database.chunk_samples if rows else 0
@@ -120,7 +123,7 @@ def _load_pending(database: RecordingFile, cursor: Connection, tables: Sequence[
 
 
 def _create_intervals(database: RecordingFile, cursor: Connection) -> None:
-    """The first sample is left out if it only marks the start."""
+    """Create the view `intervals`, without the first sample if that only marks the start."""
     source, figure_columns = "recording.intervals", figure_types(database.run.description.tables)
     if not figure_columns.items() <= columns_of(cursor, "intervals").items():
         source = "_intervals"
@@ -149,7 +152,10 @@ def _recomputed(database: RecordingFile) -> Iterator[Sequence[Any]]:
 
 
 def _rows_between(table: Table, chunk_samples: int) -> str:
-    """It holds the series of all those samples at once: no filter from outside gets to them."""
+    """SQL for a raw table between two samples.
+
+    It holds all their series in memory at once, because DuckDB cannot push a filter into it.
+    """
     stored = "totals" if table.name in TOTALS else "details"
     columns = ", ".join(SERIES)
     cells = "".join(
@@ -208,14 +214,14 @@ def _explain(database: RecordingFile, error: Exception) -> str:
     return text
 
 
-def _plain(value: object) -> Any:
+def _json_value(value: object) -> Any:
     match value:
         case None | bool() | int():
             return value
         case float() | Decimal():
             return float(value) if math.isfinite(value) else None
         case list() | tuple():
-            return [_plain(item) for item in value]
+            return [_json_value(item) for item in value]
         case dict():
-            return {clean(str(key)): _plain(item) for key, item in value.items()}
+            return {clean(str(key)): _json_value(item) for key, item in value.items()}
     return clean(str(value))

@@ -1,4 +1,4 @@
-"""A finished recording as a timeline. It needs nothing of the source that made it."""
+"""Reads a finished recording as a timeline, without the source that made it."""
 
 import functools
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _SAMPLES_KEPT = 8
 
 
 class Recording:
-    """A `Timeline` on a file. Samples are read when asked for, so its length costs no memory."""
+    """A `Timeline` on a file. Samples are read on demand, so a long run takes no more memory."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -51,7 +51,7 @@ class Recording:
 
     @property
     def warning(self) -> str | None:
-        """What a reader should know before trusting the file to be whole."""
+        """A message if the last samples may be missing, and otherwise None."""
         if self.closed_cleanly or files.has_log(self.path):
             return None
         return (

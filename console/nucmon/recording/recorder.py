@@ -1,4 +1,4 @@
-"""A live run's timeline, which records itself: its newest part in memory, the rest on disk."""
+"""The timeline of a live run. It keeps the newest samples in memory, and records all to disk."""
 
 import threading
 from bisect import bisect_right
@@ -28,7 +28,7 @@ CHUNK_SAMPLES = 120
 _SAMPLES_KEPT = 120
 _EVENTS_KEPT = 10_000
 _CHUNKS_HELD = 30
-_LONGEST_QUERY_S = 300  # its asker may be gone, and it takes a processor from the run
+_LONGEST_QUERY_S = 300  # the client may have left, and a query takes CPU from the run
 _FULL_AT = 0.75  # of the allowance; the rest is for the log, and what a checkpoint rewrites
 
 _STOPPED = "REC001"
@@ -52,7 +52,7 @@ class Recorder:
         allowance: Callable[[], int] | None = None,
         chunk_samples: int = CHUNK_SAMPLES,
     ) -> None:
-        """Only an automatic recording has an `allowance`: the bytes that it may now take."""
+        """`allowance` returns the bytes that the file may use. Only automatic runs have one."""
         self.path = path
         self.run = run
         self.stopped: str | None = None
@@ -176,7 +176,7 @@ class Recorder:
                 why = database.cause(error)
                 raise InputError(f"cannot record to {clean(str(self.path))}: {why}") from None
             if _is_full(error):
-                files.remove(self.path.resolve())  # a stump, which would hold the last free bytes
+                files.remove(self.path.resolve())  # it is useless, and takes the last free bytes
             self._stop(error)
             return
         self._writer, self._store = Writer(created), Store(created)
@@ -199,7 +199,7 @@ class Recorder:
         writer.drop_before(first)
 
     def _keep_memory_level(self, writer: Writer) -> None:
-        """While a query runs, this is put off to the next chunk."""
+        """Reopen the file to free memory. While a query runs, this waits for the next chunk."""
         if writer.chunks_held >= _CHUNKS_HELD and self._querying.acquire(blocking=False):
             try:
                 with self._reading:
@@ -226,7 +226,7 @@ class Recorder:
 
     @contextmanager
     def _on_disk(self) -> Iterator[Store]:
-        """Once writing has ended, the file is held only for the moment of each read."""
+        """Once writing has ended, the file is opened for each read and closed again."""
         with self._reading:
             if self._store:
                 yield self._store

@@ -18,7 +18,7 @@ _LONGEST_WAIT_S = 5
 
 
 def connect(**settings: str | int) -> duckdb.DuckDBPyConnection:
-    """In memory. It loads no extension, and sees no Python variable."""
+    """Connect to an in-memory database that loads no extension and sees no Python variable."""
     return duckdb.connect(config={**dict.fromkeys(_SWITCHED_OFF, False), **settings})
 
 
@@ -32,7 +32,7 @@ def attach(connection: duckdb.DuckDBPyConnection, path: Path, name: str, *option
 
 
 def reattach(connection: duckdb.DuckDBPyConnection, file: Path, name: str, *options: str) -> None:
-    """Close the attached file and open it again. If a reader takes it in between, wait for that."""
+    """Close the attached file and open it again. If a reader locks it meanwhile, wait."""
     connection.execute(f"DETACH {name}")
     deadline = time.monotonic() + _LONGEST_WAIT_S
     while True:

@@ -80,7 +80,7 @@ def view_name(table: Table) -> str:
 
 
 def part_name(view: str) -> str:
-    """The macro that gives a raw table from one sample to another, and reads no more of it."""
+    """The name of the SQL macro that reads a raw table between two sample numbers."""
     return f"{view}_between"
 
 
@@ -103,12 +103,12 @@ def quote_text(text: str) -> str:
 
 
 def column_list(types: Mapping[str, str]) -> str:
-    """The parenthesis of a CREATE TABLE."""
+    """The list of columns for a CREATE TABLE, in its parentheses."""
     return "(" + ", ".join(f"{quote_name(name)} {kind}" for name, kind in types.items()) + ")"
 
 
 def write_value(value: Value) -> str | None:
-    """A setting's value for `changes`: bare, unless it is text that would read back as another."""
+    """A setting's value as `changes` stores it. Text is quoted only if it would be misread."""
     if value is None:
         return None
     if isinstance(value, str):

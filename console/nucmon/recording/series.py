@@ -110,7 +110,10 @@ def _table_series(
 def _row_over_time(
     history: Sequence[Sequence[Sequence[Any]]], position: int
 ) -> Iterator[Sequence[Any]]:
-    """Where the table was shorter, a neighbour stands in: it costs nothing and is never read."""
+    """One row's values in each sample.
+
+    Where a sample has fewer rows, a neighbour's values fill in. They pack well and are never read.
+    """
     row = next(rows[position] for rows in history if position < len(rows))
     for rows in history:
         if position < len(rows):
@@ -119,7 +122,7 @@ def _row_over_time(
 
 
 def _steps(values: Sequence[Any]) -> tuple[int | None, list[int | None] | None]:
-    """The first known value, and each value's distance from the known one before it."""
+    """The first known value, and each value's difference from the known one before it."""
     if values.count(values[0]) == len(values):
         return _number(values[0]), None
     if set(map(type, values)) == {int} and min(values) >= -_LIMIT and max(values) < _LIMIT:
@@ -139,7 +142,10 @@ def _texts(values: Sequence[Any]) -> list[str | None]:
 
 
 def _width(series: Series) -> tuple[int, int]:
-    """DuckDB packs 2,048 values at the width of the widest, so like must lie next to like."""
+    """The key that sorts series of a similar width together.
+
+    DuckDB packs each 2,048 values at the width of the widest, so this makes the file smaller.
+    """
     known = [step for step in series.steps or () if step is not None] or [0]
     lowest = min(known)
     return (max(known) - lowest).bit_length(), lowest

@@ -31,7 +31,7 @@ _CELLS = f"""
 
 
 class Store:
-    """Any thread may call it, also while the recording is being written."""
+    """Reads one recording. Any thread may call it, even while the recording is being written."""
 
     def __init__(self, database: RecordingFile) -> None:
         self.database = database
@@ -66,7 +66,7 @@ class Store:
         wanted = {"low": min(numbers), "high": max(numbers), "samples": list(numbers)}
         chosen = "WHERE sample BETWEEN $low AND $high AND sample IN (SELECT unnest($samples))"
         times = dict(self._fetch(f"SELECT sample, t FROM recording.intervals {chosen}", wanted))
-        # Pending first: a sample only ever moves from there to the series.
+        # Read `pending` first, so that a sample which moves to the series meanwhile is not missed.
         pending = dict(
             self._fetch(f"SELECT sample, tables FROM recording.pending {chosen}", wanted)
         )
@@ -130,7 +130,7 @@ class Store:
 
 
 def _assemble(tables: Sequence[Table], cells: dict[Any, Any]) -> dict[str, list[dict[str, Any]]]:
-    """A sample's tables from its cells. What does not fit the description is damage."""
+    """Build a sample's tables from its cells. Raises ValueError if they do not fit `tables`."""
     assembled = {}
     for table in tables:
         if (table.name, "") not in cells:

@@ -45,7 +45,7 @@ class Timeline(Protocol):
     def totals(self, first: int, last: int, most: int) -> Sequence[Sample]:
         """At most `most` evenly spaced samples from `first` to `last`, both included.
 
-        They need hold only `system` and `response_times`, which is all that figures are made of.
+        They may hold only the tables `system` and `response_times`, from which all figures come.
         """
 
     def events(self, start: int = 0) -> Sequence[Event]:

@@ -88,13 +88,13 @@ class Writer:
         return used_bytes(self._cursor)
 
     def oldest_to_keep(self, first: int) -> int:
-        """Where the samples should start after dropping some. The last chunk always stays."""
+        """The first sample to keep when some must be dropped. The last chunk always stays."""
         size = self.database.chunk_samples
         chunks = (self._samples - first) // size
         return first + min(max(int(chunks * _DROPPED_AT_ONCE), 1), max(chunks - 1, 0)) * size
 
     def drop_before(self, number: int) -> None:
-        """Free the room of older samples and messages. Commands, alerts and marks stay."""
+        """Delete older samples and messages. Commands, alerts and marks stay."""
         chunk = number // self.database.chunk_samples
         with self._transaction():
             self._cursor.execute(
@@ -152,11 +152,11 @@ class Writer:
     def _append(self, table: str, rows: Sequence[Iterable[Any]]) -> None:
         if rows:
             with self._cursor.appender(table) as appender:
-                for row in rows:  # one by one, so that the screen gets its turn at the GIL
+                for row in rows:  # one by one, so that the screen's thread can get the GIL
                     appender.append_row(*row)
 
     def _checkpoint(self) -> None:
-        # A running query can hold it off. The log then keeps everything until the next one.
+        # A running query can block a checkpoint. The log then keeps all until the next one.
         with suppress(duckdb.TransactionException):
             self._cursor.execute("CHECKPOINT recording")
 

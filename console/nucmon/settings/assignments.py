@@ -1,4 +1,4 @@
-"""Names as people type them, and lines of NAME=VALUE."""
+"""Finds a parameter from the name that a user typed, and parses lines of NAME=VALUE."""
 
 import re
 from collections.abc import Iterable
@@ -60,7 +60,7 @@ def parse_assignments(
 
 
 def parse_nucleus(text: str) -> int:
-    """A nucleus's number. Whether there is such a nucleus is for the source to say."""
+    """Parse a nucleus's number. The source checks later whether that nucleus exists."""
     if not re.fullmatch(r"0*[1-9][0-9]{0,5}", text.strip()[:20]):
         raise InputError(f"{quoted(text)} is no nucleus; they are numbered from 1")
     return int(text)

@@ -1,4 +1,4 @@
-"""Something worth saying about a setting."""
+"""An error, warning or note about a setting."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -18,7 +18,7 @@ class SettingFinding:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Every setting that could bring it about."""
+        """The setting itself and the related ones, any of which could be the cause."""
         return (self.name, *self.related)
 
     def __str__(self) -> str:

@@ -1,10 +1,10 @@
-"""The declaration of a setting, from which come its validation, form, completion and help."""
+"""The declaration of a setting. Its validation, form, completion and help all come from this."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 Value = int | float | str | None
-"""Sizes are bytes, durations seconds, choices their declared spelling. None is not set."""
+"""Sizes are in bytes, durations in seconds, and choices spelt as declared. None means unset."""
 
 
 class Unit(StrEnum):
@@ -31,18 +31,18 @@ class Parameter:
     group: str = ""
     default: Value = None
     minimum: float | None = None
-    maximum: float | None = None
-    choices: tuple[str, ...] = ()  # of a text: built-in names, beside which a path may be given
+    maximum: float | None = None  # for the text of an `adarun` parameter, the length of a word
+    choices: tuple[str, ...] = ()  # for Unit.TEXT, built-in names; a path is accepted as well
     live: bool = True  # can be changed while the source runs
     per_nucleus: bool = False  # can differ from one nucleus to the next
-    restart: bool | None = None  # real Adabas needs one to change it; None if it is not Adabas's
-    restart_unverified: bool = False  # `restart` is likely, but no manual at hand says so
-    ignored: bool = False  # real, so accepted and kept, but the source does not act on it
-    abbreviation: str = ""  # a short form that holds even where other names begin the same way
+    restart: bool | None = None  # whether Adabas must restart to change it; None if not Adabas's
+    restart_unverified: bool = False  # `restart` is likely, but was not found in a manual
+    ignored: bool = False  # it is accepted and kept, but the source does not act on it
+    abbreviation: str = ""  # a short form that wins even if other names begin the same way
     adabas_maximum: int | None = None  # Adabas 7.4.4's limit: more is a warning, not a refusal
     deferred: bool = False  # a change is stored, and takes effect when the system is restarted
     takes: str = ""  # its range in words, where the source checks the text itself
-    factory: Value = None  # what the system has unless it is configured; reports leave that out
+    factory: Value = None  # the system's value until it is configured, which reports omit
 
     @property
     def adarun(self) -> bool:

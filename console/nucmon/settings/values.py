@@ -1,4 +1,4 @@
-"""A setting's value as people type it, and back again."""
+"""Parses a setting's value as people type it, and formats it again."""
 
 import re
 from decimal import Decimal
@@ -25,14 +25,16 @@ _SYNONYMS = (("YES", "ON", "TRUE"), ("NO", "OFF", "FALSE"))
 
 
 def parse_value(parameter: Parameter, text: str) -> Value:
-    """The value that `text` gives a parameter. Nothing at all unsets one that has no default."""
+    """Parse a parameter's value. Empty text unsets a parameter that has no default."""
     text = text.strip()
     automatic = parameter.unit is Unit.FRACTION and text.lower() == "auto"
     if automatic or (not text and parameter.default is None):
         return None
     value = _read(parameter, text) if text else None
     if value is None:
-        problem = f"{quoted(text)} is no {_KINDS[parameter.unit]}" if text else "it needs a value"
+        problem = (
+            f"{quoted(text)} is no {_UNIT_NAMES[parameter.unit]}" if text else "it needs a value"
+        )
     elif isinstance(value, str) or _within_range(parameter, value):
         return value
     else:
@@ -84,7 +86,7 @@ def describe_range(parameter: Parameter) -> str:
 
 
 def describe_usual_range(parameter: Parameter) -> str:
-    """For a narrow column: only what is taken without a warning, and with sizes rounded."""
+    """A shorter `describe_range`, with rounded sizes and without the values that give a warning."""
     high = parameter.adabas_maximum or parameter.maximum
     if not high or parameter.unit in (Unit.CHOICE, Unit.TEXT):
         return describe_range(parameter)
@@ -94,7 +96,7 @@ def describe_usual_range(parameter: Parameter) -> str:
     return " to ".join(limits)
 
 
-_KINDS = {
+_UNIT_NAMES = {
     Unit.BYTES: "size",
     Unit.COUNT: "whole number",
     Unit.BLOCKS: "whole number",
@@ -114,7 +116,7 @@ _RANGE_UNITS = {
 
 
 def _read(parameter: Parameter, text: str) -> Value:
-    """None if the text is not of the parameter's kind."""
+    """Parse the text in the parameter's unit, or return None if it cannot be parsed."""
     if parameter.unit is Unit.CHOICE:
         return _choice(parameter.choices, text)
     if parameter.unit is Unit.TEXT:
@@ -138,7 +140,7 @@ def _number(parameter: Parameter, text: str) -> int | float | None:
         case Unit.COUNT | Unit.BLOCKS if parameter.adarun:
             return read_size(text)
         case _:
-            # No suffixes: TT=5M would read as minutes, and 10k users as 10,000.
+            # Suffixes would mislead here: TT=5M looks like minutes, and 10k users like 10,000.
             return int(text.replace(",", "")) if re.fullmatch(WHOLE, text) else None
 
 
@@ -159,8 +161,8 @@ def _choice(choices: tuple[str, ...], text: str) -> str | None:
     for word in (typed, *meanings):
         if word in spellings:
             return spellings[word]
-    begun = [choice for word, choice in spellings.items() if word.startswith(typed)]
-    return begun[0] if len(begun) == 1 and typed[0].isalpha() else None
+    matching = [choice for word, choice in spellings.items() if word.startswith(typed)]
+    return matching[0] if len(matching) == 1 and typed[0].isalpha() else None
 
 
 def _upper_case_words(text: str, longest: float | None) -> str | None:

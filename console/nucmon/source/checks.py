@@ -1,6 +1,6 @@
-"""What the figures, look and row actions of a description must satisfy.
+"""Checks the figures, look and row actions in a source's description.
 
-They come from a plugin, or from a recording that somebody sent, and screens and SQL rely on them.
+A description comes from a plugin or from somebody's recording, and screens and SQL rely on it.
 """
 
 import re
@@ -15,8 +15,18 @@ from nucmon.source.look import Look, RowList
 _MOST_IN_HEADLINE = 6
 _WIDEST_CELL = 1000
 _FIGURE_NAME = re.compile(r"[a-z][a-z0-9_]{0,62}")
-# What stands beside the figures in SQL, in a summary and in an expression.
-_TAKEN = ("t", "sample", "modelled", "name", "source", "start_s", "end_s", "settings", "alerts")
+# SQL, summaries and expressions use these names beside those of the figures.
+_RESERVED_NAMES = (
+    "t",
+    "sample",
+    "modelled",
+    "name",
+    "source",
+    "start_s",
+    "end_s",
+    "settings",
+    "alerts",
+)
 
 
 def check_description(description: Description) -> None:
@@ -29,8 +39,8 @@ def check_description(description: Description) -> None:
         if action := operation.on_row:
             place = f"operation {operation.name}"
             for name in (action.table, *action.also):
-                _known(place, "table", [name], tables)
-                _known(place, "column", [action.column], _columns(tables[name]))
+                _check_declared(place, "table", [name], tables)
+                _check_declared(place, "column", [action.column], _columns(tables[name]))
     if description.look:
         _check_look(description.look, tables)
 
@@ -39,43 +49,43 @@ def _check_figure(figure: OwnFigure, table: Table) -> None:
     place = f"figure {figure.name}"
     if table.name != "system":
         raise ValueError(f"its {place} is not on the table system")
-    if not _FIGURE_NAME.fullmatch(figure.name) or figure.name in _TAKEN:
+    if not _FIGURE_NAME.fullmatch(figure.name) or figure.name in _RESERVED_NAMES:
         raise ValueError(f"its {place} needs another name, of small letters, digits and _")
     if figure.better not in ("", "higher", "lower") or not 0 < figure.scale < 1e18:
         raise ValueError(f"its {place} has a wrong `better` or `scale`")
     if figure.of or figure.name not in FIGURES:
-        _known(place, "number", [figure.of], _numbers(table))
-        _known(place, "number", [figure.over], {"", ELAPSED, *_numbers(table)})
+        _check_declared(place, "number", [figure.of], _numeric_columns(table))
+        _check_declared(place, "number", [figure.over], {"", ELAPSED, *_numeric_columns(table)})
 
 
 def _check_look(look: Look, tables: dict[str, Table]) -> None:
     figures = figures_of(tables.values())
     if not 0 < len(look.headline) <= _MOST_IN_HEADLINE:
         raise ValueError(f"its headline must have 1 to {_MOST_IN_HEADLINE} figures")
-    _known("headline", "figure", look.headline, figures)
+    _check_declared("headline", "figure", look.headline, figures)
     for page in look.pages:
         place = f"page {page.name}"
         if not page.views or not all(v.listings or v.charts or v.readings for v in page.views):
             raise ValueError(f"its {place} has a view with nothing in it")
         for view in page.views:
             for group in (*view.charts, *view.readings):
-                _known(place, "figure", group.figures or [""], figures)
+                _check_declared(place, "figure", group.figures or [""], figures)
             for listing in view.listings:
-                _known(place, "table", [listing.table], tables)
-                _check_listing(place, listing, tables[listing.table])
+                _check_declared(place, "table", [listing.table], tables)
+                _check_row_list(place, listing, tables[listing.table])
 
 
-def _check_listing(place: str, listing: RowList, table: Table) -> None:
+def _check_row_list(place: str, listing: RowList, table: Table) -> None:
     if not table.columns:
         raise ValueError(f"its {place} lists a table with no columns")
     for cell in listing.cells:
-        _known(place, "column", [cell.column], _columns(table))
+        _check_declared(place, "column", [cell.column], _columns(table))
         if cell.over:
-            _known(place, "number", [cell.column, cell.over], _numbers(table))
+            _check_declared(place, "number", [cell.column, cell.over], _numeric_columns(table))
         if not (0 <= cell.width <= _WIDEST_CELL and 0 <= cell.grow <= _WIDEST_CELL):
             raise ValueError(f"its {place} has a cell of an impossible width")
     if listing.cells:
-        _known(
+        _check_declared(
             place,
             "cell",
             [listing.order, listing.then],
@@ -83,7 +93,7 @@ def _check_listing(place: str, listing: RowList, table: Table) -> None:
         )
 
 
-def _known(place: str, what: str, names: Iterable[str], known: Collection[str]) -> None:
+def _check_declared(place: str, what: str, names: Iterable[str], known: Collection[str]) -> None:
     for name in names:
         if name not in known:
             raise ValueError(f"its {place} names the {what} {name!r}, which is not declared")
@@ -93,5 +103,5 @@ def _columns(table: Table) -> set[str]:
     return {column.name for column in table.columns}
 
 
-def _numbers(table: Table) -> set[str]:
+def _numeric_columns(table: Table) -> set[str]:
     return {column.name for column in table.columns if column.unit != "text"}

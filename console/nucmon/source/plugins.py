@@ -1,4 +1,4 @@
-"""Finds plugins by entry point, imports only the one asked for, and calls it under guard."""
+"""Finds plugins by entry point, imports only the one asked for, and contains its failures."""
 
 import os
 import threading
@@ -39,9 +39,9 @@ def kind_of(group: str) -> str:
 
 
 class Plugin:
-    """One entry point, with a thread of its own, so that nothing it does can hold up its caller.
+    """One loaded entry point. It runs on its own thread, so that it cannot hang its caller.
 
-    Making one imports it. That raises InputError if there is none of the name, and PluginError if
+    The constructor imports it. That raises InputError if no plugin has the name, and PluginError if
     it cannot be loaded.
     """
 
@@ -65,11 +65,11 @@ class Plugin:
         self.target: Any = self.call(entry.load, f"to load ({entry.value})", LOAD_LIMIT_S)
 
     def call(self, work: Callable[[], _T], doing: str, limit_s: float) -> _T:
-        """What `work` returns. One thread calls this at a time.
+        """Run `work` on the plugin's thread and return its result. It is not thread-safe.
 
-        nucmon's own errors pass. Anything else that it raises, or no answer within `limit_s`,
-        becomes a PluginError: "The source host failed {doing}: ...". While work is overdue, more
-        is refused at once. Run a generator to its end inside `work`.
+        nucmon's own errors are raised unchanged. Any other exception, or no answer within
+        `limit_s`, becomes a PluginError: "The source host failed {doing}: ...". While an earlier
+        call still hangs, new calls fail at once. A generator must be consumed inside `work`.
         """
         if self.stuck:
             raise PluginError(f"{self.title} failed {doing}: an earlier call still hangs")
@@ -93,7 +93,7 @@ class Plugin:
         return self._overdue is not None and not self._overdue.done()
 
     def fed(self, items: Iterable[_T]) -> Iterator[_T]:
-        """For work that is as long as its input: each item that it takes restarts its limit."""
+        """Wrap the input of a long call, so that its time limit restarts with each item."""
         for item in items:
             self._progress_s = time.monotonic()
             yield item
@@ -102,7 +102,7 @@ class Plugin:
 def _serve(jobs: SimpleQueue[_Job | None]) -> None:
     while job := jobs.get():
         _carry_out(*job)
-        del job  # it may hold the plugin, whose end is what ends this thread
+        del job  # a job may refer to the plugin, and this thread ends only when that is freed
 
 
 def _carry_out(work: Callable[[], Any], outcome: Future[Any]) -> None:

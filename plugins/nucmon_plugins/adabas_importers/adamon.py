@@ -32,11 +32,11 @@ _PARAMETERS = {"users": "NU", "threads": "NT"}  # the other areas differ from th
 
 
 def read(listing: Listing) -> Iterator[Imported]:
-    opening: Sequence[Line] = ()  # the lines of each interval lie between it and the summary
-    useless = None
+    opening: Sequence[Line] = ()  # adamon's start message and the lines that follow it
+    unusable = None
     for lines in listing.passages(_STARTED, "summary (measurement", most_lines=_MOST_LINES):
         if _STARTED in lines[0].text.lower():
-            useless, opening = useless or next(iter(opening), None), lines
+            unusable, opening = unusable or next(iter(opening), None), lines
         elif re.fullmatch(_SUMMARY, plain(lines[0].text)):
             summary = _Summary((opening or lines)[0].number)
             summary.read([*opening, *lines], summary.patterns())
@@ -44,10 +44,10 @@ def read(listing: Listing) -> Iterator[Imported]:
             if summary.elapsed_s:
                 yield summary.imported()
             else:
-                useless = useless or lines[0]
-    if useless := useless or next(iter(opening), None):
+                unusable = unusable or lines[0]
+    if unusable := unusable or next(iter(opening), None):
         raise InputError(
-            f"line {useless.number}: this output of adamon has no closing summary with a "
+            f"line {unusable.number}: this output of adamon has no closing summary with a "
             "measurement time. Let adamon end by itself, as it does with LOOPS"
         )
 
@@ -141,7 +141,7 @@ class _Summary(Reader):
         return "high-water marks"
 
     def _check_rate(self, what: str, total: str, rate: str | None) -> None:
-        """Both the rate and the measurement time are printed as whole numbers."""
+        """Warn if the rate does not fit the total, allowing for the rounding of rate and time."""
         if rate and abs(number(total) - number(rate) * self.elapsed_s) > (
             number(rate) + self.elapsed_s
         ):

@@ -1,4 +1,4 @@
-"""Reads a report by the labels of its lines, and keeps the account of what was understood."""
+"""Reads a report by matching its lines, and keeps track of which lines were understood."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -9,7 +9,7 @@ NUMBER = r"(\d{1,15}|\d{1,3}(?:[,.']\d{3}){1,4})"
 CLOCK = r"(\d{1,6}):([0-5]\d):([0-5]\d)"
 
 _LONGEST_LINE = 255
-# Before the text may stand a printer's control character, and a job log's time and job number.
+# A line may begin with a printer's control character, and with a job log's time and job number.
 _MARGIN = re.compile(
     r"(?:[01+-](?=\s*(?:[^\d\s,.]|$)|\s+\d+\s+[^\d\s]*\d|\s+[\d,]+\s+[a-z]))?"
     r"(?:\s*\d\d\.\d\d\.\d\d\s+(?:job|stc)\d+\s+\+?)?"
@@ -18,7 +18,7 @@ _COLOUR = re.compile("\x1b\\[[0-9;]*m")
 _BLANK_OR_RULE = re.compile(r"[-= ]*")
 
 Handler = Callable[..., str | None]
-"""Takes a pattern's groups, and names the part that the line belongs to; None if it is none."""
+"""Takes a pattern's groups. Returns the line's part of the report, or None to skip the line."""
 
 
 def plain(text: str) -> str:
@@ -37,7 +37,7 @@ def seconds(hours: str, minutes: str, rest: str) -> int:
 
 
 class Reader:
-    """The base of both formats. A subclass gives the patterns, and methods that take them."""
+    """The base of both importers. A subclass supplies line patterns, and a handler for each."""
 
     def __init__(self, first_line: int) -> None:
         self.first_line = self.last_line = self.at = first_line
@@ -63,7 +63,7 @@ class Reader:
                 self.parts[part], self.last_line = None, line.number
 
     def keep(self, name: str, value: int, part: str) -> str | None:
-        """The first value counts: an unknown later section may use the same label."""
+        """Store a count unless it is already known, as a later section may reuse its label."""
         if name in self.counts:
             return None
         self.counts[name] = value

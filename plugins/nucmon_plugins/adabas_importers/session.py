@@ -41,7 +41,7 @@ _LOG_COUNTS = {
     "different blocks": "different_blocks",
     "protection i/os": "ios",
 }
-# No sample of these lines was at hand, so their wording is loose, and the number may come first.
+# No sample of these lines was available, so the patterns are loose and the number may come first.
 _EFFICIENCY = {
     "formats_translated": r"formats? (?:had to be )?translat\w+",
     "formats_overwritten": r"formats? (?:had to be )?overwrit\w+",
@@ -53,23 +53,23 @@ _ROUNDING_S = 60  # the older layout gives the start and the end to the minute
 
 
 def read(listing: Listing) -> Iterator[Imported]:
-    useless = None
+    unusable = None
     for title, *lines in _reports(listing):
         session = _Session(title.number)
         session.read(lines, session.patterns())
         if imported := session.imported():
             yield imported
         else:
-            useless = useless or title
-    if useless:
+            unusable = unusable or title
+    if unusable:
         raise InputError(
-            f"line {useless.number}: these session statistics do not say how long the session "
+            f"line {unusable.number}: these session statistics do not say how long the session "
             "took. They need their Duration line, or their start and end"
         )
 
 
 def _reports(listing: Listing) -> Iterator[list[Line]]:
-    """Each from its title. A page heading or a message within it may have the title's words."""
+    """Yield each report's lines. A page heading or message that repeats the title starts none."""
     report: list[Line] = []
     for passage in listing.passages("nucleus session", most_lines=_MOST_LINES):
         titled = _TITLE.search(plain(passage[0].text))
@@ -98,7 +98,7 @@ class _Session(Reader):
         self._efficiency: tuple[float, int] | None = None
 
     def patterns(self) -> Sequence[tuple[str, Handler]]:
-        """In order: the first that fits a line takes it."""
+        """The patterns are tried in order, and the first that matches handles the line."""
         return [
             (rf"(?:started|from) {_TIME} (?:and ended|to) {_TIME}", self._start_and_end),
             (rf"(duration|wait|cpu)(?:[- ]time)? {CLOCK}(?: hours)?", self._time),
@@ -162,7 +162,7 @@ class _Session(Reader):
         }
 
     def _start_and_end(self, start: str, end: str) -> str | None:
-        self.ended = self._period is not None  # another report, which has lost its title
+        self.ended = self._period is not None  # a second one starts another report
         with suppress(ValueError):
             if not self.ended:
                 self._period = datetime.fromisoformat(start), datetime.fromisoformat(end)
@@ -223,7 +223,7 @@ class _Session(Reader):
         return self.keep(f"{log}_{_LOG_COUNTS[label]}", number(amount), "logs")
 
     def _peak(self, name: str, size: str, peak_pct: str) -> str | None:
-        """The peak is in bytes even where the parameter is a count, so only its share is kept."""
+        """Keep a peak as a share, since it is in bytes even if the parameter is a count."""
         parameter = ADARUN.get(name.upper())
         if parameter is None or parameter.minimum is None or parameter.name in self._peaks:
             return None
@@ -260,7 +260,7 @@ class _Session(Reader):
         logical, physical = count("logical_reads"), count("physical_reads")
         if self._efficiency and logical is not None and physical:
             stated, line = self._efficiency
-            if abs(stated - logical / physical) > 0.1:  # it is kept in tenths
+            if abs(stated - logical / physical) > 0.1:  # Adabas prints it in tenths
                 worked_out = f"the reads give {logical / physical:.1f}"
                 self.warn(f"buffer efficiency is printed as {stated:g}, but {worked_out}", line)
 

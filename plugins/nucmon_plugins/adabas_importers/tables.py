@@ -1,4 +1,4 @@
-"""How an imported Adabas run is described: the standard tables, cut to what listings hold."""
+"""Describes an imported Adabas run: the standard tables, with only the columns in listings."""
 
 from dataclasses import replace
 

@@ -9,7 +9,7 @@ from nucmon.errors import InputError
 from nucmon.formats.text import listed, quoted
 from nucmon.settings.finding import SettingFinding
 
-# Indentation and a printer's carriage-control character. Columns count from the end of it.
+# The margin is indentation and a printer's carriage-control character. Column 1 comes after it.
 _MARGIN = re.compile(r"\s*(?:[01+-]\s*(?=ADARUN|/|\*|$))?")
 _CARD = re.compile(r"ADARUN(?:\s+(\S*)\s*(.*))?")
 _SEQUENCE_NUMBER = re.compile(r"[A-Z0-9]{4}[0-9]{4}")
@@ -29,26 +29,27 @@ class Card:
     line: int
     pairs: str  # up to the first blank
     remark: str  # what follows that blank, which ADARUN does not read
-    overflow: str  # the part of the pairs beyond the last column, which it does not read either
+    overflow: str  # the part of the pairs beyond the last column, which is not read either
 
 
 @dataclass(slots=True)
-class _Input:
-    """What one DD statement and those concatenated to it hold. Bare cards have no DD name."""
+class _DdInput:
+    """The lines of one DD statement and those concatenated to it. A bare deck has no DD name."""
 
     name: str = ""
     cards: list[Card] = field(default_factory=list)
     strays: list[tuple[int, str]] = field(default_factory=list)
     data_sets: list[tuple[int, str]] = field(default_factory=list)
 
-    def rank(self) -> tuple[bool, bool]:
+    def preference(self) -> tuple[bool, bool]:
+        """Cards under DDCARD are preferred, and then those that start the nucleus."""
         programs = [name for card in self.cards for name in _PROGRAM.findall(card.pairs)]
         return self.name in ("", *_CARD_DD_NAMES), "ADANUC" in programs
 
 
 def find_cards(lines: Iterable[str], origin: str) -> tuple[list[Card], list[SettingFinding]]:
-    """The cards, and findings about the lines around them. Refuses a text that is no deck."""
-    inputs = _inputs(lines)
+    """Return the cards, and findings about the other lines. Raises InputError if it is no deck."""
+    inputs = _dd_inputs(lines)
     with_cards = [each for each in inputs if each.cards]
     elsewhere = [name for e in inputs if e.name in _CARD_DD_NAMES for _, name in e.data_sets]
     if not with_cards and elsewhere:
@@ -56,7 +57,7 @@ def find_cards(lines: Iterable[str], origin: str) -> tuple[list[Card], list[Sett
         raise InputError(f"{origin} holds no ADARUN cards: they are in {where}; give that instead")
     if not with_cards:
         raise InputError(f"{origin} is no deck: none of its lines begins with ADARUN")
-    chosen = max(with_cards, key=_Input.rank)
+    chosen = max(with_cards, key=_DdInput.preference)
     if len(chosen.strays) > max(_MOST_STRAY_LINES, len(chosen.cards)):
         raise InputError(f"{origin} is no deck: most of its lines are neither ADARUN cards nor JCL")
 
@@ -74,8 +75,8 @@ def find_cards(lines: Iterable[str], origin: str) -> tuple[list[Card], list[Sett
     return chosen.cards, findings
 
 
-def _inputs(lines: Iterable[str]) -> list[_Input]:
-    inputs = [_Input()]
+def _dd_inputs(lines: Iterable[str]) -> list[_DdInput]:
+    inputs = [_DdInput()]
     delimiter = None
     for number, line in enumerate(lines, start=1):
         whole = _MARGIN.sub("", line.upper(), count=1).rstrip()
@@ -87,7 +88,7 @@ def _inputs(lines: Iterable[str]) -> list[_Input]:
         elif text.startswith("//") and not text.startswith("//*"):
             statement = _STATEMENT.match(text)
             if statement and (statement[1] or statement[2] != "DD"):
-                current = _Input(statement[1].rpartition(".")[2] if statement[2] == "DD" else "")
+                current = _DdInput(statement[1].rpartition(".")[2] if statement[2] == "DD" else "")
                 inputs.append(current)
             if data_set := _DATA_SET.search(text):
                 current.data_sets.append((number, data_set[1]))

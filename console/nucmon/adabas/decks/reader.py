@@ -1,4 +1,4 @@
-"""Reads an ADARUN deck into settings, and reports every slip in it by line."""
+"""Reads an ADARUN deck into settings, and reports every mistake in it with its line."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -27,14 +27,14 @@ _SYMBOL = re.compile(r"&[A-Z@#$][A-Z0-9@#$]*\.?")
 
 @dataclass(slots=True)
 class Deck:
-    """What a deck gives, under full names, and what is wrong with how it is written."""
+    """The values in a deck and their lines, by full name, and the mistakes in how it is written."""
 
     values: dict[str, Value] = field(default_factory=dict)
     lines: dict[str, int] = field(default_factory=dict)
     findings: list[SettingFinding] = field(default_factory=list)
 
     def locate(self, finding: SettingFinding) -> SettingFinding:
-        """The finding, on the line of the first of its settings that the deck gives."""
+        """Give the finding the line of the first of its settings that appears in the deck."""
         lines = (self.lines[name] for name in finding.names if name in self.lines)
         return replace(finding, line=next(lines, None))
 
@@ -58,10 +58,10 @@ def parse_deck(lines: Iterable[str], origin: str) -> Deck:
     return deck
 
 
-_Slips = Iterator[tuple[Level, str, str]]
+_Mistakes = Iterator[tuple[Level, str, str]]
 
 
-def _read_card(deck: Deck, card: Card) -> _Slips:
+def _read_card(deck: Deck, card: Card) -> _Mistakes:
     name = "ADARUN"
     for pair in _PAIR.findall(card.pairs):
         name, sign, text = pair.partition("=")
@@ -86,7 +86,7 @@ def _read_card(deck: Deck, card: Card) -> _Slips:
         yield "warning", lost[0], f"{listed(lost)} {verb} lost: the blank before it ends the card"
 
 
-def _assign(deck: Deck, line: int, parameter: Parameter, text: str) -> _Slips:
+def _assign(deck: Deck, line: int, parameter: Parameter, text: str) -> _Mistakes:
     name = parameter.name
     try:
         value = _card_value(parameter, text)
@@ -115,7 +115,10 @@ def _card_value(parameter: Parameter, text: str) -> Value:
 
 
 def _lost_after_blank(deck: Deck, card: Card) -> list[str]:
-    """The parameters in a remark that begins like more pairs, unless this card gives them too."""
+    """The parameters that a stray blank has pushed into the card's remark.
+
+    One that the card also sets before the blank is not lost.
+    """
     if not _NAME_IN_REMARK.match(card.remark):
         return []
     names = dict.fromkeys(map(_full_name, _NAME_IN_REMARK.findall(card.remark)))

@@ -1,4 +1,4 @@
-"""Judges a deck as a whole: how it is written, and what its values mean together."""
+"""Reviews a whole deck: how it is written, and whether its values fit together."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from nucmon.settings.parameter import Value
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """What the deck gives, with LFIOP=1 worked out, and the findings in the order of its lines."""
+    """The deck's values, with LFIOP=1 turned into a size, and its findings in line order."""
 
     settings: dict[str, Value]
     findings: list[SettingFinding]
@@ -28,8 +28,8 @@ def review_deck(deck: Deck) -> Review:
         *(f for f in adabas_findings(settings.values) if set(f.names) & deck.values.keys()),
         *notes_on(deck.values, settings),
     ]
-    # A rule would judge the default in place of a value that could not be read, and a deck has
-    # no say in nucmon's own settings.
+    # Skip findings about a value that could not be read, because they would judge its default.
+    # Skip those about the workload too, because a deck cannot set it.
     unknown = {f.name for f in deck.findings if f.level == "error"} | {"workload", "workload.users"}
     findings = deck.findings + [deck.locate(f) for f in combined if unknown.isdisjoint(f.names)]
     findings.sort(key=lambda finding: finding.line or 0)
@@ -38,7 +38,7 @@ def review_deck(deck: Deck) -> Review:
 
 
 def not_acted_on(names: Iterable[str]) -> Iterator[SettingFinding]:
-    """One finding that lists the real parameters among these which the engine ignores."""
+    """Yield one finding that lists those of the names which the engine ignores, if any."""
     if ignored := [name for name in names if PARAMETERS[name].ignored]:
         message = f"accepted, but nucmon does not act on {listed(ignored, 'or')}"
         yield SettingFinding("info", ignored[0], message, related=tuple(ignored[1:]))

@@ -1,4 +1,4 @@
-"""Settings as an ADARUN deck that real Adabas should accept and nucmon reads back."""
+"""Writes settings as an ADARUN deck, which nucmon reads back and real Adabas should accept."""
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
@@ -35,7 +35,7 @@ def write_deck(settings: Mapping[str, Value]) -> str:
 
 
 def _additions(settings: Mapping[str, Value]) -> Iterator[tuple[str, tuple[Value, str]]]:
-    """What real Adabas needs beside these settings though the engine does not, and why."""
+    """Yield the values that real Adabas needs and the engine does not, each with a remark."""
     threads, work_pool_bytes = settings.get("NT"), settings.get("LWP") or ADARUN["LWP"].default
     if isinstance(threads, int) and isinstance(work_pool_bytes, int):
         needed_bytes = threads * LWP_BYTES_A_THREAD

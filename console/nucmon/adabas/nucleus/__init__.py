@@ -1,1 +1,1 @@
-"""The settings of nucmon's own nucleus, and what follows from them together."""
+"""The settings of nucmon's own engine, the rules between them, and values derived from them."""

@@ -1,4 +1,4 @@
-"""The settings of AUTOTUNE, which nucmon carries out itself rather than the engine."""
+"""The settings of AUTOTUNE. The console acts on them, and the engine does not."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -11,7 +11,7 @@ from nucmon.settings.values import parse_range
 
 AUTHOR = "autotune"
 USUAL_SPAN = 4
-"""Without bounds of its own, a setting stays within this factor of where the operator put it."""
+"""Unless bounds are given, a setting stays within this factor of the operator's value."""
 
 _GROUP = "Automatic tuning"
 _EXAMPLES = {
@@ -28,7 +28,7 @@ AUTOTUNE = (
     Parameter(
         "AUTOTUNE",
         Unit.CHOICE,
-        "Let nucmon change one setting at a time, measure it, and take it back unless it helped.",
+        "Let nucmon change one setting at a time, measure it, and undo it unless it helped.",
         _GROUP,
         default="OFF",
         choices=("OFF", "ON"),
@@ -36,7 +36,7 @@ AUTOTUNE = (
     Parameter(
         "autotune.goal",
         Unit.CHOICE,
-        "What a change must improve.",
+        "The figure that a change must improve.",
         _GROUP,
         default="etr",
         choices=("etr", "itr", "p99"),
@@ -44,7 +44,7 @@ AUTOTUNE = (
     Parameter(
         "autotune.period",
         Unit.SECONDS,
-        "How long it measures before a change, lets it settle, and measures after it.",
+        "The length of each step: measuring before a change, settling, and measuring after it.",
         _GROUP,
         default=5.0,
         minimum=0.1,
@@ -54,7 +54,7 @@ AUTOTUNE = (
         Parameter(
             f"autotune.{name}",
             Unit.TEXT,
-            f"The bounds for {name}, such as {example}. Unless given, within a factor of "
+            f"The bounds for {name}, such as {example}. By default it stays within a factor of "
             f"{USUAL_SPAN} of your own value.",
             _GROUP,
         )

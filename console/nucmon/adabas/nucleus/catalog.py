@@ -10,7 +10,7 @@ MAX_NUCLEI = 32
 _NUCLEI = Parameter(
     "nuclei",
     Unit.COUNT,
-    "Nuclei that serve the database. Unless given, 2 in a cluster and otherwise 1.",
+    "Nuclei that serve the database. The default is 2 in a cluster, and otherwise 1.",
     "Cluster",
     default=1,
     minimum=1,
@@ -48,8 +48,8 @@ WORKLOAD = (
     Parameter(
         "workload.interactive_pct",
         Unit.PERCENT,
-        "In `mixed`, the share of all processors that the users ask for together, each pacing "
-        "itself. Unless given, they pause for workload.think.",
+        "In `mixed`, the share of all processors that the interactive users try to use. They "
+        "adjust their pauses to reach it. Without it, they pause for workload.think.",
         "Workload",
         minimum=0,
         maximum=100,
@@ -57,8 +57,8 @@ WORKLOAD = (
     Parameter(
         "workload.batch_jobs",
         Unit.COUNT,
-        "In `mixed`, batch jobs, which take what is left. Unless given, 3 for each processor and "
-        "at least 4.",
+        "In `mixed`, batch jobs, which use the CPU that is left. The default is 3 for each "
+        "processor, and at least 4.",
         "Workload",
         minimum=0,
         maximum=30_000,
@@ -75,8 +75,8 @@ WORKLOAD = (
     Parameter(
         "workload.hot_pct",
         Unit.PERCENT,
-        "Transactions that go to the first warehouse on top of its fair share, and so meet in "
-        "the hold queue.",
+        "The share of transactions that are sent to the first warehouse, on top of its usual "
+        "share, so that they compete for its records.",
         "Workload",
         default=0.0,
         minimum=0,

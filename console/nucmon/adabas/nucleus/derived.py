@@ -1,4 +1,4 @@
-"""What follows from several settings together, worked out as the engine does it."""
+"""Values that follow from several settings together, calculated as the engine calculates them."""
 
 from nucmon.adabas.adarun import ADARUN
 from nucmon.adabas.nucleus.rules import MOST_FMXIO_A_VOLUME, Values
@@ -33,16 +33,16 @@ def keeps_unchanged(values: Values) -> bool:
 
 
 def caching_areas(values: Values) -> int:
-    """Of each kind, in a nucleus's Caching Facility."""
+    """The number of areas that a nucleus's Caching Facility has for ASSO, and again for DATA."""
     return int(values["CMAXCSPS"]) if values["CACHE"] == "YES" else 0
 
 
 def private_bytes(values: Values) -> int:
-    """A nucleus's own room for blocks: its pool and its Caching Facility."""
+    """The memory in which one nucleus keeps blocks: its buffer pool and its Caching Facility."""
     return int(values["LBP"] + caching_areas(values) * (values["CASSOMAXS"] + values["CDATAMAXS"]))
 
 
 def most_fmxio(values: Values) -> int:
-    """Beyond this, FMXIO starts no more writes."""
+    """The highest FMXIO that still starts more writes."""
     in_all = int(ADARUN["FMXIO"].maximum or 0)
     return in_all if values.get("ASYTVS") == "NO" else MOST_FMXIO_A_VOLUME

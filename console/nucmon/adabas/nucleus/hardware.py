@@ -37,17 +37,17 @@ DATABASE = _setting(
 MODELLED = (
     DATABASE,
     _setting("machine.scale", Unit.FRACTION, "Shrinks the database, memory and run length alike, "
-             "to finish sooner. Results are at full size. Unless given, the smallest that leaves "
-             "every pool enough.", minimum=1 / 10_000, maximum=1, live=False),
+             "to finish sooner. Results are at full size. The default is the smallest scale that "
+             "leaves every pool large enough.", minimum=1 / 10_000, maximum=1, live=False),
     _count("machine.systems", "Systems (LPARs) in the sysplex.", 1, 32),
     _count("machine.cps", "Processors of each system.", 4, 256),
     _setting("machine.storage", Unit.BYTES, "Real storage of each system. What does not fit in it "
              "is paged.", default=64 * G, minimum=64 * M, maximum=64 * 1024 * G),
     _choice("machine.zhpf", "High Performance FICON: less channel and processor time for each "
             "I/O.", "off", "on off"),
-    _choice("machine.pages", "The pages behind the shared cache of CLUSTER=LOCAL. Unless given, 1m "
-            "with LARGEPAGE=YES and otherwise 4k.", None, "4k 1m 1m-fixed 2g-fixed"),
-    _choice("machine.paging", "Where pages go that real storage has no room for.",
+    _choice("machine.pages", "The page size of the shared cache with CLUSTER=LOCAL. The default is "
+            "1m with LARGEPAGE=YES, and otherwise 4k.", None, "4k 1m 1m-fixed 2g-fixed"),
+    _choice("machine.paging", "Where pages are written when real storage is full.",
             "disk", "disk flash"),
     _choice("machine.line", "How users reach the nuclei: from the same system, or over a line of "
             "Entire Net-Work.", "local", "local ctca fctc-622 fctc-631 tcpip xcf"),
@@ -55,7 +55,7 @@ MODELLED = (
             "keeps too.", "none", "none cache lock both"),
     _choice("machine.cf", "Where the coupling facility is: in the same machine, or across a link.",
             "internal", "internal remote"),
-    _choice("machine.raid", "How the disks are protected. `raid5-exposed` has lost an arm.",
+    _choice("machine.raid", "How the disks are protected. `raid5-exposed` has one failed disk.",
             "raid5", "none mirror raid5 raid5-exposed"),
 )
 """Only a modelled machine has these."""
@@ -63,9 +63,9 @@ MODELLED = (
 GOVERNED = (
     _count("machine.cpw", "A governed machine's processor rating, for all its processors together. "
            "It sets their speed.", 240, 1_000_000),
-    _count("machine.interactive_cpw", "Its interactive rating.", 70, 1_000_000),
-    _choice("machine.knee", "The rule that puts the knee and the maximum, from the interactive "
-            "rating. `v4r5` makes interactive work wait instead of charging for it.",
+    _count("machine.interactive_cpw", "A governed machine's interactive rating.", 70, 1_000_000),
+    _choice("machine.knee", "How the knee and the maximum follow from the interactive rating. "
+            "Past the knee, `v4r5` makes interactive work wait instead of adding overhead.",
             "7xx", "7xx custom server v4r5"),
 )
 """Only a modelled machine with an interactive rating has these."""

@@ -1,4 +1,4 @@
-"""Says so when a setting is given that cannot act beside the others."""
+"""Warns about a setting that has no effect, because of the values of other settings."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -8,7 +8,9 @@ from nucmon.settings.finding import Level, SettingFinding
 
 
 @dataclass(frozen=True, slots=True)
-class _Need:
+class _Requirement:
+    """The settings in `names` act only if `met`. `otherwise` completes "NAME has no effect ..."."""
+
     names: str
     met: Callable[[Values], bool]
     otherwise: str
@@ -27,23 +29,27 @@ def _paces_by_think(values: Values) -> bool:
     return values.get("workload") != "mixed" or values["workload.interactive_pct"] is None
 
 
-# LARGEPAGE is in real decks for the sake of storage that nucmon does not model, so it is no slip.
-_NEEDS = (
-    _Need("CASSOMAXS CDATAMAXS CMAXCSPS", _is("CACHE", "YES"), "without CACHE=YES"),
-    _Need("LARGEPAGE", lambda values: "machine.pages" in values, "on host", "info"),
-    _Need("LARGEPAGE", _is("CLUSTER", "LOCAL"), "in the model without CLUSTER=LOCAL", "info"),
-    _Need("LARGEPAGE", _is("machine.pages", None), "beside machine.pages", "info"),
-    _Need("machine.pages", _is("CLUSTER", "LOCAL"), "without CLUSTER=LOCAL"),
-    _Need("machine.duplex machine.cf", _is("CLUSTER", "SYSPLEX"), "without CLUSTER=SYSPLEX"),
-    _Need("QDYNPTYADJ", _has_knee, "without a knee, which as400 has unless machine.knee=v4r5"),
-    _Need("QDYNPTYADJ", _is("QDYNPTYSCD", 1), "without QDYNPTYSCD=1"),
-    _Need(
+# Real decks set LARGEPAGE for storage that nucmon does not model, so it gets only a note.
+_REQUIREMENTS = (
+    _Requirement("CASSOMAXS CDATAMAXS CMAXCSPS", _is("CACHE", "YES"), "without CACHE=YES"),
+    _Requirement("LARGEPAGE", lambda values: "machine.pages" in values, "on host", "info"),
+    _Requirement(
+        "LARGEPAGE", _is("CLUSTER", "LOCAL"), "in the model without CLUSTER=LOCAL", "info"
+    ),
+    _Requirement("LARGEPAGE", _is("machine.pages", None), "beside machine.pages", "info"),
+    _Requirement("machine.pages", _is("CLUSTER", "LOCAL"), "without CLUSTER=LOCAL"),
+    _Requirement("machine.duplex machine.cf", _is("CLUSTER", "SYSPLEX"), "without CLUSTER=SYSPLEX"),
+    _Requirement(
+        "QDYNPTYADJ", _has_knee, "without a knee, which as400 has unless machine.knee=v4r5"
+    ),
+    _Requirement("QDYNPTYADJ", _is("QDYNPTYSCD", 1), "without QDYNPTYSCD=1"),
+    _Requirement(
         "workload.batch_jobs workload.heavy_jobs workload.interactive_pct QDYNPTYSCD QDYNPTYADJ "
         "machine.interactive_cpw machine.knee",
         _is("workload", "mixed"),
         "without workload=mixed",
     ),
-    _Need(
+    _Requirement(
         "workload.think",
         _paces_by_think,
         "while workload.interactive_pct paces the users; unset that with workload.interactive_pct=",
@@ -54,12 +60,14 @@ _NEEDS = (
 def idle_settings(
     before: Values, after: Values, given: Collection[str]
 ) -> Iterator[SettingFinding]:
-    """Those among `given` that got a new value to no effect, and those that a change disabled."""
+    """Findings for the `given` settings whose new value has no effect, or disables another."""
     for name in given:
         if after.get(name) in (None, before.get(name)):
             continue
-        unmet = (n for n in _NEEDS if name in n.names.split() and not n.met(after))
-        if need := next(unmet, None):
-            yield SettingFinding(need.level, name, f"{name} has no effect {need.otherwise}")
+        unmet = (n for n in _REQUIREMENTS if name in n.names.split() and not n.met(after))
+        if requirement := next(unmet, None):
+            yield SettingFinding(
+                requirement.level, name, f"{name} has no effect {requirement.otherwise}"
+            )
     if "QDYNPTYSCD" in given and not after["QDYNPTYSCD"] and before["QDYNPTYADJ"] == 1:
         yield SettingFinding("warning", "QDYNPTYSCD", "QDYNPTYSCD=0 turns QDYNPTYADJ off too")

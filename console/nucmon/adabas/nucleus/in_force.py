@@ -1,4 +1,4 @@
-"""The settings in force: completed from what was given, and changed by copy."""
+"""The complete, immutable settings of a running engine. A change makes a new copy."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -22,10 +22,10 @@ _NOT_ON_HOST = frozenset(parameter.name for parameter in (*MODELLED, *GOVERNED))
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """Values for the whole cluster, and those in which single nuclei differ.
+    """The values for the whole cluster, and the overrides of single nuclei.
 
-    A value that follows from others, such as LFIOP=1, is worked out when it is given. So a later
-    change alters only what it names, and is undone exactly by the old value.
+    A derived value, such as the size that LFIOP=1 stands for, is calculated once, when it is given.
+    A later change therefore alters only what it names, and the old value undoes it exactly.
     """
 
     values: Values
@@ -33,7 +33,7 @@ class Settings:
 
     @classmethod
     def starting_with(cls, given: Values, lacking: Collection[str] = _NOT_ON_HOST) -> Self:
-        """The given values over the defaults, without those that the machine is `lacking`."""
+        """Fill in the defaults. `lacking` names the settings that this machine does not have."""
         values: dict[str, Any] = {n: p.default for n, p in PARAMETERS.items() if not p.ignored}
         values = {name: v for name, v in {**values, **given}.items() if name not in lacking}
         if "nuclei" not in given and values["CLUSTER"] != "NO":
@@ -42,7 +42,7 @@ class Settings:
             values["NISNHQ"] = min(max(values["NISNHQ"], 2 * values["NH"] // values["NU"]), 65_535)
         if "FMXIO" not in given and values["ASYTVS"] == "NO":
             values["FMXIO"] = 60
-        return cls(_worked_out(values))
+        return cls(_with_derived_values(values))
 
     @property
     def nuclei(self) -> range:
@@ -59,10 +59,10 @@ class Settings:
         return {**self.values, **self.overrides.get(nucleus, {})}
 
     def changed(self, changes: Mapping[str, Value], nucleus: int | None = None) -> "Settings":
-        """A copy with these changes. One for the cluster replaces each nucleus's own value."""
+        """A copy with these changes. A change for the cluster removes the nuclei's overrides."""
         if nucleus is not None:
             return self._changed_for(nucleus, changes)
-        values = _worked_out({**self.values, **changes})
+        values = _with_derived_values({**self.values, **changes})
         for name, value in changes.items():
             if value is None and name in _STRUCTURES and values[name] is not None:
                 raise InputError(f"{name} needs a value in a cluster")
@@ -74,7 +74,7 @@ class Settings:
         return Settings(values, overrides)
 
     def findings(self, about: Collection[str]) -> list[SettingFinding]:
-        """Every error, and whatever else follows from the settings named."""
+        """Every error, and the warnings and notes that involve the settings in `about`."""
         found = list(engine_findings(self.values))
         for nucleus in sorted(self.overrides):
             own = [f for f in engine_findings(self.of(nucleus)) if f not in found]
@@ -94,7 +94,7 @@ class Settings:
 
 
 def notes_on(given: Values, settings: Settings) -> Iterator[SettingFinding]:
-    """Where the values in force are not simply the ones given."""
+    """Findings that explain where a value in force differs from the one that was given."""
     if (lfiop := given.get("LFIOP")) and lfiop != settings.values["LFIOP"]:
         size = exact_size(settings.values["LFIOP"])
         if lfiop == 1:
@@ -110,7 +110,7 @@ def notes_on(given: Values, settings: Settings) -> Iterator[SettingFinding]:
                 yield SettingFinding("info", name, message, related=("CLUSTER",))
 
 
-def _worked_out(values: dict[str, Any]) -> dict[str, Any]:
+def _with_derived_values(values: dict[str, Any]) -> dict[str, Any]:
     if values["LFIOP"] == 1:
         values["LFIOP"] = values["LBP"] // 4
     if values["LFIOP"]:
@@ -127,5 +127,5 @@ def _worked_out(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _megabytes(least: int, wanted_bytes: int) -> int:
-    """Whole megabytes, up to the 2G that Adabas 7.4.4 allows a structure."""
+    """Round up to whole megabytes, from `least` up to the 2G that Adabas 7.4.4 allows."""
     return min(max(least, -(-wanted_bytes // M)), 2048) * M

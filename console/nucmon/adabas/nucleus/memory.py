@@ -53,13 +53,13 @@ def memory_parts(settings: Settings) -> dict[str, int]:
         parts[name] = sum(own[name] * caching_areas(own) for own in nuclei)
     if values["CLUSTER"] != "NO":
         parts.update({name: values[name] for name in ("CLUCACHESIZE", "CLULOCKSIZE")})
-    # A flush phase copies changed blocks, and there are never more of those than fit elsewhere.
+    # A flush phase copies changed blocks, so it needs no more than the pool or shared cache holds.
     parts["LFIOP"] = min(values["LFIOP"], parts.get("CLUCACHESIZE", parts["LBP"]))
     return parts
 
 
 def _control_group_limits(root: Path) -> Iterator[int]:
-    for line in _text(root / "proc/self/cgroup").splitlines():
+    for line in _text_or_empty(root / "proc/self/cgroup").splitlines():
         _, controllers, group = line.split(":", 2)
         if not controllers:
             mount, file = "sys/fs/cgroup", "memory.max"
@@ -69,11 +69,11 @@ def _control_group_limits(root: Path) -> Iterator[int]:
             continue
         own = Path(group.lstrip("/"))
         for folder in (own, *own.parents):
-            if (limit := _text(root / mount / folder / file).strip()).isdigit():
+            if (limit := _text_or_empty(root / mount / folder / file).strip()).isdigit():
                 yield int(limit)
 
 
-def _text(path: Path) -> str:
+def _text_or_empty(path: Path) -> str:
     try:
         return path.read_text()
     except OSError:

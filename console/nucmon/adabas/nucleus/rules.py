@@ -1,4 +1,4 @@
-"""Rules between settings: what the engine cannot run, and what it can but is probably a slip."""
+"""Checks combinations of settings: errors if the engine cannot run them, warnings if it can."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -18,22 +18,22 @@ _MOST_HOLDS_A_TRANSACTION = 17
 _CLUSTER_ONLY = ("CLUCACHESIZE", "CLULOCKSIZE", "CLUCACHEUNCHANGED", "DIRRATIO", "ELEMENTRATIO")
 
 Values = Mapping[str, Any]
-"""Complete settings, where each name's declaration says what type its value has."""
+"""A complete set of settings. The type of each value follows from its parameter's unit."""
 
 
 def engine_findings(values: Values) -> Iterator[SettingFinding]:
-    """What holds wherever these settings run."""
+    """The findings that apply on every machine."""
     for rules in (_cluster, _logs, _pools, _workload, _ratings, _adabas_limits, bounds_findings):
         yield from rules(values)
 
 
 def shown(values: Values, name: str) -> str:
-    """`LBP=64M`"""
+    """A setting as it appears in a message, such as `LBP=64M`."""
     return f"{name}={format_value(PARAMETERS[name], values[name])}"
 
 
 def processors(values: Values) -> int:
-    """All those of a modelled machine, or those of the host that this process may use."""
+    """The number of processors: a modelled machine's, or those that this process may use."""
     if "machine.cps" in values:
         return int(values["machine.systems"] * values["machine.cps"])
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -46,12 +46,12 @@ def all_jobs(values: Values) -> int:
 
 
 def error(name: str, message: str, *related: str) -> SettingFinding:
-    """A combination that is refused."""
+    """A finding for a combination that is refused."""
     return SettingFinding("error", name, message, related=related)
 
 
 def warning(name: str, message: str, *related: str) -> SettingFinding:
-    """A combination that runs."""
+    """A finding for a combination that runs, but is probably a mistake."""
     return SettingFinding("warning", name, message, related=related)
 
 
@@ -155,7 +155,7 @@ def _ratings(values: Values) -> Iterator[SettingFinding]:
 
 
 def _adabas_limits(values: Values) -> Iterator[SettingFinding]:
-    # The modelled machines stand for runs of later versions, whose storage is of 64 bits.
+    # Modelled machines stand for later versions of Adabas, whose 64-bit storage lifts size limits.
     any_size = "machine.storage" in values
     for name, value in values.items():
         if any_size and PARAMETERS[name].unit is Unit.BYTES:

@@ -19,11 +19,11 @@ VERSION = 1
 Kind = Literal["machine", "database"]
 KINDS: tuple[Kind, ...] = ("machine", "database")
 
-_OWN_KEYS = {
+_CONSOLE_KEYS = {
     "machine": ("version", "title", "based_on", "deck", "settings", "processor_cpw"),
     "database": ("version", "title", "based_on"),
 }
-"""What is for the console. All else is for the engine, whose types are the schema."""
+"""The keys that the console reads. The engine reads and checks all the others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,12 +55,14 @@ def built_in_profiles(kind: Kind) -> dict[str, Path]:
 
 
 def load_profile(kind: Kind, reference: str) -> Profile:
-    """By built-in name or path. Whatever is wrong is refused with its file and line."""
+    """Load a profile by built-in name or by path. An error names the file and the line."""
     name = resolve(kind, reference, Path())
     layers = _layers(kind, name)
     tables: dict[str, Any] = {}
     for layer in reversed(layers):
-        own = {key: value for key, value in layer.top.values.items() if key not in _OWN_KEYS[kind]}
+        own = {
+            key: value for key, value in layer.top.values.items() if key not in _CONSOLE_KEYS[kind]
+        }
         tables = _merged(tables, own)
     try:
         _engine.check_profile(kind, json.dumps(_plain(tables)))
@@ -116,19 +118,19 @@ def _merged(base: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _plain(tables: Mapping[str, Any]) -> Any:
-    """Dates, nan and inf are TOML but not JSON. As text, the engine refuses them by their key."""
+    """Turn dates, nan and inf, which JSON lacks, into text that the engine refuses by key."""
     return json.loads(json.dumps(tables, default=str), parse_constant=str)
 
 
 def _place(layers: tuple[Layer, ...], keys: list[str]) -> str:
-    """Where the most of a dotted key is written, in the nearest file that goes so far."""
-    return max((_reach(layer.top, keys) for layer in layers), key=lambda reach: reach[0])[1]
+    """The file and line of a dotted key, in the nearest layer that has most of its parts."""
+    return max((_deepest_match(layer.top, keys) for layer in layers), key=lambda reach: reach[0])[1]
 
 
-def _reach(section: TomlTable, keys: list[str]) -> tuple[int, str]:
+def _deepest_match(section: TomlTable, keys: list[str]) -> tuple[int, str]:
     if not keys or keys[0] not in section.values:
         return 0, section.place()
     if not isinstance(section.values[keys[0]], dict):
         return 1, section.place(keys[0])
-    depth, place = _reach(section.section(keys[0]), keys[1:])
+    depth, place = _deepest_match(section.section(keys[0]), keys[1:])
     return depth + 1, place

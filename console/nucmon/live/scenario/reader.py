@@ -25,7 +25,7 @@ _KEYS = ("version", "description", "source", "deck", "seed", "interval", "durati
 
 
 def find_scenario(reference: str) -> Path:
-    """A file's path or, if there is no such file, the scenario of the sample run of that name."""
+    """The file at this path or, if there is none, the scenario of the sample run so named."""
     folder = Path(str(files("nucmon_sample_runs")))
     samples = {path.stem: path for path in sorted(folder.glob("*.toml"))}
     if os.path.exists(reference) and not os.path.isdir(reference):  # noqa: PTH110, PTH112
@@ -40,7 +40,7 @@ def find_scenario(reference: str) -> Path:
 
 
 def read_scenario(path: Path) -> Scenario:
-    """Checks the file's shape. Names and values are checked by `Script`, which knows the source."""
+    """Read a scenario and check its structure. `Script` checks its settings against the source."""
     top = _read_top(path)
     if not top.values:
         raise InputError(f'{path} is empty. The least that a scenario says is: duration = "10s"')
@@ -54,10 +54,10 @@ def read_scenario(path: Path) -> Scenario:
         source=top.get("source", str) or default.source,
         deck=_deck(top, path.parent),
         settings=[_setting(*leaf, path.parent) for leaf in top.section("settings").leaves()],
-        seed=_whole(top, "seed", 0, MAX_SEED) or default.seed,
+        seed=_whole_number(top, "seed", 0, MAX_SEED) or default.seed,
         interval_s=top.parsed("interval", parse_interval),
         duration_s=top.parsed("duration", parse_run_length),
-        commands=_whole(top, "commands", 1, MAX_COMMANDS),
+        commands=_whole_number(top, "commands", 1, MAX_COMMANDS),
         steps=[_step(section) for section in top.sections("step")],
         expectations=[_expectation(section) for section in top.sections("expect")],
     )
@@ -85,7 +85,7 @@ def _deck(top: TomlTable, folder: Path) -> Path | None:
     return deck
 
 
-def _whole(section: TomlTable, key: str, lowest: int, highest: int) -> int | None:
+def _whole_number(section: TomlTable, key: str, lowest: int, highest: int) -> int | None:
     number = section.get(key, int)
     if number is not None and not lowest <= number <= highest:
         raise section.refuse(key, f"{key} must be from {lowest} to {highest}")
@@ -94,7 +94,7 @@ def _whole(section: TomlTable, key: str, lowest: int, highest: int) -> int | Non
 
 def _setting(name: str, value: object, place: str, folder: Path) -> Setting:
     if isinstance(value, str) and value.endswith(".toml") and not value.startswith("~"):
-        value = str(folder / value)  # a profile, named from the scenario's folder like a deck
+        value = str(folder / value)  # a profile's path is relative to the scenario
     if isinstance(value, bool):
         value = "YES" if value else "NO"
     if not isinstance(value, str | int | float):
