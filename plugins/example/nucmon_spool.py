@@ -19,7 +19,7 @@ from nucmon.watching import Watcher
 SYSTEM = Table(
     "system",
     "One row of totals",
-    (counter("arrivals", "Files that have come"), gauge("waiting", "Files in the folder")),
+    (counter("arrivals", "Files that have arrived"), gauge("waiting", "Files in the folder")),
     (rate("arrivals", "Arrivals/s", "New files"), reading("waiting", "Waiting", "Files there now")),
 )
 FILES = Table("files", "Each file", (key("name", "Its name"), gauge("size_bytes", "Its size")))
@@ -59,12 +59,12 @@ class Spool(Watcher):
 
 def advise(case: Case) -> Iterator[Advice]:
     if (waiting := case.figures["waiting"] or 0) >= 10:
-        evidence, cause = f"{waiting} files wait.", "Whatever takes them is too slow, or is down."
+        evidence, cause = f"{waiting} files wait.", "Their consumer is too slow, or is down."
         yield Advice("backlog", "warning", "spool", "Files pile up", evidence, cause)
 
 
 def read_log(listing: Listing) -> Iterator[Imported]:
-    """Lines such as `spool: after 60 s, 12 arrived, 3 waiting`, anywhere in a file."""
+    """Imports lines such as `spool: after 60 s, 12 arrived, 3 waiting` from anywhere in a file."""
     pattern = re.compile(r"spool: after ([1-9]\d*) s, (\d+) arrived, (\d+) waiting")
     found = {line.number: match for line in listing.lines() if (match := pattern.search(line.text))}
     samples = [

@@ -18,16 +18,18 @@ SAMPLE = "postgres-checkpoints"
 async def test_every_view_is_explained_and_none_speaks_of_the_engine(size):
     with open_run(SAMPLE) as run:
         async with operating(paused_at(replay_console(run), 30), size) as operator:
-            desk, frame = operator.app.desk, operator.cursor.frame
+            controller, frame = operator.app.controller, operator.cursor.frame
             for key in "12345678":
                 await operator.press(key)
-                for _ in desk.screen.views(frame):
+                for _ in controller.screen.views(frame):
                     assert not {"nucleus", "adabas", "itr", "nuc"} & {
                         *operator.screen.lower().split()
                     }
                     await operator.press(".")
                 terms = [
-                    term for each in desk.screen.panels(frame) for term in each.glossary(frame)
+                    term
+                    for each in controller.screen.panels(frame)
+                    for term in each.glossary(frame)
                 ]
                 assert terms
                 assert all(meaning for _, meaning in terms)

@@ -22,7 +22,7 @@ class Operator:
     def __init__(self, app: ConsoleApp, pilot: Pilot[None]) -> None:
         self.app = app
         self.pilot = pilot
-        self.cursor = app.desk.cursor
+        self.cursor = app.controller.cursor
 
     @property
     def screen(self) -> str:
@@ -79,5 +79,5 @@ async def operating(app: ConsoleApp, size: tuple[int, int] = MEDIUM) -> AsyncIte
 
 
 def paused_at(app: ConsoleApp, t: float) -> ConsoleApp:
-    app.desk.cursor.jump(t)
+    app.controller.cursor.jump(t)
     return app

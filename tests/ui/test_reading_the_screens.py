@@ -55,6 +55,8 @@ async def test_the_overview_names_the_bottleneck_and_marks_its_cause(console):
         ("cluster", "Shared cache"),
         (":users", "Records in hold"),
         ("DSPDOMCSL", "Messages"),
+        ("log", "Messages"),
+        ("CONSOLE", "Messages"),
     ],
 )
 async def test_a_screen_is_called_up_by_name(console, command, title):
@@ -88,7 +90,7 @@ async def test_f11_changes_the_columns_and_a_row_opens_with_its_waits(console):
         await operator.press("f11")
         assert "Str full" in operator.body
         await operator.press(".", "down", "enter")
-        assert "Time waiting for room in the cache" in operator.body
+        assert "Time waiting for room in the shared cache" in operator.body
 
 
 async def test_f10_restarts_the_totals(console):
@@ -123,7 +125,9 @@ async def test_f1_explains_every_column_and_figure(console, size):
             assert f"Help: {kind.name}" in operator.body
             frame = operator.cursor.frame
             terms = [
-                t for panel in console.desk.screen.panels(frame) for t in panel.glossary(frame)
+                t
+                for panel in console.controller.screen.panels(frame)
+                for t in panel.glossary(frame)
             ]
             assert terms
             assert not [term for term, meaning in terms if not meaning]
@@ -148,7 +152,7 @@ async def test_a_sparse_source_gets_only_its_screens_and_no_false_zeros(sparse):
             "1",
             "Overview",
             "2",
-            "Console",
+            "Log",
             "3",
             "Advice",
         ]

@@ -20,6 +20,6 @@ async def test_what_a_listing_lacks_is_not_shown_as_none_or_zero(nucmon, tmp_pat
             assert "100.0%" not in operator.line_with("Work")
             await operator.press("f11", "f11")
             assert "43,200,000" in operator.line_with("│ Commands")
-            assert "Not measured" in operator.body
+            assert "Why flushes began" not in operator.body
             await operator.press("5")
             assert "-/6" in operator.line_with("►")

@@ -1,1 +1,1 @@
-"""The operator's console: screens that read a timeline through one cursor."""
+"""The terminal console. Its screens read a run's timeline through one cursor."""

@@ -1,4 +1,4 @@
-"""The Textual application: it brings keys, clicks and time to the desk, and paints the result."""
+"""The Textual application, which passes keys, clicks and timer ticks to the controller."""
 
 import asyncio
 import time
@@ -10,7 +10,7 @@ from textual.app import App, ComposeResult
 
 from nucmon.errors import NucmonError
 from nucmon.live.link import Answer, Link
-from nucmon.ui.desk import Desk
+from nucmon.ui.controller import Controller
 from nucmon.ui.draw.canvas import Canvas
 from nucmon.ui.draw.themes import Painter
 from nucmon.ui.keys import Keymap
@@ -27,10 +27,15 @@ class ConsoleApp(App[None], inherit_bindings=False):
 
     def __init__(self, cursor: Cursor, link: Link | None, keymap: Keymap, painter: Painter) -> None:
         super().__init__(ansi_color=True)
-        self.desk = desk = Desk(cursor, link, keymap, painter, self._in_background)
+        self.controller = controller = Controller(
+            cursor, link, keymap, painter, self._in_background
+        )
         self.failure: NucmonError | None = None  # why the timeline could not be read
         self.should_leave: Callable[[], bool] = lambda: False
-        self.canvases = [Canvas(draw, painter) for draw in (desk.header, desk.body, desk.footer)]
+        self.canvases = [
+            Canvas(draw, painter)
+            for draw in (controller.header, controller.body, controller.footer)
+        ]
         self._one_at_a_time = asyncio.Lock()
         self._ticked_s = time.monotonic()
         self._ended: str | None = None
@@ -40,26 +45,26 @@ class ConsoleApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._ticked_s = time.monotonic()
-        self.set_interval(_LIVE_TICK_S if self.desk.link else _REPLAY_TICK_S, self.tick)
+        self.set_interval(_LIVE_TICK_S if self.controller.link else _REPLAY_TICK_S, self.tick)
 
     def tick(self) -> None:
         before_s, self._ticked_s = self._ticked_s, time.monotonic()
-        link = self.desk.link
+        link = self.controller.link
         ended, self._ended = self._ended, link.ended if link else None
         if self.should_leave():
             self.exit()
             return
         with self._reading():
-            if self.desk.cursor.advance(self._ticked_s - before_s) or ended != self._ended:
+            if self.controller.cursor.advance(self._ticked_s - before_s) or ended != self._ended:
                 self._redraw()
 
     async def on_event(self, event: events.Event) -> None:
-        # Keys are taken before Textual forwards them, which would let them overtake each other.
+        # Keys are handled here, because Textual's forwarding could change their order.
         if isinstance(event, events.Key):
             printed = event.character if event.is_printable and event.key != "space" else None
-            self._do(self.desk.press, printed or event.key)
+            self._do(self.controller.press, printed or event.key)
         elif isinstance(event, events.Paste):
-            self._do(self.desk.paste, event.text)
+            self._do(self.controller.paste, event.text)
         else:
             await super().on_event(event)
 
@@ -70,16 +75,16 @@ class ConsoleApp(App[None], inherit_bindings=False):
                 return
 
     def on_mouse_scroll_up(self) -> None:
-        self._do(self.desk.scroll, -_WHEEL_LINES)
+        self._do(self.controller.scroll, -_WHEEL_LINES)
 
     def on_mouse_scroll_down(self) -> None:
-        self._do(self.desk.scroll, _WHEEL_LINES)
+        self._do(self.controller.scroll, _WHEEL_LINES)
 
     def _do(self, action: Callable[..., object], *arguments: object) -> None:
         with self._reading():
             action(*arguments)
             self._redraw()
-        if self.desk.leaving:
+        if self.controller.leaving:
             self.exit()
 
     def _redraw(self) -> None:
@@ -95,7 +100,7 @@ class ConsoleApp(App[None], inherit_bindings=False):
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        """A recording that turns out to be damaged ends the console with its message."""
+        """Closes the console with an error message if the recording turns out to be damaged."""
         try:
             yield
         except NucmonError as error:

@@ -17,7 +17,7 @@ from nucmon.ui.model.cursor import Cursor
 
 
 def show_live(link: Link, *, should_leave: Callable[[], bool] = lambda: False) -> None:
-    """Returns when the operator leaves, when `should_leave` says so, or if the run fails."""
+    """Shows a live run until the operator leaves, `should_leave` is true or the run fails."""
     _show(live_console(link), lambda: link.failed or should_leave())
 
 
@@ -27,7 +27,7 @@ def show_replay(
     *,
     should_leave: Callable[[], bool] = lambda: False,
 ) -> None:
-    """`overlay` is a second run, shown beside the first."""
+    """Shows a recording. `overlay` is a second run to compare it with."""
     _show(replay_console(timeline, overlay), should_leave)
 
 
@@ -41,7 +41,7 @@ def replay_console(timeline: Timeline, overlay: Timeline | None = None) -> Conso
 
 
 def check_config(config: Config) -> None:
-    """Refuse a wrong theme or key before there is a run to lose."""
+    """Refuses a wrong theme or key, so that the caller can fail before it starts a run."""
     _preferences(config)
 
 
@@ -60,7 +60,10 @@ def _colours() -> Colours:
 
 
 def _ascii_only() -> bool:
-    """Python turns an unset locale into UTF-8, but leaves an explicit LC_ALL=C as it is."""
+    """Says whether the terminal needs ASCII.
+
+    Python treats an unset locale as UTF-8, but not an explicit LC_ALL=C.
+    """
     if asked := os.environ.get("NUCMON_ASCII"):
         return asked != "0"
     return locale.getencoding().upper().replace("-", "") != "UTF8"

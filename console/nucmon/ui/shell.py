@@ -1,4 +1,4 @@
-"""What screens, windows and commands may ask of the console around them."""
+"""The interface through which screens, windows and commands reach the controller."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Protocol

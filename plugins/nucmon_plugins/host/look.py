@@ -68,7 +68,7 @@ _DISKS = RowList(
     empty="This machine shows no disk",
 )
 
-_TIME = Group("Processor time", ("user_pct", "kernel_pct", "cfint_pct", "iowait_pct"), True)
+_TIME = Group("CPU", ("user_pct", "kernel_pct", "cfint_pct", "iowait_pct"), True)
 _PRESSURE = Group("Pressure", ("stall_cpu_pct", "stall_memory_pct", "stall_io_pct"), True)
 _TRANSFERS = Group("Disk transfers", ("read_bytes_per_s", "write_bytes_per_s"))
 _LOAD = Group(
@@ -103,7 +103,7 @@ LOOK = Look(
         ),
         Page(
             "Overview",
-            "Processor time, pressure and disk transfers over time.",
+            "CPU, pressure and disk transfers over time.",
             (View(charts=(_TIME, _PRESSURE, _TRANSFERS), readings=(_LOAD, _MEMORY)),),
         ),
         Page(

@@ -16,7 +16,7 @@ _OVERHEAD = {"cpu_interrupt_us": "irq", "cpu_softirq_us": "softirq", "cpu_steal_
 _TRANSFERS = ("reads", "writes", "read_bytes", "write_bytes")
 
 
-class Machine:
+class MachineReader:
     def __init__(self) -> None:
         self._totals = Totals()
         self._busy_us: dict[str, int] = {}
@@ -43,7 +43,7 @@ class Machine:
         return rows
 
     def disks(self) -> list[Row]:
-        """Whole devices only, as a partition's I/O is counted by its disk too."""
+        """Returns whole devices only, because a disk's counters include its partitions."""
         rows: list[Row] = []
         for name, disk in sorted(psutil.disk_io_counters(perdisk=True).items()):
             if disk.read_count + disk.write_count == 0 or not _listed(name):
@@ -104,7 +104,7 @@ class Machine:
 
 
 def _listed(name: str) -> bool:
-    """Without Linux's list of devices, whatever psutil reports is taken for a real disk."""
+    """Says whether Linux lists the device. On other systems, every device counts as real."""
     return (_BLOCK_DEVICES / name).exists() or not _BLOCK_DEVICES.exists()
 
 
@@ -114,7 +114,7 @@ def _stalled_us(resource: str) -> int | None:
 
 
 def _text(path: str) -> str:
-    """What psutil has no call for. A kernel may lack it."""
+    """Reads a file of /proc that psutil does not cover. It is empty if the kernel lacks it."""
     try:
         return Path(path).read_bytes().decode()
     except OSError:

@@ -11,14 +11,14 @@ from nucmon.formats.text import clean, quoted
 from nucmon.source import Operation, RowAction
 from nucmon_plugins.host.processes import Processes
 
-_NICEST, _KEENEST = 19, -20
+_LOWEST_PRIORITY, _HIGHEST_PRIORITY = 19, -20
 
 PRIORITY = Operation(
     "PRIORITY",
-    f"Give a process and its threads a nice value, from {_KEENEST} (first) to {_NICEST} (last)",
+    f"Set a process's nice value, from {_HIGHEST_PRIORITY} (runs first) to {_LOWEST_PRIORITY}",
     " PID NICE",
     changes=True,
-    confirm="Change its priority? Only root can raise one, even back to what it was.",
+    confirm="Change its priority? Only root can raise a priority again once it is lowered.",
     on_row=RowAction("processes", "pid", "Change priority", needs_more=True),
 )
 HOLD = Operation(
@@ -31,7 +31,7 @@ HOLD = Operation(
 )
 RELEASE = Operation(
     "RELEASE",
-    "Let a held process go on, with SIGCONT",
+    "Resume a held process, with SIGCONT",
     " PID",
     changes=True,
     confirm="Release this process?",
@@ -41,7 +41,7 @@ OPERATIONS = (PRIORITY, HOLD, RELEASE)
 
 
 def parse(name: str, argument: str) -> tuple[int, int]:
-    """The process id, and for PRIORITY the nice value."""
+    """Returns the process id and, for PRIORITY, the nice value."""
     usage, pattern = (
         (" PID NICE", r"[\s,=]+([+-]?[0-9]{1,9})") if name == "PRIORITY" else (" PID", "()")
     )
@@ -49,8 +49,10 @@ def parse(name: str, argument: str) -> tuple[int, int]:
     if not match:
         raise InputError(f"write {name}{usage}, with whole numbers, not {quoted(argument)}")
     nice = int(match[2] or 0)
-    if not _KEENEST <= nice <= _NICEST:
-        raise InputError(f"{nice} is no nice value; they go from {_KEENEST} to {_NICEST}")
+    if not _HIGHEST_PRIORITY <= nice <= _LOWEST_PRIORITY:
+        raise InputError(
+            f"{nice} is no nice value; they go from {_HIGHEST_PRIORITY} to {_LOWEST_PRIORITY}"
+        )
     return int(match[1]), nice
 
 
@@ -104,7 +106,7 @@ class Operations:
 def _renice(process: psutil.Process, title: str, nice: int) -> str:
     was = process.nice()
     process.nice(nice)
-    for thread in process.threads() if psutil.LINUX else ():  # there, each has its own
+    for thread in process.threads() if psutil.LINUX else ():  # each has its own on Linux
         with suppress(ProcessLookupError):
             os.setpriority(os.PRIO_PROCESS, thread.id, nice)
     return f"The priority of {title} changed from {was} to {process.nice()}"

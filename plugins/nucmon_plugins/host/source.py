@@ -8,7 +8,7 @@ from nucmon.metrics.schema import Row, Sample
 from nucmon.source import Description, Request
 from nucmon.source.watching import Watcher
 from nucmon_plugins.host.look import LOOK
-from nucmon_plugins.host.machine import Machine
+from nucmon_plugins.host.machine import MachineReader
 from nucmon_plugins.host.operations import OPERATIONS, Operations, parse
 from nucmon_plugins.host.processes import Processes
 from nucmon_plugins.host.tables import TABLES
@@ -20,12 +20,12 @@ class Host(Watcher):
     def __init__(self, request: Request) -> None:
         if request.argument:
             raise InputError(
-                "the source host takes nothing after its name: it watches this machine"
+                "the source host takes nothing after its name, because it watches this machine"
             )
         title = f"{platform.node()}, {platform.system()}"
         self.description = Description("host", title, False, TABLES, (), OPERATIONS, LOOK)
         super().__init__(request)
-        self._machine = Machine()
+        self._machine = MachineReader()
         self._processes = Processes()
         self._operations = Operations(self._processes)
 

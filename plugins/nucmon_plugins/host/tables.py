@@ -1,4 +1,4 @@
-"""What a sample of the host holds, and the figures made of it."""
+"""Declares the host's tables and the figures derived from them."""
 
 from nucmon.metrics.declaring import counter, delta, gauge, key, label, rate, reading, share
 from nucmon.metrics.schema import ELAPSED, OwnFigure, Table
@@ -7,7 +7,7 @@ MOST_THREADS = 128
 
 # Counted for each processor, and totalled in `system`.
 _TIMES = (
-    counter("capacity_us", "All of the time, idle or not"),
+    counter("capacity_us", "All time, including idle time"),
     counter("busy_us", "Time in programs, the kernel and interrupts, or stolen"),
     counter("user_us", "Time in programs"),
     counter("kernel_us", "Time in the kernel on behalf of programs"),
@@ -27,7 +27,7 @@ _TRANSFERS = (
 
 
 def _time(name: str, label: str, help: str, of: str, better: str = "") -> OwnFigure:
-    return share(name, label, f"{help}, of all processors' time", of, "capacity_us", better)
+    return share(name, label, f"{help}, as a share of the machine", of, "capacity_us", better)
 
 
 def _stall(name: str, label: str, waiting: str) -> OwnFigure:
@@ -53,12 +53,12 @@ SYSTEM = Table(
         counter("stall_io_us", "Time in which some task waited for I/O"),
         gauge("processors", "Logical processors"),
         gauge("load_hundredths", "The load average of the last minute, times 100"),
-        gauge("processes", "Processes in sight"),
+        gauge("processes", "Processes that nucmon can see"),
         gauge("threads", "Their threads"),
         gauge("memory_bytes", "Physical memory"),
-        gauge("used_bytes", "Memory that cannot be had without swapping"),
-        gauge("available_bytes", "Memory that can be had without swapping"),
-        gauge("cached_bytes", "Memory that holds files' pages"),
+        gauge("used_bytes", "Memory that only swapping could free"),
+        gauge("available_bytes", "Memory that is available without swapping"),
+        gauge("cached_bytes", "Memory that caches files"),
         gauge("swap_used_bytes", "Swap in use"),
     ),
     (
@@ -73,17 +73,17 @@ SYSTEM = Table(
         ),
         rate("switches", "Switches/s", "Context switches"),
         rate("interrupts", "Interrupts/s", "Interrupts"),
-        reading("processes", "Processes", "Processes in sight"),
+        reading("processes", "Processes", "Processes that nucmon can see"),
         reading("threads", "Threads", "Their threads"),
         share(
             "memory_pct",
             "Memory",
-            "Memory that cannot be had without swapping, of all there is",
+            "The share of memory that only swapping could free",
             "used_bytes",
             "memory_bytes",
         ),
-        reading("available_bytes", "Available", "Memory that can be had without swapping"),
-        reading("cached_bytes", "File cache", "Memory that holds files' pages"),
+        reading("available_bytes", "Available", "Memory that is available without swapping"),
+        reading("cached_bytes", "File cache", "Memory that caches files"),
         reading("swap_used_bytes", "Swap used", "Swap in use"),
         rate("faults", "Faults/s", "Page faults"),
         rate("major_faults", "Major faults/s", "Page faults that had to read a disk", "lower"),
@@ -124,8 +124,8 @@ PROCESSES = Table(
         gauge("threads", "Its threads"),
         gauge("resident_bytes", "Its memory that is in RAM"),
         counter("cpu_us", "Processor time"),
-        counter("read_bytes", "Bytes that it, or a child that has ended, had read from disk"),
-        counter("write_bytes", "Bytes that it, or a child that has ended, had written to disk"),
+        counter("read_bytes", "Bytes read from disk by it and by its children that have ended"),
+        counter("write_bytes", "Bytes written to disk by it and by its children that have ended"),
     ),
 )
 
@@ -138,8 +138,8 @@ THREADS = Table(
         gauge("pid", "Its process's id", "id"),
         label("process", "Its process's name"),
         delta("cpu_us", "Processor time"),
-        delta("read_bytes", "Bytes that it had read from disk"),
-        delta("write_bytes", "Bytes that it had written to disk"),
+        delta("read_bytes", "Bytes that it read from disk"),
+        delta("write_bytes", "Bytes that it wrote to disk"),
     ),
 )
 

@@ -5,7 +5,10 @@ from nucmon.source import Request, Source
 
 
 def open_source(request: Request) -> Source:
-    """The driver is imported only here, so that the advice rules work on a recording without it."""
+    """Opens the source.
+
+    The driver is imported only here, so that advice on a recording works without it.
+    """
     with needs_extra("postgres", "--source postgres"):
         from nucmon_plugins.postgres.source import Postgres
     return Postgres(request)

@@ -10,7 +10,7 @@ from nucmon.formats.text import clean
 from nucmon.metrics.schema import Row
 from nucmon_plugins.postgres.tables import BLOCKERS, LONG_IDLE_S, WAIT_CLASSES
 
-View = Mapping[str, Any]
+ViewRow = Mapping[str, Any]
 
 _LONGEST_QUERY = 1000
 _MOST_BLOCKERS_NAMED = 8
@@ -26,7 +26,11 @@ _SECRET = re.compile(r"((?:passw|passphrase|pwd|secret|crypt)\w*).*['$].*", re.I
 
 
 def selection(*, query_text: bool) -> str:
-    """pg_blocking_pids takes every lock partition, so it is asked only about those who wait."""
+    """Returns the query.
+
+    It calls pg_blocking_pids only for waiting backends, because that function takes every lock
+    partition.
+    """
     return f"""
         SELECT json_agg(v ORDER BY pid) FROM (
             SELECT pid, backend_type, usename, datname, application_name, state,
@@ -45,16 +49,20 @@ def without_secrets(statement: str) -> str:
 
 
 class Backends:
-    """A backend is taken to have done, all through an interval, what it does at the end of it."""
+    """Estimates wait times by sampling.
+
+    Whatever a backend is doing at a sample is counted for the whole interval before it.
+    """
 
     def __init__(self) -> None:
         self._time_us = Counter(dict.fromkeys(("active", "chained", "long_idle"), 0))
         self._time_us.update(dict.fromkeys((f"active_{name}" for name in WAIT_CLASSES), 0))
         self._event_us: Counter[str] = Counter()
-        self.blind = False  # to other roles' backends, so that any count would be too low
+        # True if the role cannot see others' backends, which would make any count too low.
+        self.restricted = False
 
-    def read(self, views: Sequence[View], seconds: float) -> tuple[Row, dict[str, list[Row]]]:
-        """Columns for `system`, and the tables of backends, blockers and waits."""
+    def read(self, views: Sequence[ViewRow], seconds: float) -> tuple[Row, dict[str, list[Row]]]:
+        """Returns columns for `system`, and the tables of backends, blockers and waits."""
         rows = {view["pid"]: _backend(view) for view in views}
         blockers = {view["pid"]: set(view["blockers"]) for view in views if view["blockers"]}
         active = [view for view in views if _is_at_work(view)]
@@ -76,7 +84,7 @@ class Backends:
             for event, time_us in self._event_us.items()
         ]
         heads = list(_heads(blockers, rows))
-        if self.blind:
+        if self.restricted:
             return {}, {"backends": list(rows.values())}
         return system, {"backends": list(rows.values()), "blockers": heads, "waits": waits}
 
@@ -86,7 +94,7 @@ def is_long_idle(backend: Row) -> bool:
     return idle and (backend.get("state_ms") or 0) > LONG_IDLE_S * 1000
 
 
-def _backend(view: View) -> Row:
+def _backend(view: ViewRow) -> Row:
     blockers = sorted(set(view["blockers"] or ()))
     named = [*map(str, blockers[:_MOST_BLOCKERS_NAMED])]
     state = "blocked" if blockers else _STATES.get(view["state"], view["state"])
@@ -108,13 +116,13 @@ def _backend(view: View) -> Row:
     }
 
 
-def _is_at_work(view: View) -> bool:
-    """A WAL sender is active for as long as it lives, mostly in its main loop."""
+def _is_at_work(view: ViewRow) -> bool:
+    """Says whether a backend is working. WAL senders always report `active`, so none counts."""
     resting = view["wait_event_type"] == "Activity" or view["backend_type"] == "walsender"
     return _STATES.get(view["state"], view["state"]) == "active" and not resting
 
 
-def _wait_class(view: View) -> str:
+def _wait_class(view: ViewRow) -> str:
     if view["wait_event"] is None:
         return "cpu"
     if _WAL_EVENTS.match(view["wait_event"]):

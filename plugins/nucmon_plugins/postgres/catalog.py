@@ -9,7 +9,7 @@ from typing import Any
 from nucmon.errors import InputError
 from nucmon.formats.text import listed, quoted
 from nucmon.settings.parameter import Parameter, Unit, Value
-from nucmon_plugins.postgres.server import Server
+from nucmon_plugins.postgres.server import ServerConnection
 from nucmon_plugins.postgres.units import amount, written
 
 # `reset_val` is the value without what this session has SET. Left out are the settings of a single
@@ -28,7 +28,7 @@ _OCTAL = re.compile(r"unix_socket_permissions|log_file_mode|data_directory_mode"
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class ServerSetting:
     """A row of pg_settings."""
 
     row: Mapping[str, Any]
@@ -46,12 +46,15 @@ class Setting:
         return bool(self.row["context"] == "postmaster")
 
     def parameter(self) -> Parameter:
-        """Anything with a unit is text, since a bare 250 means 250ms or 250kB to PostgreSQL."""
+        """Declares the setting.
+
+        One with a unit is text, because a bare 250 can mean 250ms or 250kB to PostgreSQL.
+        """
         row = self.row
         choices = ("on", "off") if row["vartype"] == "bool" else tuple(row["enumvals"] or ())
         live = row["context"] != "internal" and not _OCTAL.fullmatch(self.name)
         counted = self._is_count
-        # The server works some out at its start, which is not for anyone to have configured.
+        # The server computes some values at startup. Those count as defaults.
         computed = row["source"] in ("default", "override")
         return Parameter(
             self.name,
@@ -68,7 +71,7 @@ class Setting:
         )
 
     def checked(self, value: Value) -> str | None:
-        """The text for ALTER SYSTEM, or None to remove the override."""
+        """Checks a value, and returns its text for ALTER SYSTEM, or None to remove the override."""
         if not self.parameter().live:
             raise InputError(f"{self.name} is fixed, and cannot be changed from here")
         text = "default" if value is None else str(value).strip()
@@ -109,5 +112,5 @@ class Setting:
         return listed([str(self._shown(self.row[end])) for end in ("min_val", "max_val")], "to")
 
 
-def read_settings(server: Server) -> dict[str, Setting]:
-    return {row["name"]: Setting(row) for row in server.rows(_SETTINGS)}
+def read_settings(server: ServerConnection) -> dict[str, ServerSetting]:
+    return {row["name"]: ServerSetting(row) for row in server.rows(_SETTINGS)}

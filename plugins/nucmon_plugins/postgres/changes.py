@@ -1,4 +1,4 @@
-"""Changes settings with ALTER SYSTEM, all of them or none, and knows how to take that back."""
+"""Changes settings with ALTER SYSTEM, either all or none, and records how to undo that."""
 
 import csv
 import time
@@ -10,8 +10,8 @@ from psycopg import sql
 from nucmon.errors import InputError, RunError
 from nucmon.settings.parameter import Value
 from nucmon.source import Applied
-from nucmon_plugins.postgres.catalog import Setting, read_settings
-from nucmon_plugins.postgres.server import Server, ServerError
+from nucmon_plugins.postgres.catalog import ServerSetting, read_settings
+from nucmon_plugins.postgres.server import ServerConnection, ServerError
 
 _RELOAD_S, _POLL_S = 3.0, 0.02
 _OVERRIDES = (
@@ -33,13 +33,13 @@ _ABOVE_THE_FILE = ("command line", "database", "user", "database user", "global"
 
 
 class Verbatim(str):
-    """What postgresql.auto.conf held, to be put back unchecked and in its own spelling."""
+    """A value from postgresql.auto.conf, which UNDO restores exactly and without checks."""
 
     __slots__ = ()
 
 
 class Configuration:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: ServerConnection) -> None:
         self._server = server
         self.settings = read_settings(server)
 
@@ -94,7 +94,7 @@ class Configuration:
         )
 
     def _read_back(self, names: Iterable[str]) -> None:
-        """What else a reload has changed is left for `refresh` to notice."""
+        """Reads these settings again. `refresh` notices any others that the reload changed."""
         fresh = read_settings(self._server)
         self.settings = {**self.settings, **{name: fresh[name] for name in names}}
 
@@ -134,7 +134,7 @@ class Configuration:
         self._server.rows(sql.SQL("ALTER SYSTEM SET {} = {}").format(setting, value))
 
     def _reload(self) -> None:
-        """The signal reaches this session a moment after the call has returned."""
+        """Reloads the configuration, and waits until this session has received the signal."""
         [asked] = self._server.rows("SELECT clock_timestamp() AS at, pg_reload_conf()")
         deadline = time.monotonic() + _RELOAD_S
         while time.monotonic() < deadline:
@@ -143,8 +143,8 @@ class Configuration:
             time.sleep(_POLL_S)
 
 
-def _note(setting: Setting, text: str | None) -> str | None:
-    """Why what was stored is not what is read back."""
+def _note(setting: ServerSetting, text: str | None) -> str | None:
+    """Explains why the value in force differs from the stored one, if it does."""
     name, row, stored = setting.name, setting.row, "its default" if text is None else text
     if setting.needs_restart and row["pending_restart"] and text != str(setting.value):
         return f"{name} needs a server restart to become {stored}. Until then it is {setting.value}"

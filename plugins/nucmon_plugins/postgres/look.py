@@ -138,13 +138,13 @@ def look(*, with_io: bool) -> Look:
         Page(
             "Activity",
             "Every backend with its wait and its blockers, the oldest transaction first. Open one "
-            "for its whole statement, or to cancel that.",
+            "for its whole statement, or to cancel the statement.",
             (View((_BACKENDS,)),),
             ("WRKSYSACT",),
         ),
         Page(
             "Waits",
-            "Who keeps others from a lock, and what active backends have waited for.",
+            "The backends that block others, and what active backends have waited for.",
             (View((_BLOCKERS, _WAITS), (_ACTIVE,)),),
             ("LOCKS",),
         ),

@@ -1,4 +1,4 @@
-"""The connection to the server: made again when lost, limited in time, and silent on passwords."""
+"""The connection to the server. It reconnects, has time limits and never shows a password."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from nucmon.formats.passwords import HIDDEN
 OLDEST_VERSION = 14
 TIMEOUT_MS = 2000
 
-# For whatever neither the DSN nor the environment sets. A dead link is noticed within seconds.
+# These apply unless the DSN or the environment sets them. They detect a dead link in seconds.
 _DEFAULTS = {
     "fallback_application_name": "nucmon",
     "connect_timeout": "3",
@@ -35,7 +35,7 @@ class ServerError(RunError):
     """The server refused a statement, or could not be reached."""
 
 
-class Server:
+class ServerConnection:
     def __init__(self, dsn: str) -> None:
         given = _parsed(dsn.strip())
         self._options: dict[str, Any] = {**_DEFAULTS, **given, "client_encoding": "UTF8"}
@@ -62,7 +62,7 @@ class Server:
             raise ServerError((lost or "PostgreSQL: ") + self._said(error)) from None
 
     def connected(self) -> None:
-        """Connect again if need be, after which `version` may be another."""
+        """Reconnects if the connection is closed. `version` may change as a result."""
         if self._connection.closed:
             self.reconnect()
 
@@ -95,7 +95,7 @@ class Server:
 
 
 def _parsed(dsn: str) -> dict[str, Any]:
-    """Keywords, a URI, or as psql allows a database's name alone."""
+    """Parses keywords, a URI, or a bare database name as psql allows."""
     if re.fullmatch(r"[\w.-]+", dsn):
         return {"dbname": dsn}
     try:
@@ -103,7 +103,8 @@ def _parsed(dsn: str) -> dict[str, Any]:
         given = conninfo_to_dict(f"postgresql:{dsn}" if dsn.startswith("//") else dsn)
     except (psycopg.Error, UnicodeError):
         raise InputError(_NOT_A_DSN) from None
-    # The rest of a password that holds @ or /, which libpq would quote in its error.
+    # An unescaped @ or / puts part of the password into these fields, and libpq would quote it in
+    # its error.
     if (
         "//" in dsn
         and "@" in "".join(str(given.get(k, "")) for k in ("host", "port", "dbname"))[1:]

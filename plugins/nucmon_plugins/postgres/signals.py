@@ -6,7 +6,7 @@ from dataclasses import replace
 from nucmon.errors import InputError
 from nucmon.formats.text import quoted
 from nucmon.source import Operation, RowAction
-from nucmon_plugins.postgres.server import Server
+from nucmon_plugins.postgres.server import ServerConnection
 
 _CANCEL = Operation(
     "CANCEL",
@@ -31,7 +31,11 @@ _SENDS = {
 
 
 def operations(*, allowed: bool) -> tuple[Operation, ...]:
-    """Without leave they are not offered on a row, but typing one explains why it is refused."""
+    """Declares the operations.
+
+    Without --allow-changes they are not offered on a row, and typing one explains why it is
+    refused.
+    """
     return tuple(
         each
         if allowed
@@ -46,7 +50,7 @@ def process_id(name: str, argument: str) -> int:
     return int(argument)
 
 
-def send(server: Server, name: str, pid: int) -> str:
+def send(server: ServerConnection, name: str, pid: int) -> str:
     found = server.rows(
         f"SELECT state, backend_type, CASE {_SENDS[name]} END AS sent "
         "FROM pg_stat_activity WHERE pid = %s AND pid <> pg_backend_pid()",

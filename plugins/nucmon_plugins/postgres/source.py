@@ -15,10 +15,10 @@ from nucmon.source.watching import Watcher
 from nucmon_plugins.postgres import backends, signals, statistics
 from nucmon_plugins.postgres.changes import Configuration
 from nucmon_plugins.postgres.look import look
-from nucmon_plugins.postgres.server import Server, ServerError
+from nucmon_plugins.postgres.server import ServerConnection, ServerError
 from nucmon_plugins.postgres.tables import IO, TABLES
 
-_WATCHING, _BLIND, _RESTARTED, _RESET, _SET = (f"PGS00{number}" for number in range(1, 6))
+_WATCHING, _RESTRICTED, _RESTARTED, _RESET, _SET = (f"PGS00{number}" for number in range(1, 6))
 _ONLY_WATCHES = "nucmon only watches this server. To change it, start with --allow-changes"
 _OUTSIDER = "the server"
 
@@ -26,7 +26,7 @@ _OUTSIDER = "the server"
 class Postgres(Watcher):
     def __init__(self, request: Request) -> None:
         self._request = request
-        self._server = server = Server(request.argument)
+        self._server = server = ServerConnection(request.argument)
         with ExitStack() as refused:
             refused.callback(server.close)
             self._configuration = Configuration(server)
@@ -81,7 +81,7 @@ class Postgres(Watcher):
 
     def check(self, steps: Sequence[tuple[Mapping[str, Value], int | None]]) -> None:
         for values, nucleus in steps:
-            self._need_leave()
+            self._require_allow_changes()
             if nucleus is not None:
                 raise InputError("NUCLEUS does not apply to a PostgreSQL server")
             self._configuration.checked(values)
@@ -92,18 +92,18 @@ class Postgres(Watcher):
         return self._configuration.apply(values)
 
     def check_operation(self, name: str, argument: str) -> None:
-        self._need_leave()
+        self._require_allow_changes()
         signals.process_id(name, argument)
 
     def operate(self, name: str, argument: str) -> Sequence[str]:
-        self._need_leave()
+        self._require_allow_changes()
         return [signals.send(self._server, name, signals.process_id(name, argument))]
 
     def close(self) -> None:
         self._server.close()
 
     def _read(self) -> dict[str, Any]:
-        """One statement, so that watching adds one transaction to each sample."""
+        """Reads every view in one statement, so that a sample costs one transaction."""
         self._server.connected()
         parts = statistics.selections(self._server.version)
         parts["activity"] = backends.selection(query_text=self._request.query_text)
@@ -119,7 +119,7 @@ class Postgres(Watcher):
         for name, (old, new) in self._configuration.refresh().items():
             self._outside.append(Change(self.now(), _OUTSIDER, name, old, new))
 
-    def _need_leave(self) -> None:
+    def _require_allow_changes(self) -> None:
         if not self._request.allow_changes:
             raise InputError(_ONLY_WATCHES)
 
@@ -127,12 +127,12 @@ class Postgres(Watcher):
         may = "Changes are allowed" if self._request.allow_changes else "Nothing will be changed"
         self.say(_WATCHING, "info", f"Watching {self._server.title}. {may}")
         if not self._server.rows("SELECT 1 WHERE pg_has_role('pg_read_all_stats', 'USAGE')"):
-            self._backends.blind = True
+            self._backends.restricted = True
             text = "This role cannot see what others' backends do, so waits are unknown"
-            self.say(_BLIND, "warning", f"{text}. GRANT pg_monitor to it")
+            self.say(_RESTRICTED, "warning", f"{text}. GRANT pg_monitor to it")
 
     def _start_with(self, request: Request) -> None:
-        """Nothing is changed before the whole run has been vetted."""
+        """Applies the settings that the run starts with, but only after the run has been vetted."""
         values: dict[str, Value] = {}
         places = request.places or ["--set"] * len(request.settings)
         for (name, text), place in zip(request.settings, places, strict=True):
@@ -144,7 +144,7 @@ class Postgres(Watcher):
                 if setting.checked(value) == str(setting.value):
                     del values[parameter.name]
                 else:
-                    self._need_leave()
+                    self._require_allow_changes()
         request.vet(self)
         if values:
             applied = self._configuration.apply(values)

@@ -8,7 +8,7 @@ from nucmon.metrics.schema import Kind, Row
 from nucmon.source.watching import Totals
 from nucmon_plugins.postgres.tables import DATABASES, IO
 
-View = Mapping[str, Any]
+ViewRow = Mapping[str, Any]
 Readings = dict[str, int | None]
 
 _WORK = DATABASES.names(Kind.COUNTER)
@@ -17,7 +17,7 @@ _DEDICATED_WRITERS = ("checkpointer", "background writer")
 
 
 def selections(version: int) -> dict[str, str]:
-    """Subqueries by name. Whole rows are taken as JSON, so a column that has gone breaks none."""
+    """Returns subqueries by name. They select rows as JSON, so a removed column breaks none."""
     views = ["bgwriter", "wal", *["checkpointer"] * (version >= 17)]
     lists = ["database", *["io"] * (version >= 16)]
     return {
@@ -32,21 +32,21 @@ def selections(version: int) -> dict[str, str]:
 
 
 class Statistics:
-    """Totals since the run began, through resets, restarts and a failover to another server."""
+    """Keeps totals for the run across statistics resets, restarts and failovers."""
 
     def __init__(self) -> None:
         self._totals = Totals()
         self._resets: dict[Hashable, str | None] = {}
         self._earlier: datetime | None = None  # the last reading's time, if it was of this server
-        self._last: View = {}
-        self._databases: dict[int, Readings] = {}  # with those that have been dropped
+        self._last: ViewRow = {}
+        self._databases: dict[int, Readings] = {}  # including dropped databases
         self.was_reset = self.was_restarted = False
 
     def interrupt(self) -> None:
-        """A crash loses statistics and keeps the start time, so a gap only sets a new base."""
+        """Makes the next reading a new baseline, as a crash may have lost the statistics."""
         self._earlier = None
 
-    def read(self, views: View) -> dict[str, list[Row]]:
+    def read(self, views: ViewRow) -> dict[str, list[Row]]:
         self.was_reset = False
         self.was_restarted = views["started"] != self._last.get("started", views["started"])
         if self.was_restarted:
@@ -65,7 +65,7 @@ class Statistics:
         self._earlier, self._last = views["clock"], views
         return {"system": [system], "databases": databases, **({"io": io} if io else {})}
 
-    def _database(self, view: View, timed: bool) -> Row:
+    def _database(self, view: ViewRow, timed: bool) -> Row:
         readings = {
             "commands": view["xact_commit"] + view["xact_rollback"],
             "transactions": view["xact_commit"],
@@ -84,7 +84,7 @@ class Statistics:
         about = {"oid": oid, "name": view["datname"] or "(shared)", "users": view["numbackends"]}
         return {**about, **totals, **({} if timed else {"read_us": None})}
 
-    def _writes(self, views: View, io: list[Row]) -> Readings:
+    def _writes(self, views: ViewRow, io: list[Row]) -> Readings:
         writer = views["bgwriter"]
         if view := views.get("checkpointer"):
             forced, written = view["num_requested"], view["buffers_written"]
@@ -108,13 +108,13 @@ class Statistics:
             totals["blocks_evicted"] = sum(writes)
         return totals
 
-    def _wal(self, view: View) -> Readings:
+    def _wal(self, view: ViewRow) -> Readings:
         readings = {name: view[name] for name in ("wal_bytes", "wal_records", "wal_buffers_full")}
         return self._add("wal", view, {**readings, "wal_images": view["wal_fpi"]})
 
-    def _io(self, views: list[View]) -> list[Row]:
-        """Summed over the contexts, without the kinds of process that have never done any."""
-        groups: dict[tuple[str, str], list[View]] = {}
+    def _io(self, views: list[ViewRow]) -> list[Row]:
+        """Sums pg_stat_io over its contexts, and omits kinds of process that have done no I/O."""
+        groups: dict[tuple[str, str], list[ViewRow]] = {}
         for view in views:
             groups.setdefault((view["backend_type"], view["object"]), []).append(view)
         rows: list[Row] = []
@@ -126,8 +126,11 @@ class Statistics:
                 rows.append({"process": key[0], "object": key[1], **totals})
         return rows
 
-    def _add(self, key: Hashable, view: View, readings: Mapping[str, int | None]) -> Readings:
-        """Counters count from zero only if they are known to have begun since the last reading."""
+    def _add(self, key: Hashable, view: ViewRow, readings: Mapping[str, int | None]) -> Readings:
+        """Adds readings to the totals.
+
+        A counter counts from zero only if it is known to have started since the last reading.
+        """
         reset, known = view["stats_reset"], key in self._resets
         changed = known and reset != self._resets[key]
         self._resets[key] = reset

@@ -1,4 +1,4 @@
-"""What a sample of a PostgreSQL server holds, and the figures made of it."""
+"""Declares PostgreSQL's tables and the figures derived from them."""
 
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ WAIT_CLASSES = {
 
 # Counted for each database, and totalled in `system`.
 _WORK = (
-    counter("commands", "Transactions ended, either way"),
+    counter("commands", "Transactions committed or rolled back"),
     counter("transactions", "Transactions committed"),
     counter("backouts", "Transactions rolled back"),
     counter("response_us", "Time that sessions spent on statements"),
@@ -41,7 +41,7 @@ _WORK = (
 
 
 def _sampled(name: str, doing: str) -> Column:
-    return counter(f"{name}_us", f"Time that backends spent {doing}, from one look a sample")
+    return counter(f"{name}_us", f"Time that backends spent {doing}, estimated by sampling")
 
 
 def _backends(name: str, label: str, doing: str, better: str = "") -> OwnFigure:
@@ -57,7 +57,7 @@ SYSTEM = Table(
     "One row of totals for the server",
     (
         *_WORK,
-        counter("flushes", "Checkpoints begun, or skipped for want of changes"),
+        counter("flushes", "Checkpoints begun, or skipped because nothing changed"),
         counter("forced_flushes", "Checkpoints requested: by max_wal_size, a backup or a command"),
         counter("blocks_flushed", "Blocks that checkpoints wrote"),
         counter("blocks_cleaned", "Blocks that the background writer wrote"),
@@ -78,7 +78,7 @@ SYSTEM = Table(
     (
         standard("transactions_per_s", "Commits/s", "Transactions committed, in all databases"),
         standard("backouts_per_s", "Rollbacks/s", "Transactions rolled back"),
-        standard("etr", help="External throughput rate: transactions ended a second, either way"),
+        standard("etr", help="External throughput rate: commits and rollbacks a second"),
         standard("response_mean_us", "Xact time", "Time in statements, for each transaction"),
         rate("rows_read", "Rows read/s", "Rows that scans returned"),
         rate("rows_changed", "Rows changed/s", "Rows inserted, updated or deleted"),
@@ -91,8 +91,10 @@ SYSTEM = Table(
         standard("reads_per_s", help="Blocks read from the operating system, or from its cache"),
         reading("pool_bytes", "Shared buffers", "The size of the buffer pool"),
         rate("temp_bytes", "Temp files/s", "Bytes written to temporary files", "lower"),
-        standard("flushes", "Checkpoints", "Checkpoints begun, or skipped for want of changes"),
-        OwnFigure("forced_flushes", "Forced ckpts", "count", "Requested ones", "forced_flushes"),
+        standard("flushes", "Checkpoints", "Checkpoints begun, or skipped because nothing changed"),
+        OwnFigure(
+            "forced_flushes", "Forced ckpts", "count", "Requested checkpoints", "forced_flushes"
+        ),
         standard("writes_per_s", "Ckpt writes/s", "Blocks that checkpoints wrote"),
         rate("blocks_cleaned", "Bgwriter/s", "Blocks that the background writer wrote"),
         rate("blocks_evicted", "Backend wr/s", "Blocks that backends wrote themselves", "lower"),
@@ -111,7 +113,9 @@ SYSTEM = Table(
         standard("deadlocks", help="Deadlocks detected"),
         reading("oldest_xact_ms", "Oldest xact", "Age of the oldest open transaction", "lower"),
         reading("users", "Connections", "Client connections"),
-        share("users_pct", "Of maximum", "Connections, of max_connections", "users", "max_users"),
+        share(
+            "users_pct", "Of maximum", "The share of max_connections in use", "users", "max_users"
+        ),
     ),
 )
 
@@ -130,7 +134,7 @@ _WHO = (
 
 BACKENDS = Table(
     "backends",
-    "Every server process but nucmon's own",
+    "Every server process except nucmon's own",
     (
         *_WHO,
         label("wait", "The event that it waits for, as type:event"),

@@ -18,9 +18,10 @@ _NUMBER = re.compile(
 
 
 def amount(text: str, unit: str | None) -> Decimal | None:
-    """So many of a setting's own unit, which is also what a bare number counts. None if it is none.
+    """Converts text to a number in the setting's own unit, or to None if it is not valid.
 
-    PostgreSQL wants `64MB` exactly. Here `64mb` and `64M` are the same.
+    A bare number is already in that unit. PostgreSQL needs `64MB` exactly, but here `64mb` and
+    `64M` mean the same.
     """
     if not (match := _NUMBER.fullmatch(text.strip().lower())):
         return None
@@ -35,7 +36,7 @@ def amount(text: str, unit: str | None) -> Decimal | None:
 
 
 def written(number: Decimal, unit: str | None) -> str:
-    """With the largest unit that loses nothing, as SHOW does."""
+    """Writes a number in the largest unit that keeps it exact, as SHOW does."""
     scale, size = _scale(unit)
     for name, factor in scale.items() if number > 0 else ():
         if (count := number * size / factor) == count.to_integral_value():
@@ -44,7 +45,10 @@ def written(number: Decimal, unit: str | None) -> str:
 
 
 def _scale(unit: str | None) -> tuple[dict[str, int], int]:
-    """The units of this one's kind, and its size in the smallest. It may be such as `8kB`."""
+    """Returns the units of the same kind as `unit`, and its size in the smallest of them.
+
+    The unit may be a multiple, such as `8kB`.
+    """
     name = (unit or "").lstrip("0123456789")
     scale = _MEMORY if name in _MEMORY else _TIME_US if name in _TIME_US else {}
     return scale, int((unit or "").removesuffix(name) or 1) * scale.get(name, 1)

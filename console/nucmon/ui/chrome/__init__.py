@@ -1,1 +1,1 @@
-"""What stands above and below every screen."""
+"""The header and the footer, which surround every screen."""

@@ -1,20 +1,20 @@
 """The timeline bar and the key bar."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from nucmon.formats.text import format_clock
-from nucmon.ui.draw.lines import Line, Span, inked, spread, width_of
-from nucmon.ui.keys import BINDINGS, Keymap
+from nucmon.ui.draw.lines import Chunk, Line, inked, spread, width_of
+from nucmon.ui.keys import Action, Keymap
 from nucmon.ui.model.cursor import Cursor
 from nucmon.ui.panels.plot import MARK_SIGNS
 
 
 def timeline_bar(cursor: Cursor, width: int, *, ended: bool) -> Line:
-    """The whole run with its marks. A click jumps there."""
+    """Draws the whole run as a bar with its marks. A click jumps to that time."""
     track, now_t = cursor.track, cursor.frame.t
-    left = [Span(" "), _mode(cursor, ended), Span(f" {format_clock(now_t)} ", "strong")]
-    right = [Span(f" {format_clock(track.end_t)} ", "dim")]
+    left = [Chunk(" "), _mode(cursor, ended), Chunk(f" {format_clock(now_t)} ", "strong")]
+    right = [Chunk(f" {format_clock(track.end_t)} ", "dim")]
     cells = width - width_of([*left, *right])
     if cells < 2:
         return left
@@ -30,11 +30,11 @@ def timeline_bar(cursor: Cursor, width: int, *, ended: bool) -> Line:
     if not cursor.following:
         signs[here] = ("█", "strong")
     times = (track.end_t * x / (cells - 1) for x in range(cells))
-    bar = (Span(*sign, partial(cursor.jump, t)) for sign, t in zip(signs, times, strict=True))
+    bar = (Chunk(*sign, partial(cursor.jump, t)) for sign, t in zip(signs, times, strict=True))
     return [*left, *bar, *right]
 
 
-def _mode(cursor: Cursor, ended: bool) -> Span:
+def _mode(cursor: Cursor, ended: bool) -> Chunk:
     speed = f"{cursor.speed:g}x"
     if cursor.following:
         text, ink = ("ENDED", "error") if ended else ("LIVE", "good")
@@ -42,21 +42,22 @@ def _mode(cursor: Cursor, ended: bool) -> Span:
         text, ink = f"PLAY {speed}", "title"
     else:
         text, ink = "PAUSED" if cursor.speed == 1 else f"PAUSED {speed}", "warning"
-    return Span(f" {text} ", f"{ink} reverse", cursor.toggle_pause)
+    return Chunk(f" {text} ", f"{ink} reverse", cursor.toggle_pause)
 
 
-def key_hints(keymap: Keymap, ids: Iterable[str], act: Callable[[str], object], width: int) -> Line:
-    """As many of these bindings as fit, in IBM's manner. A pair shares its second's label."""
+def key_hints(
+    keymap: Keymap, groups: Iterable[Sequence[Action]], act: Callable[[Action], object], width: int
+) -> Line:
+    """Draws as many hints such as `F1=Help` as fit. A group has the label of its last action."""
     line: Line = []
-    for entry in ids:
-        group = entry.split()
-        hint = [Span(f" {keymap.name(id)}", "accent", partial(act, id)) for id in group]
-        hint.append(Span(f"={BINDINGS[group[-1]].label} ", "dim", hint[-1].click))
+    for group in groups:
+        hint = [Chunk(f" {keymap.name(each)}", "accent", partial(act, each)) for each in group]
+        hint.append(Chunk(f"={group[-1].label} ", "dim", hint[-1].click))
         if keymap.name(group[-1]) and width_of([*line, *hint]) <= width:
             line += hint
     return line
 
 
 def key_bar(hints: Callable[[int], Line], place: tuple[int, int], width: int) -> Line:
-    view = [Span("View {} of {} ".format(*place), "dim")] if place[1] > 1 else []
+    view = [Chunk("View {} of {} ".format(*place), "dim")] if place[1] > 1 else []
     return inked(spread(hints(width - width_of(view)), view, width), "band")

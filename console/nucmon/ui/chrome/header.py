@@ -17,7 +17,7 @@ from nucmon.formats.text import (
 from nucmon.live.pace import Pace
 from nucmon.ui.draw.boxes import MARGIN, box
 from nucmon.ui.draw.graphs import area, ceiling
-from nucmon.ui.draw.lines import Line, Span, beside, block, divide, inked, pad, spread, width_of
+from nucmon.ui.draw.lines import Chunk, Line, beside, block, divide, inked, pad, spread, width_of
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import load_ink
 from nucmon.ui.panels.panel import Glossary
@@ -33,18 +33,19 @@ _TREND_PCT = 10
 _ERROR_SHOWN_S = 30
 _BOXED_FROM_LINES = 7
 
+_PACE = ("1x", "How fast the model's virtual time runs. PACE=10, PAUSE and RESUME change it")
 _SIGNS: Glossary = [
     ("▲ ▼", f"More than {_TREND_PCT}% above or below the {_TREND_INTERVALS} intervals before"),
-    ("1x", "On a modelled machine, how fast virtual time runs. PACE=10, PAUSE and RESUME set it"),
     ("Elapsed", "Time since the start, or since the statistics were restarted"),
     (">", "A lower bound: the true value is higher, and could not be measured"),
-    ("-", "Unknown, or does not apply. It never stands for 0"),
+    ("-", "The value is unknown or does not apply. A dash never means 0"),
 ]
 
 
 def glossary(frame: Frame) -> Glossary:
     figures = (frame.track.figures[name] for name in _tiles(frame))
-    return [*((figure.label, figure.help) for figure in figures), *_SIGNS]
+    pace = [_PACE] * frame.description.modelled
+    return [*((figure.label, figure.help) for figure in figures), *_SIGNS, *pace]
 
 
 def draw_header(
@@ -74,11 +75,11 @@ def draw_tabs(names: Sequence[str], chosen: int, show: Callable[[int], None], wi
     for n, name in enumerate(names):
         click, margin = partial(show, n), " " * (spare >= len(names))
         if n == chosen:
-            line.append(Span(f" {(n + 1) % 10} {name} ", "title reverse", click))
+            line.append(Chunk(f" {(n + 1) % 10} {name} ", "title reverse", click))
         else:
             space = "" if n == chosen + 1 and not margin else " "
             label = f" {name}{margin}" if spare >= 0 else ""
-            line += [Span(f"{space}{(n + 1) % 10}", "accent", click), Span(label, "", click)]
+            line += [Chunk(f"{space}{(n + 1) % 10}", "accent", click), Chunk(label, "", click)]
     return line
 
 
@@ -88,58 +89,58 @@ def _tiles(frame: Frame) -> Sequence[str]:
 
 def _title(frame: Frame, width: int, pace: Pace | None) -> Line:
     run = frame.track.run
-    left = [Span(" nucmon ", "title reverse")]
+    left = [Chunk(" nucmon ", "title reverse")]
     if run.description.modelled:
-        left += [Span(" "), Span(" modelled ", "warning reverse")]
+        left += [Chunk(" "), Chunk(" modelled ", "warning reverse")]
     if pace:
-        left.append(Span(f" {pace} ", "reverse" if pace.paused or pace.behind else "warning"))
-    left.append(Span(f" {run.name}", "strong"))
+        left.append(Chunk(f" {pace} ", "reverse" if pace.paused or pace.behind else "warning"))
+    left.append(Chunk(f" {run.name}", "strong"))
     if frame.other:
-        left.append(Span(f" against {frame.other.track.run.name}", "other"))
+        left.append(Chunk(f" against {frame.other.track.run.name}", "other"))
         if frame.other.description.modelled:
-            left.insert(1, Span(" other is modelled ", "warning reverse"))
+            left.insert(1, Chunk(" other is modelled ", "warning reverse"))
     elapsed = format_duration(round(frame.total.seconds))
     right = [
-        Span(f" Average of {elapsed} ", "reverse")
+        Chunk(f" Average of {elapsed} ", "reverse")
         if frame.averaged
-        else Span(f"Elapsed {elapsed}", "dim"),
-        Span(f"  {frame.wall_time(frame.t):%Y-%m-%d %H:%M:%S} "),
+        else Chunk(f"Elapsed {elapsed}", "dim"),
+        Chunk(f"  {frame.wall_time(frame.t):%Y-%m-%d %H:%M:%S} "),
     ]
-    source = Span(f"  {run.description.title}", "dim")
+    source = Chunk(f"  {run.description.title}", "dim")
     if width_of([*left, source, *right]) < width:
         left.append(source)
     return inked(spread(left, right, width), "band")
 
 
 def _alerts(frame: Frame, bottleneck: bool, width: int) -> Line:
-    """A badge for each alert and each lost nucleus, and then the gravest thing there is to say."""
+    """Draws a badge for each alert and cancelled nucleus, and then the most serious message."""
     alerts = frame.alerts
     badges = [(f"▲ {alert.id}", alert.level) for alert in alerts]
     if lost := [row for row in frame.latest.rows("nuclei") if row.get("state") == "cancelled"]:
         which = f"nucleus {lost[0]['nucleus']}" if len(lost) == 1 else f"{len(lost)} nuclei"
         badges.insert(0, (f"{which} cancelled", "error"))
-    line = [s for text, ink in badges for s in (Span(" "), Span(f" {text} ", f"{ink} reverse"))]
-    line = line or [Span(" No alerts ", "dim")]
+    line = [s for text, ink in badges for s in (Chunk(" "), Chunk(f" {text} ", f"{ink} reverse"))]
+    line = line or [Chunk(" No alerts ", "dim")]
     room = width - width_of(line)
     error = frame.track.journal.last_error(frame.horizon_t)
     if error and frame.t - error.t < _ERROR_SHOWN_S:
-        line.append(Span(_clauses(f" {error.id} {error.text}", room), "error"))
+        line.append(Chunk(_clauses(f" {error.id} {error.text}", room), "error"))
     elif alerts:
-        first = alerts[0]  # its text ends in the reading that raised it
+        first = alerts[0]  # its text ends with the value that raised it
         text, when = f" {first.text}", f" at {format_clock(first.t)}"
         if len(text + when) <= room:
-            line += [Span(text, first.level), Span(when, "dim")]
-        else:  # without its time, the reading would be taken for the present one
-            line.append(Span(_clauses(text.rpartition(" (")[0] or text, room), first.level))
+            line += [Chunk(text, first.level), Chunk(when, "dim")]
+        else:  # without its time, the old value would look like the present one
+            line.append(Chunk(_clauses(text.rpartition(" (")[0] or text, room), first.level))
     elif bottleneck and (found := frame.bottleneck).level != "info":
-        line.append(Span(_clauses(f" {found.sentence}", room), found.level))
+        line.append(Chunk(_clauses(f" {found.sentence}", room), found.level))
     elif note := harmless_overhead(frame.figures):
-        line.append(Span(f" {note}", "dim"))
+        line.append(Chunk(f" {note}", "dim"))
     return line
 
 
 def _clauses(text: str, room: int) -> str:
-    """As many whole clauses as fit, or all of them if not even the first does."""
+    """Returns as many whole clauses as fit, or the whole text if even the first is too long."""
     ends = [found.start() for found in re.finditer(r"[:,.] |$", text)]
     return text[: max((end for end in ends if end <= room), default=None)]
 
@@ -151,31 +152,31 @@ def _small_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
     if frame.other:
         trend = [_value(frame.other, name, 5)._replace(ink="other")]
     lines = [
-        [Span(f" {label} ", "dim"), _arrow(frame, name)],
-        [Span(" "), *pad([value], 7), *trend],
+        [Chunk(f" {label} ", "dim"), _arrow(frame, name)],
+        [Chunk(" "), *pad([value], 7), *trend],
     ]
     if height > 2:
-        lines.append([Span(" "), *_trend(frame, name, max(width - 2, 0), 1)[0]])
+        lines.append([Chunk(" "), *_trend(frame, name, max(width - 2, 0), 1)[0]])
     return block(lines, width, max(height, 2))
 
 
 def _boxed_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
     room, label = width - MARGIN, frame.track.figures[name].label
-    value = [_value(frame, name, 9), Span(" "), _arrow(frame, name)]
+    value = [_value(frame, name, 9), Chunk(" "), _arrow(frame, name)]
     other = [_value(frame.other, name, 7)._replace(ink="other")] if frame.other else []
     if name == "overhead_pct" and not other and width_of(value) + len(_OF_CPU) < room:
-        other = [Span(_OF_CPU, "dim")]
+        other = [Chunk(_OF_CPU, "dim")]
     lines = [spread(value, other, room), *_trend(frame, name, room, height - 3)]
     title = label if len(label) + 2 <= room else _SHORT_LABELS.get(name, label)
-    return box(lines, width, height, title=[Span(title, "dim")])
+    return box(lines, width, height, title=[Chunk(title, "dim")])
 
 
-def _value(frame: Frame, name: str, width: int) -> Span:
-    value = frame.figures.get(name)  # the other run of two may be of another source
+def _value(frame: Frame, name: str, width: int) -> Chunk:
+    value = frame.figures.get(name)  # a compared run may come from another source
     text = UNKNOWN if value is None else frame.track.figures[name].format(value)
     if len(text) > width and text == format_number(value):
         text = format_compact(value)
-    return Span(text, (load_ink(value) if value and name in _LOADS else "") or "strong")
+    return Chunk(text, (load_ink(value) if value and name in _LOADS else "") or "strong")
 
 
 def _series(frame: Frame, name: str, count: int) -> list[float | None]:
@@ -186,14 +187,14 @@ def _trend(frame: Frame, name: str, width: int, height: int) -> list[Line]:
     values = _series(frame, name, width)
     top = ceiling(values, frame.track.figures[name].unit)
     ink = _INKS[_tiles(frame).index(name)]
-    return [[Span(row.rjust(width), ink)] for row in area(values, height, top)]
+    return [[Chunk(row.rjust(width), ink)] for row in area(values, height, top)]
 
 
-def _arrow(frame: Frame, name: str) -> Span:
+def _arrow(frame: Frame, name: str) -> Chunk:
     *earlier, now = _series(frame, name, _TREND_INTERVALS + 1) or [None]
     known = [value for value in earlier if value is not None]
     if any(isinstance(value, AtLeast) for value in (now, *known)):
-        return Span(" ")  # a bound follows the load, and is no trend
+        return Chunk(" ")  # a lower bound moves with the load, so it shows no trend
     if now is None or not known or abs(now - fmean(known)) <= fmean(known) * _TREND_PCT / 100:
-        return Span(" ")
-    return Span("▲" if now > fmean(known) else "▼", "dim")
+        return Chunk(" ")
+    return Chunk("▲" if now > fmean(known) else "▼", "dim")

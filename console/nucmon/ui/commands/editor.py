@@ -1,14 +1,14 @@
-"""One line of text being typed."""
+"""The editor for one line of text."""
 
 from rich.cells import cell_len
 
-from nucmon.ui.draw.lines import Line, Span, crop, printable
+from nucmon.ui.draw.lines import Chunk, Line, crop, printable
 
 _LONGEST = 1000
 
 
 class Editor:
-    """The text and the caret, with the keys that a shell's line has."""
+    """Holds the text and the caret, and handles the editing keys of a shell."""
 
     def __init__(self, text: str = "") -> None:
         self.text = text
@@ -47,13 +47,13 @@ class Editor:
         return True
 
     def draw(self, width: int, ghost: str = "") -> Line:
-        """The part of the text around the caret, followed by a suggestion of how it may go on."""
+        """Draws the text around the caret, followed by the suggested completion `ghost`."""
         before, rest = self.text[: self.caret], self.text[self.caret :]
         after = rest or ghost or " "
         line = [
-            Span(before, "strong"),
-            Span(after[0], "reverse"),
-            Span(after[1:], "strong" if rest else "dim"),
+            Chunk(before, "strong"),
+            Chunk(after[0], "reverse"),
+            Chunk(after[1:], "strong" if rest else "dim"),
         ]
         start = max(cell_len(before) + 2 - width, 0)
         return crop(line, start, start + width)

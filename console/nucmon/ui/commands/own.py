@@ -8,7 +8,7 @@ from nucmon.formats.quantities import parse_duration
 from nucmon.formats.text import format_clock
 from nucmon.ui.model.cursor import SPEEDS
 from nucmon.ui.shell import Shell
-from nucmon.ui.windows.question import Question
+from nucmon.ui.windows.confirmation import Confirmation
 
 
 def go_to(shell: Shell, text: str) -> None:
@@ -28,11 +28,11 @@ def set_speed(shell: Shell, text: str) -> None:
     if not SPEEDS[0] <= speed <= SPEEDS[-1]:
         raise InputError(f"SPEED takes a factor from {SPEEDS[0]:g} to {SPEEDS[-1]:g}, not {text!r}")
     shell.cursor.speed = speed
-    shell.say(f"It plays at {speed:g}x.")
+    shell.say(f"Playback runs at {speed:g}x.")
 
 
 def save_deck(shell: Shell, text: str) -> None:
-    """The settings at the cursor, so a replay can give those of any moment."""
+    """Saves the settings at the cursor as a deck, so a replay can save those of any moment."""
     frame = shell.cursor.frame
     deck, own = write_deck(frame.settings.common), [k for k, v in frame.settings.own.items() if v]
     name = text.strip("\"'")
@@ -43,13 +43,13 @@ def save_deck(shell: Shell, text: str) -> None:
             with path.open(mode, encoding="utf-8") as file:
                 file.write(deck)
         except FileExistsError:
-            shell.window = Question(
+            shell.window = Confirmation(
                 shell, "SAVE", f"{name} exists. Replace it?", lambda: write("w")
             )
         except (OSError, RuntimeError) as error:
             shell.say(f"Cannot write {name}: {getattr(error, 'strerror', error)}.", "error")
         else:
-            left = f" Single nuclei's values of {', '.join(own)} are not in it." if own else ""
+            left = f" It omits the per-nucleus values of {', '.join(own)}." if own else ""
             shell.say(f"Saved the settings in {path.absolute()}.{left}", "good")
 
     write("x")

@@ -5,7 +5,7 @@ from os.path import commonprefix
 
 from nucmon.ui.commands.editor import Editor
 from nucmon.ui.commands.vocabulary import Vocabulary
-from nucmon.ui.draw.lines import Line, Span
+from nucmon.ui.draw.lines import Chunk, Line
 from nucmon.ui.model.frame import Frame
 
 _ARROW = " ===> "
@@ -17,9 +17,9 @@ class Prompt:
         self.editor = Editor()
         self._vocabulary = vocabulary
         self._history: deque[str] = deque(maxlen=_REMEMBERED)
-        self._back = 0  # how far into the history the line is
+        self._back = 0  # how many commands back in the history the line is
         self._draft = ""
-        self._offers: list[str] = []  # that Tab goes round
+        self._offers: list[str] = []  # the completions that Tab cycles through
 
     @property
     def text(self) -> str:
@@ -30,7 +30,10 @@ class Prompt:
         self._back = 0
 
     def take(self) -> str:
-        """Empty the line and remember it. A colon in front, a habit from elsewhere, is dropped."""
+        """Empties the line, adds it to the history and returns it.
+
+        A leading colon, as typed in vi, is dropped.
+        """
         line = self.text.strip().removeprefix(":").strip()
         self.set("")
         if line and not line.startswith("/") and line not in list(self._history)[-1:]:
@@ -44,7 +47,7 @@ class Prompt:
         self.editor.set(self._history[-self._back] if self._back else self._draft)
 
     def complete(self, frame: Frame) -> None:
-        """Write as much as all completions share, and after that each of them in turn."""
+        """Completes the common prefix first. Further calls cycle through the completions."""
         if len(self._offers) > 1 and self.text in self._offers:
             self.editor.set(self._offers[(self._offers.index(self.text) + 1) % len(self._offers)])
             return
@@ -60,22 +63,20 @@ class Prompt:
         if line and not line.endswith(" "):
             head, words = self._vocabulary.completions(frame, line)
             ghost = (head + words[0].text)[len(line) :] if len(words) == 1 else ""
-        return [Span(_ARROW, "title"), *self.editor.draw(width - len(_ARROW), ghost)]
+        return [Chunk(_ARROW, "title"), *self.editor.draw(width - len(_ARROW), ghost)]
 
     def hint(self, frame: Frame) -> Line:
-        """Help for what is being typed, or what it may become."""
+        """Returns help for what is being typed, or its possible completions."""
         line = self.text.removeprefix(":")
         if line.startswith("/"):
-            return [
-                Span(" Only rows that hold these words are shown. Enter keeps the filter.", "dim")
-            ]
+            return [Chunk(" Only rows with these words are shown. Enter keeps the filter.", "dim")]
         _, words = self._vocabulary.completions(frame, line)
         if len(self._offers) > 1 and self.text in self._offers:
             offers = [(offer.split()[-1], offer == self.text) for offer in self._offers]
             at = max(self._offers.index(self.text) - 2, 0)
-            return [Span(f" {text} ", "reverse" if on else "accent") for text, on in offers[at:]]
+            return [Chunk(f" {text} ", "reverse" if on else "accent") for text, on in offers[at:]]
         if text := self._vocabulary.help(frame, line):
-            return [Span(f" {text}", "dim")]
+            return [Chunk(f" {text}", "dim")]
         if len(words) == 1:
-            return [Span(f" {words[0].text}", "accent"), Span(f"  {words[0].help}", "dim")]
-        return [Span(f" {word.text} ", "accent") for word in words]
+            return [Chunk(f" {words[0].text}", "accent"), Chunk(f"  {words[0].help}", "dim")]
+        return [Chunk(f" {word.text} ", "accent") for word in words]

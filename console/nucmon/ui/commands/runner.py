@@ -1,4 +1,4 @@
-"""Sends a command line where it belongs: to the console itself, or to the live run."""
+"""Sends each typed command to the console itself or to the live run."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -11,17 +11,17 @@ from nucmon.live.link import Answer, Link
 from nucmon.ui.commands.vocabulary import OWN
 from nucmon.ui.shell import Shell
 from nucmon.ui.windows.actions import named_row
-from nucmon.ui.windows.question import Question
+from nucmon.ui.windows.confirmation import Confirmation
 
 Background = Callable[[Callable[[], Answer], Callable[[Answer], None]], None]
-"""Does the work off the screen's thread, in the order given, and then passes on its answer."""
+"""Runs work in another thread, in the order given, and passes its answer to a callback."""
 
 _LONGEST_NAME = 180
 _WORDS = re.compile(r"([^\s=]*)\s*(.*)", re.DOTALL)
 _NEEDS = {own.name: own.usage.strip() for own in OWN if own.usage and "[" not in own.usage}
 
 
-class Runner:
+class CommandRunner:
     def __init__(
         self, shell: Shell, own: Mapping[str, Callable[[str], object]], background: Background
     ) -> None:
@@ -30,7 +30,7 @@ class Runner:
         self._background = background
 
     def run(self, line: str, answered: Callable[[Answer], None]) -> None:
-        """`answered` is called for what the run answers, and for every refusal."""
+        """Runs a command. `answered` receives the live run's answer, or any refusal."""
         match = _WORDS.fullmatch(line)
         assert match, "the pattern takes any text"
         name, rest = match[1].upper(), match[2]
@@ -56,13 +56,15 @@ class Runner:
         except InputError:
             if near := get_close_matches(name, self._own, 1, 0.8) if "=" not in line else None:
                 raise InputError(f"there is no command {name}. Did you mean {near[0]}?") from None
-            send()  # the run words the refusal, and keeps it on its record
+            send()  # the run explains the refusal and records it
             return
         if isinstance(command, Call) and command.operation.confirm and not link.read_only:
             title = f"{command.operation.name} {command.argument}".strip()
             question, action = command.operation.confirm, command.operation.on_row
             row = named_row(self._shell.cursor.frame, action, command.argument) if action else ""
-            self._shell.window = Question(self._shell, title, question, send, row[:_LONGEST_NAME])
+            self._shell.window = Confirmation(
+                self._shell, title, question, send, row[:_LONGEST_NAME]
+            )
         else:
             send()
 
@@ -75,4 +77,4 @@ class Runner:
             if "SAVE" in self._own
             else "Try GOTO."
         )
-        return f"This is a recording: it takes no changes or commands. {advice}"
+        return f"This is a recording, so it cannot be changed. {advice}"

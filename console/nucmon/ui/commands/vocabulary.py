@@ -15,11 +15,11 @@ OWN = (
     Operation(
         "GOTO", "Jump to a time into the run, such as 90s or 1:30, or by +10s or -1m", " TIME"
     ),
-    Operation("SPEED", "Set the speed of play, from 0.25 to 100", " FACTOR"),
-    Operation("FIND", "Search the console's messages, the newest first", " TEXT"),
+    Operation("SPEED", "Set the playback speed, from 0.25 to 100", " FACTOR"),
+    Operation("FIND", "Search the log, starting from the newest message", " TEXT"),
     Operation("SAVE", "Save the settings as an ADARUN deck", " FILE"),
     Operation("THEME", f"Change the colours: {', '.join(THEMES)}", " NAME"),
-    Operation("QUIT", "Leave the console. So do Q and EXIT"),
+    Operation("QUIT", "Leave the console. Q and EXIT do the same"),
 )
 
 
@@ -34,14 +34,14 @@ class Vocabulary:
         self._settable = settable
 
     def completions(self, frame: Frame, line: str) -> tuple[str, list[Word]]:
-        """The part of the line that stays, and the words that its last word may become."""
+        """Returns the line up to its last word, and the possible completions of that word."""
         cut = max(line.rfind(" "), line.rfind(",")) + 1
         head, last = line[:cut], line[cut:]
         words = self._words(frame, head.upper().split(), last)
         return head, [word for word in words if word.text.upper().startswith(last.upper())]
 
     def help(self, frame: Frame, line: str) -> str:
-        """What the command or setting that is being typed does."""
+        """Returns the help of the command or setting that is being typed."""
         words = line.replace(",", " ").upper().split() or [""]
         first, last = (word.partition("=")[0] for word in (words[0], words[-1]))
         for operation in self.operations:

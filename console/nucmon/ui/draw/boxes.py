@@ -1,11 +1,11 @@
-"""Frames around lines, and windows laid over them."""
+"""Draws borders around lines of text, and lays windows over a screen."""
 
 from collections.abc import Sequence
 
-from nucmon.ui.draw.lines import Line, Span, block, crop, pad, width_of
+from nucmon.ui.draw.lines import Chunk, Line, block, crop, pad, width_of
 
 MARGIN = 4
-"""The cells of each line that a box takes for itself."""
+"""The number of cells in each line that a box uses for its border and padding."""
 
 
 def box(
@@ -14,14 +14,14 @@ def box(
     height: int,
     *,
     title: Line,
-    note: Sequence[Span] = (),
-    foot: Sequence[Span] = (),
+    note: Sequence[Chunk] = (),
+    foot: Sequence[Chunk] = (),
     ink: str = "border",
 ) -> list[Line]:
-    """A frame of exactly this size, with a title and a note above and a foot at the lower right."""
+    """Draws a box of exactly this size, with a title and a note on top and a footer below."""
     if width < MARGIN or height < 2:
         return block([], width, height)
-    left, right = Span("│ ", ink), Span(" │", ink)
+    left, right = Chunk("│ ", ink), Chunk(" │", ink)
     return [
         _edge("╭╮", title, list(note), width, ink),
         *([left, *line, right] for line in block(lines, width - MARGIN, height - 2)),
@@ -31,18 +31,18 @@ def box(
 
 def _edge(corners: str, left: Line, right: Line, width: int, ink: str) -> Line:
     room = width - MARGIN
-    left, right = ([Span(" "), *part, Span(" ")] if part else [] for part in (left, right))
+    left, right = ([Chunk(" "), *part, Chunk(" ")] if part else [] for part in (left, right))
     if width_of(left) + width_of(right) > room:
         right = []
     if width_of(left) > room:
         left = pad(left, room)
-    rule = Span("─" * (room - width_of(left) - width_of(right)), ink)
-    return [Span(corners[0] + "─", ink), *left, rule, *right, Span("─" + corners[1], ink)]
+    rule = Chunk("─" * (room - width_of(left) - width_of(right)), ink)
+    return [Chunk(corners[0] + "─", ink), *left, rule, *right, Chunk("─" + corners[1], ink)]
 
 
 def lay_over(screen: Sequence[Line], window: Sequence[Line], width: int) -> list[Line]:
-    """The window in the middle of the screen, which fades and stops answering the mouse."""
-    lines = [[Span("".join(span.text for span in line), "faint")] for line in screen]
+    """Centres the window on the screen. The screen behind it is dimmed and ignores clicks."""
+    lines = [[Chunk("".join(chunk.text for chunk in line), "faint")] for line in screen]
     top = max(len(screen) - len(window), 0) // 2
     for y, line in enumerate(window[: len(screen)], top):
         size = width_of(line)

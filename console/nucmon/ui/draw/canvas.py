@@ -1,4 +1,4 @@
-"""The one widget of the console. It repaints only changed lines, and never asks for layout."""
+"""The console's only widget class. It repaints changed lines and never triggers a layout."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ from nucmon.ui.draw.themes import Painter
 
 
 class Canvas(Widget):
-    """Shows whatever `draw(width, height)` returns. The stylesheet knows it by that name."""
+    """Shows what `draw(width, height)` returns. The function's name is the widget's CSS id."""
 
     ALLOW_SELECT = False
 
@@ -27,7 +27,7 @@ class Canvas(Widget):
 
     @property
     def text(self) -> str:
-        """What is on show, without its styles."""
+        """The text on screen, without its styles."""
         return "\n".join(strip.text.rstrip() for strip in self._strips)
 
     def redraw(self) -> None:
@@ -39,7 +39,7 @@ class Canvas(Widget):
         self._lines = (self._draw(width, height) + [[]] * height)[:height]
         changed = []
         for y, line in enumerate(self._lines):
-            look = (width, self._painter.theme, [span[:2] for span in line])
+            look = (width, self._painter.theme, [chunk[:2] for chunk in line])
             if look != self._looks[y]:
                 self._looks[y], self._strips[y] = look, self._painter.strip(line, width)
                 changed.append(y)
@@ -47,11 +47,11 @@ class Canvas(Widget):
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def click_at(self, x: int, y: int) -> Click | None:
-        """What a click on this cell does."""
-        for span in self._lines[y] if 0 <= y < len(self._lines) else ():
-            x -= cell_len(span.text)
+        """Returns the function to call for a click on this cell, if there is one."""
+        for chunk in self._lines[y] if 0 <= y < len(self._lines) else ():
+            x -= cell_len(chunk.text)
             if x < 0:
-                return span.click
+                return chunk.click
         return None
 
     def on_resize(self, _: events.Resize) -> None:

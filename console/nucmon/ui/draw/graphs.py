@@ -1,36 +1,36 @@
-"""Numbers as block characters: bars, sparklines and the rows of an area chart."""
+"""Draws numbers with block characters, as bars, sparklines and area charts."""
 
 import math
 from collections.abc import Sequence
 
-from nucmon.ui.draw.lines import Line, Span
+from nucmon.ui.draw.lines import Chunk, Line
 
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 ZERO = "_"
-"""Drawn on the floor for next to nothing, so that only an unknown value leaves a gap."""
+"""Stands for a value at or near zero, so that only an unknown value leaves a gap."""
 
 
 def bar(pct: float | None, width: int, ink: str, peak_pct: float | None = None) -> Line:
     """A gauge from 0 to 100%, with a tick at its high-water mark."""
     if pct is None or width <= 0:
-        return [Span(" " * width)]
+        return [Chunk(" " * width)]
     filled = min(max(round(width * pct / 100), int(pct >= 0.5)), width)
     rest = width - filled
     tick = -1 if not peak_pct else min(math.ceil(width * peak_pct / 100), width) - filled - 1
     if tick < 0:
-        return [Span("■" * filled, ink), Span("·" * rest, "faint")]
+        return [Chunk("■" * filled, ink), Chunk("·" * rest, "faint")]
     return [
-        Span("■" * filled, ink),
-        Span("·" * tick, "faint"),
-        Span("|", "dim"),
-        Span("·" * (rest - tick - 1), "faint"),
+        Chunk("■" * filled, ink),
+        Chunk("·" * tick, "faint"),
+        Chunk("|", "dim"),
+        Chunk("·" * (rest - tick - 1), "faint"),
     ]
 
 
 def area(values: Sequence[float | None], height: int, top: float) -> list[str]:
-    """A column for each value, as rows from the top down."""
+    """Draws one column for each value, and returns the rows from top to bottom."""
     scale = height * 8 / top if top > 0 else 0
-    # From 1% of the scale on a value shows, however low the chart is.
+    # Any value of at least 1% of the scale is visible, even in a low chart.
     levels = [v if v is None else max(round(v * scale), int(v >= top / 100)) for v in values]
     floor = "".join(
         " " if level is None else _EIGHTHS[min(level, 8)] if level > 0 else ZERO for level in levels
@@ -43,7 +43,7 @@ def area(values: Sequence[float | None], height: int, top: float) -> list[str]:
 
 
 def ceiling(values: Sequence[float | None], unit: str) -> float:
-    """A round number that no value exceeds, so that a chart's scale seldom moves."""
+    """Returns a round number at or above every value, so that a chart's scale seldom changes."""
     if unit == "percent":
         return 100
     highest = max((value for value in values if value is not None), default=0)

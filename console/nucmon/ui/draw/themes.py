@@ -1,4 +1,4 @@
-"""The themes, and how a line's inks and characters come out on this terminal."""
+"""The themes, and the painter that adapts styles and characters to the terminal."""
 
 from collections.abc import Iterable, Mapping
 from itertools import groupby
@@ -9,7 +9,7 @@ from rich.style import Style
 from textual.strip import Strip
 
 from nucmon.errors import InputError
-from nucmon.ui.draw.lines import Span, printable
+from nucmon.ui.draw.lines import Chunk, printable
 
 Theme = Mapping[str, str]
 Colours = Literal["none", "few", "many"]
@@ -61,7 +61,8 @@ THEMES: Mapping[str, Theme] = {
     ),
 }
 
-# The nearest of 16 colours would make the chosen row as black as the paper, and orange an alarm.
+# These are chosen separately, because the nearest of 16 colours would make the selected row as
+# black as the background and orange as red as an alarm.
 _IN_16_COLOURS: Mapping[str, Theme] = {
     "dark": _theme(
         "black black blue bright_black white white bright_white bright_cyan",
@@ -84,7 +85,7 @@ _NO_COLOUR: Theme = {
     **dict.fromkeys(("faint", "border"), "dim"),
 }
 
-# One cell for one, so that a layout is the same in both character sets.
+# Each stand-in is one cell wide, so the layout is the same in ASCII.
 _ASCII = str.maketrans("╭╮╰╯─│┊┬━▁▂▃▄▅▆▇█■·▲▼►◄◆●•…µ", "++++-|:+=..--==###.^v><*@x~u")
 
 
@@ -95,7 +96,7 @@ def theme_named(name: str) -> str:
 
 
 class Painter:
-    """Turns lines into what the terminal is sent."""
+    """Turns lines into the styled segments that Textual sends to the terminal."""
 
     def __init__(self, theme: str, *, colours: Colours, ascii_only: bool) -> None:
         self.theme = theme
@@ -103,10 +104,12 @@ class Painter:
         self._ascii_only = ascii_only
         self._styles: dict[tuple[str, str], Style] = {}
 
-    def strip(self, line: Iterable[Span], width: int) -> Strip:
+    def strip(self, line: Iterable[Chunk], width: int) -> Strip:
         segments = [
-            Segment(self._characters("".join(span.text for span in spans)), self._style(ink))
-            for ink, spans in groupby((span for span in line if span.text), lambda span: span.ink)
+            Segment(self._characters("".join(chunk.text for chunk in chunks)), self._style(ink))
+            for ink, chunks in groupby(
+                (chunk for chunk in line if chunk.text), lambda chunk: chunk.ink
+            )
         ]
         return Strip(segments).adjust_cell_length(width, self._style(""))
 

@@ -1,1 +1,1 @@
-"""What the screens read: a cursor on the timeline, and the run as it stood there."""
+"""The data behind the screens: a cursor on the timeline, and the run's state at that point."""

@@ -12,7 +12,11 @@ _ZOOMS = (1, 5, 30, None)
 
 
 class Cursor:
-    """`frame` is the run at this place. It is replaced whenever there is something new to show."""
+    """Moves along the timeline.
+
+    `frame` is the run's state at the cursor, and is replaced whenever there is something new to
+    show.
+    """
 
     def __init__(self, timeline: Timeline, *, live: bool, overlay: Timeline | None = None) -> None:
         self.track = Track(timeline)
@@ -70,7 +74,7 @@ class Cursor:
         self._place(self.track.last)
 
     def to_mark(self, direction: int) -> Sequence[Mark]:
-        """Go to the sample of the next mark, or of the one before. Returns all that it has."""
+        """Moves to the sample with the next or previous mark, and returns that sample's marks."""
         journal, frame = self.track.journal, self.frame
         if direction > 0:
             marks = journal.marks(after=frame.horizon_t)[:1]
@@ -99,7 +103,7 @@ class Cursor:
         self._show(self.frame.index)
 
     def swap(self) -> None:
-        """Bring the other run to the front, at the same time into it."""
+        """Swaps the two compared runs, and keeps the time since their start."""
         if self.other:
             self.track, self.other, self._restarts = self.other, self.track, []
             self._place(self.track.index_near(self.frame.t))
@@ -121,7 +125,7 @@ class Cursor:
     def _frame(
         self, track: Track, index: int, restart: int | None, other: Frame | None = None
     ) -> Frame:
-        # What happened after the newest sample belongs to it, unless the operator has paused there.
+        # Events after the newest sample are shown with it, unless the operator has paused there.
         at_end = index == track.last and (self.following or not self.live)
         horizon_t = math.inf if at_end or index < 0 else track.sample(index).t
         return Frame(track, index, horizon_t, restart, self._averaged, self._zoom, other)

@@ -1,4 +1,4 @@
-"""A run as it stood at one sample. Screens are drawn from this and nothing else."""
+"""A run's state at one sample. Screens are drawn from a frame and nothing else."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,18 +16,20 @@ from nucmon.recording.timeline import Timeline
 from nucmon.source import Change, Description, Event
 from nucmon.ui.model.history import History
 from nucmon.ui.model.journal import Journal
-from nucmon.ui.model.settings import Settings
+from nucmon.ui.model.offer import Offer
+from nucmon.ui.model.settings import SettingsSnapshot
 
 _ORIGIN = Sample(0.0, {})
 
 
 class Track:
-    """A timeline, with what has been read from it."""
+    """One run's timeline, with caches of what has been read from it."""
 
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self.run = timeline.run
         self.figures = figures_of(self.run.description.tables)
+        self.offer = Offer(self.run.description.tables)
         self.journal = Journal(timeline)
         self.history = History(timeline)
         self.sample = lru_cache(4)(timeline.sample)
@@ -48,7 +50,7 @@ class Track:
         return self.journal.catch_up() or grown
 
     def index_near(self, t: float) -> int:
-        """Samples come a little late, so the one for a round time is just after it."""
+        """Returns the sample nearest to `t`. Samples are taken slightly after each round time."""
         return min(self.timeline.index_at(t + self.run.interval_s / 2), self.last)
 
 
@@ -56,11 +58,11 @@ class Track:
 class Frame:
     track: Track
     index: int
-    horizon_t: float  # events up to here have happened
+    horizon_t: float  # events up to this time are shown
     restart: int | None = None  # the sample at which the statistics were restarted
     averaged: bool = False
     zoom: int | None = 1  # intervals for each point of a chart; None fits the whole run
-    other: "Frame | None" = None  # the run that this one is compared with, at the same time
+    other: "Frame | None" = None  # the compared run, at the same time since its start
 
     @property
     def description(self) -> Description:
@@ -85,7 +87,7 @@ class Frame:
 
     @property
     def interval(self) -> Interval:
-        """What the rates on show are taken over."""
+        """The interval that the displayed rates cover."""
         return self.total if self.averaged else self.latest
 
     @cached_property
@@ -102,8 +104,8 @@ class Frame:
         return self.track.journal.changes(self.horizon_t)
 
     @cached_property
-    def settings(self) -> Settings:
-        return Settings(self.track.run.settings, self.changes)
+    def settings(self) -> SettingsSnapshot:
+        return SettingsSnapshot(self.track.run.settings, self.changes)
 
     @property
     def alerts(self) -> Sequence[Event]:

@@ -11,20 +11,23 @@ from nucmon.recording.timeline import Timeline
 _MOST_KEPT = 1500
 
 
-class Point(NamedTuple):
+class HistoryPoint(NamedTuple):
     start_t: float
     t: float
     figures: Figures
 
 
 class History:
-    """Points begin on multiples of their stride, so a chart that moves on needs one new point."""
+    """Caches chart points.
+
+    They start at multiples of the stride, so a chart that scrolls needs only one new point.
+    """
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
-        self._points: dict[tuple[int, int], Point] = {}
+        self._points: dict[tuple[int, int], HistoryPoint] = {}
 
-    def points(self, last: int, most: int, stride: int = 1) -> Sequence[Point]:
+    def points(self, last: int, most: int, stride: int = 1) -> Sequence[HistoryPoint]:
         """Up to `most` points of `stride` intervals each. The newest ends at sample `last`."""
         starts = range(0, last, stride)[-most:] if most > 0 else range(0)
         spans = [(start, min(start + stride, last)) for start in starts]
@@ -44,4 +47,6 @@ class History:
         tables = self._timeline.run.description.tables
         samples = self._timeline.totals(indexes[0], indexes[-1], len(indexes))
         for span, (before, after) in zip(pairwise(indexes), pairwise(samples), strict=False):
-            self._points[span] = Point(before.t, after.t, figures(Interval(tables, before, after)))
+            self._points[span] = HistoryPoint(
+                before.t, after.t, figures(Interval(tables, before, after))
+            )

@@ -1,4 +1,4 @@
-"""A run's events, kept up with as they come: its messages, its marks and its alerts."""
+"""Follows a run's events as they arrive: its messages, marks and alerts."""
 
 import math
 from array import array
@@ -17,7 +17,7 @@ _TIME = attrgetter("t")
 
 
 class Mark(NamedTuple):
-    """A moment worth jumping to."""
+    """A change, an alert or an operator's mark, which the operator can jump to."""
 
     t: float
     kind: str  # change, alert or mark
@@ -25,7 +25,7 @@ class Mark(NamedTuple):
 
 
 class Journal:
-    """It keeps the time of every message, but the text only of those near the last asked for."""
+    """Keeps the time of every message, but the text only of those near the last request."""
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
@@ -65,7 +65,7 @@ class Journal:
         return bisect_right(self._times, t)
 
     def messages(self, t: float) -> Sequence[Event]:
-        """The last 10,000 up to `t`."""
+        """Returns the last 10,000 messages up to time `t`."""
         end = self.count(t)
         start = max(end - MESSAGES, 0)
         if start < self._first_kept or end > self._first_kept + len(self._kept):
@@ -75,7 +75,7 @@ class Journal:
         return self._kept[start - self._first_kept : end - self._first_kept]
 
     def alerts(self, t: float) -> Sequence[Event]:
-        """The alerts in force at `t`, the gravest first."""
+        """Returns the alerts that are active at `t`, errors first."""
         count = bisect_right(self._alerts, t, key=_TIME)
         if count != self._in_force[0]:
             active = active_alerts(self._alerts[:count], math.inf)

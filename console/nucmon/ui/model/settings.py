@@ -1,4 +1,4 @@
-"""Settings as they stood at some time, and as they are written on a screen."""
+"""The settings at a moment in a run, and their form on screen."""
 
 from collections.abc import Iterable, Mapping
 
@@ -7,8 +7,8 @@ from nucmon.settings.values import format_value
 from nucmon.source import Change, Description
 
 
-class Settings:
-    """The start's settings with the changes since."""
+class SettingsSnapshot:
+    """The settings at the start of the run, with the given changes applied."""
 
     def __init__(self, start: Mapping[str, Value], changes: Iterable[Change]) -> None:
         self.common = dict(start)
@@ -37,11 +37,11 @@ def parameter_named(description: Description, name: str) -> Parameter | None:
 
 
 def assignment(description: Description, change: Change) -> str:
-    """A change as the command that makes it."""
+    """Writes a change as the command that makes it, such as `NT=20 NUCLEUS=1`."""
     value = shown(parameter_named(description, change.name), change.new)
     return f"{change.name}={value}" + (f" NUCLEUS={change.nucleus}" if change.nucleus else "")
 
 
-def parameters_in_use(description: Description, settings: Settings) -> list[Parameter]:
-    """Of those that the source does not act on, only the ones that were given."""
+def parameters_in_use(description: Description, settings: SettingsSnapshot) -> list[Parameter]:
+    """Returns the parameters, without ignored ones that nobody has set."""
     return [p for p in description.parameters if not p.ignored or p.name in settings.common]

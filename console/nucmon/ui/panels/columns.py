@@ -1,4 +1,4 @@
-"""The columns of a list: what each shows and means, and how many of them fit."""
+"""Defines the columns of a list, and chooses those that fit the width."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from typing import Any
 from nucmon.formats.text import UNKNOWN, format_compact, format_number, format_percent
 from nucmon.metrics.schema import Row
 from nucmon.ui.draw.graphs import bar
-from nucmon.ui.draw.lines import Line, Span, divide, fit, pad
+from nucmon.ui.draw.lines import Chunk, Line, divide, fit, pad
 
 Show = Callable[[Any], str]
 Ink = Callable[[Any], str]
@@ -35,23 +35,24 @@ def load_ink(pct: float) -> str:
 
 
 def any_ink(amount: float) -> str:
-    """For what should not happen at all."""
+    """Marks any amount above zero as an error."""
     return "error" if amount else ""
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class GridColumn:
     title: str
     key: str
     width: int
-    show: Show | None = format_number  # None for text, which stands on the left
-    help: str = ""  # what the source declares for the key, unless this says otherwise
+    show: Show | None = format_number  # formats a number; None for left-aligned text
+    help: str = ""  # if empty, the help that the source declares is used
     rank: int = 0  # the highest ranks are left out first when the list is narrow
     ink: Ink | None = None
     ink_by: str = ""  # the key whose value chooses the ink, if not its own
-    grow: int = 0  # the cells that it can use beyond its width
-    gauge: bool = False  # a bar stands after the number
+    grow: int = 0  # extra width to use if there is room
+    gauge: bool = False  # draw a bar after the number
     peak: str = ""  # the key of the bar's high-water mark
+    needs: str = ""  # the table's column that the value is worked out from, if that is not `key`
 
     def text(self, row: Row) -> str:
         value = row.get(self.key)
@@ -72,10 +73,10 @@ class Column:
             text = f"{value:.0f}%"
         judged = row.get(self.ink_by or self.key)
         ink = "dim" if not value else self.ink(judged) if self.ink and judged else ""
-        cell = [Span(fit(text, self._number_width, right=self.show is not None), ink)]
+        cell = [Chunk(fit(text, self._number_width, right=self.show is not None), ink)]
         room = self.width - self._number_width - 1
         if room >= _SHORTEST_BAR:
-            return [*cell, Span(" ", ink), *bar(value, room, ink or "accent", row.get(self.peak))]
+            return [*cell, Chunk(" ", ink), *bar(value, room, ink or "accent", row.get(self.peak))]
         return pad(cell, self.width)
 
     @property
@@ -85,25 +86,26 @@ class Column:
         )
 
 
-def words(title: str, key: str, width: int, help: str = "", **more: Any) -> Column:
-    return Column(title, key, width, None, help, **more)
+def words(title: str, key: str, width: int, help: str = "", **more: Any) -> GridColumn:
+    return GridColumn(title, key, width, None, help, **more)
 
 
-def share(title: str, key: str, help: str, **more: Any) -> Column:
-    return Column(title, key, max(len(title) + 1, _PERCENT_WIDTH), format_percent, help, **more)
+def share(title: str, key: str, help: str, **more: Any) -> GridColumn:
+    return GridColumn(title, key, max(len(title) + 1, _PERCENT_WIDTH), format_percent, help, **more)
 
 
-def gauge(title: str, key: str, help: str, **more: Any) -> Column:
+def gauge(title: str, key: str, help: str, **more: Any) -> GridColumn:
     return replace(share(title, key, help, **{"grow": 40, **more}), gauge=True)
 
 
-def arrange(columns: Sequence[Column], width: int) -> list[tuple[int, Column]]:
-    """The columns that fit, each with the gap before it and at the width that it gets."""
+def arrange(columns: Sequence[GridColumn], width: int) -> list[tuple[int, GridColumn]]:
+    """Returns the columns that fit, at their final widths, each with the gap before it."""
     kept = list(columns)
     while (spare := width - sum(c.width for c in kept) - sum(_gaps(kept))) < 0 and len(kept) > 1:
         kept.remove(max(reversed(kept), key=lambda column: column.rank))
     count, wanted = max(len(kept) - 1, 1), sum(column.grow for column in kept)
-    # A first share of growth comes before wider gaps, and the rest of it after the first cell more.
+    # Spare room goes to a quarter of the wanted growth, then to one more cell in each gap, then to
+    # the rest of the growth, and last to still wider gaps.
     wider = max((spare - wanted) // count, int(spare - wanted // 4 >= count))
     wider = min(wider, _WIDEST_GAP - 1)
     given = min(max(spare - wider * count, 0), wanted)
@@ -114,6 +116,6 @@ def arrange(columns: Sequence[Column], width: int) -> list[tuple[int, Column]]:
     ]
 
 
-def _gaps(columns: Sequence[Column]) -> list[int]:
-    """Words after a number need more of a gap, as the two stand back to back."""
+def _gaps(columns: Sequence[GridColumn]) -> list[int]:
+    """Returns the gaps. Left-aligned text after a right-aligned number needs a wider one."""
     return [0, *(2 if a.show and not b.show else 1 for a, b in pairwise(columns))]

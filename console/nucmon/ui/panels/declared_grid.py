@@ -1,4 +1,4 @@
-"""The list of a table that a source has declared."""
+"""Builds a list from a `RowList` that a source has declared."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -8,7 +8,7 @@ from nucmon.formats.text import format_amount, format_number
 from nucmon.metrics.schema import Kind, Row, Table
 from nucmon.source.look import RowList
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.panels.columns import Column, Ink, gauge, share, state_ink, words
+from nucmon.ui.panels.columns import GridColumn, Ink, gauge, share, state_ink, words
 from nucmon.ui.panels.grid import Grid
 
 _NUMBER_WIDTH = 7
@@ -35,7 +35,7 @@ def declared_grid(listing: RowList, tables: Iterable[Table], room: int | None = 
     return grid
 
 
-def _column(worked: Worked) -> Column:
+def _column(worked: Worked) -> GridColumn:
     cell, key, help = worked.cell, worked.key, worked.help
     if worked.unit == "text":
         width = max(cell.width or _TEXT_WIDTH, len(cell.title) + 1)
@@ -43,10 +43,11 @@ def _column(worked: Worked) -> Column:
     if worked.unit == "percent":
         kind = gauge if cell.grow else share
         return kind(cell.title, key, help, rank=cell.rank, grow=cell.grow)
-    shows = {"count": format_number, "id": str}  # the first is shortened to fit, the second found
+    # A count is shortened to fit, and an id can be filtered on.
+    shows = {"count": format_number, "id": str}
     show = shows.get(worked.unit) or partial(format_amount, unit=worked.unit)
     width = max(cell.width or _NUMBER_WIDTH, len(cell.title) + 1)
-    return Column(cell.title, key, width, show, help, cell.rank)  # type: ignore[arg-type]
+    return GridColumn(cell.title, key, width, show, help, cell.rank)  # type: ignore[arg-type]
 
 
 def _ink(key: str) -> Ink | None:

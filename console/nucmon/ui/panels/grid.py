@@ -6,9 +6,10 @@ from operator import itemgetter
 
 from nucmon.metrics.schema import Row
 from nucmon.metrics.tables import STANDARD
-from nucmon.ui.draw.lines import Line, Span, inked, pad
+from nucmon.ui.draw.lines import Chunk, Line, inked, pad
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.panels.columns import Column, arrange
+from nucmon.ui.model.offer import Offer
+from nucmon.ui.panels.columns import GridColumn, arrange
 from nucmon.ui.panels.panel import NOT_MEASURED, Glossary, Panel
 
 
@@ -17,7 +18,7 @@ class Grid(Panel):
         self,
         title: str,
         rows: Callable[[Frame], Sequence[Row]],
-        columns: Sequence[Column],
+        columns: Sequence[GridColumn],
         *,
         table: str = "",
         identity: Sequence[str] = (),
@@ -26,13 +27,15 @@ class Grid(Panel):
         room: int | None = None,
         stretches: bool = False,
     ) -> None:
-        """`table` declares the help of columns that have none, and `identity` names the keys that
-        tell one row from the rest. `order` is the key to sort by at first. With `room` it always
-        asks for that many rows, so that a list that comes and goes does not shake the screen.
+        """Makes a list of the rows that `rows(frame)` returns.
+
+        `table` supplies the help for columns that have none. `identity` names the keys that
+        identify a row, and `order` is the first sort key. With `room`, the list always asks for
+        that many rows, so the layout stays still when rows come and go.
         """
         super().__init__(title)
         self.source = rows
-        self.columns = self.details = columns  # on show, and in an opened row
+        self.columns = self.details = columns  # shown in the list, and in an opened row
         self.identity = identity
         self.stretches = stretches
         self.filter = ""
@@ -42,6 +45,7 @@ class Grid(Panel):
         self.page_rows = 1
         self.clicked: Callable[[Grid, int], None] = Grid.choose
         self.table = table
+        self.also: Sequence[str] = ()  # other tables that it takes rows from
         self._order = order
         self._descending = True
         self._empty = empty
@@ -54,7 +58,7 @@ class Grid(Panel):
     def rows(self, frame: Frame) -> Sequence[Row]:
         wanted = (frame, self.source, self.filter, self._order, self._descending)
         if wanted != self._made_for:
-            # The top row is not followed, so that a list left alone shows its busiest.
+            # The top row is not followed, so an untouched list keeps showing its busiest rows.
             held = (
                 self._rows[self.chosen]
                 if self.follows and 0 < self.chosen < len(self._rows)
@@ -77,8 +81,8 @@ class Grid(Panel):
     def move(self, rows: int) -> None:
         self.choose(self.chosen + rows)
 
-    def sort_by(self, column: Column) -> None:
-        """Numbers sort from the largest and words from A. Asked again, the order is reversed."""
+    def sort_by(self, column: GridColumn) -> None:
+        """Sorts numbers from the largest and words from A. A second call reverses the order."""
         again = column.key == self._order
         self._descending = not self._descending if again else column.show is not None
         self._order, self.chosen = column.key, 0
@@ -91,12 +95,20 @@ class Grid(Panel):
     def reverse(self) -> None:
         self._descending, self.chosen = not self._descending, 0
 
+    def is_offered(self, offer: Offer) -> bool:
+        return not self.table or any(table in offer.tables for table in (self.table, *self.also))
+
+    def offered(self, frame: Frame, columns: Sequence[GridColumn]) -> list[GridColumn]:
+        """Returns the columns without those that the source does not measure."""
+        lacks = frame.track.offer.lacks_column
+        return [c for c in columns if not lacks(self.table, c.needs or c.key)] or [*columns]
+
     def need(self, frame: Frame, width: int) -> int:
         return 1 + (self._room or max(len(self.rows(frame)), 1))
 
     def content(self, frame: Frame, width: int, height: int) -> list[Line]:
         rows = self.rows(frame)
-        placed = arrange(self.columns, width - 2)
+        placed = arrange(self.offered(frame, self.columns), width - 2)
         self._in_sight = [column for _, column in placed]
         self.page_rows = max(height - 1, 1)
         self.choose(self.chosen)
@@ -106,24 +118,26 @@ class Grid(Panel):
         for index, row in enumerate(rows[self._top : self._top + self.page_rows], self._top):
             lines.append(self._line(row, index, placed, width))
         if not rows:
-            lines.append([Span(f"  {self._why_empty(frame)}", "dim")])
+            lines.append([Chunk(f"  {self._why_empty(frame)}", "dim")])
         return lines
 
     def note(self, frame: Frame) -> Line:
-        remark = [Span(self.remark, "dim")] if self.remark else []
-        return [Span(f"/{self.filter}  ", "warning"), *remark] if self.filter else remark
+        remark = [Chunk(self.remark, "dim")] if self.remark else []
+        return [Chunk(f"/{self.filter}  ", "warning"), *remark] if self.filter else remark
 
     def foot(self, frame: Frame) -> Line:
         count, end = len(self._rows), self._top + self.page_rows
         if count <= self.page_rows:
             return []
         place = f"{self._top + 1:,}-{end:,} of {count:,}  "
-        return [Span(place, "dim"), Span("More..." if end < count else "Bottom", "strong")]
+        return [Chunk(place, "dim"), Chunk("More..." if end < count else "Bottom", "strong")]
 
     def glossary(self, frame: Frame) -> Glossary:
         tables = (t for t in (*STANDARD, *frame.description.tables) if t.name == self.table)
         declared = {column.name: column.help for table in tables for column in table.columns}
-        return [(c.title, c.help or declared.get(c.key, "")) for c in self.details]
+        return [
+            (c.title, c.help or declared.get(c.key, "")) for c in self.offered(frame, self.details)
+        ]
 
     def _why_empty(self, frame: Frame) -> str:
         if self.table and all(table.name != self.table for table in frame.description.tables):
@@ -145,19 +159,21 @@ class Grid(Panel):
         known.sort(key=itemgetter(key), reverse=self._descending)
         return known + [row for row in rows if row.get(key) is None]
 
-    def _headings(self, placed: Sequence[tuple[int, Column]]) -> Line:
+    def _headings(self, placed: Sequence[tuple[int, GridColumn]]) -> Line:
         line = []
         for gap, column in placed:
             arrow = "" if column.key != self._order else "▼" if self._descending else "▲"
             text = " " * (gap or 2) + column.heading(arrow)
-            line.append(Span(text, "strong" if arrow else "dim", partial(self.sort_by, column)))
+            line.append(Chunk(text, "strong" if arrow else "dim", partial(self.sort_by, column)))
         return line
 
-    def _line(self, row: Row, index: int, placed: Sequence[tuple[int, Column]], width: int) -> Line:
+    def _line(
+        self, row: Row, index: int, placed: Sequence[tuple[int, GridColumn]], width: int
+    ) -> Line:
         chosen = self.focused and index == self.chosen
-        line = [Span("►" if chosen else " ", "accent"), Span(" ", "accent")]
+        line = [Chunk("►" if chosen else " ", "accent"), Chunk(" ", "accent")]
         for gap, column in placed:
-            line += [Span(" " * gap, line[-1].ink), *column.cell(row)]
+            line += [Chunk(" " * gap, line[-1].ink), *column.cell(row)]
         click = partial(self.clicked, self, index)
-        line = [Span(span.text, span.ink, click) for span in pad(line, width)]
+        line = [Chunk(chunk.text, chunk.ink, click) for chunk in pad(line, width)]
         return inked(line, "selected") if chosen else line

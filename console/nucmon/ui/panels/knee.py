@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from nucmon.metrics.figures import ratio
-from nucmon.ui.draw.lines import Line, Span
+from nucmon.ui.draw.lines import Chunk, Line
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.panel import Glossary, Panel
 
 GUIDELINE_PCT = 70
-"""Of the knee. IBM advises staying below it."""
+"""IBM advises keeping interactive work below this percentage of the knee."""
 
 _GUTTER = 5
 _PAST_MAXIMUM = 1.12
-_POINT = Span("●", "strong")
-_INTERACTIVE, _CFINT, _BATCH = Span("█", "accent"), Span("■", "flush"), Span("·", "log")
+_POINT = Chunk("●", "strong")
+_INTERACTIVE, _CFINT, _BATCH = Chunk("█", "accent"), Chunk("■", "flush"), Chunk("·", "log")
 _LEGEND = ((_INTERACTIVE, "interactive"), (_CFINT, "CFINT"), (_BATCH, "batch"), (_POINT, "now"))
 
 
@@ -33,7 +33,7 @@ class Curve:
         return cls(knee, maximum) if knee and maximum else None
 
     def effective(self, interactive: float) -> float:
-        """What interactive work takes, with the charge for it."""
+        """Returns the share that interactive work takes together with its CFINT charge."""
         if interactive <= self.knee or self.maximum <= self.knee:
             return interactive
         past = (interactive - self.knee) / (self.maximum - self.knee)
@@ -41,7 +41,7 @@ class Curve:
 
 
 class KneeCurve(Panel):
-    """How the machine is shared out at each level of interactive use."""
+    """Charts how the machine is divided at each level of interactive use."""
 
     stretches = True
 
@@ -50,7 +50,7 @@ class KneeCurve(Panel):
 
     def note(self, frame: Frame) -> Line:
         return [
-            span for sign, word in _LEGEND for span in (Span(" "), sign, Span(f" {word}", "dim"))
+            span for sign, word in _LEGEND for span in (Chunk(" "), sign, Chunk(f" {word}", "dim"))
         ]
 
     def content(self, frame: Frame, width: int, height: int) -> list[Line]:
@@ -68,7 +68,7 @@ class KneeCurve(Panel):
             grid[min(int(taken / 100 * rows), rows - 1)][x] = _POINT
         scale = {rows - 1: "100%", rows // 2: "50%", 0: "0%"}
         lines = [
-            [Span(f"{scale.get(y, ''):>{_GUTTER - 1}} ", "dim"), *_joined(grid[y])]
+            [Chunk(f"{scale.get(y, ''):>{_GUTTER - 1}} ", "dim"), *_joined(grid[y])]
             for y in reversed(range(rows))
         ]
         return [*lines, *_axis(curve, step, columns)]
@@ -77,28 +77,28 @@ class KneeCurve(Panel):
         return [
             (
                 "Knee curve",
-                "Across: interactive use. Up: how the published formula shares out the machine at "
-                "that use. The point is what interactive work and CFINT really took together",
+                "Interactive use grows from left to right, and each column shows how IBM divides "
+                "the machine. The point is what interactive work and CFINT really took",
             ),
-            ("guide", f"{GUIDELINE_PCT}% of the knee, which it is wise to stay below"),
+            ("guide", f"{GUIDELINE_PCT}% of the knee. IBM advises staying below it"),
             ("max", "The most that interactive work can have. There CFINT takes all the rest"),
         ]
 
 
-def _area(curve: Curve, interactive: float, share: float) -> Span:
+def _area(curve: Curve, interactive: float, share: float) -> Chunk:
     if interactive > curve.maximum:
-        return Span(" ")
+        return Chunk(" ")
     if share <= interactive:
         return _INTERACTIVE
     return _CFINT if share <= curve.effective(interactive) else _BATCH
 
 
-def _joined(cells: list[Span]) -> Line:
-    return [Span(cell.text * len(list(run)), cell.ink) for cell, run in groupby(cells)]
+def _joined(cells: list[Chunk]) -> Line:
+    return [Chunk(cell.text * len(list(run)), cell.ink) for cell, run in groupby(cells)]
 
 
 def _axis(curve: Curve, step: float, columns: int) -> list[Line]:
-    """A tick for each landmark, and its label wherever a weightier one has left room."""
+    """Draws a tick for the knee, the maximum and the guideline, and labels where they fit."""
     rule, labels = ["─"] * columns, [" "] * columns
     landmarks = (
         ("knee" if curve.maximum > curve.knee else "limit", curve.knee),
@@ -114,4 +114,4 @@ def _axis(curve: Curve, step: float, columns: int) -> list[Line]:
             if start >= 0 and end <= columns and set(labels[max(start - 1, 0) : end + 1]) == {" "}:
                 labels[start:end] = label
                 break
-    return [[Span(" " * _GUTTER + "".join(cells), "dim")] for cells in (rule, labels)]
+    return [[Chunk(" " * _GUTTER + "".join(cells), "dim")] for cells in (rule, labels)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nucmon.formats.text import format_clock
 from nucmon.source import Event
-from nucmon.ui.draw.lines import Line, Span, fit, inked, pad, printable, wrap
+from nucmon.ui.draw.lines import Chunk, Line, fit, inked, pad, printable, wrap
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.model.journal import MESSAGES
 from nucmon.ui.panels.panel import Glossary, Panel
@@ -23,16 +23,16 @@ _PREFIXES = {"command": "===> ", "mark": "Mark: "}
 
 class Entry(NamedTuple):
     event: Event  # the last of its repeats
-    number: int  # of that event, among all of the run
+    number: int  # the position of that event among all events of the run
     repeats: int = 1
 
 
-class Log(Panel):
+class LogPanel(Panel):
     def __init__(self, title: str, keeps: Callable[[Event], bool], *, folds: bool = True) -> None:
         super().__init__(title)
         self.filter = ""
         self.sought = ""
-        self.anchor: int | None = None  # the number of the lowest event in sight; None follows
+        self.anchor: int | None = None  # the number of the bottom event; None follows new events
         self.page_rows = 1
         self._keeps = keeps
         self._folds = folds
@@ -46,7 +46,7 @@ class Log(Panel):
         self.anchor = self._entries[at].number if at < last else None
 
     def find(self, frame: Frame, text: str) -> bool:
-        """Go to the newest match, or for the same text to the one before the last found."""
+        """Goes to the newest match. Searching for the same text again finds the next older one."""
         self._read(frame)
         again = self._found if text == self.sought else None
         self.sought = text
@@ -74,18 +74,21 @@ class Log(Panel):
             lines += self._lines(frame, self._entries[lowest], width)
             self.anchor = self._entries[lowest].number
         self.page_rows = max(lowest - at - 1, 1)
-        return lines or [[Span("No message", "dim")]]
+        return lines or [[Chunk("No message", "dim")]]
 
     def note(self, frame: Frame) -> Line:
-        note = [Span(f"/{self.filter}  ", "warning")] if self.filter else []
-        return [*note, Span(f"{len(self._entries):,} line{'s' * (len(self._entries) != 1)}", "dim")]
+        note = [Chunk(f"/{self.filter}  ", "warning")] if self.filter else []
+        return [
+            *note,
+            Chunk(f"{len(self._entries):,} line{'s' * (len(self._entries) != 1)}", "dim"),
+        ]
 
     def foot(self, frame: Frame) -> Line:
-        return [Span("Following" if self.anchor is None else "More...", "strong")]
+        return [Chunk("Following" if self.anchor is None else "More...", "strong")]
 
     def glossary(self, frame: Frame) -> Glossary:
         return [
-            ("Time", "By the clock and, where there is room, from the start of the run"),
+            ("Time", "The time of day and, if there is room, the time since the start"),
             ("I, W, E", "Severity: information, warning or error"),
             ("Id", "NUC is the engine, OPR the operator, SET settings and REC the recording"),
             ("(12 times)", "Twelve messages that differ only in their numbers; this is the last"),
@@ -116,19 +119,19 @@ class Log(Panel):
         ink = level_ink or _KIND_INKS.get(event.kind, "")
         named = event.kind in ("alert", "reset")
         head = [
-            Span(f"{frame.wall_time(event.t):%H:%M:%S} ", "dim"),
-            Span(fit(event.kind.upper() if named else event.id, _ID_WIDTH), "dim"),
-            Span(f"{letter} ", level_ink or "dim"),
+            Chunk(f"{frame.wall_time(event.t):%H:%M:%S} ", "dim"),
+            Chunk(fit(event.kind.upper() if named else event.id, _ID_WIDTH), "dim"),
+            Chunk(f"{letter} ", level_ink or "dim"),
         ]
         if width >= _BOTH_TIMES_WIDTH:
-            head.insert(1, Span(f"+{format_clock(event.t)} ", "dim"))
-        indent = sum(len(span.text) for span in head)
+            head.insert(1, Chunk(f"+{format_clock(event.t)} ", "dim"))
+        indent = sum(len(chunk.text) for chunk in head)
         text = printable((f"{event.id}: " if named else _PREFIXES.get(event.kind, "")) + event.text)
         if entry.repeats > 1:
             text += f"  ({entry.repeats:,} times)"
         parts = [line[0].text for line in wrap(text, width - indent)] or [""]
         lines = [
-            [*(head if n == 0 else [Span(" " * indent)]), *self._marked(part, ink)]
+            [*(head if n == 0 else [Chunk(" " * indent)]), *self._marked(part, ink)]
             for n, part in enumerate(parts)
         ]
         if self.sought and entry.number == self._found:
@@ -137,9 +140,9 @@ class Log(Panel):
 
     def _marked(self, text: str, ink: str) -> Line:
         if not self.sought:
-            return [Span(text, ink)]
+            return [Chunk(text, ink)]
         parts = re.split(f"({re.escape(self.sought)})", text, flags=re.IGNORECASE)
-        return [Span(part, "warning reverse" if n % 2 else ink) for n, part in enumerate(parts)]
+        return [Chunk(part, "warning reverse" if n % 2 else ink) for n, part in enumerate(parts)]
 
 
 def _holds(event: Event, term: str) -> bool:
@@ -152,7 +155,7 @@ def _pattern(text: str) -> str:
 
 
 def _fold(entries: Sequence[Entry]) -> list[Entry]:
-    """A repeat replaces its forerunner, unless an operator's line or an alert came between."""
+    """Replaces a message with its later repeat, unless a command or an alert came between."""
     folded: list[Entry | None] = []
     places: dict[tuple[str, int | None, str], int] = {}
     for entry in entries:

@@ -1,10 +1,11 @@
-"""A panel, and the two ways of putting panels together."""
+"""The base class of panels, and the two layouts that combine them."""
 
 from collections.abc import Iterator, Sequence
 
 from nucmon.ui.draw.boxes import MARGIN, box
-from nucmon.ui.draw.lines import Line, Span, beside, block, divide
+from nucmon.ui.draw.lines import Chunk, Line, beside, block, divide
 from nucmon.ui.model.frame import Frame
+from nucmon.ui.model.offer import Offer
 
 NOT_MEASURED = "not measured"
 _FEWEST_LINES = 5
@@ -16,16 +17,16 @@ Glossary = list[tuple[str, str]]
 class Panel:
     """A titled part of a screen. Without a title it has no frame."""
 
-    stretches = False  # makes good use of more lines than it needs
-    step = 1  # but only this many at a time
-    rigid = False  # cannot scroll, so it loses whatever does not fit
+    stretches = False  # it can use more lines than it needs
+    step = 1  # it grows by this many lines at a time
+    rigid = False  # it cannot scroll, so whatever does not fit is lost
 
     def __init__(self, title: str) -> None:
         self.title = title
         self.focused = False
 
     def need(self, frame: Frame, width: int) -> int:
-        """The lines that its content would fill."""
+        """Returns the number of lines that its content needs."""
         raise NotImplementedError
 
     def content(self, frame: Frame, width: int, height: int) -> list[Line]:
@@ -40,6 +41,13 @@ class Panel:
     def glossary(self, frame: Frame) -> Glossary:
         return []
 
+    def is_offered(self, offer: Offer) -> bool:
+        """Says whether the source has any data for this panel."""
+        return True
+
+    def pruned(self, offer: Offer) -> "Layout | None":
+        return self if self.is_offered(offer) else None
+
     def panels(self) -> Iterator["Panel"]:
         yield self
 
@@ -49,12 +57,12 @@ class Panel:
     def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
         if not self.title:
             lines = self.content(frame, width - 2, height)
-            return block([[Span(" "), *line] for line in lines], width, height)
+            return block([[Chunk(" "), *line] for line in lines], width, height)
         return box(
             self.content(frame, max(width - MARGIN, 0), max(height - 2, 0)),
             width,
             height,
-            title=[Span(self.title, "title")],
+            title=[Chunk(self.title, "title")],
             note=self.note(frame),
             foot=self.foot(frame),
             ink="accent" if self.focused else "border",
@@ -75,11 +83,16 @@ class _Group:
 
 
 class Across(_Group):
-    """Side by side, as wide as their weights say."""
+    """Places its parts side by side, with widths in proportion to their weights."""
 
     def __init__(self, *parts: "Layout", weights: Sequence[float] = ()) -> None:
         super().__init__(*parts)
         self._weights = weights or [1] * len(parts)
+
+    def pruned(self, offer: Offer) -> "Layout | None":
+        pairs = zip(self.parts, self._weights, strict=True)
+        kept = [(left, weight) for part, weight in pairs if (left := part.pruned(offer))]
+        return Across(*(part for part, _ in kept), weights=[w for _, w in kept]) if kept else None
 
     def height(self, frame: Frame, width: int) -> int:
         return max(part.height(frame, share) for part, share in self._shares(width))
@@ -92,7 +105,11 @@ class Across(_Group):
 
 
 class Down(_Group):
-    """One below the other. Short of room, the rigid and the modest are served first."""
+    """Stacks its parts. If room is short, rigid and small parts get their lines first."""
+
+    def pruned(self, offer: Offer) -> "Layout | None":
+        kept = [left for part in self.parts if (left := part.pruned(offer))]
+        return Down(*kept) if kept else None
 
     def height(self, frame: Frame, width: int) -> int:
         return sum(part.height(frame, width) for part in self.parts)

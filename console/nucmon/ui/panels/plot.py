@@ -14,10 +14,11 @@ from nucmon.formats.text import format_clock, format_duration
 from nucmon.metrics.catalog import Figure
 from nucmon.metrics.figures import TIME_SHARES
 from nucmon.ui.draw.graphs import ZERO, area, ceiling
-from nucmon.ui.draw.lines import Line, Span, divide, fit, labelled, pad, printable
+from nucmon.ui.draw.lines import Chunk, Line, divide, fit, labelled, pad, printable
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.model.history import Point
+from nucmon.ui.model.history import HistoryPoint
 from nucmon.ui.model.journal import Mark
+from nucmon.ui.model.offer import Offer
 from nucmon.ui.panels.panel import NOT_MEASURED, Glossary, Panel
 
 MARK_SIGNS = {"change": ("◆", "title"), "alert": ("▲", "error"), "mark": ("●", "good")}
@@ -50,8 +51,8 @@ class Lane:
 class _Window:
     """The stretch of the run in sight, as the point behind each column."""
 
-    columns: Sequence[Point | None]
-    others: Sequence[Point | None]
+    columns: Sequence[HistoryPoint | None]
+    others: Sequence[HistoryPoint | None]
     marks: dict[int, Mark]  # by column
 
     @classmethod
@@ -72,7 +73,9 @@ class _Window:
         return cls(columns, _alongside(frame, columns, stride), marks)
 
 
-def _alongside(frame: Frame, columns: Sequence[Point | None], stride: int) -> list[Point | None]:
+def _alongside(
+    frame: Frame, columns: Sequence[HistoryPoint | None], stride: int
+) -> list[HistoryPoint | None]:
     """The other run's point for the middle of each column."""
     if (other := frame.other) is None:
         return []
@@ -93,6 +96,9 @@ class Plot(Panel):
         # Lanes that are read against each other are equally high.
         self.step = len(lanes) if all(lane.is_share for lane in lanes) else 1
 
+    def is_offered(self, offer: Offer) -> bool:
+        return any(offer.has(lane.figure) for lane in self._lanes)
+
     def need(self, frame: Frame, width: int) -> int:
         return sum(lane.weight for lane in self._lanes) + 2 * self._axis
 
@@ -107,21 +113,21 @@ class Plot(Panel):
         lines: list[Line] = [[]] * (height - axis_rows - rows)
         for lane, lane_rows in zip(self._lanes, divide(rows, weights), strict=True):
             lines += _lane(frame, window, lane, max(lane_rows, 1))
-        gutter = Span(fit(_reach(window), _GUTTER), "dim")
+        gutter = Chunk(fit(_reach(window), _GUTTER), "dim")
         rule = _with_signs([_RULE] * len(window.columns), window)
         if axis_rows == 1:
-            axis = _spans(_with_ticks(_with_labels(rule, window), window))
+            axis = _chunks(_with_ticks(_with_labels(rule, window), window))
             lines.append([_crowded_out(window, axis) or gutter, *axis])
         elif axis_rows == 2:
             # A label may pass below an alert, but below a change it would seem to be that one's.
             own = (MARK_SIGNS["change"], MARK_SIGNS["mark"])
             labels = _with_labels([cell if cell in own else _BLANK for cell in rule], window)
-            lines.append([gutter, *_spans(_with_ticks(rule, window))])
-            lines.append([Span(" " * _GUTTER), *_spans(labels)])
+            lines.append([gutter, *_chunks(_with_ticks(rule, window))])
+            lines.append([Chunk(" " * _GUTTER), *_chunks(labels)])
         return lines
 
     def note(self, frame: Frame) -> Line:
-        return [Span(f"• {frame.other.track.run.name}", "other")] if frame.other else []
+        return [Chunk(f"• {frame.other.track.run.name}", "other")] if frame.other else []
 
     def glossary(self, frame: Frame) -> Glossary:
         figures = ((lane.label, frame.track.figures[lane.figure]) for lane in self._lanes)
@@ -158,7 +164,9 @@ def _lane(frame: Frame, window: _Window, lane: Lane, height: int) -> list[Line]:
     if any(window.columns) and all(value is None for value in (*values, *others)):
         rows[0] = [(char, "dim") for char in fit(f" {NOT_MEASURED}", len(values))]
     gutter = _gutter(lane, figure, frame.figures[lane.figure], values, top, height)
-    return [[*pad(left, _GUTTER), *_spans(cells)] for left, cells in zip(gutter, rows, strict=True)]
+    return [
+        [*pad(left, _GUTTER), *_chunks(cells)] for left, cells in zip(gutter, rows, strict=True)
+    ]
 
 
 def _gutter(
@@ -171,15 +179,15 @@ def _gutter(
 ) -> list[Line]:
     """The present value and, as far as there are lines for them, the scale and the extremes."""
 
-    def line(label: Span, value: float | None, ink: str = "dim") -> Line:
-        return labelled(label, Span(figure.format(value), ink), _GUTTER - 1)
+    def line(label: Chunk, value: float | None, ink: str = "dim") -> Line:
+        return labelled(label, Chunk(figure.format(value), ink), _GUTTER - 1)
 
-    lines = [line(Span(lane.label or figure.label, lane.ink), now, "strong" if now else "dim")]
+    lines = [line(Chunk(lane.label or figure.label, lane.ink), now, "strong" if now else "dim")]
     known = [value for value in values if value is not None]
     if known and not lane.is_share:
-        lines.append(line(Span("  top of scale", "dim"), top))
+        lines.append(line(Chunk("  top of scale", "dim"), top))
         if height > 3:
-            lines += [line(Span(f"  {word}", "dim"), pick(known)) for word, pick in _EXTREMES]
+            lines += [line(Chunk(f"  {word}", "dim"), pick(known)) for word, pick in _EXTREMES]
     return (lines + [[]] * height)[:height]
 
 
@@ -237,19 +245,19 @@ def shortened(label: str, size: int) -> str:
     return fit(name, room) + equals + value if 3 < room < len(name) else fit(label, size)
 
 
-def _crowded_out(window: _Window, axis: Line) -> Span | None:
+def _crowded_out(window: _Window, axis: Line) -> Chunk | None:
     """The newest change, if its label found no room on the axis."""
     changes = [mark for mark in window.marks.values() if mark.kind == "change"]
-    if not changes or any(changes[-1].label in span.text for span in axis):
+    if not changes or any(changes[-1].label in chunk.text for chunk in axis):
         return None
     sign, ink = MARK_SIGNS["change"]
-    return Span(sign + shortened(changes[-1].label, _GUTTER - 2) + " ", ink)
+    return Chunk(sign + shortened(changes[-1].label, _GUTTER - 2) + " ", ink)
 
 
 def _free(cells: Cells) -> int:
     return sum(1 for _ in takewhile(lambda cell: cell in (_RULE, _BLANK), cells))
 
 
-def _spans(cells: Iterable[tuple[str, str]]) -> Line:
+def _chunks(cells: Iterable[tuple[str, str]]) -> Line:
     groups = groupby(cells, itemgetter(1))
-    return [Span("".join(map(itemgetter(0), group)), ink) for ink, group in groups]
+    return [Chunk("".join(map(itemgetter(0), group)), ink) for ink, group in groups]

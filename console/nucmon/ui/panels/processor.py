@@ -20,7 +20,7 @@ _WORK = ("work", "users", "line")
 
 
 def processor_time(description: Description) -> Facts:
-    """With whichever shares the source declares."""
+    """Builds the panel from the CPU counters that the source declares."""
     return Facts(
         "Processor time",
         figure("cpu_busy_pct", label="CPU busy", ink=load_ink, gauge=True),
@@ -30,7 +30,7 @@ def processor_time(description: Description) -> Facts:
 
 
 def largest_overhead(frame: Frame) -> str:
-    """The label of the cause that took most."""
+    """Returns the label of the largest cause of overhead."""
     causes = (c.name for c in _shares(frame.description) if _word(c.name) not in _WORK)
     return _label(max(causes, key=lambda counter: frame.interval.system.get(counter) or 0))
 
@@ -52,7 +52,8 @@ def _cause(counter: str, help: str) -> Fact:
     ink = "cpu" if _word(counter) in _WORK else "flush"
 
     def read(frame: Frame) -> float | None:
-        if frame.figures["overhead_pct"] is None:  # an undivided total is not all work
+        # A total without causes would be shown as all work.
+        if frame.figures["overhead_pct"] is None:
             return None
         return percent(frame.interval.system.get(counter), used_time_us(frame.interval.system))
 

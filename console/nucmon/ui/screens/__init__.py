@@ -4,39 +4,54 @@ from nucmon.diagnosis.adviser import rule_names
 from nucmon.metrics.tables import STANDARD
 from nucmon.source import Description
 from nucmon.source.look import Page, RowList, View
-from nucmon.ui.screens.activity import Activity
-from nucmon.ui.screens.advice import Advice
-from nucmon.ui.screens.cluster import Cluster
-from nucmon.ui.screens.console import Console
-from nucmon.ui.screens.declared import Declared
-from nucmon.ui.screens.disk import Disk
-from nucmon.ui.screens.overhead import Overhead
-from nucmon.ui.screens.overview import Overview
-from nucmon.ui.screens.parameters import Parameters
+from nucmon.ui.model.offer import has_standard_screens
+from nucmon.ui.screens.activity import ActivityScreen
+from nucmon.ui.screens.advice import AdviceScreen
+from nucmon.ui.screens.cluster import ClusterScreen
+from nucmon.ui.screens.declared import DeclaredScreen
+from nucmon.ui.screens.disk import DiskScreen
+from nucmon.ui.screens.log import LogScreen
+from nucmon.ui.screens.overhead import OverheadScreen
+from nucmon.ui.screens.overview import OverviewScreen
+from nucmon.ui.screens.parameters import ParametersScreen
 from nucmon.ui.screens.screen import Screen
-from nucmon.ui.screens.status import Status
-from nucmon.ui.screens.users import Users
+from nucmon.ui.screens.status import StatusScreen
+from nucmon.ui.screens.users import UsersScreen
 
-SCREENS = (Overview, Activity, Status, Disk, Cluster, Users, Parameters, Console, Advice, Overhead)
+SCREENS = (
+    OverviewScreen,
+    ActivityScreen,
+    StatusScreen,
+    DiskScreen,
+    ClusterScreen,
+    UsersScreen,
+    ParametersScreen,
+    LogScreen,
+    AdviceScreen,
+    OverheadScreen,
+)
 
 
 def offered(description: Description) -> list[type[Screen]]:
-    """The screens that this source has something for."""
-    tables = set() if description.look else {table.name for table in description.tables}
+    """Returns the screens for which this source has data, in the order of their tabs."""
+    tables = {table.name for table in description.tables if has_standard_screens(description)}
+    pages = _pages(description)
+    replaced = {page.name.upper() for page in pages}
     standard = [
         screen
         for screen in SCREENS
         if (not screen.tables or tables.intersection(screen.tables))
-        and (screen is not Parameters or description.parameters)
-        and (screen is not Advice or rule_names(description))
+        and not (screen.tables and screen.name.upper() in replaced)
+        and (screen is not ParametersScreen or description.parameters)
+        and (screen is not AdviceScreen or rule_names(description))
     ]
-    declared = [Declared.of(page, leads=page.name == Overview.name) for page in _pages(description)]
-    first = sum(bool(screen.tables) for screen in standard if screen is not Overhead)
+    declared = [DeclaredScreen.of(page, leads=page.name == OverviewScreen.name) for page in pages]
+    first = sum(bool(screen.tables) for screen in standard if screen is not OverheadScreen)
     return [*standard[:first], *declared, *standard[first:]]
 
 
 def _pages(description: Description) -> tuple[Page, ...]:
-    """A source with no look gets one screen for all the tables that are its own."""
+    """Returns the source's own pages. Without a look, one page lists its non-standard tables."""
     if description.look:
         return description.look.pages
     known = {table.name for table in STANDARD}

@@ -1,7 +1,8 @@
-"""The activity screen, after WRKSYSACT: every thread and task, the busiest first."""
+"""The Activity screen, modelled on WRKSYSACT. It lists threads and tasks, busiest first."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from enum import StrEnum, auto
 from functools import lru_cache, partial
 
 from nucmon.analysis.listed import every_cell
@@ -11,8 +12,9 @@ from nucmon.metrics.schema import Row, Table
 from nucmon.metrics.tables import THREAD_STATES
 from nucmon.source.look import Cell, RowList
 from nucmon.ui.draw.lines import Line
+from nucmon.ui.keys import Action, Handlers
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.panels.columns import Column, gauge, share, state_ink, words
+from nucmon.ui.panels.columns import GridColumn, gauge, share, state_ink, words
 from nucmon.ui.panels.declared_grid import declared_grid
 from nucmon.ui.panels.facts import Facts, figure
 from nucmon.ui.panels.grid import Grid
@@ -28,7 +30,7 @@ _SHARES = ("cpu_us", "wait_read_us", "wait_log_us", "wait_full_us", "wait_flush_
 _NOTHING = dict.fromkeys((*_RATES, *_SHARES, "wait_us"), 0)
 
 
-def _wait(title: str, key: str, ink: str, what: str) -> Column:
+def _wait(title: str, key: str, ink: str, what: str) -> GridColumn:
     text = f"Time waiting for {what}"
     return gauge(title, key, text, ink=lambda _: ink, grow=16)
 
@@ -44,30 +46,32 @@ _NAME = words(
     "modelled machine, JOBS is the users' own logic and NETWORK the Net-Work lines",
     ink=lambda name: "flush" if name.startswith("CFINT") else "",
 )
-_KIND = words("Type", "kind", 8, "Thread, or the sort of task", rank=3, ink=lambda _: "dim")
+_KIND = words("Type", "kind", 8, "Thread, or the kind of task", rank=3, ink=lambda _: "dim")
 _STATE = words("State", "state", 10, "At the sample. Full is a structure-full wait", ink=state_ink)
 _COMMAND = words("Cmd", "command", 3, rank=1)
 _FILE = words("File", "file", 10, rank=2, grow=4)
-_USER = Column("User", "user", 6, str, rank=4)
+_USER = GridColumn("User", "user", 6, str, rank=4)
 _CPU = gauge(
     "CPU",
     "cpu_us",
     "Its share of one processor. A task that runs on several can pass 100%",
     ink=lambda _: "cpu",
 )
-_COMMANDS = Column("Cmds/s", "commands", 7, help="User commands completed a second")
-_SYNC = Column("Sync I/O", "sync_io", 9, help="Reads a second that it made and waited for")
-_ASYNC = Column(
+_COMMANDS = GridColumn("Cmds/s", "commands", 7, help="User commands completed a second")
+_SYNC = GridColumn("Sync I/O", "sync_io", 9, help="Reads that it made and waited for, each second")
+_ASYNC = GridColumn(
     "Async I/O",
     "async_io",
     10,
-    help="Blocks changed (thread) or writes (task) a second",
+    help="Blocks that a thread changed, or writes that a task made, each second",
 )
-_WAITING = share("Wait", "wait_us", "Share of the interval spent in any wait", rank=5)
+_WAITING = share(
+    "Wait", "wait_us", "Share of the interval spent in any wait", rank=5, needs="wait_read_us"
+)
 _WAITS = (
     _wait("Read", "wait_read_us", "read", "blocks from disk"),
     _wait("Log write", "wait_log_us", "log", "WORK and PLOG"),
-    _wait("Str full", "wait_full_us", "full", "room in the cache"),
+    _wait("Str full", "wait_full_us", "full", "room in the shared cache"),
     _wait("Flush", "wait_flush_us", "flush", "a buffer flush"),
 )
 _WHO = (_NAME, _KIND, _STATE, _COMMAND, _FILE, _USER)
@@ -83,20 +87,31 @@ _VIEWS = {
 }
 
 
-class Activity(ListScreen):
+class _Only(StrEnum):
+    THREADS = auto()
+    TASKS = auto()
+
+
+class ActivityScreen(ListScreen):
     name = "Activity"
     help = "Every thread and task with what it did in the last interval, the busiest first."
     commands = ("WRKSYSACT",)
     tables = ("threads", "tasks", "jobs")
-    keys = ("sort", "filter", "threads", "tasks", "open")
+    keys = (Action.SORT, Action.FILTER, Action.THREADS, Action.TASKS, Action.OPEN)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self._only = ""
+        self._only: _Only | None = None
         self._wide = False
+        offer = shell.cursor.frame.track.offer
+        has_waits = any(not offer.lacks_column("threads", column.key) for column in _WAITS)
+        self._column_sets = [
+            each for each in _VIEWS.items() if has_waits or _WAITS[0] not in each[1]
+        ]
         self._list = Grid(
             "Threads and tasks", _rows, (), table="threads", identity=("name",), order="cpu_us"
         )
+        self._list.also = ("tasks", "nuclei")
         self._list.details = (*_VIEWS["summary"], *_WAITS)
         shares = (figure(name, gauge=True) for name in TIME_SHARES)
         side = Down(Facts("Where commands spend their time", *shares), ThreadMap())
@@ -108,32 +123,38 @@ class Activity(ListScreen):
 
     def views(self, frame: Frame) -> Sequence[Layout]:
         jobs = self._jobs if frame.latest.rows("jobs") else []
-        return [*jobs, *[self._with_map if self._wide else self._list] * len(_VIEWS)]
+        return [*jobs, *[self._with_map if self._wide else self._list] * len(self._column_sets)]
 
-    def offered_keys(self) -> Sequence[str]:
-        return self.keys if self.grid is self._list else ("open", "sort", "filter")
+    def offered_keys(self) -> Sequence[Action]:
+        has_tasks = "tasks" in self.shell.cursor.frame.track.offer.tables
+        return (
+            self.keys
+            if self.grid is self._list and has_tasks
+            else (Action.OPEN, Action.SORT, Action.FILTER)
+        )
 
     def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
         self._wide = width >= _MAP_FROM_WIDTH and bool(frame.latest.rows("nuclei"))
         number, count = self.place(frame)
-        view, self._list.columns = list(_VIEWS.items())[(number - 1 - count) % len(_VIEWS)]
+        view, self._list.columns = self._column_sets[(number - 1 - count) % len(self._column_sets)]
         self._list.remark = f"{view}, {self._only} only" if self._only else view
         return super().draw(frame, width, height)
 
-    def do_threads(self) -> None:
-        self._keep("threads")
+    def handlers(self) -> Handlers:
+        return {
+            **super().handlers(),
+            Action.THREADS: partial(self._toggle, _Only.THREADS),
+            Action.TASKS: partial(self._toggle, _Only.TASKS),
+        }
 
-    def do_tasks(self) -> None:
-        self._keep("tasks")
-
-    def _keep(self, only: str) -> None:
-        self._only = "" if self._only == only else only
+    def _toggle(self, only: _Only) -> None:
+        self._only = None if self._only is only else only
         self._list.source = partial(_rows, only=self._only)
         self._list.choose(0)
 
 
 def _jobs(table: Table) -> RowList:
-    """Every column but the one that only names a row for its actions."""
+    """Lists every column of `jobs` except the job number, which only row actions need."""
     names = {column.name for column in table.columns}
     mean = Cell("response_us", "Response", over="transactions")
     cells = tuple(
@@ -153,21 +174,21 @@ def _with_cfint(jobs: Callable[[Frame], Sequence[Row]], frame: Frame) -> list[Ro
     return [*jobs(frame), *overhead]
 
 
-def _rows(frame: Frame, only: str = "") -> list[Row]:
+def _rows(frame: Frame, only: _Only | None = None) -> list[Row]:
     interval = frame.latest  # threads are counted from one sample to the next only
-    tasks = [] if only == "threads" else interval.rows("tasks")
+    tasks = [] if only is _Only.THREADS else interval.rows("tasks")
     rows = [_per_second(interval, task) for task in tasks]
-    return rows if only == "tasks" else [*rows, *_threads(interval)]
+    return rows if only is _Only.TASKS else [*rows, *_threads(interval)]
 
 
 def _threads(interval: Interval) -> Iterator[Row]:
     busy = set()
     for row in interval.rows("threads"):
-        busy.add(place := (row["nucleus"], row["thread"]))
+        busy.add(place := (row.get("nucleus") or 1, row["thread"]))
         yield {**_per_second(interval, row), "name": _name(*place), "kind": "thread"}
     for nucleus in interval.rows("nuclei"):
         number = nucleus["nucleus"]
-        # Once some threads are summed as thread 0, an unlisted one may be among them.
+        # If thread 0 sums the less busy threads, an unlisted thread may not have been idle.
         counted = (number, 0) not in busy
         for thread, letter in enumerate(state_letters(nucleus), 1):
             if (number, thread) not in busy:
@@ -176,7 +197,7 @@ def _threads(interval: Interval) -> Iterator[Row]:
 
 @lru_cache(16384)
 def _unlisted(nucleus: int, thread: int, letter: str, counted: bool) -> Row:
-    """Thousands of these are the same in every sample, so each is made once."""
+    """Returns the row of an unlisted thread. It is cached, as thousands repeat in each sample."""
     row = {"name": _name(nucleus, thread), "kind": "thread", "state": THREAD_STATES.get(letter)}
     return {**row, **_NOTHING} if counted else row
 

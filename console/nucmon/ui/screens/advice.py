@@ -12,18 +12,20 @@ from nucmon.formats.text import format_duration, format_number, format_percent
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
 from nucmon.ui.draw.graphs import bar
-from nucmon.ui.draw.lines import Line, Span, fit, hang, wrap
+from nucmon.ui.draw.lines import Chunk, Line, fit, hang, wrap
+from nucmon.ui.keys import Action, Handlers
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.panels.columns import Column, words
+from nucmon.ui.model.offer import has_standard_screens
+from nucmon.ui.panels.columns import GridColumn, words
 from nucmon.ui.panels.facts import Prose
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Across, Down, Layout
 from nucmon.ui.panels.plot import Lane, Plot
 from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
-from nucmon.ui.windows.question import Question
+from nucmon.ui.windows.confirmation import Confirmation
 
-_INTERVALS = 10  # that are judged together, so that the list holds still
+_INTERVALS = 10  # judged together, so that the list does not flicker
 _INDENT = 10
 _LINES = 7  # below the list, on the smallest terminal
 _INKS = {"Error": "error", "Warning": "warning", "Note": "dim"}
@@ -31,24 +33,26 @@ _SIZES = {50: "Half", 100: "Now", 200: "Twice", 400: "4 times"}
 
 _COLUMNS = (
     words("Level", "level", 7, "An error loses work, or stalls it outright", ink=_INKS.__getitem__),
-    Column("Cost", "cost_pct", 6, format_percent, "The share of the commands' time that it takes"),
+    GridColumn(
+        "Cost", "cost_pct", 6, format_percent, "The share of the commands' time that it takes"
+    ),
     words("Finding", "title", 36, "What is wrong", grow=24, ink=lambda _: "strong"),
     words("Try", "command", 18, "What applying it does", grow=40),
 )
 _CURVE = [
     ("Efficiency", "Buffer efficiency with that LBP, estimated from a sample of the blocks"),
-    ("Reads", "Disk reads with it, against those of now"),
+    ("Reads", "Disk reads with that LBP, as a percentage of the present ones"),
 ]
 
 
-class Advice(ListScreen):
+class AdviceScreen(ListScreen):
     name = "Advice"
     help = (
         f"What is wrong now, costliest first, and what to set. It judges up to {_INTERVALS} "
         "intervals since the last change."
     )
     commands = ("ADVISE",)
-    keys = ("apply", "undo")
+    keys = (Action.APPLY, Action.UNDO)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -66,37 +70,41 @@ class Advice(ListScreen):
         if not self.roomy:
             return [Down(self._list, below) for below in (self._evidence, self._cause, *curve)]
         middle = Across(self._whole, *curve, weights=(2, 1)[: 1 + len(curve)])
-        return [Down(self._list, middle, *[self._outcome] * (frame.description.look is None))]
+        outcome = [self._outcome] * has_standard_screens(frame.description)
+        return [Down(self._list, middle, *outcome)]
 
-    def offered_keys(self) -> Sequence[str]:
-        return () if self._hindrance() else self.keys
+    def offered_keys(self) -> Sequence[Action]:
+        return () if self._why_not_applicable() else self.keys
 
-    def do_apply(self) -> None:
+    def handlers(self) -> Handlers:
+        return {**super().handlers(), Action.APPLY: self._apply}
+
+    def _apply(self) -> None:
         finding = self._chosen(self.shell.cursor.frame)
         line = command_line(finding.advice, finding.case) if finding else ""
-        if why_not := self._hindrance() or (not line and "There is no setting to apply."):
+        if why_not := self._why_not_applicable() or (not line and "There is no setting to apply."):
             self.shell.say(why_not, "warning")
         else:
             self.shell.run(line)
 
     def open_row(self, grid: Grid, row: Row) -> None:
         line = row["command"]
-        if self._hindrance() or not line:
-            self.do_apply()
+        if self._why_not_applicable() or not line:
+            self._apply()
         else:
             question = f"{row['title']}. Apply {line}?"
-            self.shell.window = Question(self.shell, line, question, lambda: self.shell.run(line))
+            self.shell.window = Confirmation(
+                self.shell, line, question, lambda: self.shell.run(line)
+            )
 
-    def _hindrance(self) -> str:
+    def _why_not_applicable(self) -> str:
         link = self.shell.link
         if link is None or link.ended:
             return "This run is over, so nothing can be applied."
         if link.read_only:
             return "This console is read-only."
         if not self.shell.cursor.following:
-            return (
-                f"This advice is about the past. {self.shell.keymap.name('live')} returns to now."
-            )
+            return f"This advice is old. {self.shell.keymap.name(Action.LIVE)} goes to the present."
         return ""
 
     def _rows(self, frame: Frame) -> list[Row]:
@@ -130,7 +138,7 @@ class Advice(ListScreen):
             "Restart": restart_note(advice, case),
         }
         told = [label for label in only or parts if parts[label]]
-        return [line for t in told for line in hang(Span(t, "dim"), _INDENT, parts[t], width)]
+        return [line for t in told for line in hang(Chunk(t, "dim"), _INDENT, parts[t], width)]
 
     def _tell_briefly(self, frame: Frame, width: int) -> list[Line]:
         lines = self._tell(frame, width, ("Try", "Restart", "Evidence"))
@@ -153,7 +161,7 @@ class Advice(ListScreen):
             text = "Too few of the sampled blocks missed the pool to tell."
             return wrap(text if case.interval.seconds > 0 else "Waiting for reads.", width, "dim")
         most_pct = max(point.reads_pct for point in points)
-        lines = [[Span(_cells("", "LBP", "Efficiency", "Reads"), "dim")]]
+        lines = [[Chunk(_cells("", "LBP", "Efficiency", "Reads"), "dim")]]
         for point in points:
             text = _cells(
                 _SIZES.get(point.lbp_pct, f"{point.lbp_pct}%"),
@@ -162,7 +170,7 @@ class Advice(ListScreen):
                 f"{point.reads_pct:,.0f}%",
             )
             gauge = bar(100 * point.reads_pct / most_pct, max(width - len(text), 0), "read")
-            lines.append([Span(text, "strong" * (point.lbp_pct == 100)), *gauge])
+            lines.append([Chunk(text, "strong" * (point.lbp_pct == 100)), *gauge])
         return lines
 
 
@@ -172,7 +180,7 @@ def _cells(size: str, value: str, efficiency: str, reads: str) -> str:
 
 
 def _recent(frame: Frame) -> Case:
-    """The last intervals, from the first that lies wholly after the last change."""
+    """Returns the latest intervals, leaving out any that began before the last change."""
     first = max(frame.index - _INTERVALS, frame.restart or 0)
     if frame.changes:
         first = max(first, frame.track.timeline.index_at(frame.changes[-1].t) + 1)

@@ -1,4 +1,4 @@
-"""The cluster screen: the nuclei side by side, and the cache and locks that they share."""
+"""The Cluster screen, which shows the nuclei, the shared cache and the global locks."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,8 +6,9 @@ from functools import partial
 from nucmon.formats.text import UNKNOWN, format_duration, format_latency, format_percent
 from nucmon.metrics.figures import buffer_efficiency, cpu_time_us, percent, ratio
 from nucmon.metrics.schema import Row
+from nucmon.ui.keys import Action
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.panels.columns import Column, any_ink, gauge, load_ink, share, state_ink, words
+from nucmon.ui.panels.columns import GridColumn, any_ink, gauge, load_ink, share, state_ink, words
 from nucmon.ui.panels.facts import Fact, Facts, figure, rate, total
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Across, Down, Layout
@@ -18,30 +19,54 @@ from nucmon.ui.shell import Shell
 _TREND_INTERVALS = 10
 
 _COLUMNS = (
-    Column("Nuc", "nucleus", 4, str, "Nucleus number"),
+    GridColumn("Nuc", "nucleus", 4, str, "Nucleus number"),
     words("State", "state", 9, ink=state_ink),
-    Column("ETR", "commands", 9, help="Its commands a second"),
-    Column("ITR", "itr", 9, help="Its commands per processor second", rank=3),
-    Column("Response", "response_us", 9, format_latency, "Its mean response time"),
-    gauge("CPU", "cpu_pct", "Its processor time, of one processor", ink=load_ink, grow=30),
-    share("Ovhd", "overhead_pct", "Its processor time that was not command work", rank=4),
-    words("Threads", "in_use", 8, "Threads in use at the sample, of NT"),
-    Column("Queued", "queued", 7),
-    Column("On hold", "waiting_for_hold", 8, rank=2),
-    Column("Buf eff", "efficiency", 8, help="Its logical reads per physical read", rank=3),
-    Column("Inval/s", "invalidations", 8, help="Blocks a second dropped from its pool", rank=1),
-    Column("Full/s", "structure_full", 7, help="Its structure-full events a second", ink=any_ink),
+    GridColumn("ETR", "commands", 9, help="Its commands a second"),
+    GridColumn(
+        "ITR", "itr", 9, help="Its commands per processor second", rank=3, needs="cpu_work_us"
+    ),
+    GridColumn("Response", "response_us", 9, format_latency, "Its mean response time"),
+    gauge(
+        "CPU",
+        "cpu_pct",
+        "Its processor time, of one processor",
+        ink=load_ink,
+        grow=30,
+        needs="cpu_work_us",
+    ),
+    share(
+        "Ovhd",
+        "overhead_pct",
+        "Its processor time that was not command work",
+        rank=4,
+        needs="cpu_dispatch_us",
+    ),
+    words("Threads", "in_use", 8, "Threads in use at the sample, and NT", needs="threads"),
+    GridColumn("Queued", "queued", 7),
+    GridColumn("On hold", "waiting_for_hold", 8, rank=2),
+    GridColumn(
+        "Buf eff",
+        "efficiency",
+        8,
+        help="Its logical reads per physical read",
+        rank=3,
+        needs="logical_reads",
+    ),
+    GridColumn("Inval/s", "invalidations", 8, help="Blocks a second dropped from its pool", rank=1),
+    GridColumn(
+        "Full/s", "structure_full", 7, help="Its structure-full events a second", ink=any_ink
+    ),
 )
 
 
-class Cluster(ListScreen):
+class ClusterScreen(ListScreen):
     name = "Cluster"
     help = (
-        "The nuclei, and the cache and locks that they share. When blocks change faster than they "
-        "are flushed the cache fills, and once it is full every writer waits."
+        "The nuclei, the shared cache and the global locks. When blocks change faster than they "
+        "are flushed, the shared cache fills. Once it is full, every writer waits."
     )
     tables = ("nuclei",)
-    keys = ("sort", "filter", "open", "zoom")
+    keys = (Action.SORT, Action.FILTER, Action.OPEN, Action.ZOOM)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -56,9 +81,10 @@ class Cluster(ListScreen):
             Fact(
                 "Until full",
                 _until_full_s,
-                "Time until the cache is full, if it fills as it did in the last ten intervals",
+                "Time until the shared cache is full, at the rate of the last ten intervals",
                 lambda s: "full now" if s == 0 else "steady" if s < 0 else format_duration(s),
                 lambda s: "error" if s == 0 else "warning" if 0 < s < 10 else "",
+                made_of="cache_fill_pct",
             ),
             figure("cache_hit_pct"),
             figure("cf_busy_pct", ink=load_ink, gauge=True, needs="cf_requests"),
@@ -68,9 +94,13 @@ class Cluster(ListScreen):
             figure("structure_full_per_s", ink=any_ink),
             total("Structure full", "structure_full", "Structure-full events"),
             figure("invalidations_per_s"),
-            rate("Directory reclaims/s", "directory_reclaims", "Entries taken from blocks in use"),
-            rate("Updates redone/s", "updates_redone", "A peer changed the block first"),
-            rate("Lock waits/s", "latch_waits", "A nucleus found the cache or locks in use"),
+            rate(
+                "Directory reclaims/s",
+                "directory_reclaims",
+                "Entries taken from blocks still in use",
+            ),
+            rate("Updates redone/s", "updates_redone", "Another nucleus changed the block first"),
+            rate("Lock waits/s", "latch_waits", "Waits for the shared cache or global locks"),
             figure("hold_contention_pct"),
             figure("wait_rebuild_pct", ink=any_ink, needs="cf_requests"),
         )
@@ -90,7 +120,9 @@ class Cluster(ListScreen):
 
 
 def _pool(label: str, name: str, help: str) -> Fact:
-    return Fact(label, partial(_use_pct, name), help, format_percent, gauge=True)
+    return Fact(
+        label, partial(_use_pct, name), help, format_percent, gauge=True, made_of="cache_fill_pct"
+    )
 
 
 def _use_pct(name: str, frame: Frame) -> float | None:
@@ -99,7 +131,7 @@ def _use_pct(name: str, frame: Frame) -> float | None:
 
 
 def _until_full_s(frame: Frame) -> float | None:
-    """Negative if it is not filling."""
+    """Returns the seconds until the shared cache is full, or -1 if it is not filling."""
     if frame.latest.system.get("structure_full"):
         return 0
     points = frame.track.history.points(frame.index, _TREND_INTERVALS + 1)

@@ -1,14 +1,13 @@
-"""The screens that a source declares, laid out for the terminal at hand."""
+"""Lays out the screens that a source declares, to suit the size of the terminal."""
 
 from collections.abc import Sequence
 from typing import ClassVar
 
 from nucmon.source.look import Group, Page, View
+from nucmon.ui.keys import Action
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.panels.columns import words
 from nucmon.ui.panels.declared_grid import declared_grid
 from nucmon.ui.panels.facts import Facts, figure
-from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Across, Down, Layout, Panel
 from nucmon.ui.panels.plot import Lane, Plot
 from nucmon.ui.screens.overview import Marks, verdict
@@ -21,41 +20,30 @@ _SMALL_LINES = 13  # inside a panel at 80x24
 _VERDICT_LINES = 2
 
 
-class Declared(ListScreen):
+class DeclaredScreen(ListScreen):
     page: ClassVar[Page]
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self._no_list = Grid("", lambda _: (), [words("", "", 1)])
         self._roomy: list[Layout] = []
         self._small: list[Layout] = []
         for view in self.page.views:
             self._lay_out(view, shell.cursor.frame)
 
     @classmethod
-    def of(cls, page: Page, *, leads: bool) -> type["Declared"]:
-        """The screen that `leads` also says what is wrong, and what has happened."""
+    def of(cls, page: Page, *, leads: bool) -> type["DeclaredScreen"]:
+        """Makes a screen class for a page. With `leads`, it also shows the bottleneck and marks."""
         about = {"name": page.name, "help": page.help, "commands": page.commands}
         return type(page.name, (cls,), {**about, "page": page, "names_bottleneck": leads})
-
-    @property
-    def grid(self) -> Grid:
-        return super().grid if self._grids() else self._no_list
 
     def views(self, frame: Frame) -> Sequence[Layout]:
         return self._roomy if self.roomy else self._small
 
-    def offered_keys(self) -> Sequence[str]:
+    def offered_keys(self) -> Sequence[Action]:
         lists = len(self._grids())
         charted = any(isinstance(panel, Plot) for panel in self.layout().panels())
-        keys = ["open", "sort", "filter"] if lists else []
-        return keys + ["panel"] * (lists > 1) + ["zoom"] * charted
-
-    def set_filter(self, text: str) -> None:
-        if self._grids():
-            super().set_filter(text)
-        else:
-            self.shell.say("This view has no list to filter.")
+        keys = [Action.OPEN, Action.SORT, Action.FILTER] if lists else []
+        return keys + [Action.PANEL] * (lists > 1) + [Action.ZOOM] * charted
 
     def _lay_out(self, view: View, frame: Frame) -> None:
         room = _SHARED_ROOM if view.charts or len(view.listings) > 1 else None
@@ -102,7 +90,7 @@ def _ink(number: int) -> str:
 
 
 def _small_plots(groups: Sequence[Group], lines: int) -> list[Plot]:
-    """Charts share a panel while there are lines for each of their lanes and for the axis."""
+    """Packs charts into as few panels as possible, each of at most `lines` lines."""
     panels: list[list[Group]] = []
     for group in groups:
         together = [*panels[-1], group] if panels else []

@@ -1,4 +1,4 @@
-"""The disk screen, after WRKDSKSTS: I/O for each container and each volume."""
+"""The Disk screen, modelled on WRKDSKSTS. It shows I/O for each container and volume."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,8 +7,9 @@ from nucmon.formats.text import format_latency, format_size
 from nucmon.metrics.figures import percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
+from nucmon.ui.keys import Action
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.panels.columns import Column, gauge, load_ink, words
+from nucmon.ui.panels.columns import GridColumn, gauge, load_ink, words
 from nucmon.ui.panels.facts import Facts, figure
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Across, Down, Layout
@@ -30,35 +31,77 @@ _SUMS = (
 
 _CONTAINER = words("Container", "container", 10)
 _VOLUME = words("Volume", "volume", 10)
-_SPACE = Column("Space", "size_bytes", 6, format_size, rank=2)
-_QUEUE = Column("Queue", "queue", 6)
+_SPACE = GridColumn("Space", "size_bytes", 6, format_size, rank=2)
+_QUEUE = GridColumn("Queue", "queue", 6)
 _BUSY = gauge(
     "Busy",
     "busy_pct",
     "Time with a request in progress. For a container, that of its busiest volume. "
     "Group commit keeps WORK and PLOG busy under any steady load",
     ink=load_ink,
+    needs="busy_us",
 )
 _RATES = (
-    Column("Reads/s", "reads_per_s", 8, help="Read requests a second"),
-    Column("Writes/s", "writes_per_s", 9, help="Write requests a second"),
-    Column("Rd time", "read_time_us", 8, format_latency, "Mean time of a read"),
-    Column("Wr time", "write_time_us", 8, format_latency, "Mean time of a durable write"),
+    GridColumn("Reads/s", "reads_per_s", 8, help="Read requests a second", needs="reads"),
+    GridColumn("Writes/s", "writes_per_s", 9, help="Write requests a second", needs="writes"),
+    GridColumn(
+        "Rd time", "read_time_us", 8, format_latency, "Mean time of a read", needs="read_us"
+    ),
+    GridColumn(
+        "Wr time",
+        "write_time_us",
+        8,
+        format_latency,
+        "Mean time of a durable write",
+        needs="write_us",
+    ),
 )
 _SIZES = (
-    Column("Read/s", "read_bytes_per_s", 7, format_size, "Bytes read a second", rank=1),
-    Column("Written/s", "write_bytes_per_s", 10, format_size, "Bytes written a second", rank=1),
-    Column("Rd size", "read_size_bytes", 8, format_size, "Mean size of a read", rank=2),
-    Column("Wr size", "write_size_bytes", 8, format_size, "Mean size of a write", rank=2),
+    GridColumn(
+        "Read/s",
+        "read_bytes_per_s",
+        7,
+        format_size,
+        "Bytes read a second",
+        rank=1,
+        needs="read_bytes",
+    ),
+    GridColumn(
+        "Written/s",
+        "write_bytes_per_s",
+        10,
+        format_size,
+        "Bytes written a second",
+        rank=1,
+        needs="write_bytes",
+    ),
+    GridColumn(
+        "Rd size",
+        "read_size_bytes",
+        8,
+        format_size,
+        "Mean size of a read",
+        rank=2,
+        needs="read_bytes",
+    ),
+    GridColumn(
+        "Wr size",
+        "write_size_bytes",
+        8,
+        format_size,
+        "Mean size of a write",
+        rank=2,
+        needs="write_bytes",
+    ),
 )
 
 
-class Disk(ListScreen):
+class DiskScreen(ListScreen):
     name = "Disk"
     help = "Requests, sizes, latency, queue and busy share for each volume and each container."
     commands = ("WRKDSKSTS",)
     tables = ("disks",)
-    keys = ("sort", "filter", "panel", "open")
+    keys = (Action.SORT, Action.FILTER, Action.PANEL, Action.OPEN)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -76,7 +119,7 @@ class Disk(ListScreen):
         containers = Grid(
             "Containers",
             _containers,
-            (_CONTAINER, words("Volumes", "volume", 10, "How many it lies on"), *everything),
+            (_CONTAINER, words("Volumes", "volume", 10, "The number of its volumes"), *everything),
             table="disks",
             identity=("container",),
         )
@@ -94,7 +137,9 @@ class Disk(ListScreen):
             figure("controller_hit_pct"),
         )
         below = Across(plot, shared, weights=(2, 1)) if modelled else plot
-        self._small = (volumes, sizes, Down(containers, below))
+        offer = shell.cursor.frame.track.offer
+        has_sizes = any(not offer.lacks_column("disks", column.needs) for column in _SIZES)
+        self._small: Sequence[Layout] = (volumes, *[sizes] * has_sizes, Down(containers, below))
         self._roomy = (Down(containers, volumes, below), volumes)
 
     def views(self, frame: Frame) -> Sequence[Layout]:
@@ -112,7 +157,7 @@ def _volumes(frame: Frame) -> list[Row]:
 def _containers(frame: Frame) -> list[Row]:
     groups: dict[str, list[Row]] = {}
     for row in frame.interval.rows("disks"):
-        groups.setdefault(row["container"], []).append(row)
+        groups.setdefault(row.get("container") or "", []).append(row)
     containers = []
     for name, rows in groups.items():
         sums = {key: sum(r[key] for r in rows) for key in _SUMS if _known(rows, key)}

@@ -1,9 +1,10 @@
-"""The overhead screen: interactive work, CFINT and batch, and on a governed machine the knee."""
+"""The Overhead screen, which shows interactive work, CFINT, batch and any interactive knee."""
 
 from collections.abc import Sequence
 
 from nucmon.formats.text import format_percent
 from nucmon.ui.draw.lines import Line, wrap
+from nucmon.ui.keys import Action
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.facts import Fact, Facts, Prose, figure
 from nucmon.ui.panels.knee import GUIDELINE_PCT, Curve, KneeCurve
@@ -18,7 +19,7 @@ _AT_THE_LIMIT_PCT = 97
 _WITH_MIXED = "With workload=mixed, this screen also sets interactive work against batch."
 
 
-class Overhead(Screen):
+class OverheadScreen(Screen):
     name = "Overhead"
     help = (
         "How the processors are shared between interactive work, CFINT and batch. On a governed "
@@ -27,7 +28,7 @@ class Overhead(Screen):
     )
     commands = ("CFINT",)
     tables = ("jobs",)
-    keys = ("zoom",)
+    keys = (Action.ZOOM,)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)

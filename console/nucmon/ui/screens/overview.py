@@ -1,9 +1,10 @@
-"""The overview: the present bottleneck, and how the run got here."""
+"""The Overview screen, which shows the present bottleneck and the run's recent history."""
 
 from collections.abc import Sequence
 
 from nucmon.formats.text import format_clock
-from nucmon.ui.draw.lines import Line, Span, width_of, wrap
+from nucmon.ui.draw.lines import Chunk, Line, width_of, wrap
+from nucmon.ui.keys import Action
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import any_ink, load_ink
 from nucmon.ui.panels.facts import Facts, Prose, figure
@@ -28,11 +29,11 @@ _TIME = (
 _VERDICT = [("Bottleneck", "What holds commands up most, judged from where their time goes")]
 
 
-class Overview(Screen):
+class OverviewScreen(Screen):
     name = "Overview"
     help = "What limits the engine now, with throughput, response time and waits over time."
     tables = ("system",)
-    keys = ("zoom",)
+    keys = (Action.ZOOM,)
     names_bottleneck = True
 
     def __init__(self, shell: Shell) -> None:
@@ -82,7 +83,7 @@ def _sentence(frame: Frame, width: int) -> list[Line]:
 
 
 class Marks(Panel):
-    """The newest first."""
+    """Lists the changes, alerts and operator's marks, newest first."""
 
     def need(self, frame: Frame, width: int) -> int:
         return 3
@@ -91,6 +92,6 @@ class Marks(Panel):
         lines = []
         for mark in frame.track.journal.marks(until=frame.horizon_t)[: -height - 1 : -1]:
             sign, ink = MARK_SIGNS[mark.kind]
-            line = [Span(format_clock(mark.t), "dim"), Span(f" {sign} ", ink)]
-            lines.append([*line, Span(shortened(mark.label, width - width_of(line)))])
-        return lines or [[Span("None so far", "dim")]]
+            line = [Chunk(format_clock(mark.t), "dim"), Chunk(f" {sign} ", ink)]
+            lines.append([*line, Chunk(shortened(mark.label, width - width_of(line)))])
+        return lines or [[Chunk("None so far", "dim")]]

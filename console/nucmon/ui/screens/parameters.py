@@ -1,4 +1,4 @@
-"""The parameters screen: the form of all settings, and what each change did."""
+"""The Parameters screen, which lists all settings and shows the effect of each change."""
 
 import sys
 from collections.abc import Sequence
@@ -10,7 +10,8 @@ from nucmon.metrics.schema import Row
 from nucmon.settings.parameter import Parameter
 from nucmon.settings.values import describe_usual_range
 from nucmon.source import Change
-from nucmon.ui.draw.lines import Line, Span, fit, wrap
+from nucmon.ui.draw.lines import Chunk, Line, fit, wrap
+from nucmon.ui.keys import Action
 from nucmon.ui.model.frame import Frame, Track
 from nucmon.ui.model.settings import (
     assignment,
@@ -18,7 +19,7 @@ from nucmon.ui.model.settings import (
     parameters_in_use,
     shown,
 )
-from nucmon.ui.panels.columns import Column, words
+from nucmon.ui.panels.columns import GridColumn, words
 from nucmon.ui.panels.facts import Prose
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Across, Down, Layout
@@ -34,17 +35,17 @@ _VALUE = words(
     "Value",
     "value",
     12,
-    "In force now. * marks one that differs from the start, and + one that some nucleus overrides",
+    "The value now. * means that it has changed, and + that a nucleus has its own value",
     ink=lambda text: "warning" if text.endswith(("*", "+")) else "strong",
 )
-_OTHER = words("Other run", "other", 13, "Its value there, if that differs", ink=lambda _: "other")
+_OTHER = words("Other run", "other", 13, "Its value in the other run", ink=lambda _: "other")
 _REST = (
     words("Start", "start", 11, "Its value when the run began"),
     words(
         "Range",
         "range",
         19,
-        "What it takes without a warning. The form and HELP NAME give the rest",
+        "The values that it accepts without a warning. HELP NAME shows the full range",
         grow=16,
         ink=lambda _: "dim",
     ),
@@ -52,24 +53,28 @@ _REST = (
         "Adabas",
         "restart",
         8,
-        "Whether real Adabas changes it online or needs a restart. With ?, probably",
+        "Whether real Adabas changes it online or needs a restart. ? means not verified",
     ),
     words(
-        "Here", "live", 6, "It changes live here, is fixed for the run, or is not acted on", rank=1
+        "Here",
+        "live",
+        6,
+        "Whether nucmon changes it live, fixes it for the run or ignores it",
+        rank=1,
     ),
-    words("Group", "group", 16, "What it belongs to", rank=2, grow=16, ink=lambda _: "dim"),
+    words("Group", "group", 16, "Its group of settings", rank=2, grow=16, ink=lambda _: "dim"),
     words("Help", "help", 50, "What it does", rank=3, grow=120, ink=lambda _: "dim"),
 )
-# For a source that is no Adabas: longer names, and its own need for a restart.
+# Other sources have longer names, and say themselves whether a change needs a restart.
 _PLAIN_NAME = words("Name", "name", 24, "As the system spells it", grow=16)
 _PLAIN_REST = (
     replace(_REST[0], rank=1),
-    replace(_REST[1], help="What it takes"),
+    replace(_REST[1], help="The values that it accepts"),
     words("Change", "effect", 8, "A change takes effect live, or after a restart; or it is fixed"),
     *_REST[-2:],
 )
 _CHANGES = (
-    Column("Time", "t", 8, format_clock, "When it was made"),
+    GridColumn("Time", "t", 8, format_clock, "When it was made"),
     words("Setting", "name", 24, "What was changed", grow=8),
     words("From", "old", 7, "Its old value", grow=4),
     words("To", "new", 7, "Its new value", grow=4, ink=lambda _: "strong"),
@@ -78,20 +83,22 @@ _CHANGES = (
 )
 _EFFECT = [
     ("Before, After", "Each figure over up to 30 intervals on either side of the chosen change"),
-    ("Noise", "The change that chance explains, from how the intervals vary, at 95% confidence"),
-    ("Verdict", "Better or worse only beyond noise and beyond 3%; else within noise, or equal"),
+    ("Noise", "How large a change chance alone could cause, at 95% confidence"),
+    ("Verdict", "It is better or worse only if the change exceeds both the noise and 3%"),
 ]
 
 
-class Parameters(ListScreen):
+class ParametersScreen(ListScreen):
     name = "Parameters"
     help = "Every setting. Open one to change it, for all nuclei or for one, and see what that did."
     commands = ("WRKSYSVAL",)
-    keys = ("open", "undo", "save", "filter", "panel")
+    keys = (Action.OPEN, Action.UNDO, Action.SAVE, Action.FILTER, Action.PANEL)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self._plain = shell.cursor.frame.description.look is not None
+        description = shell.cursor.frame.description
+        has_deck = any(parameter.adarun for parameter in description.parameters)
+        self._plain = description.look is not None and not has_deck
         name, rest = (_PLAIN_NAME, _PLAIN_REST) if self._plain else (_NAME, _REST)
         columns = (name, _VALUE, *([_OTHER] if shell.cursor.other else []), *rest)
         changes = [each for each in _CHANGES if not (self._plain and each.key == "nucleus")]
@@ -108,8 +115,8 @@ class Parameters(ListScreen):
     def views(self, frame: Frame) -> Sequence[Layout]:
         return self._roomy if self.roomy else self._small
 
-    def offered_keys(self) -> Sequence[str]:
-        useless = {"undo": not self._can_change(), "save": self._plain}
+    def offered_keys(self) -> Sequence[Action]:
+        useless = {Action.UNDO: not self._can_change(), Action.SAVE: self._plain}
         return [key for key in super().offered_keys() if not useless.get(key)]
 
     def settings_changed(self) -> None:
@@ -138,14 +145,14 @@ class Parameters(ListScreen):
             return wrap("After a change, this shows whether it helped.", width, "dim")
         found = self._effects.at(frame, row["change"])
         known = (change for change in found.changes if change in frame.changes)
-        title = Span(" ".join(assignment(frame.description, change) for change in known), "strong")
+        title = Chunk(" ".join(assignment(frame.description, change) for change in known), "strong")
         if not found.differences:
-            waiting = "It takes two intervals on each side, with no other change, to tell."
+            waiting = "It takes two intervals on each side of a change to measure its effect."
             return [[title], *wrap(waiting, width, "dim")]
         spans = (format_duration(round(s, 1)) for s in (found.before_s, found.after_s))
         lines = [
-            [title, Span("   {} before, {} after".format(*spans), "dim")],
-            [Span(_cells("", "Before", "After", "Change", "Noise") + "Verdict", "dim")],
+            [title, Chunk("   {} before, {} after".format(*spans), "dim")],
+            [Chunk(_cells("", "Before", "After", "Change", "Noise") + "Verdict", "dim")],
         ]
         for moved in found.differences:
             figure = frame.track.figures[moved.name]
@@ -153,7 +160,7 @@ class Parameters(ListScreen):
             noise = format_change(moved.noise_pct).lstrip("+")
             cells = _cells(figure.label, *values, format_change(moved.change_pct), noise)
             lines.append(
-                [Span(cells), Span(moved.verdict, _VERDICT_INKS.get(moved.verdict, "dim"))]
+                [Chunk(cells), Chunk(moved.verdict, _VERDICT_INKS.get(moved.verdict, "dim"))]
             )
         return lines
 
@@ -163,12 +170,15 @@ def _cells(label: str, *numbers: str) -> str:
 
 
 class _Effects:
-    """Keeps the last one asked for. Once a later sample no longer lengthens it, it is final."""
+    """Caches the effect of the chosen change.
+
+    The effect is final once a later sample no longer extends it.
+    """
 
     def __init__(self) -> None:
         self._of: tuple[Track, Change] | None = None
         self._effect = Effect((), 0.0, 0.0, ())
-        self._indexes = range(0)  # the samples that it holds for
+        self._indexes = range(0)  # the samples for which the cached effect is valid
 
     def at(self, frame: Frame, change: Change) -> Effect:
         same, index = (frame.track, change) == self._of, frame.index
@@ -183,7 +193,7 @@ class _Effects:
 
 
 def _settings(frame: Frame) -> list[Row]:
-    """What can be changed comes first, and of a system's settings those that somebody has set."""
+    """Lists the changeable settings first. For a source with a look, non-default ones lead."""
     parameters = parameters_in_use(frame.description, frame.settings)
     if frame.description.look:
         parameters.sort(key=lambda each: frame.track.run.settings.get(each.name) == each.factory)

@@ -1,11 +1,14 @@
-"""What all screens share: views of panels, and the keys that work a list."""
+"""The base classes of screens, which handle views and the keys for lists."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import ClassVar
 
 from nucmon.metrics.schema import Row
 from nucmon.ui.draw.lines import Line
+from nucmon.ui.keys import Action, Handlers
 from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.columns import words
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Layout, Panel
 from nucmon.ui.shell import Shell
@@ -15,14 +18,14 @@ _ROOMY = (116, 26)
 
 
 class Screen:
-    """A screen is built when it is first shown. Its `do_` methods answer the bindings."""
+    """One tab of the console. It is built when it is first shown."""
 
     name: ClassVar[str]
     help: ClassVar[str]
-    commands: ClassVar[tuple[str, ...]] = ()  # that show it, besides its name
+    commands: ClassVar[tuple[str, ...]] = ()  # other commands that show it, besides its name
     tables: ClassVar[tuple[str, ...]] = ()  # it is offered if the source has any of them
-    keys: ClassVar[tuple[str, ...]] = ()  # bindings for the key bar
-    names_bottleneck: ClassVar[bool] = False  # so that the header need not
+    keys: ClassVar[tuple[Action, ...]] = ()  # the actions that the key bar offers
+    names_bottleneck: ClassVar[bool] = False  # if true, the header does not repeat it
 
     def __init__(self, shell: Shell) -> None:
         self.shell = shell
@@ -34,56 +37,70 @@ class Screen:
         return (cls.name.upper(), *cls.commands)
 
     def views(self, frame: Frame) -> Sequence[Layout]:
-        """The arrangements that the view key goes through."""
+        """Returns the layouts that the View key cycles through."""
         raise NotImplementedError
 
+    def about(self) -> str:
+        """Returns the first paragraph of the screen's help."""
+        return self.help
+
     def layout(self) -> Layout:
-        views = self.views(self.shell.cursor.frame)
+        views = self._offered_views(self.shell.cursor.frame)
         return views[self.view % len(views)]
 
     def panels(self, frame: Frame) -> list[Panel]:
-        """Those of all its views."""
-        return list(dict.fromkeys(panel for view in self.views(frame) for panel in view.panels()))
+        """Returns the panels of all its views."""
+        views = self._offered_views(frame)
+        return list(dict.fromkeys(panel for view in views for panel in view.panels()))
 
     def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
         self.roomy = width >= _ROOMY[0] and height >= _ROOMY[1]
         return self.layout().draw(frame, width, height)
 
     def place(self, frame: Frame) -> tuple[int, int]:
-        """Which view is on show, counted from 1, and how many there are."""
-        count = len(self.views(frame))
+        """Returns the number of the present view, counted from 1, and the number of views."""
+        count = len(self._offered_views(frame))
         return self.view % count + 1, count
 
-    def offered_keys(self) -> Sequence[str]:
+    def offered_keys(self) -> Sequence[Action]:
         return self.keys
 
     def scroll(self, lines: int) -> None:
-        """The mouse wheel turned."""
+        """Called when the mouse wheel turns."""
 
     def set_filter(self, text: str) -> None:
         self.shell.say(f"{self.name} has no list to filter.")
 
     def show_answer(self) -> bool:
-        """Bring the answer to the last command into sight, if this screen can."""
+        """Shows the answer to the last command if this screen can, and says whether it did."""
         return False
 
     def settings_changed(self) -> None:
-        """The operator has just changed a setting."""
+        """Called after the operator has changed a setting."""
 
-    def do_view(self) -> None:
+    def handlers(self) -> Handlers:
+        return {Action.VIEW: self._next_view}
+
+    def _offered_views(self, frame: Frame) -> Sequence[Layout]:
+        """Returns the views without the panels that the source has no data for."""
+        views = self.views(frame)
+        return [kept for view in views if (kept := view.pruned(frame.track.offer))] or views[:1]
+
+    def _next_view(self) -> None:
         self.view += 1
 
 
 class ListScreen(Screen):
-    """A screen with one list or more, of which one has the keys."""
+    """A screen with lists. The list that has the focus receives the keys."""
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._focus: Grid | None = None
+        self._no_list = Grid("", lambda _: (), [words("", "", 1)])  # for a view that has none
 
     @property
     def grid(self) -> Grid:
-        grids = self._grids()
+        grids = self._grids() or [self._no_list]
         return self._focus if self._focus in grids and self._focus else grids[0]
 
     def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
@@ -93,8 +110,8 @@ class ListScreen(Screen):
             grid.focused, grid.clicked = grid is focus, self._clicked
         return super().draw(frame, width, height)
 
-    def offered_keys(self) -> Sequence[str]:
-        return [key for key in self.keys if key != "panel" or len(self._grids()) > 1]
+    def offered_keys(self) -> Sequence[Action]:
+        return [key for key in self.keys if key is not Action.PANEL or len(self._grids()) > 1]
 
     def open_row(self, grid: Grid, row: Row) -> None:
         self.shell.window = details(self.shell, grid, row)
@@ -103,46 +120,40 @@ class ListScreen(Screen):
         self.grid.move(lines)
 
     def set_filter(self, text: str) -> None:
-        self.grid.filter, self.grid.chosen = text, 0
+        if self._grids():
+            self.grid.filter, self.grid.chosen = text, 0
+        else:
+            self.shell.say("This view has no list to filter.")
 
-    def do_cancel(self) -> None:
+    def handlers(self) -> Handlers:
+        grid, frame = self.grid, self.shell.cursor.frame
+        return {
+            **super().handlers(),
+            Action.CANCEL: self._drop_filters,
+            Action.OPEN: self._open_chosen,
+            Action.PANEL: self._focus_next,
+            Action.UP: partial(grid.move, -1),
+            Action.DOWN: partial(grid.move, 1),
+            Action.PAGE_UP: partial(grid.move, -grid.page_rows),
+            Action.PAGE_DOWN: partial(grid.move, grid.page_rows),
+            Action.TOP: partial(grid.choose, 0),
+            Action.BOTTOM: lambda: grid.choose(len(grid.rows(frame))),
+            Action.SORT: partial(grid.sort_by_next, 1),
+            Action.SORT_BACK: partial(grid.sort_by_next, -1),
+            Action.REVERSE: grid.reverse,
+        }
+
+    def _drop_filters(self) -> None:
         for grid in self._grids():
             grid.filter = ""
 
-    def do_open(self) -> None:
+    def _open_chosen(self) -> None:
         if row := self.grid.chosen_row(self.shell.cursor.frame):
             self.open_row(self.grid, row)
 
-    def do_panel(self) -> None:
-        grids = self._grids()
-        self._focus = grids[(grids.index(self.grid) + 1) % len(grids)]
-
-    def do_up(self) -> None:
-        self.scroll(-1)
-
-    def do_down(self) -> None:
-        self.scroll(1)
-
-    def do_page_up(self) -> None:
-        self.scroll(-self.grid.page_rows)
-
-    def do_page_down(self) -> None:
-        self.scroll(self.grid.page_rows)
-
-    def do_top(self) -> None:
-        self.grid.choose(0)
-
-    def do_bottom(self) -> None:
-        self.grid.choose(len(self.grid.rows(self.shell.cursor.frame)))
-
-    def do_sort(self) -> None:
-        self.grid.sort_by_next(1)
-
-    def do_sort_back(self) -> None:
-        self.grid.sort_by_next(-1)
-
-    def do_reverse(self) -> None:
-        self.grid.reverse()
+    def _focus_next(self) -> None:
+        if grids := self._grids():
+            self._focus = grids[(grids.index(self.grid) + 1) % len(grids)]
 
     def _grids(self) -> list[Grid]:
         return [panel for panel in self.layout().panels() if isinstance(panel, Grid)]
@@ -150,6 +161,6 @@ class ListScreen(Screen):
     def _clicked(self, grid: Grid, index: int) -> None:
         """A click chooses a row, and a click on the chosen row opens it."""
         if grid is self.grid and index == grid.chosen:
-            self.do_open()
+            self._open_chosen()
         self._focus = grid
         grid.choose(index)

@@ -1,12 +1,13 @@
-"""The status screen, after WRKSYSSTS: pools and queues, and where processor time goes."""
+"""The Status screen, modelled on WRKSYSSTS. It shows pools, queues and the use of CPU."""
 
 from collections.abc import Sequence
 
 from nucmon.formats.text import format_amount, format_compact, format_size
 from nucmon.metrics.figures import percent
 from nucmon.metrics.schema import Row
+from nucmon.ui.keys import Action
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.panels.columns import Column, any_ink, gauge, load_ink, share, words
+from nucmon.ui.panels.columns import GridColumn, any_ink, gauge, load_ink, share, words
 from nucmon.ui.panels.facts import Fact, Facts, figure, total
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import NOT_MEASURED, Across, Down, Layout
@@ -19,16 +20,16 @@ _AMOUNT_WIDTH = 6
 _FULL_BY_DESIGN = ("LBP", "LFIOP", "DIRECTORY", "ELEMENTS", "CASSOMAXS", "CDATAMAXS")
 _PURPOSES = {
     "LBP": "Buffer pool",
-    "CASSOMAXS": "Private ASSO",
-    "CDATAMAXS": "Private DATA",
+    "CASSOMAXS": "Caching Facility ASSO",
+    "CDATAMAXS": "Caching Facility DATA",
     "NT": "Threads",
     "NC": "Command queue",
     "NU": "User queue",
     "NH": "Hold queue",
     "LP": "WORK part 1",
     "LFIOP": "Flush pool",
-    "DIRECTORY": "Cache directory",
-    "ELEMENTS": "Cache data",
+    "DIRECTORY": "Shared cache directory",
+    "ELEMENTS": "Shared cache data",
     "CLULOCKSIZE": "Lock structure",
 }
 
@@ -45,32 +46,39 @@ class _Amount(float):
 
 _POOL_COLUMNS = (
     words("Pool", "name", 11),
-    Column("Nuc", "nucleus", 3, lambda number: str(number or "all")),
-    words("Purpose", "purpose", 15, "What it holds", rank=2, ink=lambda _: "dim"),
-    Column("Size", "size", _AMOUNT_WIDTH, str),
-    Column("Used", "used", _AMOUNT_WIDTH, str),
-    Column("High", "high", _AMOUNT_WIDTH, str),
-    gauge("Use", "used_pct", "In use, of its size. | is the high-water mark", peak="high_pct"),
+    GridColumn("Nuc", "nucleus", 3, lambda number: str(number or "all")),
+    words("Purpose", "purpose", 22, "What it holds", rank=2, ink=lambda _: "dim"),
+    GridColumn("Size", "size", _AMOUNT_WIDTH, str),
+    GridColumn("Used", "used", _AMOUNT_WIDTH, str),
+    GridColumn("High", "high", _AMOUNT_WIDTH, str),
+    gauge(
+        "Use",
+        "used_pct",
+        "The share of it in use. | is the high-water mark",
+        peak="high_pct",
+        needs="used",
+    ),
     share(
         "Peak",
         "high_pct",
-        "The high-water mark, of its size",
+        "The high-water mark as a share of its size",
         rank=1,
         ink=load_ink,
         ink_by="worry_pct",
+        needs="high",
     ),
 )
 
 
-class Status(ListScreen):
+class StatusScreen(ListScreen):
     name = "Status"
     help = (
-        "Every pool and queue with its size, use and high-water mark, and processor time split "
-        "into work and each cause of overhead. A full buffer pool or cache is normal."
+        "Every pool and queue with its size, use and high-water mark, and CPU split "
+        "into work and each cause of overhead. A full buffer pool or shared cache is normal."
     )
     commands = ("WRKSYSSTS",)
     tables = ("pools",)
-    keys = ("sort", "filter", "panel", "open")
+    keys = (Action.SORT, Action.FILTER, Action.PANEL, Action.OPEN)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -116,7 +124,7 @@ class Status(ListScreen):
         reasons = Grid(
             "Why flushes began",
             lambda frame: frame.total.rows("flush_reasons"),
-            (words("Reason", "reason", 14, grow=30), Column("Flushes", "flushes", 8)),
+            (words("Reason", "reason", 14, grow=30), GridColumn("Flushes", "flushes", 8)),
             table="flush_reasons",
             order="flushes",
             empty="No flush so far",
@@ -147,7 +155,7 @@ def _storage_used(frame: Frame) -> int | None:
 
 
 def _pools(frame: Frame) -> list[Row]:
-    rows = sorted(frame.latest.rows("pools"), key=lambda row: row["nucleus"])
+    rows = sorted(frame.latest.rows("pools"), key=lambda row: row.get("nucleus") or 0)
     return [
         {
             **row,

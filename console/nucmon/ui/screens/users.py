@@ -1,44 +1,44 @@
-"""The users screen: who holds and who waits, and how their commands fare."""
+"""The Users screen, which shows held records, waiting users and their commands."""
 
 from collections.abc import Sequence
 
 from nucmon.formats.text import format_duration, format_latency
 from nucmon.metrics.figures import ratio
 from nucmon.metrics.schema import Row
+from nucmon.ui.keys import Action
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.panels.columns import Column, any_ink, state_ink, words
+from nucmon.ui.panels.columns import GridColumn, any_ink, state_ink, words
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Across, Down, Layout
 from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
 _SOON_MS = 10_000
-_USER_HELP = "User number. CPU-heavy jobs count from 800001, and batch jobs from 900001"
 
-_NUCLEUS = Column("Nuc", "nucleus", 4, str, rank=2)
+_NUCLEUS = GridColumn("Nuc", "nucleus", 4, str, rank=2)
 _COMMAND = words("Cmd", "command", 4)
 _FILE = words("File", "file", 10, grow=6)
-_TOTAL = Column("Total", "total", 9, help="Since the statistics were restarted")
-_RATE = Column("Per sec", "rate", 8, help="Commands a second")
+_TOTAL = GridColumn("Total", "total", 9, help="Since the statistics were restarted")
+_RATE = GridColumn("Per sec", "rate", 8, help="Commands a second")
 
 _HOLDS = (
     _FILE,
-    Column("ISN", "isn", 10, str),
-    Column("Holder", "user", 7, str),
+    GridColumn("ISN", "isn", 10, str),
+    GridColumn("Holder", "user", 7, str),
     _NUCLEUS,
-    Column("Waiting", "waiting", 8, ink=lambda _: "warning"),
+    GridColumn("Waiting", "waiting", 8, ink=lambda _: "warning"),
     words("Waiters", "waiters", 8, grow=40),
 )
 _USERS = (
-    Column("User", "user", 6, str, _USER_HELP),
+    GridColumn("User", "user", 6, str),
     _NUCLEUS,
     words("Kind", "kind", 9, rank=3),
     words("State", "state", 6, ink=state_ink),
     _COMMAND,
     words("File", "file", 10, rank=1),
-    Column("Held", "held", 5),
+    GridColumn("Held", "held", 5),
     words("Limit", "limit", 6),
-    Column(
+    GridColumn(
         "Left",
         "left_ms",
         7,
@@ -50,38 +50,40 @@ _COMMANDS = (
     _COMMAND,
     _FILE,
     _RATE,
-    Column("Mean", "mean_us", 7, format_latency, "Mean response time", rank=1),
-    Column("p50", "p50_ns", 7, lambda time_ns: format_latency(time_ns / 1000)),
-    Column("p99", "p99_ns", 7, lambda time_ns: format_latency(time_ns / 1000)),
+    GridColumn(
+        "Mean", "mean_us", 7, format_latency, "Mean response time", rank=1, needs="response_us"
+    ),
+    GridColumn("p50", "p50_ns", 7, lambda time_ns: format_latency(time_ns / 1000)),
+    GridColumn("p99", "p99_ns", 7, lambda time_ns: format_latency(time_ns / 1000)),
     _TOTAL,
 )
 _RESPONSES = (
-    Column("Rsp", "code", 4, str),
-    Column("Sub", "subcode", 4, str),
+    GridColumn("Rsp", "code", 4, str),
+    GridColumn("Sub", "subcode", 4, str),
     words("Meaning", "meaning", 16, grow=50),
     words("Parameter", "parameter", 10, ink=lambda _: "accent"),
-    Column("Per sec", "rate", 8, help="Commands a second answered with it", ink=any_ink),
+    GridColumn("Per sec", "rate", 8, help="Commands a second answered with it", ink=any_ink),
     _TOTAL,
 )
 _SLOWEST = (
-    Column("Response", "response_us", 9, format_latency),
+    GridColumn("Response", "response_us", 9, format_latency),
     words("Waited for", "waited_for", 11, ink=state_ink),
     _COMMAND,
     _FILE,
-    Column("User", "user", 6, str),
+    GridColumn("User", "user", 6, str),
     _NUCLEUS,
 )
 
 
-class Users(ListScreen):
+class UsersScreen(ListScreen):
     name = "Users"
     help = (
         "Who holds which record and who waits, the time left before a limit, commands by type "
-        "and file, response codes and the slowest commands. STOPU=USER stops a user."
+        "and file, response codes and the slowest commands."
     )
     commands = ("WRKACTJOB", "HOLDS")
     tables = ("users", "holds", "commands", "responses", "slow_commands")
-    keys = ("panel", "sort", "filter", "open")
+    keys = (Action.PANEL, Action.SORT, Action.FILTER, Action.OPEN)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -106,17 +108,27 @@ class Users(ListScreen):
             table="responses",
             identity=("code", "subcode"),
             order="total",
-            empty="None but 0 (success) and 3 (end of list)",
+            empty="Only 0 (success) and 3 (end of list)",
             room=3,
         )
         self._small = (Down(holds, users), commands, Down(slowest, responses))
         self._roomy = (Down(Across(holds, users), Across(commands, slowest), responses), commands)
 
+    def about(self) -> str:
+        frame, text = self.shell.cursor.frame, self.help
+        if "jobs" in frame.track.offer.tables:
+            text += " CPU-heavy jobs have user numbers from 800001, and batch jobs from 900001."
+        if any(operation.name == "STOPU" for operation in frame.description.operations):
+            text += " STOPU=USER stops a user."
+        return text
+
     def views(self, frame: Frame) -> Sequence[Layout]:
         return self._roomy if self.roomy else self._small
 
 
-def _as_sampled(title: str, table: str, columns: Sequence[Column], room: int, empty: str) -> Grid:
+def _as_sampled(
+    title: str, table: str, columns: Sequence[GridColumn], room: int, empty: str
+) -> Grid:
     return Grid(
         title, lambda frame: frame.latest.rows(table), columns, table=table, room=room, empty=empty
     )

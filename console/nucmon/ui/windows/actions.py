@@ -5,16 +5,20 @@ from functools import partial
 
 from nucmon.metrics.schema import Row
 from nucmon.source import Operation, RowAction
-from nucmon.ui.draw.lines import Line, Span
+from nucmon.ui.draw.lines import Chunk, Line
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.shell import Shell
 from nucmon.ui.windows.window import Window, Write
 
-Action = tuple[Operation, RowAction]
+RowOperation = tuple[Operation, RowAction]
 
 
-def actions_on(shell: Shell, table: str, row: Row) -> list[Action]:
-    """None in a replay, or while the console looks back: the row may be another by now."""
+def actions_on(shell: Shell, table: str, row: Row) -> list[RowOperation]:
+    """Returns the operations on a row.
+
+    There are none in a replay or in the past, because the row's id may belong to something else by
+    now.
+    """
     link = shell.link
     if link is None or link.ended or not shell.cursor.following:
         return []
@@ -27,7 +31,7 @@ def actions_on(shell: Shell, table: str, row: Row) -> list[Action]:
 
 
 def named_row(frame: Frame, action: RowAction, argument: str) -> str:
-    """What to call the row that a typed command is about, if the sample has it."""
+    """Describes the row that a typed command names, if the latest sample has it."""
     first = next(iter(argument.split()), "").casefold()
     for row in frame.latest.after.tables.get(action.table, ()):
         if str(row.get(action.column)).casefold() == first:
@@ -36,12 +40,12 @@ def named_row(frame: Frame, action: RowAction, argument: str) -> str:
 
 
 class ActionWindow(Window):
-    """A digit chooses an action. It goes the way of a typed command, with its question."""
+    """A digit chooses an operation, which runs like a typed command, with any confirmation."""
 
     takes_keys = True
 
     def __init__(
-        self, shell: Shell, title: str, write: Write, row: Row, actions: Sequence[Action]
+        self, shell: Shell, title: str, write: Write, row: Row, actions: Sequence[RowOperation]
     ) -> None:
         super().__init__(shell, title, self._lines, 110)
         self._details = write
@@ -54,7 +58,7 @@ class ActionWindow(Window):
         operation, action = self._actions[key]
         line = f"{operation.name} {self._row[action.column]}"
         if action.needs_more:
-            self.do_cancel()
+            self.close()
             self._shell.suggest(f"{line} ")
         else:
             self._shell.run(line)
@@ -62,6 +66,6 @@ class ActionWindow(Window):
     def _lines(self, frame: Frame, width: int) -> list[Line]:
         buttons: Line = []
         for key, (_, action) in self._actions.items():
-            buttons += [Span(f" {key}={action.label} ", "reverse", partial(self.press, key))]
-            buttons += [Span("  ")]
+            buttons += [Chunk(f" {key}={action.label} ", "reverse", partial(self.press, key))]
+            buttons += [Chunk("  ")]
         return [buttons, [], *self._details(frame, width)]

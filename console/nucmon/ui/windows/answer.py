@@ -1,4 +1,4 @@
-"""An answer that is too long for the message line."""
+"""The window for an answer that is too long for the message line."""
 
 from nucmon.live.link import Answer
 from nucmon.ui.draw.boxes import MARGIN

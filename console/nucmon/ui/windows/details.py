@@ -1,10 +1,10 @@
-"""One row of a list, with every column and what it means."""
+"""The window that shows one row of a list, with every column and its meaning."""
 
 from nucmon.metrics.schema import Row
 from nucmon.ui.draw.graphs import bar
-from nucmon.ui.draw.lines import Line, Span, fit, hang, width_of, wrap
+from nucmon.ui.draw.lines import Chunk, Line, fit, hang, width_of, wrap
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.panels.columns import Column
+from nucmon.ui.panels.columns import GridColumn
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.shell import Shell
 from nucmon.ui.windows.actions import ActionWindow, actions_on
@@ -14,15 +14,15 @@ _TITLE_WIDTH, _VALUE_WIDTH, _BAR_WIDTH = 11, 11, 10
 
 
 def details(shell: Shell, grid: Grid, opened: Row) -> Window:
-    """A row that has an identity is followed from sample to sample."""
+    """Opens a row. If the list identifies its rows, the window updates with each sample."""
     identity = [(key, opened.get(key)) for key in grid.identity]
 
     def write(frame: Frame, width: int) -> list[Line]:
         rows = grid.source(frame) if identity else [opened]
         row = next((r for r in rows if all(r.get(key) == was for key, was in identity)), None)
         if row is None:
-            return [[Span("It is not in this sample.", "dim")]]
-        pairs = zip(grid.details, grid.glossary(frame), strict=True)
+            return [[Chunk("This row is not in the present sample.", "dim")]]
+        pairs = zip(grid.offered(frame, grid.details), grid.glossary(frame), strict=True)
         return [
             line
             for column, (_, meaning) in pairs
@@ -37,18 +37,18 @@ def details(shell: Shell, grid: Grid, opened: Row) -> Window:
     return Window(shell, title, write, 110)
 
 
-def _field(column: Column, row: Row, meaning: str, width: int) -> list[Line]:
+def _field(column: GridColumn, row: Row, meaning: str, width: int) -> list[Line]:
     title, text, value = (
-        Span(fit(column.title, _TITLE_WIDTH)),
+        Chunk(fit(column.title, _TITLE_WIDTH)),
         column.text(row),
         row.get(column.key),
     )
     if len(text) > _VALUE_WIDTH:
         return hang(title, _TITLE_WIDTH + 1, text, width)
-    left = [title, Span(fit(text, _VALUE_WIDTH, right=True), "strong"), Span("  ")]
+    left = [title, Chunk(fit(text, _VALUE_WIDTH, right=True), "strong"), Chunk("  ")]
     if column.gauge:
         ink = column.ink(value) if column.ink and value else ""
-        left += [*bar(value, _BAR_WIDTH, ink or "accent"), Span(" ")]
+        left += [*bar(value, _BAR_WIDTH, ink or "accent"), Chunk(" ")]
     indent = width_of(left)
     first, *rest = wrap(meaning, width - indent, "dim") or [[]]
-    return [[*left, *first], *([Span(" " * indent), *line] for line in rest)]
+    return [[*left, *first], *([Chunk(" " * indent), *line] for line in rest)]

@@ -8,7 +8,7 @@ from nucmon.settings.values import describe_range
 from nucmon.source import Operation
 from nucmon.ui.chrome import header
 from nucmon.ui.draw.lines import Line, wrap
-from nucmon.ui.keys import GENERAL, LISTS, TIME, Binding, Keymap
+from nucmon.ui.keys import HELP_SECTIONS, Action, Keymap
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.model.settings import parameter_named, shown
 from nucmon.ui.panels.panel import Glossary
@@ -37,9 +37,8 @@ def screen_help(shell: Shell, screen: Screen) -> Window:
             parts[title] = [*parts.get(title, ()), *terms]
             told += terms
         parts["Header"] = header.glossary(frame)
-        groups = {"Keys": GENERAL, "Keys in lists": LISTS, "Keys for time": TIME}
-        parts |= {title: _keys(shell.keymap, group) for title, group in groups.items()}
-        opening = [*wrap(screen.help, width, "strong"), *wrap(_TYPING, width)]
+        parts |= {title: _keys(shell.keymap, title) for title in HELP_SECTIONS}
+        opening = [*wrap(screen.about(), width, "strong"), *wrap(_TYPING, width)]
         return [*opening, *sections([*parts.items()], width)]
 
     return Window(shell, f"Help: {screen.name}", write, 110)
@@ -69,15 +68,16 @@ def word_help(shell: Shell, operations: Iterable[Operation], word: str) -> Windo
             ("Range", describe_range(parameter)),
         ]
     if not terms:
-        advice = f"{shell.keymap.name('commands')} lists the commands"
-        raise InputError(f"{word!r} is no command, setting or figure. {advice}")
+        advice = f"{shell.keymap.name(Action.COMMANDS)} lists the commands"
+        raise InputError(f"{word!r} is not a command, setting or figure. {advice}")
     return Window(shell, f"Help: {name}", lambda _, width: sections([("", terms)], width)[2:], 90)
 
 
 def _operation(operation: Operation) -> tuple[str, str]:
-    asks = " It asks first." if operation.confirm else ""
+    asks = " It asks for confirmation." if operation.confirm else ""
     return operation.name + operation.usage, f"{operation.help.rstrip('.')}.{asks}"
 
 
-def _keys(keymap: Keymap, bindings: Iterable[Binding]) -> Glossary:
-    return [("  ".join(keymap.names(binding.id)), binding.help) for binding in bindings]
+def _keys(keymap: Keymap, section: str) -> Glossary:
+    actions = (action for action in Action if action.section == section)
+    return [("  ".join(keymap.names(action)), action.help) for action in actions]

@@ -1,10 +1,13 @@
 """The form in which one setting is changed."""
 
+from functools import partial
+
 from nucmon.live.link import Answer
 from nucmon.settings.parameter import Parameter
 from nucmon.settings.values import describe_range
 from nucmon.ui.commands.editor import Editor
-from nucmon.ui.draw.lines import Line, Span, fit, hang, wrap
+from nucmon.ui.draw.lines import Chunk, Line, fit, hang, wrap
+from nucmon.ui.keys import Action, Handlers
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.model.settings import shown
 from nucmon.ui.shell import Shell
@@ -14,7 +17,7 @@ _LABEL_WIDTH = 12
 
 
 class SettingForm(Window):
-    """It stays open on a refusal, with the reason and what was typed."""
+    """If the change is refused, the form stays open with the reason and the typed value."""
 
     takes_keys = True
 
@@ -32,18 +35,21 @@ class SettingForm(Window):
     def paste(self, text: str) -> None:
         self._editor.insert(text)
 
-    def do_panel(self) -> None:
+    def handlers(self) -> Handlers:
+        return {
+            **super().handlers(),
+            Action.PANEL: self._next_target,
+            Action.UP: partial(self._offer, -1),
+            Action.DOWN: partial(self._offer, 1),
+            Action.OPEN: self._apply,
+        }
+
+    def _next_target(self) -> None:
         self._targets.append(self._targets.pop(0))
 
-    def do_up(self) -> None:
-        self._offer(-1)
-
-    def do_down(self) -> None:
-        self._offer(1)
-
-    def do_open(self) -> None:
+    def _apply(self) -> None:
         if not (value := self._editor.text.strip()):
-            self.do_cancel()
+            self.close()
             return
         where = f" NUCLEUS={self._targets[0]}" if self._targets[0] else ""
         self._shell.run(f"{self._parameter.name}={value}{where}", self._answered)
@@ -63,21 +69,27 @@ class SettingForm(Window):
         parameter, nucleus, key = self._parameter, self._targets[0], self._shell.keymap.name
         now = shown(parameter, frame.settings.value(parameter.name, nucleus))
         start = shown(parameter, frame.track.run.settings.get(parameter.name))
-        target = [Span(f"nucleus {nucleus}" if nucleus else "all nuclei", "strong", self.do_panel)]
+        target = [
+            Chunk(f"nucleus {nucleus}" if nucleus else "all nuclei", "strong", self._next_target)
+        ]
         if len(self._targets) > 1:
-            target.append(Span(f"   {key('panel')} chooses one nucleus or all", "dim"))
-        picking = f"   {key('up')} and {key('down')} offer the choices" if parameter.choices else ""
+            target.append(Chunk(f"   {key(Action.PANEL)} chooses one nucleus or all", "dim"))
+        picking = (
+            f"   {key(Action.UP)} and {key(Action.DOWN)} offer the choices"
+            if parameter.choices
+            else ""
+        )
         return [
             *wrap(parameter.help, width),
             [],
-            [_label("Now"), Span(now, "strong"), Span(f"   at the start {start}", "dim")],
-            *hang(Span("Range", "dim"), _LABEL_WIDTH, describe_range(parameter), width),
+            [_label("Now"), Chunk(now, "strong"), Chunk(f"   at the start {start}", "dim")],
+            *hang(Chunk("Range", "dim"), _LABEL_WIDTH, describe_range(parameter), width),
             *([] if frame.description.look else [[_label("Apply to"), *target]]),
             [_label("New value"), *self._editor.draw(width - _LABEL_WIDTH)],
             *(wrap(self._refusal, width, "error") or [[]]),
-            [Span(f" {key('open')}=Apply ", "reverse", self.do_open), Span(picking, "dim")],
+            [Chunk(f" {key(Action.OPEN)}=Apply ", "reverse", self._apply), Chunk(picking, "dim")],
         ]
 
 
-def _label(text: str) -> Span:
-    return Span(fit(text, _LABEL_WIDTH), "dim")
+def _label(text: str) -> Chunk:
+    return Chunk(fit(text, _LABEL_WIDTH), "dim")

@@ -1,15 +1,15 @@
-"""The question that comes before anything is destroyed."""
+"""The window that asks for confirmation before a destructive command."""
 
 from collections.abc import Callable
 
-from nucmon.ui.draw.lines import Line, Span, wrap
+from nucmon.ui.draw.lines import Chunk, Line, wrap
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.shell import Shell
 from nucmon.ui.windows.window import Window
 
 
-class Question(Window):
-    """Only Y agrees. Enter refuses, so that pressing it twice does no harm."""
+class Confirmation(Window):
+    """Only Y confirms. Enter cancels, so that pressing it twice does no harm."""
 
     ink = "warning"
     takes_keys = True
@@ -26,18 +26,18 @@ class Question(Window):
         if key in ("y", "Y"):
             self._agree()
         elif key in ("n", "N"):
-            self.do_cancel()
+            self.close()
 
-    def do_cancel(self) -> None:
-        super().do_cancel()
+    def close(self) -> None:
+        super().close()
         self._shell.say(f"{self._title} was not carried out.")
 
     def _agree(self) -> None:
-        super().do_cancel()
+        super().close()
         self._agreed()
 
     def _lines(self, frame: Frame, width: int) -> list[Line]:
-        yes, no = Span(" Y=Yes ", "warning reverse", self._agree), Span(" N=No ", "reverse")
-        buttons = [yes, Span("   "), no._replace(click=self.do_cancel)]
+        yes, no = Chunk(" Y=Yes ", "warning reverse", self._agree), Chunk(" N=No ", "reverse")
+        buttons = [yes, Chunk("   "), no._replace(click=self.close)]
         about = [*wrap(self._about, width), []] if self._about else []
         return [[], *about, *wrap(self._text, width, "strong"), [], buttons]

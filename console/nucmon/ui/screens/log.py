@@ -1,32 +1,36 @@
-"""The console screen, after DSPDOMCSL: the run's messages and the operator's commands."""
+"""The Log screen, modelled on DSPDOMCSL. It shows the run's messages and commands."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from nucmon.ui.keys import Action, Handlers
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.model.journal import MESSAGES
-from nucmon.ui.panels.log import Log
+from nucmon.ui.panels.log import LogPanel
 from nucmon.ui.panels.panel import Layout
 from nucmon.ui.screens.screen import Screen
 from nucmon.ui.shell import Shell
 
 
-class Console(Screen):
-    name = "Console"
+class LogScreen(Screen):
+    name = "Log"
     help = f"The last {MESSAGES:,} messages, with their time, id and severity. Repeats are folded."
-    commands = ("DSPDOMCSL", "WRKDOMCSL")
-    keys = ("find", "find_next", "filter", "top", "bottom")
+    commands = ("CONSOLE", "DSPDOMCSL", "WRKDOMCSL")
+    keys = (Action.FIND, Action.FIND_NEXT, Action.FILTER, Action.TOP, Action.BOTTOM)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         self._logs = (
-            Log("Messages", lambda _: True),
-            Log("Warnings and errors", lambda event: event.level != "info"),
-            Log("Commands and changes", lambda event: event.kind in ("command", "change", "mark")),
-            Log("Messages, unfolded", lambda _: True, folds=False),
+            LogPanel("Messages", lambda _: True),
+            LogPanel("Warnings and errors", lambda event: event.level != "info"),
+            LogPanel(
+                "Commands and changes", lambda event: event.kind in ("command", "change", "mark")
+            ),
+            LogPanel("Messages, unfolded", lambda _: True, folds=False),
         )
 
     @property
-    def log(self) -> Log:
+    def log(self) -> LogPanel:
         return self._logs[self.view % len(self._logs)]
 
     def views(self, frame: Frame) -> Sequence[Layout]:
@@ -34,7 +38,7 @@ class Console(Screen):
 
     def show_answer(self) -> bool:
         self.view = 0
-        self.do_bottom()
+        self._follow()
         return self.shell.cursor.following and not self.log.filter
 
     def scroll(self, lines: int) -> None:
@@ -51,26 +55,28 @@ class Console(Screen):
         if unfolded.find(frame, text):
             self.view = self._logs.index(unfolded)
         else:
-            self.shell.say(f"No message holds {text!r}.", "warning")
+            self.shell.say(f"No message contains {text!r}.", "warning")
 
-    def do_find_next(self) -> None:
+    def handlers(self) -> Handlers:
+        return {
+            **super().handlers(),
+            Action.FIND_NEXT: self._find_next,
+            Action.CANCEL: self._clear,
+            Action.PAGE_UP: partial(self.scroll, -self.log.page_rows),
+            Action.PAGE_DOWN: partial(self.scroll, self.log.page_rows),
+            Action.TOP: partial(self.scroll, -MESSAGES),
+            Action.BOTTOM: self._follow,
+        }
+
+    def _find_next(self) -> None:
         if self.log.sought:
             self.find(self.log.sought)
         else:
             self.shell.suggest("FIND ")
 
-    def do_cancel(self) -> None:
+    def _clear(self) -> None:
         self.set_filter("")
         self.log.sought = ""
 
-    def do_page_up(self) -> None:
-        self.scroll(-self.log.page_rows)
-
-    def do_page_down(self) -> None:
-        self.scroll(self.log.page_rows)
-
-    def do_top(self) -> None:
-        self.scroll(-MESSAGES)
-
-    def do_bottom(self) -> None:
+    def _follow(self) -> None:
         self.log.anchor = None

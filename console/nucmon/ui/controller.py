@@ -1,8 +1,8 @@
-"""The console without its terminal: what is on show, and where each key goes.
+"""The controller decides what the console shows and where each key goes.
 
-Letters always go to the command line, and so does everything else once it holds text. While it is
-empty, other keys are bindings. All of it is decided here, one key after another, so text that
-arrives in a burst can never be taken for bindings.
+Letters always go to the command line, and so does every other key once the line holds text. While
+the line is empty, the other keys trigger actions. Keys are handled strictly in order, so text that
+arrives in a burst is never mistaken for actions.
 """
 
 from collections.abc import Callable
@@ -14,27 +14,34 @@ from nucmon.ui.chrome.footer import key_bar, key_hints, timeline_bar
 from nucmon.ui.chrome.header import draw_header, draw_tabs
 from nucmon.ui.commands.own import go_to, save_deck, set_speed
 from nucmon.ui.commands.prompt import Prompt
-from nucmon.ui.commands.runner import Background, Runner
+from nucmon.ui.commands.runner import Background, CommandRunner
 from nucmon.ui.commands.vocabulary import OWN, Vocabulary
 from nucmon.ui.draw.boxes import lay_over
-from nucmon.ui.draw.lines import Line, Span, pad, width_of
+from nucmon.ui.draw.lines import Chunk, Line, pad, width_of
 from nucmon.ui.draw.themes import THEMES, Painter, theme_named
-from nucmon.ui.keys import Keymap
+from nucmon.ui.keys import SHOW_SCREEN, Action, Handlers, Keymap
 from nucmon.ui.model.cursor import Cursor
+from nucmon.ui.playback import Playback
 from nucmon.ui.screens import offered
-from nucmon.ui.screens.console import Console
+from nucmon.ui.screens.log import LogScreen
 from nucmon.ui.screens.screen import Screen
 from nucmon.ui.shell import Answered
-from nucmon.ui.transport import Transport
 from nucmon.ui.windows.answer import answer_window
 from nucmon.ui.windows.help import command_help, screen_help, word_help
 from nucmon.ui.windows.window import Window
 
-_TIME_KEYS = ("pause", "back forward", "previous_mark next_mark", "slower faster", "goto", "start")
+_PLAYBACK_HINTS = (
+    (Action.PAUSE,),
+    (Action.BACK, Action.FORWARD),
+    (Action.PREVIOUS_MARK, Action.NEXT_MARK),
+    (Action.SLOWER, Action.FASTER),
+    (Action.GOTO,),
+    (Action.START,),
+)
 
 
-class Desk:
-    """The `Shell` of screens and windows."""
+class Controller:
+    """Holds the screens, the open window and the command line. It implements `Shell`."""
 
     def __init__(
         self,
@@ -56,17 +63,17 @@ class Desk:
         self._shown = 0
         self._notice: Line = []
         self._width = 0
-        self._transport = Transport(self)
+        self._handlers = {**Playback(self).handlers(), **self._own_handlers()}
         own = self._own_commands()
         self._groups = [
             ("Operator commands", link.operations if link else ()),
-            ("The console's own", [each for each in OWN if each.name in own]),
+            ("Console commands", [each for each in OWN if each.name in own]),
             ("Screens", [Operation(n, kind.help) for kind in self._kinds for n in kind.names()]),
         ]
         operations = [operation for _, group in self._groups for operation in group]
         self._vocabulary = Vocabulary(operations, settable=link is not None)
         self._prompt = Prompt(self._vocabulary)
-        self._runner = Runner(self, own, background)
+        self._runner = CommandRunner(self, own, background)
 
     @property
     def screen(self) -> Screen:
@@ -79,7 +86,7 @@ class Desk:
             self._shown, self.window = number, None
 
     def say(self, text: str, ink: str = "") -> None:
-        self._notice = [Span(f" {text}", ink)]
+        self._notice = [Chunk(f" {text}", ink)]
 
     def suggest(self, text: str) -> None:
         self._prompt.set(text)
@@ -90,21 +97,20 @@ class Desk:
 
     def press(self, key: str) -> None:
         self._notice = []
-        binding = self.keymap.binding(key)
+        action = self.keymap.action(key)
         typed = len(key) == 1 or key == "space"
         if self.window and self.window.takes_keys:
-            handler = getattr(self.window, f"do_{binding}", None)
-            if typed or not (handler or binding == "quit"):
-                self.window.press(key)
+            if not typed and action and (action is Action.QUIT or action in self.window.handlers()):
+                self.act(action)
             else:
-                (handler or self.do_quit)()
-        elif self._prompt.text or (typed and not binding):
-            self._type(key, binding)
-        elif binding:
-            self.act(binding)
+                self.window.press(key)
+        elif self._prompt.text or (typed and not action):
+            self._type(key, action)
+        elif action:
+            self.act(action)
 
     def paste(self, text: str) -> None:
-        """It is never carried out, even if it holds a line's end."""
+        """Inserts pasted text. It is never run as a command, even if it contains a newline."""
         if self.window and self.window.takes_keys:
             self.window.paste(text.strip())
         else:
@@ -113,45 +119,11 @@ class Desk:
     def scroll(self, lines: int) -> None:
         (self.window or self.screen).scroll(lines)
 
-    def act(self, binding: str) -> None:
-        if binding.startswith("screen_"):
-            self.show(int(binding.removeprefix("screen_")) - 1)
-            return
-        for target in (self.window, self.screen, self._transport, self):
-            if handler := getattr(target, f"do_{binding}", None):
-                handler()
-                return
-
-    def do_help(self) -> None:
-        self.window = screen_help(self, self.screen)
-
-    def do_commands(self) -> None:
-        self.window = command_help(self, self._groups)
-
-    def do_theme(self) -> None:
-        names = list(THEMES)
-        self._set_theme(names[(names.index(self._painter.theme) + 1) % len(names)])
-
-    def do_quit(self) -> None:
-        self.leaving = True
-
-    def do_retrieve(self) -> None:
-        self._prompt.recall(1)
-
-    do_up = do_retrieve
-
-    def do_undo(self) -> None:
-        self.run("UNDO")
-
-    def do_save(self) -> None:
-        if self._has_deck:
-            self.suggest("SAVE nucmon.adarun")
-
-    def do_filter(self) -> None:
-        self.suggest("/")
-
-    def do_find(self) -> None:
-        self.suggest("FIND ")
+    def act(self, action: Action) -> None:
+        """Gives the action to the open window, or else the screen, or else the console itself."""
+        in_window = self.window.handlers() if self.window else {}
+        if handler := {**self._handlers, **self.screen.handlers(), **in_window}.get(action):
+            handler()
 
     def header(self, width: int, height: int) -> list[Line]:
         tabs = draw_tabs([kind.name for kind in self._kinds], self._shown, self.show, width)
@@ -168,38 +140,43 @@ class Desk:
     def footer(self, width: int, height: int) -> list[Line]:
         frame, self._width = self.cursor.frame, width
         place = self.screen.place(frame)
-        keys = ["help", "quit", *["view"] * (place[1] > 1), *["swap"] * bool(self.cursor.other)]
-        keys += [
+        keys = [
+            Action.HELP,
+            Action.QUIT,
+            *[Action.VIEW] * (place[1] > 1),
+            *[Action.SWAP] * bool(self.cursor.other),
             *self.screen.offered_keys(),
-            "commands",
-            "restart",
-            "retrieve",
-            *["pause"] * bool(self.link and self.cursor.following),  # else it is a line above
-            "average",
-            "theme",
+            Action.COMMANDS,
+            Action.RESTART,
+            Action.RETRIEVE,
+            # When the console is not following a live run, the line above shows this key.
+            *[Action.PAUSE] * bool(self.link and self.cursor.following),
+            Action.AVERAGE,
+            Action.THEME,
         ]
         return [
             timeline_bar(self.cursor, width, ended=bool(self.link and self.link.ended)),
             self._prompt.draw(frame, width),
             pad(self._prompt.hint(frame) if self._prompt.text else self._message(width), width),
-            key_bar(partial(key_hints, self.keymap, keys, self.act), place, width),
+            key_bar(
+                partial(key_hints, self.keymap, [(key,) for key in keys], self.act), place, width
+            ),
         ]
 
     def _message(self, width: int) -> Line:
         if self._notice or (self.window and self.window.takes_keys):
             return self._notice
         if not (self.link and self.cursor.following):
-            return key_hints(
-                self.keymap, ["live"] * bool(self.link) + [*_TIME_KEYS], self.act, width
-            )
+            hints = [*[(Action.LIVE,)] * bool(self.link), *_PLAYBACK_HINTS]
+            return key_hints(self.keymap, hints, self.act, width)
         if self.link.ended:
-            return [Span(f" {self.link.ended}. {self.keymap.name('quit')} exits.", "warning")]
+            return [Chunk(f" {self.link.ended}. {self.keymap.name(Action.QUIT)} exits.", "warning")]
         what = "Read-only. Type a command" if self.link.read_only else "Type a command"
         if self.cursor.frame.description.parameters and not self.link.read_only:
             what = "Type NAME=VALUE or a command"
-        return [Span(f" {what}. Tab completes it, and digits choose a screen.", "dim")]
+        return [Chunk(f" {what}. Tab completes it, and digits choose a screen.", "dim")]
 
-    def _type(self, key: str, binding: str | None) -> None:
+    def _type(self, key: str, action: Action | None) -> None:
         prompt, filtering = self._prompt, self._prompt.text.startswith("/")
         if key == "enter":
             if (line := prompt.take()).startswith("/"):
@@ -209,13 +186,13 @@ class Desk:
             return
         if key == "tab":
             prompt.complete(self.cursor.frame)
-        elif binding in ("up", "down") and len(key) > 1:
-            prompt.recall(1 if binding == "up" else -1)
+        elif action in (Action.UP, Action.DOWN) and len(key) > 1:
+            prompt.recall(1 if action is Action.UP else -1)
         elif not prompt.editor.press(key):
-            if binding == "cancel":
+            if action is Action.CANCEL:
                 prompt.set("")
-            elif binding:
-                self.act(binding)
+            elif action:
+                self.act(action)
         if filtering:
             self.screen.set_filter(prompt.text[1:] if prompt.text.startswith("/") else "")
 
@@ -234,6 +211,21 @@ class Desk:
         if then:
             then(answer)
 
+    def _own_handlers(self) -> Handlers:
+        save = partial(self.suggest, "SAVE nucmon.adarun")
+        return {
+            Action.HELP: partial(self._help, ""),
+            Action.COMMANDS: self._list_commands,
+            Action.THEME: self._next_theme,
+            Action.QUIT: self._quit,
+            **dict.fromkeys((Action.RETRIEVE, Action.UP), lambda: self._prompt.recall(1)),
+            Action.UNDO: partial(self.run, "UNDO"),
+            **({Action.SAVE: save} if self._has_deck else {}),
+            Action.FILTER: partial(self.suggest, "/"),
+            Action.FIND: partial(self.suggest, "FIND "),
+            **{action: partial(self.show, number) for number, action in enumerate(SHOW_SCREEN)},
+        }
+
     def _own_commands(self) -> dict[str, Callable[[str], object]]:
         own: dict[str, Callable[[str], object]] = {
             "HELP": self._help,
@@ -242,9 +234,10 @@ class Desk:
             "FIND": self._find,
             **({"SAVE": partial(save_deck, self)} if self._has_deck else {}),
             "THEME": self._set_theme,
-            **dict.fromkeys(("QUIT", "Q", "EXIT"), lambda _: self.do_quit()),
+            **dict.fromkeys(("QUIT", "Q", "EXIT"), lambda _: self._quit()),
         }
-        for number, kind in enumerate(self._kinds):
+        # A source may have its own page called Log. The first screen with a name keeps it.
+        for number, kind in reversed([*enumerate(self._kinds)]):
             own |= dict.fromkeys(kind.names(), partial(self._show_filtered, number))
         return own
 
@@ -257,15 +250,25 @@ class Desk:
         if word:
             self.window = word_help(self, self._vocabulary.operations, word)
         else:
-            self.do_help()
+            self.window = screen_help(self, self.screen)
+
+    def _list_commands(self) -> None:
+        self.window = command_help(self, self._groups)
+
+    def _quit(self) -> None:
+        self.leaving = True
 
     def _find(self, text: str) -> None:
-        self.show(self._kinds.index(Console))
-        assert isinstance(self.screen, Console)
+        self.show(self._kinds.index(LogScreen))
+        assert isinstance(self.screen, LogScreen)
         self.screen.find(text)
+
+    def _next_theme(self) -> None:
+        names = list(THEMES)
+        self._set_theme(names[(names.index(self._painter.theme) + 1) % len(names)])
 
     def _set_theme(self, name: str) -> None:
         self._painter.theme = theme_named(name)
         plain = self._painter.colours == "none"
-        without = " NO_COLOR is set, so it looks the same." if plain else ""
+        without = " NO_COLOR is set, so all themes look the same." if plain else ""
         self.say(f"The theme is {self._painter.theme}.{without}")
