@@ -144,7 +144,7 @@ def test_an_operation_that_exits_is_only_refused(watch):
 
 
 def test_only_the_screens_that_it_can_fill_are_offered():
-    assert [each.name for each in offered(Moody.description)] == ["Overview", "Tables", "Console"]
+    assert [each.name for each in offered(Moody.description)] == ["Overview", "Tables", "Log"]
 
 
 def test_an_exporter_that_raises_leaves_no_file(nucmon, tmp_path):

@@ -168,7 +168,7 @@ async def test_every_screen_is_in_the_hosts_words(watch, latest):
     latest(session, "system")
     async with operating(live_console(session), MEDIUM) as operator:
         tabs = operator.line_with("1 Activity").split()[1::2]
-        assert tabs == ["Activity", "Overview", "Status", "Disk", "Console", "Advice"]
+        assert tabs == ["Activity", "Overview", "Status", "Disk", "Log", "Advice"]
         for key, wanted in zip("1234", ("PID", "Pressure", "Steal", "Rd time"), strict=True):
             await operator.press(key)
             assert wanted in operator.body

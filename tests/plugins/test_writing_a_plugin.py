@@ -83,6 +83,6 @@ async def test_its_recording_needs_no_plugin(backlog, installed, nucmon, tmp_pat
     assert nucmon("sql", "spool.duckdb", query, "--json").json == [{"most": 12}]
     with open_run("spool.duckdb") as run:
         async with operating(paused_at(replay_console(run), 1), SMALL) as operator:
-            assert operator.line_with("1 Queue").split() == ["1", "Queue", "2", "Console"]
+            assert operator.line_with("1 Queue").split() == ["1", "Queue", "2", "Log"]
             assert "▲ backlog" in operator.screen
             assert "[bold]job 0" in operator.body

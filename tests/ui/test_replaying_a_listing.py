@@ -15,7 +15,7 @@ async def test_what_a_listing_lacks_is_not_shown_as_none_or_zero(nucmon, tmp_pat
     nucmon("import", LISTING, "--record", recording)
     with open_run(str(recording)) as timeline:
         async with operating(paused_at(replay_console(timeline), 12 * 3600), SMALL) as operator:
-            assert "not measured" in operator.line_with("Response mean")
+            assert "Response mean" not in operator.body
             await operator.press("3")
             assert "100.0%" not in operator.line_with("Work")
             await operator.press("f11", "f11")

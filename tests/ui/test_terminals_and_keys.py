@@ -101,5 +101,5 @@ def test_a_wrong_theme_or_key_is_refused_with_its_file(incident, configure, text
 
 
 def test_the_manual_lists_every_binding():
-    manual = (Path(__file__).parents[2] / "docs" / "console.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "reference" / "console.md").read_text()
     assert [id for id in BINDINGS if f"`{id}`" not in manual and "screen_" not in id] == []

@@ -96,8 +96,9 @@ class Plot(Panel):
         # Lanes that are read against each other are equally high.
         self.step = len(lanes) if all(lane.is_share for lane in lanes) else 1
 
-    def is_offered(self, offer: Offer) -> bool:
-        return any(offer.has(lane.figure) for lane in self._lanes)
+    def pruned(self, offer: Offer) -> "Plot | None":
+        lanes = [lane for lane in self._lanes if offer.has(lane.figure)]
+        return Plot(self.title, *lanes, axis=self._axis) if lanes else None
 
     def need(self, frame: Frame, width: int) -> int:
         return sum(lane.weight for lane in self._lanes) + 2 * self._axis
