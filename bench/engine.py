@@ -11,14 +11,19 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import psutil
 
 from nucmon.engine.config import engine_config
 from nucmon.engine.startup import plan_startup
 from nucmon.source import Request
+
+Settings = Mapping[str, object]
+Measurement = Callable[[], float]  # runs one case, and returns its ETR
 
 ENGINE = Path(__file__).parents[1] / "engine"
 NUCMON = [sys.executable, "-m", "nucmon"]
@@ -54,23 +59,23 @@ UNCACHED = {
 READ_ONLY = {**CACHED, "workload": "read-only"}
 
 
-def build(*features):
+def build(*features: str) -> str:
     """The path of a copy of the benchmark program, built with these features."""
     command = ["cargo", "build", "--release", "--locked", "--quiet", "--package", "nucmon-bench"]
     subprocess.run([*command, "--features", ",".join(features)], cwd=ENGINE, check=True)
     built = ENGINE / "target" / "release" / "nucmon-bench"
-    return shutil.copy(built, built.with_name("-".join(["bench", *features])))
+    return str(shutil.copy(built, built.with_name("-".join(["bench", *features]))))
 
 
 class Bench:
-    def __init__(self, folder, options):
+    def __init__(self, folder: Path, options: argparse.Namespace) -> None:
         self.folder, self.options = folder, options
         self.program = build()
 
-    def database(self, system, settings):
+    def database(self, system: str, settings: Settings) -> Path:
         return self.folder / f"{system}-{settings['workload.warehouses']}"
 
-    def in_rust(self, system, settings, program=None):
+    def in_rust(self, system: str, settings: Settings, program: str | None = None) -> Measurement:
         typed = [(name, str(value)) for name, value in settings.items()]
         case = {
             "system": system,
@@ -81,14 +86,14 @@ class Bench:
         }
         return lambda: output_of(program or self.program, json.dumps(case))["etr"]
 
-    def run_command(self, settings, seconds):
+    def run_command(self, settings: Settings, seconds: float) -> list[str]:
         sets = [f"--set={name}={value}" for name, value in settings.items()]
         self.recording = self.folder / f"{time.monotonic_ns()}.duckdb"
         places = [f"--db={self.database('nucmon', settings)}", f"--record={self.recording}"]
         return [*NUCMON, "run", *sets, *places, f"--duration={seconds}s", "--json", "--quiet"]
 
-    def recorded(self, settings):
-        def case():
+    def recorded(self, settings: Settings) -> Measurement:
+        def case() -> Any:
             warm_up_s = self.options.warm_up
             output_of(*self.run_command(settings, warm_up_s + self.options.seconds))
             query = (
@@ -99,7 +104,7 @@ class Bench:
 
         return case
 
-    def compare(self, title, cases):
+    def compare(self, title: str, cases: Mapping[str, Measurement]) -> None:
         """Prints each case's median ETR, and the first one's as a multiple of it."""
         rounds = [[case() for case in cases.values()] for _ in range(self.options.rounds)]
         print(f"\n{title}")
@@ -109,31 +114,31 @@ class Bench:
             print(f"  {name:28}{median(etrs):>11,.0f}  ({spread})  first/this {ratio:.3f}")
         sys.stdout.flush()
 
-    def against_peers(self, title, settings):
+    def against_peers(self, title: str, settings: Settings) -> None:
         self.compare(title, {it: self.in_rust(it, settings) for it in ("nucmon", "sqlite", "lmdb")})
 
-    def update(self):
+    def update(self) -> None:
         self.against_peers("update, cached", CACHED)
 
-    def read_only(self):
+    def read_only(self) -> None:
         self.against_peers("read-only, cached", READ_ONLY)
 
-    def uncached(self):
+    def uncached(self) -> None:
         title = "data ten times the pool; the peers also have the system's whole cache"
         self.against_peers(f"update, {title}", UNCACHED)
         self.against_peers(f"read-only, {title}", {**UNCACHED, "workload": "read-only"})
 
-    def nuclei(self):
+    def nuclei(self) -> None:
         cases = {f"{n} nuclei": self.in_rust("nucmon", {**READ_ONLY, "nuclei": n}) for n in (2, 1)}
         self.compare("read-only, cached", cases)
 
-    def users(self):
+    def users(self) -> None:
         for name, settings in (("update", CACHED), ("read-only", READ_ONLY)):
             many = {n: {**settings, "workload.users": n} for n in (3000, 300)}
             cases = {f"{n} users": self.in_rust("nucmon", it) for n, it in many.items()}
             self.compare(f"{name}, cached", cases)
 
-    def measuring(self):
+    def measuring(self) -> None:
         unmetered = build("unmetered")
         for name, settings in (("update", CACHED), ("read-only", READ_ONLY)):
             cases = {
@@ -143,7 +148,7 @@ class Bench:
             }
             self.compare(f"{name}, cached", cases)
 
-    def memory(self):
+    def memory(self) -> None:
         settings = {**CACHED, "LBP": "64M", "CLUCACHESIZE": "128M", "LFIOP": "32M"}
         seconds = round(self.options.minutes * 60)
         print(f"\nresident MiB of `nucmon run`, update flat out, with 288 of pools, {seconds} s")
@@ -154,14 +159,14 @@ class Bench:
         print()
 
 
-def output_of(*command):
+def output_of(*command: str | Path) -> Any:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(f"{command[0]} failed: {done.stderr}")
     return json.loads(done.stdout)
 
 
-def main():
+def main() -> None:
     parts = ["update", "read_only", "uncached", "nuclei", "users", "measuring", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")

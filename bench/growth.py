@@ -4,6 +4,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from collections.abc import Callable
 from pathlib import Path
 
 from nucmon.adabas.decks.reader import read_deck
@@ -14,6 +15,8 @@ from nucmon.experiments.trials.trial import Trial
 from nucmon.live.commands import parse_command
 from nucmon.live.scenario.reader import read_scenario
 from nucmon.live.scenario.script import Script
+
+Work = Callable[[], object]
 
 MOST_GROWTH = 15  # for ten times the input
 PREVIEW = Trial().preview()
@@ -29,22 +32,22 @@ that = "etr > {1}"
 """
 
 
-def deck(size, path):
+def deck(size: int, path: Path) -> Work:
     path.write_text("".join(f"ADARUN NT=8,LBP=64M  remark {n}\n* comment\n" for n in range(size)))
     return lambda: review_deck(read_deck(path))
 
 
-def scenario(size, path):
+def scenario(size: int, path: Path) -> Work:
     path.write_text("".join(STEPS.format(n + 1, 16 + n % 50) for n in range(size)))
     return lambda: Script(read_scenario(path), PREVIEW)
 
 
-def expression(size, path):
+def expression(size: int, path: Path) -> Work:
     resolve = vocabulary(PREVIEW.description)
     return lambda: parse_expression(" and ".join(["etr > 1000"] * size), resolve)
 
 
-def command(size, path):
+def command(size: int, path: Path) -> Work:
     return lambda: parse_command(PREVIEW.description, " ".join(["LBP=64M"] * size))
 
 
@@ -52,9 +55,9 @@ def command(size, path):
 SIZES = {deck: (50, 500, 5000), scenario: (5, 50, 500), expression: (4, 40), command: (4, 40)}
 
 
-def cost(work):
+def cost(work: Work) -> tuple[float, float]:
     """The least processor time of a few tries in milliseconds, and the peak of memory in KB."""
-    times_ms = []
+    times_ms: list[float] = []
     while len(times_ms) < 20 and sum(times_ms) < 2000:
         start_s = time.process_time()
         work()
@@ -66,7 +69,7 @@ def cost(work):
     return min(times_ms), peak_bytes / 1000
 
 
-def main():
+def main() -> None:
     missed = False
     with tempfile.TemporaryDirectory() as folder:
         for make, sizes in SIZES.items():

@@ -17,7 +17,7 @@ MOST_GROWTH = 15  # for ten times the input
 MOST_MEMORY_BYTES = 200 << 20
 
 
-def cards(text):
+def cards(text: str) -> bytes:
     return "".join(line.ljust(80) for line in text.splitlines()).encode("cp037")
 
 
@@ -32,22 +32,24 @@ KINDS = {
 }
 
 
-def write(path, filling, end, size_bytes):
+def write(path: Path, filling: bytes, end: bytes, size_bytes: int) -> None:
     thousands, rest = divmod((size_bytes - len(end)) // len(filling), 1000)
     with path.open("wb") as file:
         file.writelines([*[filling * 1000] * thousands, filling * rest, end])
 
 
-def cost(path, status):
-    command = [sys.executable, "-m", "nucmon", "import", path]
+def cost(path: Path, status: int) -> tuple[float, int]:
+    command = [sys.executable, "-m", "nucmon", "import", str(path)]
     environment = {**os.environ, "XDG_DATA_HOME": str(path.parent)}
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    _, ended, usage = os.wait4(subprocess.Popen(command, env=environment, **quiet).pid, 0)
+    process = subprocess.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, ended, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(ended) == status, f"exit status of {command}"
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
 
 
-def main():
+def main() -> None:
     missed = False
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "listing")

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
@@ -23,9 +24,12 @@ import psutil
 
 from nucmon.analysis.report import build_report
 from nucmon.metrics.interval import Interval
-from nucmon.metrics.schema import Kind, Sample
+from nucmon.metrics.schema import Kind, Sample, Table
 from nucmon.recording.reader import Recording
 from nucmon.recording.recorder import Recorder
+from nucmon.source import Event
+
+Result = tuple[str, float, float | None]  # a label, its value, and the highest value allowed
 
 LARGE = ["nuclei=31", "NT=80", "workload.users=3000", "workload.think=2s"]
 CASES = {"default": ([], 2000), "31-nuclei": (LARGE, 8000)}  # settings, and bytes a sample
@@ -36,7 +40,7 @@ SEEKS = 200
 MIB = 2**20
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", choices=CASES, action="append")
     parser.add_argument("--hours", type=float, default=24)
@@ -54,7 +58,7 @@ def main():
     sys.exit(missed)
 
 
-def measure(case, hours, folder):
+def measure(case: str, hours: float, folder: Path) -> Iterator[Result]:
     settings, most_bytes = CASES[case]
     real, day = folder / f"{case}-real.duckdb", folder / f"{case}.duckdb"
     command = [sys.executable, "-m", "nucmon", "run", f"--duration={WARM_UP_S + MEASURED_S}s"]
@@ -67,13 +71,13 @@ def measure(case, hours, folder):
     yield from in_new_process(report, day)
 
 
-def in_new_process(function, *arguments):
+def in_new_process(function: Callable[..., list[Result]], *arguments: object) -> list[Result]:
     """So that each step's memory is its own."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
 
-def write(real, day, count):
+def write(real: Path, day: Path, count: int) -> list[Result]:
     with Recording(real) as recording:
         run, events = recording.run, recording.events()
         numbers = range(recording.index_at(WARM_UP_S), len(recording) - 1)
@@ -100,11 +104,14 @@ def write(real, day, count):
     ]
 
 
-def drawn(tables, samples, events, count):
+def drawn(
+    tables: Sequence[Table], samples: Sequence[Sample], events: Sequence[Event], count: int
+) -> Iterator[tuple[Sample, list[Event]]]:
     """Samples whose counters go on growing as the real ones did, each with its messages."""
     intervals = [Interval(tables, *pair) for pair in pairwise(samples)]
     counted = [(t.name, t.names(Kind.KEY), t.names(Kind.COUNTER)) for t in tables]
-    dice, totals = random.Random(0), Counter()
+    dice = random.Random(0)
+    totals: Counter[object] = Counter()
     for number in range(count):
         interval = dice.choice(intervals)
         rows = dict(interval.after.tables)
@@ -112,7 +119,7 @@ def drawn(tables, samples, events, count):
             if counters:
                 # As in a long run, a row that has once appeared stays.
                 grown = {tuple(row[key] for key in keys): row for row in interval.rows(name)}
-                rows[name] = []
+                rows[name] = summed = []
                 for last in samples[-1].tables[name]:
                     key = tuple(last[each] for each in keys)
                     row = dict(grown.get(key) or {**last, **dict.fromkeys(counters, 0)})
@@ -120,13 +127,13 @@ def drawn(tables, samples, events, count):
                         row[counter] = totals[name, key, counter] = totals[name, key, counter] + (
                             row[counter] or 0
                         )
-                    rows[name].append(row)
+                    summed.append(row)
         t = number + dice.random() / 1000
         logged = [replace(e, t=t) for e in events if interval.before.t < e.t <= interval.after.t]
         yield Sample(t, rows), logged
 
 
-def read(day):
+def read(day: Path) -> list[Result]:
     started = time.perf_counter()
     with Recording(day) as recording:
         recording.sample(0)
@@ -150,7 +157,7 @@ def read(day):
     ]
 
 
-def report(day):
+def report(day: Path) -> list[Result]:
     started = time.perf_counter()
     with Recording(day) as recording:
         build_report(recording, recording.query)
@@ -161,7 +168,7 @@ def report(day):
     ]
 
 
-def resident_mib():
+def resident_mib() -> float:
     return psutil.Process().memory_info().rss / MIB
 
 

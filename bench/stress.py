@@ -21,11 +21,12 @@ import psutil
 
 from nucmon.live.attach.client import RemoteLink
 from nucmon.live.attach.registry import live_runs
+from nucmon.live.link import Answer
 
 NUCMON = [sys.executable, "-m", "nucmon"]
 NUCLEI = 32
 # Each setting's starting value, and then the others that it may be given.
-VALUES = {
+VALUES: dict[str, tuple[object, ...]] = {
     "nuclei": (NUCLEI, NUCLEI, 31, 24, 16, 4),
     "workload.users": (10_000, 10_000, 5000, 12_000, 100),
     "workload.think": ("3s", "1s", "10s", "300ms", 0),
@@ -52,45 +53,45 @@ SLACK_MB, SLACK_SHARE = 48, 0.10
 
 
 class Stress:
-    def __init__(self, link, seed):
+    def __init__(self, link: RemoteLink, seed: int) -> None:
         self.link = link
         self.chance = random.Random(seed)
-        self.done = Counter()
-        self.consoles = []
+        self.done: Counter[str] = Counter()
+        self.consoles: list[pexpect.spawn] = []
 
-    def give(self, line, kind):
+    def give(self, line: str, kind: str) -> Answer:
         answer = self.link.execute(line)
         self.done[kind if answer.ok else "refusals"] += 1
         if self.link.ended:
             sys.exit(f"FAILED after {line}: {self.link.ended}")
         return answer
 
-    def nuclei(self, *states):
+    def nuclei(self, *states: str) -> list[int]:
         timeline = self.link.timeline
         rows = timeline.sample(len(timeline) - 1).tables["nuclei"]
         return [row["nucleus"] for row in rows if row["state"] in states]
 
-    def change(self):
+    def change(self) -> None:
         name = self.chance.choice(list(VALUES))
         one = name in ("LBP", "NT") and self.chance.random() < 0.3
         where = f" NUCLEUS={self.chance.randint(1, 4)}" if one else ""
         self.give(f"{name}={self.chance.choice(VALUES[name])}{where}", "changes")
 
-    def operate(self):
+    def operate(self) -> None:
         stop = f"STOPU={self.chance.randint(1, 10_000)}"
         self.give(self.chance.choice((*OPERATIONS, stop)), "commands")
 
-    def fail(self):
+    def fail(self) -> None:
         """Nucleus 1 stays, as the run would end with its last."""
         if active := [number for number in self.nuclei("active") if number != 1]:
             how = self.chance.choice(("CANCEL", "CANCEL", "HALT", "ADAEND"))
             self.give(f"{how} {self.chance.choice(active)}", "failures")
 
-    def restart(self):
+    def restart(self) -> None:
         for number in self.nuclei("ended", "cancelled"):
             self.give(f"START {number}", "restarts")
 
-    def attach(self):
+    def attach(self) -> None:
         if len(self.consoles) == MOST_CONSOLES:
             self.consoles.pop(self.chance.randrange(MOST_CONSOLES)).close(force=True)
         self.consoles.append(
@@ -98,13 +99,13 @@ class Stress:
         )
         self.done["consoles"] += 1
 
-    def kill(self):
+    def kill(self) -> None:
         if self.consoles:
             console = self.consoles.pop(0)
             console.kill(self.chance.choice((9, 9, 1, 15)))
             console.close(force=True)
 
-    def go_on(self, seconds):
+    def go_on(self, seconds: float) -> None:
         acts = (self.change, self.operate, self.fail, self.restart, self.attach, self.kill)
         deadline = time.monotonic() + seconds
         self.attach()
@@ -119,7 +120,7 @@ class Stress:
                         pass
             time.sleep(self.chance.uniform(0, 0.6))
 
-    def restore(self):
+    def restore(self) -> None:
         while self.consoles:
             self.kill()
         self.give("AUTOTUNE=OFF", "changes")
@@ -134,7 +135,7 @@ class Stress:
             time.sleep(1)
 
 
-def threads(process):
+def threads(process: psutil.Process) -> int:
     """Without the I/O workers, a pool of limited size that grows to the most ever needed."""
     names = []
     for task in Path(f"/proc/{process.pid}/task").glob("*/comm"):
@@ -143,7 +144,7 @@ def threads(process):
     return sum(not name.startswith(("nucmon-io", "iou-")) for name in names)
 
 
-def at_rest(process, seconds):
+def at_rest(process: psutil.Process, seconds: float) -> list[float]:
     """Memory in MB, threads and open files, over the last third of so many seconds."""
     readings = []
     for _ in range(30):
@@ -152,9 +153,9 @@ def at_rest(process, seconds):
     return [statistics.median(column) for column in zip(*readings[20:], strict=True)]
 
 
-def stress(folder, seconds, seed):
+def stress(folder: Path, seconds: float, seed: int) -> bool:
     options = [part for name, value in START.items() for part in ("--set", f"{name}={value}")]
-    command = [*NUCMON, "run", "--quiet", "--db", folder / "db", "--seed", str(seed), *options]
+    command = [*NUCMON, "run", "--quiet", "--db", str(folder / "db"), "--seed", str(seed), *options]
     rest_s = min(max(seconds / 20, 6), 60)
     log = (folder / "errors").open("w")
     with log, subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log) as run:
@@ -194,7 +195,7 @@ def stress(folder, seconds, seed):
     return all(checks.values())
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=1200)
     parser.add_argument("--seed", type=int, default=0)

@@ -7,11 +7,13 @@ seeds that neither has seen.
 import argparse
 import itertools
 import sys
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
 from nucmon.adabas.adarun import M
 from nucmon.analysis.goals import GOALS
+from nucmon.errors import NucmonError
 from nucmon.experiments.trials.batch import run_trials
 from nucmon.experiments.trials.trial import Trial
 from nucmon.experiments.tune.search import Search
@@ -37,12 +39,18 @@ GRID = {
 TARGET_PCT = 10
 
 
-def again(trial):
-    runs = run_trials([replace(trial, seed=1000 + n) for n in range(3)], "Confirming")
-    return fmean(run["etr"] for run in runs)
+def etrs_of(trials: Sequence[Trial], title: str) -> Iterator[float]:
+    for outcome in run_trials(trials, title):
+        if isinstance(outcome, NucmonError):
+            raise outcome
+        yield outcome["etr"]
 
 
-def main():
+def again(trial: Trial) -> float:
+    return fmean(etrs_of([replace(trial, seed=1000 + n) for n in range(3)], "Confirming"))
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--searches", type=int, default=5, help="each with its own seed")
     searches = parser.parse_args().searches
@@ -50,7 +58,7 @@ def main():
     grid = [bad.changed(dict(zip(GRID, v, strict=True))) for v in itertools.product(*GRID.values())]
     # Memory that is left over helps nothing, so the sweep keeps to the budget's upper part.
     grid = [t for t in grid if 0.7 <= pools_bytes(t.preview().settings()) / BUDGET_BYTES <= 1]
-    etrs = [run["etr"] for run in run_trials(grid, "Sweeping")]
+    etrs = list(etrs_of(grid, "Sweeping"))
     winner = grid[etrs.index(max(etrs))]
     best = again(winner)
     print(f"The bad deck: ETR {again(bad):,.0f}")

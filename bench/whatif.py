@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from nucmon.engine.startup import parse_settings
-from nucmon.experiments.whatif.evidence import READS, observe
+from nucmon.experiments.whatif.evidence import READS, Observed, observe
 from nucmon.experiments.whatif.predict import WhatIf, predict
 from nucmon.live.runs import open_run
 
@@ -32,17 +32,25 @@ TARGET_PCT = 20
 FIGURES = (READS, "etr")
 
 
-def pairs(text):
+def pairs(text: str) -> dict[str, str]:
     return dict(word.split("=") for word in text.split())
 
 
-def recording(folder, settings, seconds):
+def recording(folder: Path, settings: str, seconds: float) -> Observed:
     """Runs it, unless the folder has it from before."""
     given = pairs(f"{BASE} {settings}")
     path = folder / f"{'_'.join(given.values())}.duckdb"
     if not path.exists():
         options = [part for pair in given.items() for part in ("--set", "=".join(pair))]
-        options += ["--duration", str(seconds), "--interval", "250ms", "--record", path, "--json"]
+        options += [
+            "--duration",
+            str(seconds),
+            "--interval",
+            "250ms",
+            "--record",
+            str(path),
+            "--json",
+        ]
         done = subprocess.run(
             [sys.executable, "-m", "nucmon", "run", *options], capture_output=True
         )
@@ -51,13 +59,13 @@ def recording(folder, settings, seconds):
         return observe(settings or "base", timeline, {}, {})
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=6, help="of each of the 19 runs")
     parser.add_argument("--keep", type=Path, help="a folder for the runs, to use them again")
     parser.add_argument("--by-model", action="store_true", help="not by the queueing calculation")
     arguments = parser.parse_args()
-    errors = {name: [] for name in FIGURES}
+    errors: dict[str, list[float]] = {name: [] for name in FIGURES}
     inside = dict.fromkeys(FIGURES, 0)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["NUCMON_CONFIG"] = os.devnull
@@ -71,13 +79,14 @@ def main():
                 answer = predict(WhatIf(run, values, by_model=arguments.by_model), quiet=True)
                 line = f"{run.name[:18]:<19}{change:<17}"
                 for name in FIGURES:
-                    low, likely, high = answer.forecast.predicted(name, run.figures)
-                    errors[name].append(100 * (likely / truth[name] - 1))
-                    inside[name] += (within := low <= truth[name] <= high)
+                    predicted, true = answer.forecast.predicted(name, run.figures), truth[name]
+                    if predicted is None or not true:
+                        sys.exit(f"{name} is unknown for {change}")
+                    low, likely, high = predicted
+                    errors[name].append(100 * (likely / true - 1))
+                    inside[name] += (within := low <= true <= high)
                     digits = "9,.0f" if name == "etr" else "6.3f"
-                    line += "".join(
-                        f" {v:{digits}}" for v in (run.figures[name], likely, truth[name])
-                    )
+                    line += "".join(f" {v:{digits}}" for v in (run.figures[name], likely, true))
                     line += f" {errors[name][-1]:+4.0f}%{' ' if within else '*'}"
                 print(line, flush=True)
     print("Each figure: the run, the prediction, the truth, the error; * is outside the range")

@@ -12,17 +12,21 @@ import math
 import os
 import re
 import tomllib
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from calibration import run_case
+from numpy.typing import NDArray
 from rich.progress import track
 
 import nucmon.engine
-from nucmon.experiments.validation.cases import COST, HIT_RATE, read_cases
+from nucmon.experiments.trials.trial import Summary
+from nucmon.experiments.validation.cases import COST, HIT_RATE, MeasuredCase, read_cases
 from nucmon.experiments.validation.judging import compare
 
 PROFILES = Path(nucmon.engine.__file__).with_name("model") / "profiles"
@@ -43,19 +47,19 @@ class Constant:
     name: str
 
     @property
-    def kind(self):
+    def kind(self) -> str:
         return self.path.parent.name.removesuffix("s")
 
     @property
-    def key(self):
+    def key(self) -> str:
         return f"{self.table}.{self.name}"
 
-    def is_in(self, case):
+    def is_in(self, case: MeasuredCase) -> bool:
         """Whether a case's profile has it, or inherits it."""
         profile = self.path.with_stem(dict(case.settings).get(self.kind, self.path.stem))
         return _defining(profile, self.key) == self.path
 
-    def acts_on(self, result):
+    def acts_on(self, result: Summary) -> bool:
         """Whether a run could depend on it at all, which saves most of the runs for slopes."""
         on, (group, *choice) = result["settings"], self.key.split(".")
         return {
@@ -67,12 +71,17 @@ class Constant:
         }.get(group, True)
 
 
+Array = NDArray[Any]
+Values = Mapping[Constant, float]
+Errors = dict[tuple[str, str], float]  # by the id of a case and the name of a figure
+
 _IDLE_WITH_ZHPF = {"on": ("start_us", "connect_us"), "off": ("zhpf_start_us", "zhpf_connect_us")}
 
 
-def _defining(path, key):
+def _defining(path: Path, key: str) -> Path:
     """The profile, among one and those that it is based on, that gives a key."""
-    value = profile = tomllib.loads(path.read_text())
+    profile = tomllib.loads(path.read_text())
+    value: Any = profile
     for part in key.split("."):
         value = value.get(part) if isinstance(value, dict) else None
     if value is None and "based_on" in profile:
@@ -80,7 +89,7 @@ def _defining(path, key):
     return path
 
 
-def fitted_constants(names):
+def fitted_constants(names: Sequence[str]) -> Iterator[tuple[Constant, float]]:
     for path in (next(PROFILES.glob(f"*/{name}.toml")) for name in names):
         table = ""
         for line in path.read_text().splitlines():
@@ -90,18 +99,20 @@ def fitted_constants(names):
                 yield Constant(path, table, fitted[1]), float(fitted[2])
 
 
-def write(constant, value):
+def write(constant: Constant, value: float) -> None:
     place = rf"(\[{re.escape(constant.table)}\]\n(?:.+\n)*?{constant.name} = )\S+"
     text = constant.path.read_text()
     constant.path.write_text(re.sub(place, rf"\g<1>{float(f'{value:.3g}')}", text, count=1))
 
 
-def run_all(title, jobs, scale):
+def run_all(
+    title: str, jobs: Sequence[tuple[MeasuredCase, Values]], scale: float | None
+) -> list[Summary]:
     """Each job is a case and the values of the constants."""
 
-    def run(job):
+    def run(job: tuple[MeasuredCase, Values]) -> Summary:
         case, values = job
-        changes = {"machine": {}, "database": {}}
+        changes: dict[str, dict[str, float]] = {"machine": {}, "database": {}}
         for constant, value in values.items():
             if constant.is_in(case):
                 changes[constant.kind][constant.key] = value
@@ -111,7 +122,7 @@ def run_all(title, jobs, scale):
         return list(track(pool.map(run, jobs), title, len(jobs)))
 
 
-def errors(cases, results):
+def errors(cases: Sequence[MeasuredCase], results: Mapping[str, Summary]) -> Errors:
     """For each case and figure, the logarithm of modelled over measured, in percent."""
     found = {}
     for each in compare(cases, results, {}):
@@ -124,7 +135,7 @@ def errors(cases, results):
     return found
 
 
-def find_slopes(cases, values, scale):
+def find_slopes(cases: Sequence[MeasuredCase], values: Values, scale: float | None) -> Array:
     """How each error moves with the logarithm of each constant: a row an error."""
     ids = [case.id for case in cases]
     base = dict(zip(ids, run_all("Base", [(case, values) for case in cases], scale), strict=True))
@@ -135,23 +146,24 @@ def find_slopes(cases, values, scale):
     for (it, case), result in zip(pairs, run_all("Slopes", jobs, scale), strict=True):
         results[it][case.id] = result
     before = np.array(list(errors(cases, base).values()))
-    return np.array([list(errors(cases, results[it]).values()) - before for it in values]).T / NUDGE
+    after = np.array([list(errors(cases, results[it]).values()) for it in values])
+    return np.asarray((after - before).T / NUDGE)
 
 
-def misfits(found):
+def misfits(found: Errors) -> tuple[Array, Array]:
     tolerances = np.array([TOLERANCE.get(figure, OTHER_TOLERANCE) for _, figure in found])
     return np.array(list(found.values())) / tolerances, tolerances
 
 
-def loss(found):
-    return np.log1p((misfits(found)[0] / OUTLIER) ** 2).sum()
+def loss(found: Errors) -> float:
+    return float(np.log1p((misfits(found)[0] / OUTLIER) ** 2).sum())
 
 
-def best_step(slopes, found, used, restraint):
+def best_step(slopes: Array, found: Errors, used: Array | bool, restraint: float) -> Array:
     """Gauss-Newton on the rows that are `used`, reweighted so that an outlier pulls little."""
     misfit, tolerances = misfits(found)
     slopes = slopes / tolerances[:, None]
-    step = np.zeros(slopes.shape[1])
+    step: Array = np.zeros(slopes.shape[1])
     for _ in range(20):
         weighted = slopes.T * used / (1 + ((misfit + slopes @ step) / OUTLIER) ** 2)
         stiffness = weighted @ slopes + restraint**2 * np.eye(len(step))
@@ -159,7 +171,7 @@ def best_step(slopes, found, used, restraint):
     return step
 
 
-def left_out(slopes, found, groups):
+def left_out(slopes: Array, found: Errors, groups: Mapping[str, object]) -> Errors:
     """Each error as it would be after a refit without its group of cases, by the slopes."""
     now, names = np.array(list(found.values())), np.array([groups[case] for case, _ in found])
     with_all = best_step(slopes, found, True, REFIT_RESTRAINT)
@@ -170,7 +182,7 @@ def left_out(slopes, found, groups):
     return {key: after[names[row]][row] for row, key in enumerate(found)}
 
 
-def summarise(title, found):
+def summarise(title: str, found: Errors) -> None:
     print(title)
     for figure in dict.fromkeys(figure for _, figure in found):
         sizes = sorted(
@@ -189,7 +201,7 @@ def summarise(title, found):
         )
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("profiles", nargs="+")
     parser.add_argument("--rounds", type=int, default=0, help="steps to take; 0 only judges")
@@ -208,7 +220,7 @@ def main():
     if options.slopes:
         options.slopes.write_text(json.dumps(slopes.tolist()))
 
-    def judged(title, values):
+    def judged(title: str, values: Values) -> tuple[dict[str, Summary], Errors]:
         runs = run_all("Runs", [(case, values) for case in cases], scale)
         results = {case.id: result for case, result in zip(cases, runs, strict=True)}
         found = errors(cases, results)

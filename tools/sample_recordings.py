@@ -72,7 +72,15 @@ def remake(scenario_path: Path) -> None:
     """Under the shipped alerts alone, and with nothing of this machine's in it but its speed."""
     with tempfile.TemporaryDirectory() as folder, _watched(scenario_path) as options:
         fresh = Path(folder, "fresh.duckdb")
-        command = [sys.executable, "-m", "nucmon", "run", scenario_path, "--record", fresh]
+        command = [
+            sys.executable,
+            "-m",
+            "nucmon",
+            "run",
+            str(scenario_path),
+            "--record",
+            str(fresh),
+        ]
         command += options
         private = {"NUCMON_CONFIG": os.devnull, "XDG_DATA_HOME": folder, "XDG_RUNTIME_DIR": folder}
         done = subprocess.run(command, env={**os.environ, **private, "TZ": "UTC"}, check=False)
