@@ -1,6 +1,7 @@
-"""The engine against SQLite and LMDB, and against itself. docs/performance.md has the method.
+"""Compares the engine with SQLite and LMDB, and with itself under other settings.
 
-Cases that are compared take turns, so that a disturbance falls on all of them alike.
+The cases run in turns, so that a disturbance affects them all. docs/reference/performance.md
+describes the method.
 """
 
 import argparse

@@ -72,7 +72,7 @@ def measure(case: str, hours: float, folder: Path) -> Iterator[Result]:
 
 
 def in_new_process(function: Callable[..., list[Result]], *arguments: object) -> list[Result]:
-    """So that each step's memory is its own."""
+    """Run a step in a new process, so that its memory is measured alone."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
@@ -107,7 +107,7 @@ def write(real: Path, day: Path, count: int) -> list[Result]:
 def drawn(
     tables: Sequence[Table], samples: Sequence[Sample], events: Sequence[Event], count: int
 ) -> Iterator[tuple[Sample, list[Event]]]:
-    """Samples whose counters go on growing as the real ones did, each with its messages."""
+    """Yield random intervals of the real run, added up into samples, each with its messages."""
     intervals = [Interval(tables, *pair) for pair in pairwise(samples)]
     counted = [(t.name, t.names(Kind.KEY), t.names(Kind.COUNTER)) for t in tables]
     dice = random.Random(0)

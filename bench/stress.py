@@ -82,7 +82,7 @@ class Stress:
         self.give(self.chance.choice((*OPERATIONS, stop)), "commands")
 
     def fail(self) -> None:
-        """Nucleus 1 stays, as the run would end with its last."""
+        """End a random nucleus, but never nucleus 1, because the run ends with its last one."""
         if active := [number for number in self.nuclei("active") if number != 1]:
             how = self.chance.choice(("CANCEL", "CANCEL", "HALT", "ADAEND"))
             self.give(f"{how} {self.chance.choice(active)}", "failures")
@@ -136,7 +136,7 @@ class Stress:
 
 
 def threads(process: psutil.Process) -> int:
-    """Without the I/O workers, a pool of limited size that grows to the most ever needed."""
+    """Count the threads, except the I/O workers, whose bounded pool never shrinks."""
     names = []
     for task in Path(f"/proc/{process.pid}/task").glob("*/comm"):
         with suppress(OSError):

@@ -37,7 +37,7 @@ def pairs(text: str) -> dict[str, str]:
 
 
 def recording(folder: Path, settings: str, seconds: float) -> Observed:
-    """Runs it, unless the folder has it from before."""
+    """Observe a run with these settings. A recording that is already in the folder is reused."""
     given = pairs(f"{BASE} {settings}")
     path = folder / f"{'_'.join(given.values())}.duckdb"
     if not path.exists():

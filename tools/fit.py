@@ -3,7 +3,7 @@
     python tools/fit.py zec12 orders-2012 --rounds 3 --write
 
 The first name is the machine whose runs are used, and any others are databases. z9 and z900 are
-based on zec12, so fit that first. docs/model.md describes the method.
+based on zec12, so fit that first. docs/reference/model.md describes the method.
 """
 
 import argparse
@@ -35,8 +35,8 @@ TOLERANCE = {"etr": 5, "itr": 3, "line_itr": 3, "cpu_busy_pct": 4, "transactions
 OTHER_TOLERANCE = 12
 OUTLIER = 3  # units of misfit, beyond which an error pulls less
 NUDGE = 0.25  # of a constant's logarithm, to find its slope
-# The misfit that is put on changing a constant by a factor of e. In a round it keeps the step where
-# the slopes hold. A refit without some runs is all but free, or it would remember them.
+# The penalty, in units of misfit, for changing a constant by a factor of e. In a round it keeps the
+# step small enough for the slopes to hold. In a refit it is low, so left-out runs leave no trace.
 ROUND_RESTRAINT, REFIT_RESTRAINT = 8, 1.5
 
 
@@ -60,15 +60,16 @@ class Constant:
         return _defining(profile, self.key) == self.path
 
     def acts_on(self, result: Summary) -> bool:
-        """Whether a run could depend on it at all, which saves most of the runs for slopes."""
+        """Whether a run could depend on this constant. Skipping the others saves most runs."""
         on, (group, *choice) = result["settings"], self.key.split(".")
-        return {
+        acts: dict[str, bool] = {
             "lines": on["machine.line"] == choice[0],
             "shared_memory": on["CLUSTER"] == "LOCAL" and choice[1:] in ([], [on["machine.pages"]]),
             "coupling": on["CLUSTER"] == "SYSPLEX" and choice[1:] in ([], [on["machine.cf"]]),
             "paging": bool(result["pages_per_s"]) and choice[1:] in ([], [on["machine.paging"]]),
             "io": self.name not in _IDLE_WITH_ZHPF[on["machine.zhpf"]],
-        }.get(group, True)
+        }
+        return acts.get(group, True)
 
 
 Array = NDArray[Any]
@@ -136,7 +137,7 @@ def errors(cases: Sequence[MeasuredCase], results: Mapping[str, Summary]) -> Err
 
 
 def find_slopes(cases: Sequence[MeasuredCase], values: Values, scale: float | None) -> Array:
-    """How each error moves with the logarithm of each constant: a row an error."""
+    """Return a matrix of how each error (a row) moves with each constant's logarithm."""
     ids = [case.id for case in cases]
     base = dict(zip(ids, run_all("Base", [(case, values) for case in cases], scale), strict=True))
     pairs = [(it, case) for it in values for case in cases if it.is_in(case)]
@@ -172,7 +173,7 @@ def best_step(slopes: Array, found: Errors, used: Array | bool, restraint: float
 
 
 def left_out(slopes: Array, found: Errors, groups: Mapping[str, object]) -> Errors:
-    """Each error as it would be after a refit without its group of cases, by the slopes."""
+    """Estimate from the slopes what each error would be after a refit without its group."""
     now, names = np.array(list(found.values())), np.array([groups[case] for case, _ in found])
     with_all = best_step(slopes, found, True, REFIT_RESTRAINT)
     after = {

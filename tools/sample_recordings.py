@@ -1,4 +1,4 @@
-"""Remakes the samples' recordings that no longer match their scenarios; with --all, every one."""
+"""Records again each sample run that no longer matches its scenario, or with --all every one."""
 
 import getpass
 import os
@@ -24,7 +24,10 @@ MAX_BYTES = 1_000_000
 
 
 def mismatch(scenario_path: Path, recording_path: Path) -> str | None:
-    """Why a recording is not a good one of a scenario. File times would not survive a clone."""
+    """Say why a recording does not match its scenario, or return None.
+
+    The contents are compared, because a clone does not keep the times of files.
+    """
     scenario = read_scenario(scenario_path)
     try:
         with Recording(recording_path) as recording:
@@ -69,7 +72,7 @@ def _watched(scenario_path: Path) -> Iterator[list[str]]:
 
 
 def remake(scenario_path: Path) -> None:
-    """Under the shipped alerts alone, and with nothing of this machine's in it but its speed."""
+    """Record a scenario with only the built-in alerts, and refuse names private to this machine."""
     with tempfile.TemporaryDirectory() as folder, _watched(scenario_path) as options:
         fresh = Path(folder, "fresh.duckdb")
         command = [

@@ -8,7 +8,10 @@ import duckdb
 import pytest
 
 from nucmon.adabas.decks.reader import read_deck
+from nucmon.engine.startup import plan_startup
+from nucmon.experiments.whatif.profiles import Fit
 from nucmon.live.runs import find_recording
+from nucmon.source import Request
 
 TESTS = Path(__file__).parents[1]
 M = 1 << 20
@@ -68,6 +71,21 @@ def test_a_run_is_known_by_what_it_offers_and_not_by_the_name_of_its_source(nucm
     assert (
         nucmon("whatif", "renamed.duckdb", "--set", "NT=8", "--json").json["method"] == "queueing"
     )
+
+
+def test_a_saved_fit_loads_as_the_model_that_its_trials_ran(tmp_path):
+    fit = Fit(
+        'A "fit"', {"DEVICE": "3390", "LBP": 8 * M, "nuclei": 1}, [M, 2 * M], [0.1, 0.2],
+        logged=0.1, written=0.2, logical_reads=6, split=2,
+        speed=1.23456, read_us=812.34, write_us=400.0, users=10, think_us=500.0,
+    )  # fmt: skip
+    saved = plan_startup(Request(settings=[("machine", str(fit.save(tmp_path)))]))
+    given = plan_startup(Request(), fit.inputs())
+    assert given.machine.constants["processor"]["speed"] == 1.235
+    assert given.machine.constants == saved.machine.constants
+    assert given.model.database == saved.model.database
+    names = {"machine": None, "database": None}
+    assert {**given.settings.values, **names} == {**saved.settings.values, **names}
 
 
 def test_a_listing_is_fitted_and_its_profile_and_deck_can_be_used(nucmon, imported):

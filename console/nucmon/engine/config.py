@@ -10,7 +10,7 @@ from nucmon.settings.values import TICK_S
 
 
 def engine_config(settings: Settings, command_limit: int | None = None) -> str:
-    """The JSON text that the engine starts with, or takes as a live change."""
+    """Return the JSON that the engine takes when it starts and when a setting changes."""
     values = settings.values
     return json.dumps(
         {

@@ -24,7 +24,7 @@ from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row, Sample
 from nucmon.metrics.tables import STANDARD
 
-_COLUMNS = 58  # what a console of 80 has left beside the time and the message id
+_COLUMNS = 58  # 80 columns, less the time and the message id
 _MOST_ROWS = 20
 _MOST_THREAD_ROWS = 250
 _USERS_SEARCHED = 5000
@@ -35,7 +35,7 @@ _STATISTICS = (
 
 
 def statistics(view: EngineView) -> list[str]:
-    """DSTAT"""
+    """DSTAT shows the totals since the start."""
     totals = figures(Interval(STANDARD, Sample(0.0, {}), view.sample))
     cells = [f"{FIGURES[n].label:<17}{FIGURES[n].format(totals[n]):>11}" for n in _STATISTICS]
     half = len(cells) // 2
@@ -47,7 +47,7 @@ def statistics(view: EngineView) -> list[str]:
 
 
 def parameters(view: EngineView, nucleus: int | None) -> list[str]:
-    """DPARM"""
+    """DPARM shows the settings in force."""
     values = view.settings.of(nucleus)
     names = [name for name in PARAMETERS if values.get(name) is not None]
     lines = []
@@ -60,7 +60,7 @@ def parameters(view: EngineView, nucleus: int | None) -> list[str]:
 
 
 def pools(view: EngineView, nucleus: int | None) -> list[str]:
-    """DRES"""
+    """DRES shows the size, use and peak of each pool."""
     view.settings.of(nucleus)
     rows = [
         (
@@ -76,7 +76,7 @@ def pools(view: EngineView, nucleus: int | None) -> list[str]:
 
 
 def threads(view: EngineView, nucleus: int | None) -> list[str]:
-    """DTH"""
+    """DTH shows each thread that has had work."""
     view.settings.of(nucleus)
     every = view.inspect("threads", MAX_NUCLEI * _MOST_THREAD_ROWS)
     chosen = [row for row in every if nucleus in (None, row["nucleus"])]
@@ -93,7 +93,7 @@ def threads(view: EngineView, nucleus: int | None) -> list[str]:
 
 
 def command_queue(view: EngineView) -> list[str]:
-    """DCQ"""
+    """DCQ shows the commands that wait for a thread or a record."""
     queued, held_up = (
         sum(row[column] for row in view.rows("nuclei")) for column in ("queued", "waiting_for_hold")
     )
@@ -108,7 +108,7 @@ def command_queue(view: EngineView) -> list[str]:
 
 
 def user_queue(view: EngineView) -> list[str]:
-    """DUQ"""
+    """DUQ shows the users that are nearest to a time limit."""
     users = view.inspect("users", _MOST_ROWS)
     columns = ("user", "nucleus", "kind", "state", "command", "held", "limit")
     rows = [
@@ -120,7 +120,7 @@ def user_queue(view: EngineView) -> list[str]:
 
 
 def hold_queue(view: EngineView) -> list[str]:
-    """DHQ"""
+    """DHQ shows the held records that have the most waiters."""
     columns = ("file", "isn", "user", "nucleus", "waiting", "waiters")
     rows = _cells(view.inspect("holds", _MOST_ROWS), columns)
     heads = ("File", ">ISN", ">Holder", ">Nuc", ">Waiting", "Waiters")
@@ -128,7 +128,7 @@ def hold_queue(view: EngineView) -> list[str]:
 
 
 def jobs(view: EngineView) -> list[str]:
-    """DJOBS"""
+    """DJOBS shows the jobs that have used the most CPU time."""
     every = sorted(every_job(view), key=lambda job: -job["cpu_us"])
     rows = [
         (
@@ -146,22 +146,22 @@ def jobs(view: EngineView) -> list[str]:
 
 
 def count_commands(view: EngineView) -> list[str]:
-    """DNC"""
+    """DNC counts the commands in the command queue."""
     return _count(view, "NC", "Commands queued or running")
 
 
 def count_holds(view: EngineView) -> list[str]:
-    """DNH"""
+    """DNH counts the entries in the hold queue."""
     return _count(view, "NH", "Holds granted or awaited")
 
 
 def count_users(view: EngineView) -> list[str]:
-    """DNU"""
+    """DNU counts the users."""
     return _count(view, "NU", "Users")
 
 
 def file_use(view: EngineView, file: str | None) -> list[str]:
-    """DFILUSE. Operators number files from 1."""
+    """DFILUSE counts the commands for each file. Operators number the files from 1."""
     names, rows = view.file_names(), view.rows("commands")
     if file is None:
         commands = _totals(rows, "file", "commands")
@@ -206,7 +206,7 @@ def _cells(rows: Iterable[Row], columns: Sequence[str]) -> list[list[object]]:
 
 
 def _table(heads: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
-    """Nothing for no rows. A heading that begins with > is that of a right-aligned column."""
+    """Format rows as aligned lines. A heading that begins with > aligns its column right."""
     if not rows:
         return []
     texts = [

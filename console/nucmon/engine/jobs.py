@@ -13,7 +13,7 @@ _WORST_PRIORITY = 99
 
 
 def parse_job(text: str) -> str:
-    """A job's number or name. Whether there is such a job is known only while it runs."""
+    """Parse a job's number or name. Only the running engine knows whether the job exists."""
     match = re.fullmatch(r"(?:JOB\s*=\s*|JOB\s+)?([A-Z0-9]{1,20})", text.upper())
     if not match:
         raise InputError(f"{quoted(text)} is no job's number or name; DJOBS lists them")
@@ -28,7 +28,7 @@ def parse_job_and_priority(text: str) -> tuple[str, int]:
 
 
 def every_job(view: EngineView) -> Sequence[Row]:
-    """With its totals since the start."""
+    """Return a row for each job, with its totals since the start."""
     if view.settings.values.get("workload") != "mixed":
         raise InputError("only workload=mixed has jobs")
     return view.inspect("jobs", all_jobs(view.settings.values))

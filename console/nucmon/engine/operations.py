@@ -1,4 +1,4 @@
-"""The operator commands: each declared once, with its argument and what it does."""
+"""Declares the engine's operator commands, each with its argument and its action."""
 
 import re
 from collections.abc import Callable
@@ -28,7 +28,7 @@ class _Argument:
 class _Command:
     name: str
     help: str
-    act: Callable[..., list[str]]  # takes a View, and the argument if the command has one
+    act: Callable[..., list[str]]  # takes an EngineView, and the argument if the command has one
     argument: _Argument | None = None
     changes: bool = False
     confirm: str = ""
@@ -37,7 +37,7 @@ class _Command:
 
 
 def parse_operation(name: str, argument: str) -> Callable[[EngineView], list[str]]:
-    """What to do for a command. Refuses an argument that could never be right."""
+    """Return the action for a command, or refuse an argument that could never be valid."""
     command = _COMMANDS.get(name.upper())
     if command is None:
         nearest = nearest_name(name, _COMMANDS)
@@ -151,7 +151,7 @@ _COMMANDS = {
         ),
         _Command(
             "HOLD",
-            "Let a job end its transaction, and begin no other",
+            "Hold a job once its current transaction has ended",
             jobs.hold,
             _JOB,
             changes=True,
@@ -222,7 +222,7 @@ _COMMANDS = {
 
 
 def operations(*, modelled: bool) -> tuple[Operation, ...]:
-    """The declarations of the commands that a machine has."""
+    """Declare the commands of a real or a modelled machine."""
     own = tuple(
         Operation(
             c.name, c.help, c.argument.usage if c.argument else "", c.changes, c.confirm, c.on_row

@@ -1,4 +1,4 @@
-"""The folder of a database that lasts one run."""
+"""The temporary folder of a database that is deleted when its run ends."""
 
 import fcntl
 import os
@@ -15,18 +15,18 @@ _PREFIX = "run-"
 
 
 def scratch_home() -> Path:
-    """Under the user's cache folder, because /tmp may be memory, where no read is a real one."""
+    """Return a place in the user's cache folder, because /tmp may be memory and not a disk."""
     return user_cache_path("nucmon") / "databases"
 
 
 class ScratchFolder:
-    """Locked while its run lives, so that the next run can tell a leftover and clear it."""
+    """The folder is locked during its run, so a later run can recognise and delete leftovers."""
 
     def __init__(self) -> None:
         home = scratch_home()
         try:
             home.mkdir(parents=True, exist_ok=True)
-            # Keeps another run from clearing this folder between its making and its locking.
+            # This keeps another run from deleting the new folder before it is locked.
             guard = _lock(home, fcntl.LOCK_EX)
             try:
                 _clear_leftovers(home)

@@ -45,7 +45,7 @@ def start_engine(startup: Startup, request: Request) -> Source:
 
 
 class EnginePreview:
-    """The settings, and which changes to them would be accepted. It needs no running engine."""
+    """Gives the engine's settings and checks changes to them, without a running engine."""
 
     def __init__(self, startup: Startup) -> None:
         self.inputs = startup.inputs
@@ -76,7 +76,7 @@ class EnginePreview:
         parse_operation(name, argument)
 
     def findings_on(self, values: Mapping[str, Value], nucleus: int | None) -> list[SettingFinding]:
-        """What is worth saying about a change that would be accepted."""
+        """Return the warnings and notes about a change that would be accepted."""
         return self._after(self._settings, values, nucleus)[1]
 
     def _after(
@@ -133,13 +133,13 @@ class EngineSource(EnginePreview):
         return self.engine.now()
 
     def sample(self) -> Sample:
-        """The first is the zero point, so that a run's intervals add up to its totals."""
+        """Take a sample. The first is that of time zero, so the intervals add up to the totals."""
         text = self.engine.sample() if self._sampled else self.engine.first_sample()
         self._sampled = True
         return full_size(Sample(**json.loads(text)), self._scale)
 
     def view(self) -> EngineView:
-        """The engine as it stands, without taking anything from the next sample."""
+        """Look at the engine without affecting the next sample."""
         return EngineView(self.engine, self._settings, self._scale)
 
     def events(self) -> Sequence[Event]:
@@ -171,7 +171,7 @@ class EngineSource(EnginePreview):
 
 
 class ModelledSource(EngineSource):
-    """The engine on a modelled machine, whose clock moves only when it is told to."""
+    """The engine on a modelled machine, which runs in virtual time."""
 
     def advance(self, until_s: float) -> None:
         self.engine.advance(until_s)

@@ -1,4 +1,4 @@
-"""Works out what the engine starts with: a deck, the settings over it, and the database's own."""
+"""Works out the engine's first settings from the deck, the run options and the database."""
 
 import json
 import math
@@ -50,7 +50,7 @@ class Inputs:
 
 @dataclass(frozen=True, slots=True)
 class Startup:
-    """Settings that the engine can run, and what to tell the operator about them."""
+    """Settings that the engine can run, with the warnings and notes for the operator."""
 
     machine: MachineSpec
     settings: Settings
@@ -62,7 +62,7 @@ class Startup:
 def plan_startup(
     request: Request, inputs: Inputs | None = None, *, built_in_users: bool = True
 ) -> Startup:
-    """Raises InputError with everything that is wrong. Creates and changes nothing."""
+    """Plan a start without creating or changing anything. InputError lists every mistake."""
     typed = parse_settings(request.settings, request.places)
     inputs = inputs or Inputs()
     machine = inputs.machine or find_machine(str(typed.get(MACHINE.name, MACHINE.default)))
@@ -111,7 +111,7 @@ def plan_startup(
 def parse_settings(
     pairs: Sequence[tuple[str, str]], places: Sequence[str] = ()
 ) -> dict[str, Value]:
-    """Names and values as typed, under their declared names. The later of two wins."""
+    """Parse typed names and values. If a setting is given twice, the later value wins."""
     values = {}
     for number, (name, text) in enumerate(pairs):
         with located(places[number]) if places else nullcontext():
@@ -131,7 +131,7 @@ def _refuse_what_it_lacks(machine: MachineSpec, typed: Iterable[str], request: R
 
 
 def _built_in(machine: MachineSpec, explicit: Values, *, own_deck: bool) -> dict[str, Value]:
-    """The machine's own values, less those that would stand in the way of the ones given."""
+    """Return the machine's default settings, except any that conflict with the given ones."""
     values = {**({} if own_deck else machine.deck), **machine.settings}
     if own_deck or explicit.get("CLUSTER") == "NO":
         values.pop("nuclei", None)
@@ -163,7 +163,7 @@ def _modelled(
 
 
 def _stored(folder: Path | None, explicit: dict[str, Value]) -> dict[str, Any]:
-    """The settings that an existing database decides."""
+    """Return the settings that were fixed when an existing database was created."""
     described = _engine.describe(str(folder)) if folder else None
     if described is None:
         return {}

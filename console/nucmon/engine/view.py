@@ -14,11 +14,11 @@ from nucmon.metrics.schema import Row, Sample
 
 @dataclass(frozen=True)
 class EngineView:
-    """One look at the engine. It leaves the amounts since the last sample for the recorder."""
+    """A snapshot of the engine. Unlike a sample, it resets no per-interval amounts."""
 
     engine: Engine
     settings: Settings
-    scale: float = 1.0  # of a model, whose amounts it shows at full size
+    scale: float = 1.0  # a model's scale; the view shows amounts at full size
 
     @cached_property
     def sample(self) -> Sample:

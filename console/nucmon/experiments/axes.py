@@ -42,9 +42,10 @@ class Axis:
 def parse_axes(
     parameters: Sequence[Parameter], texts: Iterable[str], *, fine: bool = False
 ) -> list[Axis]:
-    """`NT=8,16`, `nuclei=1..4`, `NT=8..64:8` or `LBP=16M..1G:x4`, for each text.
+    """Parse texts such as `NT=8,16`, `nuclei=1..4`, `NT=8..64:8` or `LBP=16M..1G:x4`.
 
-    A wide range without a step doubles, or if `fine` takes the steps of `ladder`.
+    In a wide range without a step, each value is twice the last. With `fine`, such a range takes
+    the smaller steps of `ladder`.
     """
     axes: dict[str, Axis] = {}
     for text in texts:

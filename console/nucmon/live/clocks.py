@@ -1,4 +1,4 @@
-"""The two ways in which a run's time passes: by itself, or by computing a model."""
+"""The clocks of a run. Real time passes by itself, and virtual time as a model is computed."""
 
 import time
 from collections.abc import Callable
@@ -9,10 +9,10 @@ from nucmon.live.pace import Pace, parse_factor
 from nucmon.source import Operation, Source
 from nucmon.source.virtual import PAUSE, RESUME, VirtualTime
 
-_TURN_S = 0.04  # of computing at a stretch, which is how long an operator may have to wait
+_TURN_S = 0.04  # the real time that one turn computes for, during which commands wait
 _LEAST_STRIDE_S = 0.001
 _REST_S = 0.1
-_MOST_DEBT_S = 0.5  # of the wall clock; what is lost beyond that is not made up
+_MOST_DEBT_S = 0.5  # a model that falls further behind the wall clock does not catch up
 _WINDOW_S = 2.0
 _KEEPING_UP = 0.9
 
@@ -26,7 +26,7 @@ class RealClock:
         self.now = source.now
 
     def approach(self, t: float) -> float:
-        """Returns how long to wait before the next call."""
+        """Return how long it is until `t`."""
         return t - self.now()
 
     def operate(self, operation: Operation, argument: str) -> str:
@@ -34,7 +34,7 @@ class RealClock:
 
 
 class VirtualClock:
-    """Advances a model in short turns, as fast as its `pace` says."""
+    """Advances a model in short turns, at the speed that `pace` sets."""
 
     def __init__(
         self,
@@ -52,11 +52,11 @@ class VirtualClock:
         self._set(pace)
 
     def now(self) -> float:
-        """Where the model was last told to go, which its own rounding cannot leave short."""
+        """Return the time last asked of the model. Its own clock may be rounded down."""
         return self._t
 
     def approach(self, t: float) -> float:
-        """Take a turn towards `t`, never past it. Returns how long to wait before the next."""
+        """Advance one turn towards `t`, and return how long to wait before the next turn."""
         if self.pace.paused:
             return _REST_S
         factor = self.pace.factor
@@ -68,7 +68,7 @@ class VirtualClock:
         return min((t - self._t) / factor, _REST_S)
 
     def operate(self, operation: Operation, argument: str) -> str:
-        """Carry out one of PACING, and say how time runs now."""
+        """Carry out PAUSE, RESUME or PACE, and return a line that describes the new pace."""
         if operation == PAUSE:
             self._set(Pace(self.pace.factor, paused=True))
         elif operation == RESUME:
@@ -86,7 +86,7 @@ class VirtualClock:
         self._window: tuple[float, float] | None = None
 
     def _owed_t(self, factor: float) -> float:
-        """Where virtual time should be by now."""
+        """Return the virtual time that should have been reached by now."""
         wall_s = self._wall()
         since_s, since_t = self._anchor or (wall_s, self._t)
         owed_t = min(since_t + (wall_s - since_s) * factor, self._t + _MOST_DEBT_S * factor)

@@ -1,4 +1,4 @@
-"""Turns a command line into what it asks for, without carrying it out."""
+"""Parses a command line into a change, an operation or an inquiry."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ _NAME = re.compile(r"([^\s=]*)\s*(.*)", re.DOTALL)
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
-    """`NAME=VALUE ... [NUCLEUS=n]`"""
+    """A change of settings, written `NAME=VALUE ... [NUCLEUS=n]`."""
 
     values: Mapping[str, Value]
     nucleus: int | None = None
@@ -29,7 +29,7 @@ class Assignment:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """An operation and what follows its name."""
+    """An operation with its argument."""
 
     operation: Operation
     argument: str

@@ -1,4 +1,4 @@
-"""A lock that is handed over in the order asked."""
+"""A lock that serves waiting threads in order."""
 
 import threading
 from collections import deque

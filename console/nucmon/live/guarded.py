@@ -1,4 +1,4 @@
-"""A plugin's source behind a guard: whatever it does wrong is reported, and the run goes on."""
+"""Guards a plugin's source, so that its errors are reported and the run continues."""
 
 import math
 import time
@@ -27,7 +27,11 @@ _T = TypeVar("_T")
 
 
 def open_guarded(plugin: Plugin, request: Request) -> Source:
-    """A source in virtual time is left unguarded once open: it cannot go on past a failure."""
+    """Open a plugin's source under time limits.
+
+    A source in virtual time is not guarded once it is open, because a model cannot continue after a
+    failure.
+    """
 
     def start() -> Source:
         source: Source = plugin.target(request)
@@ -37,7 +41,7 @@ def open_guarded(plugin: Plugin, request: Request) -> Source:
 
 
 class GuardedSource:
-    """Where a sample fails, the run gets one whose values are all unknown."""
+    """Wraps a plugin's source. A sample that fails becomes one whose values are all unknown."""
 
     def __init__(self, plugin: Plugin, source: Source) -> None:
         """This runs on the plugin's thread, as does every later call to the source."""
@@ -51,7 +55,7 @@ class GuardedSource:
             raise PluginError(f"{plugin.title} is described wrongly: {error}") from None
         self._shared = source if isinstance(source, Shared) else None
         self._started_s = time.monotonic() - source.now()
-        self._keys: dict[str, list[Row]] = {"system": [{}]}  # of the rows last seen
+        self._keys: dict[str, list[Row]] = {"system": [{}]}  # the keys of the last rows seen
         self._failing: dict[str, str] = {}  # what was being done, and how it last failed
         self._events: list[Event] = []
         self._changes: list[Change] = []
@@ -69,7 +73,7 @@ class GuardedSource:
 
         sample = self._read(take, "to take a sample", None)
         if sample is None:
-            # The rows stay, because one that comes anew is taken to have counted from zero.
+            # Keep the rows, because a row that reappears is assumed to have counted from zero.
             return Sample(self.now(), self._keys)
         self._keys = {
             table.name: [{key: row[key] for key in keys} for row in sample.tables[table.name]]
@@ -128,7 +132,7 @@ class GuardedSource:
             self._read(self._source.close, "to close", None)
 
     def _poll(self) -> None:
-        """Waking the plugin's thread is dear, so one call a second fetches all its news."""
+        """Fetch the plugin's news in one call a second, because waking its thread is costly."""
 
         def news() -> tuple[list[Event], list[Change], bool | RunError]:
             events = [replace(e, t=float(e.t), text=str(e.text)) for e in self._source.events()]
@@ -150,7 +154,10 @@ class GuardedSource:
         return self._plugin.call(work, doing, limit_s)
 
     def _read(self, work: Callable[[], _T], doing: str, otherwise: _T) -> _T:
-        """A failure is reported when it begins, when its cause changes, and when it is over."""
+        """Call the plugin, and return `otherwise` if it fails.
+
+        A failure is logged when it begins, when its cause changes, and when it is over.
+        """
         if self._plugin.stuck:
             return otherwise
         try:
@@ -167,13 +174,13 @@ class GuardedSource:
 
 
 def _checked(description: Description, settings: Mapping[str, Value]) -> Description:
-    """As it would be read back, so that no run makes a recording that cannot be replayed."""
+    """Return the description as a recording would read it back, or raise ValueError."""
     run = Run("", datetime.now(UTC), 1.0, 0, description, settings)
     return run_from_json(run_to_json(run)).description
 
 
 def _as_declared(description: Description, sample: Sample) -> dict[str, list[Row]]:
-    """A copy, in which every value is of its column's kind."""
+    """Copy a sample's tables, converting each value to the type of its column."""
     declared = {table.name: table for table in description.tables}
     if unknown := sample.tables.keys() - declared.keys():
         raise ValueError(f"the table {min(unknown)} is not declared")

@@ -11,14 +11,14 @@ from nucmon.source import Operation
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """The outcome of a command line. Its lines are on the timeline as events too."""
+    """The result of a command line. Its lines are also logged on the timeline."""
 
     ok: bool
     lines: Sequence[str]
 
 
 class Link(Protocol):
-    """A console's hold on a live run. Any thread may call it."""
+    """A console's connection to a live run. Any thread may call it."""
 
     @property
     def timeline(self) -> Timeline: ...
@@ -32,15 +32,19 @@ class Link(Protocol):
 
     @property
     def pace(self) -> Pace | None:
-        """How virtual time runs; None for a source whose clock runs by itself."""
+        """The speed of virtual time, or None for a source in real time."""
 
     @property
     def ended(self) -> str | None:
-        """Why the run is over or out of reach; None while it goes on."""
+        """Why the run is over or cannot be reached, or None while it continues."""
 
     @property
     def failed(self) -> bool:
         """Whether it ended because the source failed."""
 
     def execute(self, line: str) -> Answer:
-        """Carry out `NAME=VALUE ... [NUCLEUS=n]` or an operation. Never asks, never raises."""
+        """Carry out `NAME=VALUE ... [NUCLEUS=n]` or an operation.
+
+        It asks for no confirmation, and returns a refusal instead of raising it. It may wait for a
+        busy source, so a screen calls it from another thread.
+        """

@@ -1,7 +1,7 @@
-"""The ids of the console messages that a live run itself writes."""
+"""The ids of the messages that a live run itself writes to the log."""
 
 ACCEPTED = "OPR001"  # a command, as "AUTHOR: LINE"
-REFUSED = "OPR002"  # the same, for one that was refused
+REFUSED = "OPR002"  # a refused command, in the same form
 REPLY = "OPR003"
 REFUSAL = "OPR004"
 CHANGED = "OPR005"

@@ -1,4 +1,4 @@
-"""The one path of every change and command: parse, validate, apply, record, answer."""
+"""Every change and command goes through here to be parsed, checked, applied and recorded."""
 
 import threading
 import time
@@ -188,7 +188,7 @@ class Operator:
         return [reply for step in steps for reply in self._apply(step, author, t)[1]]
 
     def _overrides(self, assignment: Assignment) -> list[Assignment]:
-        """The nuclei's own values that a change for the whole cluster is about to replace."""
+        """Return the values of single nuclei that this change for the whole cluster replaces."""
         names = [name for name in assignment.values if self._parameters[name].per_nucleus]
         if assignment.nucleus is not None or not names:
             return []
@@ -203,9 +203,10 @@ class Operator:
     def _apply(
         self, assignment: Assignment, author: str, t: float, *, resets: bool = False
     ) -> tuple[Mapping[str, Value], list[Event]]:
-        """Returns the values that would take it back, and the answer.
+        """Apply a change, and return the values that would undo it together with the reply.
 
-        With `resets`, a value that stays the same for the cluster still changes some nucleus.
+        `resets` says that some nucleus has its own value. The change then counts even if the
+        cluster's value stays the same.
         """
         nucleus = assignment.nucleus
         applied = self._source.change(assignment.values, nucleus)

@@ -1,4 +1,4 @@
-"""How fast virtual time runs against the wall clock, and the commands that set that."""
+"""The speed of virtual time, compared with the wall clock."""
 
 import math
 from dataclasses import dataclass
@@ -14,18 +14,18 @@ SLOWEST, FASTEST = 0.01, 10_000
 
 @dataclass(frozen=True, slots=True)
 class Pace:
-    """Factors are virtual seconds for each second of the wall clock."""
+    """A factor is the number of virtual seconds that pass in one real second."""
 
     factor: float | None = 1.0  # None is flat out
     paused: bool = False
-    reached: float | None = None  # lately; given only when flat out, or short of `factor`
+    reached: float | None = None  # the recent speed, if flat out or slower than `factor`
 
     @property
     def behind(self) -> bool:
         return not self.paused and self.factor is not None and self.reached is not None
 
     def __str__(self) -> str:
-        """For a header: `paused`, `10x`, `3.20x of 10x` or `max 85.0x`."""
+        """Format it for the header, as `paused`, `10x`, `3.20x of 10x` or `max 85.0x`."""
         reached = "" if self.reached is None else f"{format_number(self.reached)}x"
         if self.paused:
             return "paused"
@@ -35,7 +35,7 @@ class Pace:
 
 
 def parse_factor(text: str) -> float | None:
-    """`10`, `0.5x` or `MAX`, which gives None."""
+    """Parse a factor such as `10` or `0.5x`. `MAX` gives None."""
     if text.upper() == "MAX":
         return None
     try:

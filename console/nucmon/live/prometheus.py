@@ -18,7 +18,7 @@ from nucmon.recording.timeline import Timeline
 
 _LOOPBACK = "127.0.0.1"
 _ADDRESS = re.compile(r"(?:\[(.+)\]:|([^:]+):)?([0-9]{1,5})")
-# A unit, as the suffix that nucmon's names have, the one that Prometheus wants, and their ratio.
+# For each unit: the suffix in nucmon, the suffix in Prometheus, and the divisor between them.
 _BASE_UNITS = {
     "nanoseconds": ("_ns", "_seconds", 1e9),
     "microseconds": ("_us", "_seconds", 1e6),
@@ -31,7 +31,7 @@ _BOUNDS_NS = [2**power for power in range(10, 35)]  # edges of the engine's buck
 
 
 class Endpoint(Collector):
-    """It listens from the moment it is made, so a port in use is refused before a run starts."""
+    """The HTTP endpoint. It listens at once, so a port in use is refused before the run starts."""
 
     def __init__(self, address: str) -> None:
         self.timeline: Timeline | None = None
@@ -78,7 +78,10 @@ class Endpoint(Collector):
 
 
 def _table(table: Table, rows: Sequence[Row]) -> Iterator[Metric]:
-    """Keys become labels, and so does a `name`. Other text would make a series of each value."""
+    """Yield a table's metrics, with its keys and its `name` column as labels.
+
+    Other text is left out, because Prometheus would keep a series for each value.
+    """
     named = [c.name for c in table.columns if c.kind is Kind.KEY or c.name == "name"]
     labels = [{_word(key): str(row.get(key, "")) for key in named} for row in rows]
     prefix = "" if table.name == "system" else f"{table.name}_"

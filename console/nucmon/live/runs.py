@@ -1,4 +1,4 @@
-"""Finds the run that a user means, and opens it: from its file, or through its writer."""
+"""Finds the run that a user names, and opens it from its file or through its live process."""
 
 import difflib
 import sys
@@ -32,7 +32,10 @@ def sample_runs() -> dict[str, Path]:
 
 
 def find_recording(ref: str | Path) -> Path:
-    """A file, a sample, a name that `nucmon list` shows, the newest run of a --name, or `last`."""
+    """Find a recording by its path, or by the name of a sample or of a listed run.
+
+    A name that was given with --name finds the newest such run, and `last` the newest of all.
+    """
     name, path, samples = str(ref), Path(ref), sample_runs()
     if name and _exists(path) and not (path.is_dir() and name in samples):
         return path
@@ -77,7 +80,7 @@ def open_file(path: Path) -> Iterator[OpenRun]:
 
 
 def _run_name(stem: str) -> str:
-    """What follows the date and the time."""
+    """Return the part of a recording's file name that follows the date and time."""
     return stem.split("-", 2)[-1]
 
 

@@ -1,4 +1,4 @@
-"""A live run in this process: samples a source on a thread of its own, and records it."""
+"""A live run in this process, which samples a source on its own thread and records it."""
 
 import heapq
 import itertools
@@ -30,8 +30,9 @@ _STOPPED = "The run was stopped"
 class Session:
     """The `Link` to a source in this process. It owns the source and the recording.
 
-    Schedule work with `at`, `watch` and `at_end`, then `start` it. That work runs on the session's
-    thread and goes by the source's clock, so it is as repeatable as the source is.
+    Schedule work with `at`, `watch` and `at_end`, then call `start`. That work runs on the
+    session's thread and follows the source's clock, so it is as repeatable as the source is. The
+    thread holds the operator's `source_lock` meanwhile, so a scheduled command never waits.
     """
 
     read_only = False
@@ -50,14 +51,15 @@ class Session:
         flat_out: bool = False,
         source_wait_s: float = SOURCE_WAIT_S,
     ) -> None:
-        """Without a path the recording is an automatic one, and those are held to `max_bytes`.
+        """Without a path, the run is recorded in the user's folder, which is kept to `max_bytes`.
 
-        `poll_s` is how soon the source's messages, and its end, are noticed. Virtual time
-        starts by following the wall clock, unless `flat_out`.
+        The source is asked for its messages, and whether it has ended, every `poll_s`. Virtual time
+        follows the wall clock at first, unless `flat_out` is set. A command that needs the source
+        is refused if the source stays busy for `source_wait_s`.
         """
         started = datetime.now().astimezone()
         run = Run(name, started, interval_s, seed, source.description, dict(source.settings()))
-        self._latest = source.sample()  # first, as making the recording takes a while
+        self._latest = source.sample()  # taken first, as creating the recording is slow
         self.timeline = start_recording(run, path, max_bytes, overwrite)
         self.operations: Sequence[Operation] = operations_of(source.description)
         self.failed = False
@@ -90,12 +92,12 @@ class Session:
         return self._clock.pace
 
     def at(self, t: float, action: Callable[[], object]) -> None:
-        """Act at source time `t`: after any sample due then, and in the order asked."""
+        """Run an action at source time `t`, after any sample and earlier action due then."""
         with self._lock:
             heapq.heappush(self._agenda, (round(t, 6), next(self._order), action))
 
     def sample_at(self, t: float) -> None:
-        """In virtual time, have a sample at exactly `t`, whatever the interval."""
+        """Take an extra sample at exactly `t`. This has an effect only in virtual time."""
         if self.pace:
             self.at(t, self._take_sample)
 
@@ -105,17 +107,17 @@ class Session:
         self.at(t, lambda: self.stop(reason))
 
     def watch(self, watcher: Callable[[Interval], object]) -> None:
-        """Be shown each interval as soon as it is recorded."""
+        """Call `watcher` with each interval as soon as it is recorded."""
         self._watchers.append(watcher)
 
     def at_end(self, closer: Callable[[float], object]) -> None:
-        """Be told the time of the last sample, unless the run fails."""
+        """Call `closer` with the time of the last sample, unless the run fails."""
         self._closers.append(closer)
 
     def start(self, early_s: float | None = None) -> None:
-        """Record the first sample, and go on in the background.
+        """Record the first sample, and continue in the background.
 
-        `early_s` asks for a second sample so soon after, to give a first screen its figures.
+        With `early_s`, a second sample is taken that soon, so that the first screen has figures.
         """
         self._operator.collect_messages()
         self.timeline.add(self._latest)
@@ -141,11 +143,14 @@ class Session:
         self._stop.set()
 
     def wait(self, timeout_s: float | None = None) -> bool:
-        """Whether the run is over, after waiting this long for it."""
+        """Wait for the run to end, and return whether it has."""
         return self._over.wait(timeout_s)
 
     def close(self) -> None:
-        """End the run and close the source and the recording. Raises, once, if the run failed."""
+        """End the run, and close the source and the recording.
+
+        If the run failed, the first call raises the error.
+        """
         self._stop.set()
         if self._thread.ident is None:
             self._source.close()
@@ -203,13 +208,13 @@ class Session:
         self.log(Event(self._clock.now(), BEHIND, "warning", text))
 
     def _next_sample_t(self) -> float:
-        """The next multiple of the interval. After a stall, missed samples are not made up."""
+        """Return the next multiple of the interval. Samples missed in a stall are skipped."""
         interval_s = self.timeline.run.interval_s
         return round((math.floor(self._latest.t / interval_s + 0.5) + 1) * interval_s, 6)
 
     def _wind_up(self) -> None:
         with self._keeping_failure():
-            self._watchers.clear()  # the last interval may be a sliver, and it is too late to act
+            self._watchers.clear()  # The last interval may be very short, and nobody can act on it.
             if self._latest.t < min(self._end_t, self._source.now()):
                 self._take_sample()
         with self._keeping_failure():
@@ -227,7 +232,7 @@ class Session:
 
     @contextmanager
     def _keeping_failure(self) -> Iterator[None]:
-        """Keep the first failure, which is the cause of the rest, for `close` to raise."""
+        """Keep the first error for `close` to raise, because later ones follow from it."""
         try:
             yield
         except Exception as error:

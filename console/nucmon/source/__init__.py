@@ -1,4 +1,4 @@
-"""What nucmon watches. The protocol is offered here, beside a base class, screens and a loader."""
+"""What nucmon watches: the source protocol, a base class, screens as data and a loader."""
 
 from nucmon.source.protocol import (
     Applied,

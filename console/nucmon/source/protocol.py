@@ -1,4 +1,4 @@
-"""What nucmon watches: the protocol that the embedded engine and every plugin implement."""
+"""The protocol of a source, which the embedded engine and every source plugin implement."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ EventKind = Literal["message", "command", "reply", "change", "alert", "reset", "
 
 @dataclass(frozen=True, slots=True)
 class RowAction:
-    """Offers an operation on each row of a table that has a value in `column`: its argument."""
+    """Offers an operation on each row of a table, with the value in `column` as its argument."""
 
     table: str
     column: str
@@ -26,7 +26,7 @@ class RowAction:
 
 @dataclass(frozen=True, slots=True)
 class Operation:
-    """An operator command, for parsing, completion and help."""
+    """Declares an operator command. Parsing, completion and help all use the declaration."""
 
     name: str
     help: str
@@ -51,7 +51,7 @@ class Description:
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """A line on the console. An `alert` and its `reset` carry the alert's name as their id."""
+    """A line in the log. An `alert` and its `reset` have the alert's name as their id."""
 
     t: float
     id: str
@@ -74,7 +74,7 @@ class Change:
 
 
 class Preview(Protocol):
-    """What a source can tell even before it starts."""
+    """The part of a source that is available before it starts."""
 
     @property
     def description(self) -> Description: ...
@@ -83,15 +83,15 @@ class Preview(Protocol):
         """Every setting in force, under its declared name."""
 
     def check(self, steps: Sequence[tuple[Mapping[str, Value], int | None]]) -> None:
-        """Refuse now what `change` would refuse if it were called with each step in turn."""
+        """Raise InputError if `change` would refuse any of these steps, taken in order."""
 
     def check_operation(self, name: str, argument: str) -> None:
-        """Refuse an argument that this declared operation could never take."""
+        """Raise InputError if the argument could never be valid for this operation."""
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """What the run options ask of a source."""
+    """The run options that a source is opened with."""
 
     argument: str = ""  # what follows the colon in --source NAME:ARGUMENT
     deck: Path | None = None
@@ -101,7 +101,7 @@ class Request:
     seed: int = 0
     commands: int | None = None  # finish after this many
     duration_s: float | None = None  # how long the run is to last; its caller ends it
-    allow_changes: bool = False  # to a system that others depend on
+    allow_changes: bool = False  # whether nucmon may change a watched system
     query_text: bool = True  # whether users' statements may be shown and recorded
     # To be called before the source creates or starts anything. It may refuse the run.
     vet: Callable[[Preview], None] = lambda preview: None
@@ -113,7 +113,7 @@ class Applied:
 
     values: Mapping[str, tuple[Value, Value]]
     warnings: Sequence[str] = field(default=())
-    undo: Mapping[str, Value] | None = None  # what takes it back, if that is not the old values
+    undo: Mapping[str, Value] | None = None  # the values that undo it, if not the old ones
 
 
 class Source(Preview, Protocol):
@@ -127,7 +127,7 @@ class Source(Preview, Protocol):
         """Seconds since the source started, on the clock of its samples and events."""
 
     def sample(self) -> Sample:
-        """The counters as they stand."""
+        """Return the current values of the counters."""
 
     def events(self) -> Sequence[Event]:
         """The messages since the last call."""
@@ -142,15 +142,15 @@ class Source(Preview, Protocol):
         """Whether the source has ended, or has done the commands asked of it. Cheap to poll."""
 
     def close(self) -> None:
-        """End cleanly. Safe to call twice."""
+        """Shut down cleanly. It is safe to call this twice."""
 
 
 @runtime_checkable
 class Shared(Protocol):
-    """What a source adds to `Source` if others than nucmon can change its settings."""
+    """The extra method of a source whose settings can also be changed outside nucmon."""
 
     def outside_changes(self) -> Sequence[Change]:
-        """Those noticed since the last call."""
+        """Return the changes that were noticed since the last call."""
 
 
 Opener = Callable[[Request], Source]

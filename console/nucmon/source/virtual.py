@@ -1,4 +1,4 @@
-"""What a source adds to `Source` if its clock moves only when it is told to."""
+"""The method and the operations of a source in virtual time, whose clock nucmon advances."""
 
 from typing import Protocol, runtime_checkable
 
@@ -18,11 +18,11 @@ PACING = (PAUSE, RESUME, PACE)
 
 @runtime_checkable
 class VirtualTime(Protocol):
-    """Having `advance` is what marks such a source, so one that runs by itself must not have it."""
+    """A source is recognised by its `advance` method, so one in real time must not have it."""
 
     def advance(self, until_s: float) -> None:
         """Compute until `now()` is `until_s`, without the GIL. An earlier time does nothing.
 
-        It returns early, at the very moment, once the source has finished or failed. What the
-        source does must depend neither on how its time is cut into calls nor on when it is sampled.
+        It returns early if the source finishes or fails, with the clock at that moment. The results
+        must not depend on how the time is divided among calls, or on when samples are taken.
         """

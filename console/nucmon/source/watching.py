@@ -1,4 +1,4 @@
-"""What most sources of a running system share: a base class, and counters that survive resets."""
+"""A base class for sources that watch a running system, and counters that survive resets."""
 
 import time
 from collections.abc import Hashable, Mapping, Sequence
@@ -10,12 +10,12 @@ from nucmon.source import Applied, Description, Event, Level, Request
 
 
 class Watcher:
-    """A `Source` with no settings and no operations. Give it a `description` and `sample`."""
+    """A `Source` with no settings or operations. A subclass adds `description` and `sample`."""
 
     description: Description
 
     def __init__(self, request: Request) -> None:
-        """Refuses the run options that are for an engine of nucmon's own."""
+        """Refuse the run options that apply only to the embedded engine."""
         for option, given in {
             "--deck": request.deck,
             "--db": request.database,
@@ -29,7 +29,7 @@ class Watcher:
         self._events: list[Event] = []
 
     def say(self, id: str, level: Level, text: str) -> None:
-        """Put a message on the console."""
+        """Write a message to the log."""
         self._events.append(Event(self.now(), id, level, text))
 
     def now(self) -> float:
@@ -46,13 +46,13 @@ class Watcher:
         return {}
 
     def check(self, steps: Sequence[tuple[Mapping[str, Value], int | None]]) -> None:
-        """No change gets this far without a declared parameter."""
+        """Accept every change. A subclass that declares parameters checks them here."""
 
     def change(self, values: Mapping[str, Value], nucleus: int | None = None) -> Applied:
         raise InputError(f"the source {self.description.name} has no settings")
 
     def check_operation(self, name: str, argument: str) -> None:
-        """Any argument may turn out to be right."""
+        """Accept every argument. A subclass that declares operations checks them here."""
 
     def operate(self, name: str, argument: str) -> Sequence[str]:
         raise InputError(f"the source {self.description.name} has no operation {name}")
@@ -61,7 +61,7 @@ class Watcher:
         return False
 
     def close(self) -> None:
-        """There is nothing to let go of."""
+        """Do nothing. A subclass releases its connections and files here."""
 
 
 class Totals:
@@ -73,9 +73,10 @@ class Totals:
     def add(
         self, key: Hashable, readings: Mapping[str, int | None], *, from_zero: bool = False
     ) -> dict[str, int | None]:
-        """The totals of one row. A first reading, or one below the last, only sets the base.
+        """Take one row's readings, and return its totals.
 
-        `from_zero` says that these counters are known to have begun since the last sample.
+        A first reading, or one below the last, adds nothing and becomes the new base. `from_zero`
+        says that the counters started at zero after the last sample, so the whole reading is added.
         """
         counts = self._counts.setdefault(key, {})
         totals: dict[str, int | None] = {}
@@ -89,7 +90,7 @@ class Totals:
         return totals
 
     def rebase(self, key: Hashable, readings: Mapping[str, int | None]) -> None:
-        """Go on from these readings, which have nothing to do with the last."""
+        """Make these readings the new base without adding to the totals, as after a restart."""
         counts = self._counts.setdefault(key, {})
         for name, reading in readings.items():
             if reading is not None:

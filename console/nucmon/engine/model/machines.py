@@ -1,4 +1,4 @@
-"""The machines that the nuclei can run on, and what each brings with it."""
+"""The machines that the nuclei can run on, with their default settings and service times."""
 
 from collections.abc import Mapping
 from copy import deepcopy
@@ -21,21 +21,21 @@ from nucmon.settings.values import parse_value
 
 @dataclass(frozen=True, slots=True)
 class MachineSpec:
-    """One value of the `machine` setting."""
+    """Describes the machine that the `machine` setting names."""
 
     name: str
     title: str
-    deck: Mapping[str, Value]  # what it runs when no deck is given
-    settings: Mapping[str, Value] = field(default_factory=dict)  # deck or no deck
+    deck: Mapping[str, Value]  # the default, used when the user gives no deck
+    settings: Mapping[str, Value] = field(default_factory=dict)  # used with any deck
     constants: Mapping[str, Any] | None = None  # the service times of a modelled one
-    processor_cpw: float | None = None  # of a governed one: the rating at which those times hold
+    processor_cpw: float | None = None  # a governed machine's rating at those service times
 
     @property
     def modelled(self) -> bool:
         return self.constants is not None
 
     def lacks(self) -> dict[str, str]:
-        """The settings that it does not have, each with the reason."""
+        """Return the settings that do not apply to this machine, each with the reason."""
         lacking = {}
         if self.processor_cpw is None:
             reason = f"{self.name} has no interactive rating; machine=as400 has"
@@ -47,7 +47,7 @@ class MachineSpec:
 
 
 def find_machine(reference: str) -> MachineSpec:
-    """`host`, a built-in profile's name, or a profile's path."""
+    """Find a machine by `host`, the name of a built-in profile, or the path of a profile."""
     if reference == HOST:
         file = files("nucmon.engine") / "host.adarun"
         deck = parse_deck(file.read_text(encoding="ascii").splitlines(), file.name)

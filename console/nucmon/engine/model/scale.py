@@ -1,4 +1,4 @@
-"""Chooses `machine.scale`, and says when a scale leaves a pool too little or needs too much."""
+"""Chooses `machine.scale`, warns if it leaves a pool too small, and estimates its memory."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -11,16 +11,16 @@ from nucmon.adabas.nucleus.rules import all_jobs, shown
 from nucmon.settings.finding import SettingFinding
 
 _SMALLEST = 1 / 256
-_SMALLEST_WATCHED = 1 / 20  # any less, and a second's sample holds too little to be steady
+_SMALLEST_WATCHED = 1 / 20  # below this, one-second samples are too noisy to watch
 _LEAST_POOL_BLOCKS, _LEAST_CACHE_BLOCKS = 16, 128
 _LEAST_COMMANDS = 2_000_000
 _LEAST_SECONDS = 5
 _TRACKING_BYTES = 100  # what the model keeps about a block in a pool or a cache
-_INDEX_BYTES = 20  # and about every block of the database
+_INDEX_BYTES = 20  # what it keeps about every block of the database
 
 
 def automatic_scale(settings: Settings, commands: int | None, duration_s: float | None) -> float:
-    """The smallest 1/n that leaves every pool enough, and the run long enough to settle."""
+    """Return the smallest scale 1/n at which the pools are large enough and the run settles."""
     least = max(
         _SMALLEST if commands or duration_s else _SMALLEST_WATCHED,
         *_least_scales(settings).values(),
@@ -36,7 +36,7 @@ def exact_scale(scale: float, commands: int | None) -> float:
 
 
 def cramped_pools(settings: Settings) -> Iterator[SettingFinding]:
-    """The pools that the scale in force shrinks below what their threads need."""
+    """Warn of each pool that the scale shrinks below what its threads need."""
     for name, least in _least_scales(settings).items():
         if settings.values["machine.scale"] < min(least, 1):
             enough = shown({"machine.scale": _one_in_n(least)}, "machine.scale")

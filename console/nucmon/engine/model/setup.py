@@ -14,7 +14,7 @@ _KNEE_AND_MAXIMUM = {"7xx": (1, 7 / 6), "custom": (6 / 7, 1), "server": (1 / 3, 
 
 @dataclass(frozen=True, slots=True)
 class Model:
-    """What is fixed for a modelled run."""
+    """The parts of a modelled run that cannot change while it runs."""
 
     machine: MachineSpec
     database: Mapping[str, Any]

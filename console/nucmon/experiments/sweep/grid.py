@@ -25,7 +25,7 @@ Values = tuple[Value, ...]
 
 @dataclass(frozen=True, slots=True)
 class GridPoint:
-    """One combination of values, with its runs so far and why any other did not succeed."""
+    """One combination of values, with its finished runs and the error of any that failed."""
 
     values: Values
     runs: Sequence[Summary]
@@ -33,7 +33,7 @@ class GridPoint:
 
 
 class Sweep:
-    """Making one finds the combinations that would be refused, and refuses a grid of only those."""
+    """The runs of a grid. Creating it checks every point, and fails if none of them can run."""
 
     def __init__(self, base: Trial, axes: Sequence[Axis], repeat: int = 1) -> None:
         self.axes = axes
@@ -62,11 +62,11 @@ class Sweep:
 
     @property
     def keys(self) -> list[Key]:
-        """Every run. Repeats come last, so that a machine's slow spell spoils no point whole."""
+        """Every run. Repeats come last, so that a slow period cannot affect all runs of a point."""
         return [(values, seed) for seed in self._seeds for values in self._modelled]
 
     def plan(self) -> dict[str, Any]:
-        """What two sweeps must share for one to go on with the other's results."""
+        """Return the facts that must be the same for a sweep to resume from stored results."""
         facts = asdict(self._base)
         del facts["seed"], facts["deck"], facts["inputs"]
         contents = [path.read_bytes() for path in self._files]
@@ -76,7 +76,7 @@ class Sweep:
         }
 
     def default_name(self) -> str:
-        """The same command finds its file again, and another sweep gets another."""
+        """Name the file after the plan, so that the same command finds it again."""
         return f"sweep-{hashlib.sha256(json.dumps(self.plan()).encode()).hexdigest()[:6]}.duckdb"
 
     def run(

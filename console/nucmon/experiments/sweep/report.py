@@ -26,7 +26,7 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def mean(runs: Sequence[Summary], name: str) -> float | None:
-    """Unknown if it is so in any run, and only a lower bound if it is so in any."""
+    """Return a figure's mean. It is unknown, or a lower bound, if it is so in any of the runs."""
     values = [run[name] for run in runs]
     if not values or None in values:
         return None
@@ -104,7 +104,7 @@ def _chart(axes: Sequence[Axis], points: Sequence[GridPoint], name: str) -> Iter
 
 
 def _spread(runs: Sequence[Summary], name: str) -> str:
-    """Half the distance between the highest and the lowest run, against their mean."""
+    """Return half the distance from the lowest run to the highest, as a share of the mean."""
     if len(runs) < 2 or not (middle := mean(runs, name)):
         return format_percent(None)
     values = [run[name] for run in runs]

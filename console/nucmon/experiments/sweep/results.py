@@ -35,7 +35,7 @@ _ELSEWHERE = "Choose another --record, or add --overwrite."
 
 
 class Results:
-    """Opens the file, or makes it. `plan` is all that decides a run's result, bar its key."""
+    """Opens or creates the file. `plan` and a run's key together determine the run's result."""
 
     def __init__(
         self, path: Path, plan: Mapping[str, Any], axes: Sequence[Axis], overwrite: bool = False

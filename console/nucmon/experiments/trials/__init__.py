@@ -1,1 +1,1 @@
-"""Runs without a screen or a recording, singly or many at a time: settings in, figures out."""
+"""Trials, which are runs that return their figures and have no screen or recording."""

@@ -14,7 +14,7 @@ from nucmon.errors import NucmonError
 from nucmon.experiments.trials.trial import Heartbeat, Summary, Trial, run_trial
 
 Outcome = Summary | NucmonError
-"""A trial that is refused or fails does not stop the others."""
+"""A trial's error is returned as a value, so that it does not stop the other trials."""
 
 Runner = Callable[[Sequence[Trial]], Generator[tuple[int, Outcome], None, None]]
 """Yields each trial's index and outcome as it ends. Closing it stops those under way."""
@@ -23,13 +23,13 @@ _TRIAL_BYTES = 1 << 30
 
 
 def run_trials(trials: Sequence[Trial], title: str, *, quiet: bool = False) -> list[Outcome]:
-    """The outcomes in the trials' order, with a progress bar on the way."""
+    """Run trials under a progress bar, and return their outcomes in the same order."""
     with progress_bar(title, len(trials), quiet) as step:
         return run_in_order(trials, step)
 
 
 def run_in_order(trials: Sequence[Trial], step: Callable[[], None]) -> list[Outcome]:
-    """The outcomes in the trials' order. `step` is called as each ends."""
+    """Return the outcomes in the order of the trials, and call `step` as each one ends."""
     outcomes = {}
     with closing(run_here(trials)) as ending:
         for index, outcome in ending:
@@ -39,7 +39,7 @@ def run_in_order(trials: Sequence[Trial], step: Callable[[], None]) -> list[Outc
 
 
 def run_here(trials: Sequence[Trial]) -> Generator[tuple[int, Outcome], None, None]:
-    """The `Runner` of this computer. A model computes without the GIL, so threads will do."""
+    """Run trials on this computer. Threads are enough, because a model runs without the GIL."""
     sharing = [_leaves_room(trial) for trial in trials]
     for shares, threads in ((True, workers()), (False, 1)):
         yield from _run({n: t for n, t in enumerate(trials) if sharing[n] == shares}, threads)
@@ -70,13 +70,13 @@ def attempt(trial: Trial, heartbeat: Heartbeat = lambda: None) -> Outcome:
 
 
 def workers() -> int:
-    """One for each processor that this process may use, as far as memory goes."""
+    """Return how many trials can run at once: one for each processor, if memory allows."""
     return max(min(processors({}), memory_limit_bytes() // _TRIAL_BYTES), 1)
 
 
 @contextmanager
 def progress_bar(title: str, total: int, quiet: bool = False) -> Iterator[Callable[[], None]]:
-    """Gives the function that counts one more as done. The bar shows only on a terminal."""
+    """Yield a function that advances the bar by one. The bar shows only on a terminal."""
     stderr = Console(stderr=True)
     columns = (TextColumn(title, markup=False), BarColumn(), MofNCompleteColumn())
     with Progress(
@@ -93,7 +93,7 @@ def progress_bar(title: str, total: int, quiet: bool = False) -> Iterator[Callab
 
 
 def _leaves_room(trial: Trial) -> bool:
-    """A real run would be slowed by any other, and measure that."""
+    """Whether a trial can run beside others. A real one cannot, as they would slow it down."""
     try:
         return trial.preview().description.modelled
     except NucmonError:

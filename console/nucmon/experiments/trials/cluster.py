@@ -1,4 +1,7 @@
-"""Runs modelled trials on a Dask cluster, whose workers have nucmon but not the user's files."""
+"""Runs modelled trials on a Dask cluster.
+
+The workers have nucmon but not the user's files, so each trial carries its deck and profiles.
+"""
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The user's files that a trial reads, so that they can be fingerprinted or sent elsewhere."""
+"""Lists the user's files that a trial reads, so that a sweep can tell when they change."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ from nucmon.settings.parameter import Value
 
 
 def files_read(trial: Trial, settings: Mapping[str, Value]) -> list[Path]:
-    """Its deck, its profiles and those that they are based on. `settings` are its preview's."""
+    """Return the deck, the profiles and their bases. `settings` come from the trial's preview."""
     found = [trial.deck.resolve()] if trial.deck else []
     for kind in KINDS:
         if (path := Path(str(settings.get(kind)))).is_absolute():

@@ -1,4 +1,4 @@
-"""One run without a recording: settings in, summary out."""
+"""One run that is not recorded, and returns only its summary."""
 
 import math
 import time
@@ -27,12 +27,15 @@ Heartbeat = Callable[[], object]
 """Called many times a second during a trial, which it can end by raising."""
 
 _POLL_S = 0.05
-_COUNTED_POLL_S = 0.002  # a real run of so many commands is timed by when its end is noticed
+_COUNTED_POLL_S = 0.002  # short, as a real run is timed by when its last command is noticed
 
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """Measures `duration_s` after the warm-up, or up to `commands`, counted from the start."""
+    """A run that is measured from the end of its warm-up.
+
+    It ends `duration_s` later, or when it has done `commands` including those of the warm-up.
+    """
 
     settings: tuple[tuple[str, str], ...] = ()  # names and values as typed; later wins
     deck: Path | None = None
@@ -41,13 +44,13 @@ class Trial:
     commands: int | None = None
     warm_up_s: float = 0.0
     source: str = "engine"
-    inputs: Inputs | None = field(default=None, kw_only=True, hash=False)  # for the engine
+    inputs: Inputs | None = field(default=None, kw_only=True, hash=False)  # used in place of files
 
     def changed(self, settings: Mapping[str, str]) -> Self:
         return replace(self, settings=(*self.settings, *settings.items()))
 
     def preview(self) -> Preview:
-        """Its settings and whether it is modelled, without running. Raises if it cannot start."""
+        """Return its settings and description without running it, or raise why it cannot start."""
         preview = (
             EnginePreview(plan_startup(request_of(self._scenario()), self.inputs))
             if self.inputs
@@ -64,7 +67,7 @@ class Trial:
         return start_engine(plan_startup(request, self.inputs), request)
 
     def summarise(self, source: Source, heartbeat: Heartbeat) -> Summary:
-        """Run it on its newly opened source."""
+        """Run the trial on a source that `open` has just returned."""
         return {
             "modelled": source.description.modelled,
             **figures(measure(source, self, heartbeat)),
@@ -89,7 +92,7 @@ def run_trial(trial: Trial, heartbeat: Heartbeat = lambda: None) -> Summary:
 
 
 def measure(source: Source, trial: Trial, heartbeat: Heartbeat = lambda: None) -> Interval:
-    """The measured part of a trial on its newly opened source, with every table."""
+    """Run a trial on its newly opened source, and return the interval after the warm-up."""
     if trial.duration_s is None and trial.commands is None:
         raise InputError("a trial needs a duration or a number of commands")
     clock = (

@@ -1,4 +1,4 @@
-"""What a search has come to: the verdict, the new deck and its diff, as text or as JSON."""
+"""Reports the result of a search, with the new deck and its diff, as text or as JSON."""
 
 import difflib
 from collections.abc import Iterator, Sequence
@@ -33,30 +33,30 @@ class Tuned:
 
     @property
     def recommended(self) -> Confirmation | None:
-        """The winner, if it is confirmed as better, or if the deck is out of bounds anyway."""
+        """The winner, if it proved better or if the user's deck breaks the given bounds."""
         better = self.verdict and self.verdict.differences[0].verdict == "better"
         forced = not self.space.within_bounds(self.space.start)
         return self.verdict if better or forced else None
 
     def deck(self) -> str | None:
-        if not (verdict := self.recommended):
+        if not (winner := self.recommended):
             return None
         where = "a modelled machine" if self.modelled else "nucmon's own engine"
         note = f"* Tuned for {self.goal.label} on {where}, not on Adabas\n"
-        return note + write_deck(verdict.after["settings"])
+        return note + write_deck(winner.after["settings"])
 
     def diff(self) -> list[str]:
-        """Both decks are written alike, so that only changed cards show."""
-        if not (verdict := self.recommended):
+        """Compare the decks. Both are written in the same form, so only changed cards show."""
+        if not (winner := self.recommended):
             return []
-        old, new = (write_deck(r["settings"]).splitlines() for r in (verdict.before, verdict.after))
+        old, new = (write_deck(r["settings"]).splitlines() for r in (winner.before, winner.after))
         lines = difflib.unified_diff(old, new, "your deck", str(self.output), n=0, lineterm="")
         return [clean(line) for line in lines if not line.startswith("@@")]
 
     def changes(self) -> dict[str, Any]:
-        if not (verdict := self.recommended):
+        if not (winner := self.recommended):
             return {}
-        old, new = verdict.before["settings"], verdict.after["settings"]
+        old, new = winner.before["settings"], winner.after["settings"]
         return {name: value for name, value in new.items() if old.get(name) != value}
 
     def to_json(self) -> dict[str, Any]:
@@ -79,13 +79,11 @@ class Tuned:
             yield f"The best of {searched}, checked by {self.repeat} more runs of each:"
             yield from _table(self.verdict)
             yield ""
-        if not (verdict := self.recommended):
+        if not (winner := self.recommended):
             yield f"None of {searched} clearly beats your deck's {self.goal.label}, so keep it."
             return
         yield from self.diff()
-        old, new = (
-            format_size(pools_bytes(r["settings"])) for r in (verdict.before, verdict.after)
-        )
+        old, new = (format_size(pools_bytes(r["settings"])) for r in (winner.before, winner.after))
         yield from ("", f"The pools take {new}, where they took {old}.")
         if restarts := [name for name in self.changes() if PARAMETERS[name].restart]:
             yield f"Real Adabas needs a restart for {listed(restarts)}."
@@ -98,9 +96,9 @@ class Tuned:
         return {"settings": tried.choice, "error": None, **figures}
 
 
-def _table(verdict: Confirmation) -> Iterator[str]:
+def _table(confirmation: Confirmation) -> Iterator[str]:
     rows = [["", "Deck", "Tuned", "Change", "Noise", ""]]
-    for each in verdict.differences:
+    for each in confirmation.differences:
         figure = FIGURES[each.name]
         values = [figure.format(each.before), figure.format(each.after)]
         shares = [format_change(each.change_pct), format_percent(each.noise_pct)]

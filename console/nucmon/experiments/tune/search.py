@@ -39,7 +39,7 @@ class Tried:
 
 @dataclass(frozen=True, slots=True)
 class Confirmation:
-    """The deck against the winner, in runs with seeds that the search has not seen."""
+    """Compares the user's deck with the winner, in runs with seeds that the search did not use."""
 
     before: Summary
     after: Summary
@@ -47,7 +47,7 @@ class Confirmation:
 
 
 class Search:
-    """`step` is called after each run."""
+    """A search for the settings that are best for a goal. It calls `step` after each run."""
 
     def __init__(self, base: Trial, space: Space, goal: Figure, step: Callable[[], None]) -> None:
         self.tried: list[Tried] = []
@@ -62,14 +62,17 @@ class Search:
         return max(usable, key=lambda tried: tried.merit, default=None)
 
     def so_far(self) -> str:
-        """For someone who will not wait for the end."""
+        """Describe the best run so far, for a user who interrupts the search."""
         if not (best := self.best()):
             return "No run had ended"
         pairs = (f"{a.name}={a.text(best.choice[a.name])}" for a in self._space.axes)
         return f"The best of {len(self.tried)} runs, unconfirmed, was {' '.join(pairs)}"
 
     def find(self, runs: int) -> Choice:
-        """The deck itself takes one run, and the last few are spent on keeping the diff short."""
+        """Return the best choice that this many runs can find.
+
+        The first run measures the user's deck. The last few test which changes are unnecessary.
+        """
         [outcome] = self._run([self._base])
         if isinstance(outcome, NucmonError):
             raise outcome
@@ -84,7 +87,7 @@ class Search:
         return self._simplified(best, runs)
 
     def confirm(self, winner: Choice, repeat: int) -> Confirmation:
-        """The two take turns, so that a machine's slow spell falls on both."""
+        """Run the deck and the winner alternately, so that a slow period affects both."""
         seeds = range(self._base.seed + 1, self._base.seed + 1 + repeat)
         sides = _at_one_scale([self._base, self._trial(winner)])
         runs = []
@@ -111,7 +114,7 @@ class Search:
             repeats = 0 if len(self.tried) > had else repeats + room
 
     def _simplified(self, best: Tried, runs: int) -> Choice:
-        """Give each setting its old value back, if the new one bought nothing."""
+        """Restore each setting whose new value made no real difference."""
         choice = best.choice
         for axis in reversed(self._space.axes):
             simpler = {**choice, axis.name: self._space.start[axis.name]}
@@ -122,7 +125,7 @@ class Search:
         return choice
 
     def _try(self, choices: Sequence[Choice]) -> list[Tried]:
-        """No choice is run twice."""
+        """Run the choices that have not been run yet, and return the result of every choice."""
         known = [tried.choice for tried in self.tried]
         new = [c for n, c in enumerate(choices) if c not in known and c not in choices[:n]]
         for choice, outcome in zip(new, self._run([*map(self._trial, new)]), strict=True):
@@ -144,7 +147,7 @@ class Search:
         return {axis.name: axis.values.index(choice[axis.name]) for axis in self._space.axes}
 
     def _suggested(self, asked: optuna.Trial) -> Choice:
-        """Optuna chooses positions on the axes, which puts sizes on a scale of proportions."""
+        """Let Optuna choose a position on each axis, so that sizes are searched by ratio."""
         return {
             axis.name: axis.values[
                 asked.suggest_int(axis.name, 0, len(axis.values) - 1)
@@ -165,7 +168,7 @@ def _study(seed: int) -> optuna.Study:
 
 
 def _at_one_scale(trials: Sequence[Trial]) -> Sequence[Trial]:
-    """A model's scale follows its pools, and must not be mistaken for their effect."""
+    """Give the trials one scale. The automatic scale depends on the pools, and would bias them."""
     scales: list[Any] = [trial.preview().settings().get(_SCALE) for trial in trials]
     if None in scales:
         return trials

@@ -17,17 +17,17 @@ from nucmon.settings.parameter import Value
 Choice = Mapping[str, Value]
 """A value for each axis."""
 
-_POOL_SPAN = 64  # a pool is tried down to this part of the room for it
+_POOL_SPAN = 64  # the smallest size tried for a pool is its largest divided by this
 
 
 def pools_bytes(settings: Mapping[str, Value]) -> int:
-    """What a budget covers: every nucleus's pools and log buffers, and the shared structures."""
+    """Return the memory that counts against the budget: pools, log buffers, shared structures."""
     parts = memory_parts(Settings(settings))
     return sum(size_bytes for name, size_bytes in parts.items() if PARAMETERS[name].adarun)
 
 
 class Space:
-    """Without axes of the user's own, it has those that matter most in a deck of this kind."""
+    """The choices of a search. Unless the user gives axes, it varies the usual settings."""
 
     def __init__(
         self, start: Mapping[str, Value], budget_bytes: int, axes: Sequence[Axis] = ()
@@ -56,7 +56,7 @@ class Space:
         return self.within_bounds(choice) and (choice == self.start or not self._excess(choice))
 
     def fitted(self, wanted: Choice) -> Choice:
-        """The nearest choice that fits, so that no run is spent on one that could not be used."""
+        """Reduce a choice until it is allowed, so that no run is wasted on an unusable one."""
         choice = dict(wanted)
         while True:
             steps = [
@@ -70,7 +70,7 @@ class Space:
             choice = min(steps, key=self._bytes)
 
     def guesses(self) -> Iterator[Choice]:
-        """What an administrator would try first: plenty of everything, and each pool favoured."""
+        """Yield what an administrator would try first: all pools large, then each in turn."""
         middle = {axis.name: axis.values[len(axis.values) * 2 // 3] for axis in self.axes}
         pools = [axis for axis in self.axes if axis.name in ("LBP", "CLUCACHESIZE")]
         yield middle | {axis.name: axis.values[-1] for axis in pools}
@@ -82,7 +82,7 @@ class Space:
         return pools_bytes({**self._settings, **choice})
 
     def _excess(self, choice: Choice) -> str | None:
-        """A setting that is too large for LBP, unless the deck or the user has it so anyway."""
+        """Name a setting that is too large for LBP, unless the deck or the user asks for that."""
         if self._own_axes:
             return None
         values: dict[str, Any] = {**self._settings, **choice}

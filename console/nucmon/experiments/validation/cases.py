@@ -40,7 +40,7 @@ class MeasuredCase:
     settings: tuple[tuple[str, str], ...]
     commands: int | None
     duration_s: float | None
-    last_pct: float  # the part of the run, at its end, that the figures are of
+    last_pct: float  # the figures cover this last part of the run
     against: str | None
     measured: Mapping[str, float]  # an AtLeast stands for "more than"
     place: str
@@ -53,7 +53,7 @@ class Cases:
     warnings: Sequence[str]
 
     def chosen(self, patterns: Sequence[str]) -> list[MeasuredCase]:
-        """Those whose id or study matches any pattern, and those that they are compared with."""
+        """Return the cases whose id or study matches a pattern, with their `against` cases."""
         ids = set() if patterns else {case.id for case in self.cases}
         for pattern in patterns:
             matching = {case.id for case in self.cases if _matches(case, pattern)}
@@ -130,7 +130,7 @@ def _measured(sheet: Sheet, heading: str, text: str) -> float:
 
 
 def _settings(text: str, folder: Path) -> tuple[tuple[str, str], ...]:
-    """Blanks part them. A profile's path is from the table's folder."""
+    """Parse settings separated by blanks. A profile's path is relative to the table's folder."""
     try:
         words = shlex.split(text)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Compares what the model gave with what was measured, and holds the errors to the targets."""
+"""Compares the model's figures with the measured ones, and checks the errors against limits."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,10 +11,10 @@ from nucmon.formats.text import AtLeast
 from nucmon.metrics.figures import percent
 
 HALVED = "etr_at_half_scale"
-"""Compares the model with itself: what stands as measured is its ETR at the case's own scale."""
+"""Tests that the scale does not matter. Its "measured" value is the model's at the usual scale."""
 
 IN_POINTS = (HIT_RATE, "hit_rate_pct", COST, "interactive_pct", "cfint_pct", "batch_pct")
-"""Their errors are differences. All others' are in percent of the measurement."""
+"""The errors of these figures are in percentage points. Other errors are relative, in percent."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,13 +28,13 @@ class FigureComparison:
 
     @property
     def by_occurrence(self) -> bool:
-        """Whether it can only agree or not, as with a bound, or with a measurement of none."""
+        """Whether it has no size of error, as when the measurement is a bound or zero."""
         nothing = self.measured == 0 and self.figure not in IN_POINTS
         return nothing or isinstance(self.measured, AtLeast) or self.figure == "structure_full"
 
     @property
     def error(self) -> float:
-        """Signed. It is infinite where the two cannot be reconciled."""
+        """The signed error. It is infinite if the model has no value, or simply disagrees."""
         if self.modelled is None:
             return math.inf
         if isinstance(self.measured, AtLeast):
@@ -47,7 +47,7 @@ class FigureComparison:
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    """So large a share of the errors must be within the limit. A half means their median."""
+    """A limit that `share` of a figure's errors must keep. A share of 0.5 tests their median."""
 
     figure: str
     limit: float
@@ -95,7 +95,7 @@ class TargetResult:
 def compare(
     cases: Sequence[MeasuredCase], results: Mapping[str, Summary], halved: Mapping[str, Summary]
 ) -> Iterator[FigureComparison]:
-    """The results are by id. A case that has none counts against every target."""
+    """Compare each figure. Results are keyed by case id, and a missing one fails every target."""
     for case in cases:
         modelled = {**results.get(case.id, {}), COST: _cost_pct(case, results)}
         for figure, measured in case.measured.items():
@@ -105,7 +105,7 @@ def compare(
 
 
 def judge(comparisons: Sequence[FigureComparison]) -> Iterator[TargetResult]:
-    """The targets that these cases bear on."""
+    """Yield a result for each target whose figure was measured in these cases."""
     for target in TARGETS:
         if bearing := [each for each in comparisons if each.figure == target.figure]:
             yield TargetResult(target, bearing)

@@ -11,9 +11,9 @@ _MARGIN = 1.15
 
 
 def scatter(points: Sequence[tuple[float, float]]) -> Iterator[str]:
-    """Both axes are logarithmic, so a like error is a like distance from the diagonal.
+    """Plot on logarithmic axes, so that equal errors lie equally far from the diagonal.
 
-    A digit counts the points that share a place.
+    A digit shows how many points share a position.
     """
     values = [value for point in points for value in point]
     low, high = min(values) / _MARGIN, max(values) * _MARGIN

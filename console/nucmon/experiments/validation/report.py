@@ -37,7 +37,7 @@ class Validation:
     comparisons: Sequence[FigureComparison]
     verdicts: Sequence[TargetResult]
     notes: Sequence[str]
-    commands_per_cpu_s: float  # modelled ones, at their scale
+    commands_per_cpu_s: float  # the commands that the model really computed
 
     @property
     def met(self) -> bool:

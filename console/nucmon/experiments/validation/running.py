@@ -1,4 +1,4 @@
-"""Runs cases on their modelled machines, and takes their figures as the measurements were taken."""
+"""Runs cases on their modelled machines, and measures them as the real runs were measured."""
 
 import math
 import time
@@ -24,7 +24,7 @@ _LONGEST_IDLE_S = 3600
 
 @dataclass(frozen=True, slots=True)
 class CaseTrial(Trial):
-    """Its summary also has HIT_RATE, `modelled_commands` and `took_s`, all of the whole run."""
+    """A trial whose summary adds HIT_RATE, `modelled_commands` and `took_s` for the whole run."""
 
     last_pct: float = 100.0
 
@@ -65,7 +65,7 @@ class CaseTrial(Trial):
 def trial_of(
     case: MeasuredCase, settings: Sequence[tuple[str, str]] = (), seed: int = 0
 ) -> CaseTrial:
-    """With `settings` over the case's own. What could not run is refused now, with its place."""
+    """Make a case's trial, with `settings` overriding its own. An error names the case's line."""
     trial = CaseTrial(
         (*case.settings, *settings),
         seed=seed,

@@ -25,7 +25,7 @@ _NUMBER = {
 
 @dataclass(frozen=True, slots=True)
 class SheetRow:
-    """A row of the table, by heading. Cells that hold nothing are left out."""
+    """A row of the table, keyed by heading. Empty cells are left out."""
 
     place: str
     cells: Mapping[str, str]
@@ -51,7 +51,7 @@ class Sheet:
 
 
 def read_sheet(path: Path, needed: str, numeric: Collection[str]) -> Sheet:
-    """The table under the first line that has the heading `needed`."""
+    """Read the table that starts at the first line with the heading `needed`."""
     texts = list(read_lines(path, "table of cases", _MOST_BYTES))
     try:
         start, separator, headings = _find_headings(path, texts, needed)

@@ -1,8 +1,9 @@
-"""The miss curve: how the reads for each command depend on the memory that keeps blocks.
+"""The miss curve, which gives the reads per command for an amount of buffer memory.
 
-Every curve here has one form. With a database of S bytes in use and C of memory, reads go with
-(S^g - C^g) / g. At g = 1 all blocks are used alike, and the lower g, the more some are favoured.
-Evidence pins down g and S, and what it leaves open becomes the range.
+With S bytes of the database in use and C bytes of memory, reads are proportional to (S^g - C^g) /
+g. The exponent g is the evenness. At g = 1 all blocks are used equally, and a lower g means that
+use is concentrated on fewer blocks. The runs narrow down g and S, and the uncertainty that remains
+becomes the range of the prediction.
 """
 
 import math
@@ -17,7 +18,7 @@ from nucmon.formats.text import format_size
 from nucmon.metrics.figures import ratio
 
 _ENDLESS = 1e6
-# With one point only, as (g, S / C). The middle one is the square-root rule of caches.
+# Guesses of (g, S / C) when there is only one run. The middle one is the square-root rule.
 _GUESSES = ((0.5, 100.0), (-0.5, _ENDLESS), (-0.7, 8.0))
 _EVENNESSES = (0.8, 0.0, -0.7)
 _SHARES_IN_USE = (1.0, 0.7, 0.5)
@@ -38,11 +39,11 @@ class MissCurve:
     own: CurvePoint
     points: Sequence[CurvePoint]  # by size, and falling
     database_bytes: float | None
-    cliff: float  # the reads that even use of a set too large for memory could come to
-    basis: Sequence[str]  # what it rests on, in sentences
+    cliff: float  # the most reads that an evenly used set too large for memory could cause
+    basis: Sequence[str]  # sentences that tell the user what the curve is based on
 
     def reads(self, memory_bytes: float) -> list[float]:
-        """The least change from the run's own, the likeliest and the greatest."""
+        """Return three estimates of the reads: the least change, the likeliest and the greatest."""
         if memory_bytes == self.own.memory_bytes:
             return [self.own.reads] * 3
         low, middle, high = sorted(self._candidates(memory_bytes))
@@ -78,7 +79,7 @@ class MissCurve:
         return [(evenness, span * self.own.memory_bytes) for evenness, span in _GUESSES]
 
     def _sizes(self, beyond: CurvePoint) -> list[float]:
-        """Seldom is all of a database in use. More is than a memory that still has misses."""
+        """Guess how many bytes are in use. They exceed any memory that still has misses."""
         if self.database_bytes:
             least_bytes = _SAME_SIZE * beyond.memory_bytes
             return [max(share * self.database_bytes, least_bytes) for share in _SHARES_IN_USE]
@@ -128,7 +129,10 @@ def miss_curve(run: Observed, second: Observed | None, database_bytes: int | Non
 
 
 def _reads(run: Observed, like: Observed | None = None) -> float:
-    """For each command; failing that for each logical read, or else for each second."""
+    """Return the reads per command, or per second if the commands were not counted.
+
+    With `like`, the result is in the unit of that run.
+    """
     runs = (run, like or run)
     if all(each.figures[READS] is not None for each in runs):
         return run.figures[READS] or 0.0
@@ -140,7 +144,7 @@ def _reads(run: Observed, like: Observed | None = None) -> float:
 
 
 def _sampled(run: Observed, own: CurvePoint) -> list[CurvePoint]:
-    """The engine's estimates of pool misses, nearest first, set against the reads it counted."""
+    """Return the engine's sampled miss curve, scaled to the counted reads, nearest point first."""
     misses = {
         row["lbp_pct"]: share * run.each("logical_reads")
         for row in run.interval.rows("miss_curve")
@@ -173,7 +177,7 @@ def _through(point: CurvePoint, evenness: float, size_bytes: float) -> Callable[
 
 
 def _between(first: CurvePoint, second: CurvePoint, size_bytes: float) -> Callable[[float], float]:
-    """The curve through both, by bisection on its evenness."""
+    """Return the curve through two points, found by bisection on its evenness."""
     low, high = -12.0, 6.0
     for _ in range(40):
         evenness = (low + high) / 2

@@ -1,4 +1,4 @@
-"""What a run shows, whichever kind it is: its settings, and what one command cost."""
+"""Takes from a run what a prediction needs: its settings, and the cost of one command."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ _DATABASE = ("ASSO", "DATA")
 
 @dataclass(frozen=True)
 class Observed:
-    """A stretch of a run in which no setting changed. None is unknown."""
+    """A part of a run in which no setting changed. A figure that is None is unknown."""
 
     name: str
     kind: Kind
@@ -68,7 +68,7 @@ class Observed:
         return ratio(amount, self.interval.system.get("commands"))
 
     def each(self, counter: str) -> float:
-        """A counter of `system` for each command, or 0 where it is unknown."""
+        """Return a counter of the `system` table per command, or 0 if it is unknown."""
         return self.per_command(self.interval.system.get(counter)) or 0.0
 
     @property
@@ -77,14 +77,21 @@ class Observed:
 
     @property
     def logged_transactions(self) -> float:
-        """For each command. A listing has only the writes to WORK, which a few may share."""
+        """Logged transactions per command.
+
+        A listing has only the writes to WORK, each of which may serve several transactions.
+        """
         work = [row for row in self.interval.rows("disks") if row.get("container") == "WORK"]
         writes = sum(row.get("writes") or row.get("ios") or 0 for row in work)
         return self.each("logged_transactions") or self.per_command(writes) or 0.0
 
     @property
     def busy_threads(self) -> float | None:
-        """On average. Adabas takes the first free thread, so that one's share tells the load."""
+        """The mean number of busy threads.
+
+        Adabas always takes the first free thread, so in a listing the busiest thread's share of the
+        commands shows the load.
+        """
         if self.kind != "listing":
             return sum(map(self.each, IN_THREAD.values())) * (self.figures["etr"] or 0) / 1e6
         counts = [row["commands"] for row in self.interval.rows("threads") if row.get("commands")]
@@ -92,7 +99,7 @@ class Observed:
 
     @property
     def rare_read_us(self) -> float | None:
-        """Where the stretch has too few reads to time them: their mean since the start."""
+        """The mean read time since the start, if this part has too few reads to time."""
         if (self.reads or 0) >= _FEWEST_READS:
             return None
         disks = self.interval.after.tables.get("disks", ())
@@ -106,7 +113,7 @@ class Observed:
 
 
 def outcome(values: Mapping[str, Any]) -> Figures:
-    """A run's figures, and with them its reads for each command."""
+    """Add the reads per command to a run's figures."""
     return {**values, READS: ratio(values["reads_per_s"], values["etr"])}
 
 
@@ -118,7 +125,10 @@ def observe(
     start_s: float | None = None,
     end_s: float | None = None,
 ) -> Observed:
-    """`deck`, and `was` over it, are what the user says it had. Only a listing needs them."""
+    """Take the evidence from a run.
+
+    A listing may lack settings, which the user then gives in `deck` and, overriding it, in `was`.
+    """
     run = timeline.run
     parameters = {each.name for each in run.description.parameters}
     if MACHINE.name not in parameters:  # Only a run that names its machine can be run again.
@@ -178,7 +188,7 @@ def _listing(name: str, timeline: Timeline, told: Mapping[str, Value]) -> Observ
 
 
 def _steady_span(timeline: Timeline, start_s: float | None, end_s: float | None) -> Span:
-    """Unless a range is given, the last stretch between changes, once its pools are warm."""
+    """Return the given range, or else the last part without changes, less its warm-up."""
     times = sorted({change.t for change in timeline.changes()})
     if start_s is not None or end_s is not None:
         span = Span.between(timeline, start_s, end_s)

@@ -21,14 +21,14 @@ from nucmon.settings.values import format_value
 _ROUNDS = 3
 _CLOSE = 0.04
 _MEASURED_COMMANDS = 100_000
-_POOL_BLOCKS = 2000  # what a scale leaves of a large pool, so that it is soon warm
+_POOL_BLOCKS = 2000  # a large pool is scaled down to this, so that it warms up quickly
 _FILLS = 3
 _MOST_WARM_UP_COMMANDS = 600_000
 _USUAL_READ_US, _USUAL_WRITE_US, _LEAST_READ_US, _MOST_READ_US = 1000.0, 500.0, 20.0, 50_000.0
 _SATURATED = 0.7
 _MANY, _SOME = 100, 4  # users for each command in progress
 _MOST_USERS = 2000
-_HOST_DOUBT = (0.3, 1.7)  # the model's disk is not the host's, so a change may be so many times it
+_HOST_DOUBT = (0.3, 1.7)  # exponents that widen a change, as the model's disk is not the host's
 _HOST_SCATTER = 1.15
 
 
@@ -39,7 +39,7 @@ class _Load:
 
 
 class Fitting:
-    """Three fits: the likeliest, the one that a change does least to, and the one it does most."""
+    """Makes three fits: the likeliest, and those that a change affects least and most."""
 
     def __init__(
         self, run: Observed, after: Mapping[str, Any], curve: MissCurve, quiet: bool
@@ -102,7 +102,7 @@ class Fitting:
         )
 
     def _errors(self, got: Figures) -> list[float]:
-        """The run's figure against the fit's, or 1 where there is nothing to go by."""
+        """Return the run's figures divided by the fit's, with 1 for an unknown figure."""
         return [ratio(self._run.figures[name], got[name]) or 1 for name in ("etr", "itr", READS)]
 
     def _is_close(self, got: Figures) -> bool:
@@ -138,7 +138,7 @@ class Fitting:
         return found
 
     def _trial(self, fit: Fit, changed: bool) -> Trial:
-        """The same scale before and after, so that only the change differs."""
+        """Make a trial whose scale is the same before and after, so only the change differs."""
         sides = (self._run.settings, self._after)
         _, block_bytes, _ = BLOCK_BYTES[fit.settings["DEVICE"]]
         least_blocks = max(_POOL_BLOCKS, *(8 * side["NT"] for side in sides))
@@ -164,12 +164,12 @@ class Fitting:
                 "no more when answers come sooner, to jobs that never pause. "
                 "--was workload.users=N narrows it."
             )
-        source = "" if run.kind == "host" else ", going by the threads' shares of the commands"
+        source = "" if run.kind == "host" else ", judging by each thread's share of the commands"
         if run.busy_threads is None:
             source = ", which is a usual value: nothing in the listing shows it"
         found.append(
-            f"A read takes {format_latency(fit.read_us)}{source}. The disks bear more of them "
-            "as well as those of the profile zec12."
+            f"A read takes {format_latency(fit.read_us)}{source}. Read time under heavier load is "
+            "assumed to grow as on a zEC12."
         )
         if run.kind == "host":
             found.append("A mainframe's disks stand in for this computer's, so the range is wide.")
@@ -179,7 +179,7 @@ class Fitting:
 
 
 def _stretched(case: Estimate, power: float) -> Estimate:
-    """The same change in throughput and time, but less or more of it."""
+    """Return the estimate with its change in throughput and response time damped or amplified."""
     after = dict(case.after)
     for name in ("etr", "itr", "response_mean_us"):
         if (old := case.before[name]) and (change := ratio(after[name], old)):
@@ -203,7 +203,10 @@ def _loads(run: Observed) -> Sequence[_Load]:
 
 
 def _disk_times_us(run: Observed) -> tuple[float, float]:
-    """Of a read and of a log write: as timed, or else from the time that threads were busy."""
+    """Return the time of a read and of a log write.
+
+    A host run has measured them. For a listing they follow from how busy the threads were.
+    """
     reads, logged = run.figures[READS] or 0, run.logged_transactions
     if run.kind == "host":
         read_us = run.rare_read_us or ratio(run.each("wait_read_us"), reads) or _USUAL_READ_US
@@ -216,7 +219,7 @@ def _disk_times_us(run: Observed) -> tuple[float, float]:
 
 
 def _for_the_run(summary: Mapping[str, Any], split: int, logical_reads: float) -> Figures:
-    """In the run's commands and logical reads, which differ from the model's."""
+    """Convert a model's figures to the run's commands and logical reads, which differ."""
     found = dict(summary)
     for name, factor in (("etr", 1 / split), ("itr", 1 / split), ("response_mean_us", split)):
         found[name] = found[name] and found[name] * factor

@@ -1,4 +1,4 @@
-"""What a predictor answers: how it reproduces the run, and what it expects of the change."""
+"""The result of a prediction: how well it reproduces the run, and what the change would do."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from nucmon.metrics.figures import Figures, ratio
 
 
 class Estimate(NamedTuple):
-    """One reading of the evidence, with the run's settings and with the new ones."""
+    """The figures under one set of assumptions, with the run's settings and with the new ones."""
 
     before: Figures
     after: Figures
@@ -23,7 +23,7 @@ class Range(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Forecast:
     method: str  # a name for scripts
-    explained: str  # the same for people: what follows "Predicted by"
+    explained: str  # the method in words, for the first line of the report
     cases: Sequence[Estimate]  # the likeliest first
     assumptions: Sequence[str]
 
@@ -31,7 +31,7 @@ class Forecast:
         return self.cases[0].before.get(name)
 
     def predicted(self, name: str, observed: Mapping[str, float | None]) -> Range | None:
-        """Each case's change, applied to the run's own figure, so that a misfit cancels out."""
+        """Apply each estimate's change to the run's own figure, so that fitting errors cancel."""
         base = observed.get(name)
         base = self.fitted(name) if base is None else base
         values = []

@@ -35,7 +35,7 @@ class WhatIf:
 
     @property
     def after(self) -> Mapping[str, Any]:
-        """A recording's settings are worked out already, and a listing's are as in its deck."""
+        """The settings after the change. A listing's defaults are derived again, as for a deck."""
         if self.run.kind == "listing":
             return self.run.settings_with(self.changes)
         return Settings(self.run.settings).changed(self.changes).values
@@ -93,7 +93,7 @@ def _checked(question: WhatIf) -> list[str]:
 
 
 def _is_plain(question: WhatIf) -> bool:
-    """Whether the queueing calculation knows what the change does. It does not know flushes."""
+    """Whether the queueing calculation covers the change. It does not model buffer flushes."""
     before, after = question.run.settings, question.after
     if not COVERS.issuperset(question.changes):
         return False

@@ -1,7 +1,7 @@
-"""A machine profile and a database profile that stand for a run, as a user could have typed them.
+"""Builds a machine profile and a database profile that reproduce a run.
 
-The database is a ladder of files, each twice the size of the one before. How often each is used
-gives the pools their miss curve.
+The database is a ladder of files, each twice the size of the one before. How often each file is
+used determines the miss curve of the pools.
 """
 
 import json
@@ -31,12 +31,12 @@ _LOWER_LOOKS = 3  # those two, and the address converter
 _TOP_RUNG = 7  # as a power of two times the run's memory
 _ROUNDS = 60
 _LEAST_USE = 1e-6
-_MOST_USE = 2  # of a file, against the reads: hits cost time to model, and say nothing
+_MOST_USE = 2  # limits a file's uses to this multiple of the reads, as hits only slow the model
 
 
 @dataclass(frozen=True, slots=True)
 class Fit:
-    """Amounts are for each command of the run, which takes `split` commands of the model."""
+    """The fitted values. Amounts are per command of the run, which is `split` modelled commands."""
 
     title: str
     settings: Mapping[str, Any]  # ADARUN's, and `nuclei`
@@ -160,14 +160,14 @@ def _toml(value: object) -> str:
 
 
 def commands_needed(uses: Sequence[float], logged: float, written: float) -> float:
-    """An update is two commands, and every transaction ends with one more."""
+    """Count the modelled commands. An update takes two, and each transaction ends with an ET."""
     return sum(uses) * (1 + 1 / _READS_A_TRANSACTION) + 2 * max(logged, written) + logged
 
 
 def ladder(
     reads: Callable[[float], float], memory_bytes: float, new_memory_bytes: float
 ) -> tuple[list[float], list[float]]:
-    """The files' sizes and uses that give about this curve, above all at these two memories."""
+    """Return sizes and uses of files that follow a miss curve, most closely at the two memories."""
     lowest = min(math.floor(math.log2(new_memory_bytes / memory_bytes)), 0) - 1
     sizes = [memory_bytes * 2.0**rung for rung in range(lowest, _TOP_RUNG + 1)]
     marks = [memory_bytes * 2.0**rung for rung in (1, 2)]

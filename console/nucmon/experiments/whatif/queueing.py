@@ -31,7 +31,7 @@ _USUAL_READ_US = 150.0  # for a run that made none
 _MOST_READ_CPU_US = 30.0  # under a light load, most overhead is not for I/O at all
 _MOST_BUSY = 0.97
 _THREADS_SHORT = 0.7
-# Of the service times, for all that the network leaves out; and more for each doubling of NT.
+# The share by which service times may be wrong, and what each doubling of NT adds to it.
 _MARGIN, _MORE_MARGIN = 0.15, 0.03
 _SCATTER = 0.02  # of the reads, from one run to the next
 
@@ -48,7 +48,7 @@ def by_queueing(
     assumptions = [
         *curve.basis,
         assumption,
-        "Log writes, flushes and waits for held records cost each command what they did.",
+        "Log writes, flushes and waits for held records are assumed to cost as much as before.",
     ]
     return Forecast("queueing", "a queueing calculation on the run's counters", cases, assumptions)
 
@@ -62,13 +62,13 @@ def _case(
 
 
 def _depths(run: Observed, second: Observed | None) -> tuple[tuple[float, ...], str]:
-    """A second run with another number of threads at work shows how the disk bears a load."""
+    """Estimate how the disk slows under load, from a second run with another load if given."""
     load = ratio(second.busy_threads if second else None, run.busy_threads) or 1
     if not second or second.kind != "host" or 1 / _DEPTH_DOUBT < load < _DEPTH_DOUBT:
         return _DEPTHS, (
-            f"One run cannot show how the disk bears another load. It is taken to slow to half "
-            f"with {_DEPTHS[1]:.0f} to {_DEPTHS[2]:.0f} requests in progress; --second RUN with "
-            "another NT narrows that."
+            "One run cannot show how the disk behaves under another load. Its speed is assumed to "
+            f"halve with {_DEPTHS[1]:.0f} to {_DEPTHS[2]:.0f} requests in progress. "
+            "--second RUN with another NT narrows that."
         )
 
     def misfit(depth: float) -> float:
@@ -78,13 +78,13 @@ def _depths(run: Observed, second: Observed | None) -> tuple[tuple[float, ...], 
 
     depth = min(_ALL_DEPTHS, key=misfit)
     return (depth, depth / _DEPTH_DOUBT, depth * _DEPTH_DOUBT), (
-        f"By {second.name}, the disk slows to half with about {depth:g} requests in progress."
+        f"In {second.name}, the disk's speed halves at about {depth:g} requests in progress."
     )
 
 
 @dataclass(frozen=True, slots=True)
 class _Network:
-    """Times are microseconds for each command, and the disk's are those of an idle one."""
+    """The fitted network. Times are microseconds per command, and disk times are without load."""
 
     run: Observed
     depth: float
@@ -116,7 +116,7 @@ class _Network:
         return cls(run, depth, read_us, idle * waits_us[1], plain_us, read_cpu_us, nucleus_share)
 
     def solve(self, settings: Mapping[str, Any], reads: float, slowness: float = 1.0) -> Figures:
-        """The highest rate at which the commands in progress fit the threads and the users."""
+        """Find the highest rate of commands that the threads and the users can sustain."""
         run, nuclei, users = self.run, settings["nuclei"], settings["workload.users"]
         disk_us = slowness * (self.write_wait_us + reads * self.read_us)
         cpu_us = slowness * (self.cpu_us + reads * self.read_cpu_us)

@@ -1,4 +1,4 @@
-"""A what-if's answer as text or as JSON: the fit, then the prediction, then the assumptions."""
+"""Reports a prediction as text or as JSON, with its fit and its assumptions."""
 
 import textwrap
 from collections.abc import Iterator

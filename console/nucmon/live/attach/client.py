@@ -21,7 +21,7 @@ class RemoteLink:
 
     def __init__(self, live: LiveRun, *, read_only: bool = False) -> None:
         self.read_only = read_only
-        self.failure: NucmonError | None = None  # why the run is out of reach, with its history
+        self.failure: NucmonError | None = None  # why neither the run nor its file can be read
         with ExitStack() as opened:
             self._connection = opened.enter_context(Connection(live))
             self.timeline = RemoteTimeline(self._connection)
@@ -49,7 +49,7 @@ class RemoteLink:
         return self.failure is not None or self.timeline.failed
 
     def follow(self) -> None:
-        """Keep the timeline up to date. Without this it stands still, as a report wants it to."""
+        """Keep the timeline up to date. Until this is called it stays fixed, as reports need."""
         threading.Thread(target=self._follow, name="nucmon attach", daemon=True).start()
 
     def execute(self, line: str) -> Answer:

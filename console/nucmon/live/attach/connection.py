@@ -1,4 +1,4 @@
-"""The asking end of a run's socket."""
+"""The client's end of a run's socket."""
 
 import json
 import threading
@@ -17,7 +17,7 @@ class ConnectionLostError(RunError):
 
 
 class Connection:
-    """Requests to a live run, one at a time."""
+    """Sends requests to a live run, one at a time."""
 
     def __init__(self, live: LiveRun) -> None:
         self.live = live

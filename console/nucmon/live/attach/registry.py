@@ -1,4 +1,4 @@
-"""Where live runs are found: a socket and a card each, in a folder that is the user's alone."""
+"""Finds live runs. Each has a socket and a small JSON file in a folder private to the user."""
 
 import fcntl
 import hashlib
@@ -31,7 +31,7 @@ class Claim:
     """A run's name and its listening socket, held until `close`."""
 
     def __init__(self, name: str, *, exact: bool = False) -> None:
-        """If the name is in use, refuse an `exact` one, and otherwise add a number to it."""
+        """If the name is in use, add a number to it, or refuse it if `exact` is set."""
         names = itertools.chain([name], (f"{name}-{n}" for n in itertools.count(2)))
         with _locked_folder() as folder:
             taken = {run.name: run for run in _sweep(folder)}
@@ -51,7 +51,7 @@ class Claim:
             self._write_card(None)
 
     def publish(self, recording: Path) -> None:
-        """Say which file the run writes, so that readers of it find its writer."""
+        """Record which file the run writes, so that a reader of that file can find the run."""
         with _locked_folder():
             self._write_card(str(recording.resolve()))
 
@@ -111,7 +111,7 @@ def _folder() -> Path:
 
 @contextmanager
 def _locked_folder() -> Iterator[Path]:
-    """The lock keeps one process from sweeping away a socket that another is just making."""
+    """Lock the folder, so that no process removes a socket that another is still creating."""
     folder = _folder()
     try:
         folder.mkdir(mode=0o700, exist_ok=True)
@@ -133,7 +133,7 @@ def _locked_folder() -> Iterator[Path]:
 
 
 def _sweep(folder: Path) -> Iterator[LiveRun]:
-    """The runs that still listen. What a killed one left behind is removed."""
+    """Yield the runs that still listen, and remove the files that killed runs left behind."""
     for path in list(folder.glob("*.sock")):
         try:
             with suppress(BlockingIOError, TimeoutError):  # a suspended run is still there
@@ -154,7 +154,7 @@ def _remove(path: Path) -> None:
 
 @contextmanager
 def _address(path: Path) -> Iterator[str]:
-    """A socket's address is short, so a deep folder is reached through its descriptor."""
+    """Yield a socket's address. A path that is too long is shortened through /proc/self/fd."""
     if len(os.fsencode(path)) <= _MAX_ADDRESS_BYTES:
         yield str(path)
     else:

@@ -26,7 +26,7 @@ _T = TypeVar("_T")
 class RemoteTimeline:
     """A live run's timeline as it stood at the last `refresh`.
 
-    When the run goes away, the rest is read from its recording, which is free from then on.
+    Once the run has ended or died, its recording is no longer locked and is read instead.
     """
 
     def __init__(self, connection: Connection) -> None:
@@ -130,7 +130,7 @@ class RemoteTimeline:
         self._recording = recording
 
     def _open_recording(self, lost: ConnectionLostError) -> Timeline:
-        """The writer closes its socket a moment before it lets go of the file."""
+        """Keep trying for a while, because the run closes its socket before its file."""
         from nucmon.recording.reader import Recording
 
         deadline = time.monotonic() + _HANDOVER_S

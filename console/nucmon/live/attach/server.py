@@ -21,10 +21,10 @@ _FAREWELL_S = 0.5
 
 
 class SessionServer:
-    """Each client has a thread, which writes without any lock: a stuck one stops only that."""
+    """Gives each client its own thread, so a client that stops reading holds up no other."""
 
     def __init__(self, session: Session, claim: Claim | None = None) -> None:
-        """Without a claim, the run's own name is claimed. The server closes either."""
+        """Serve under `claim`, or else claim the run's name. `close` releases the claim."""
         self._session = session
         self._timeline = session.timeline
         self._claim = claim or Claim(session.timeline.run.name)
@@ -85,7 +85,7 @@ class SessionServer:
         return {"version": wire.VERSION, "run": run_to_json(self._timeline.run)}
 
     def _news(self, events_known: int, changes_known: int) -> dict[str, Any]:
-        # Read in this order, an end comes with all its samples, and a sample with all its events.
+        # Read in this order, so that no sample of an ended run or event of a sample is missed.
         ended, failed, samples = self._session.ended, self._session.failed, len(self._timeline)
         return {
             "ended": ended,

@@ -1,4 +1,4 @@
-"""What crosses a run's socket: a line of JSON for each request, and one for each reply."""
+"""The format on a run's socket, which is one line of JSON for each request and each reply."""
 
 import json
 from collections.abc import Mapping

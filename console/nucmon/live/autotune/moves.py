@@ -1,4 +1,4 @@
-"""The single changes that a stretch of a run gives reason to try, the likeliest first."""
+"""Suggests single changes of settings from the waits in an interval."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -24,7 +24,11 @@ class Move:
 
 
 def moves(interval: Interval, settings: Mapping[str, Any]) -> list[Move]:
-    """A stall comes first, as it makes every other wait look longer. Then the longest wait does."""
+    """Return the changes that are worth trying, the most promising first.
+
+    Remedies for a stall come first, because a stall makes every other wait look longer. The other
+    waits follow from the longest to the shortest.
+    """
     system = interval.system
     thread_us = sum(system.get(counter) or 0 for counter in IN_THREAD.values())
     share = {name: percent(system.get(name), thread_us) or 0 for name in IN_THREAD.values()}

@@ -32,19 +32,19 @@ class _Step:
 
 
 class Autotuner:
-    """A session's watcher. It makes its changes as any operator does, so all are recorded."""
+    """Watches a session and tunes it. Its changes are recorded like those of any operator."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._timeline = session.timeline
         self._settings: dict[str, Any] = dict(self._timeline.run.settings)
-        self._operators = dict(self._settings)  # as a person last left them
-        self._uneven: set[str] = set()  # those of which a nucleus has its own value
+        self._operators = dict(self._settings)  # the values that a person last set
+        self._uneven: set[str] = set()  # settings that differ between nuclei
         self._changes_seen = 0
         self._since = 0  # the sample at which the present period began
         self._step: _Step | None = None
         self._settled = False
-        self._resting: dict[tuple[str, int], float] = {}  # until when
+        self._resting: dict[tuple[str, int], float] = {}  # when each undone move may be retried
         self._said_idle = False
         self._t = 0.0
 
@@ -81,7 +81,7 @@ class Autotuner:
         return [change for change in fresh if change.author != AUTHOR]
 
     def _give_way(self, others: Sequence[Change]) -> None:
-        """After somebody else's change, the effect of a step can no longer be told apart."""
+        """Abandon the current step, whose effect cannot be told from another person's change."""
         step, self._step = self._step, None
         self._resting.clear()
         self._said_idle = False
@@ -116,7 +116,7 @@ class Autotuner:
         return f"{move.reason}, but changing {move.name} did not help"
 
     def _within_bounds(self, move: Move) -> int | None:
-        """As far as the bounds let it go, or None if that is nowhere."""
+        """Limit a move to its bounds. Return None if they leave it no room."""
         parameter, old = ADARUN[move.name], self._settings[move.name]
         own = self._operators[move.name] or move.wanted
         usual = (own // USUAL_SPAN, own * USUAL_SPAN)
@@ -128,7 +128,10 @@ class Autotuner:
         )
 
     def _judge(self, step: _Step, after: Span) -> None:
-        """Where the users set the pace, ETR cannot rise, and a shorter response time counts."""
+        """Keep the step if it helped, and otherwise take it back.
+
+        ETR cannot rise where the users set the pace, so a shorter response time also counts.
+        """
         self._step = None
         goal = GOALS[self._settings["autotune.goal"]].name
         names = dict.fromkeys((goal, "etr", *["response_mean_us"] * (goal == "etr")))

@@ -1,1 +1,1 @@
-"""Scripted runs: what to start, what to do on the way, and what must come of it."""
+"""Scenarios, which say how a run starts, which commands it gets and what is expected of it."""

@@ -1,4 +1,4 @@
-"""A scenario as it was written. Each part keeps its place, for a refusal to point at."""
+"""The parts of a scenario. Each keeps its place in the file, for error messages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +22,10 @@ class TypedSetting:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """Commands to give at `at_s`; or, once `when` has held for `for_s`, counted from `at_s`."""
+    """Commands to give at `at_s`.
+
+    With a `when`, they are given once that condition has held for `for_s`, from `at_s` onwards.
+    """
 
     lines: Sequence[str]
     at_s: float = 0.0
@@ -42,7 +45,7 @@ class Expectation:
 
 @dataclass(frozen=True, slots=True)
 class Scenario:
-    """With neither `duration_s` nor `commands`, the run goes on until it is stopped."""
+    """A scripted run. Without `duration_s` or `commands`, it continues until it is stopped."""
 
     name: str = ""
     description: str = ""

@@ -1,4 +1,4 @@
-"""Opens the source that a scenario names, or only looks at what it would be."""
+"""Opens the source that a scenario names, or previews it without starting it."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -47,11 +47,11 @@ def request_of(scenario: Scenario) -> Request:
 
 
 class _Seen(NucmonError):
-    """Stops a source from starting, once its preview is at hand."""
+    """Raised to keep a source from starting once it has given its preview."""
 
 
 def preview_scenario(scenario: Scenario) -> Preview:
-    """The settings that it would start with. Raises what starting it would be refused for."""
+    """Return the source's preview, or raise the error that starting it would raise."""
     seen: list[Preview] = []
 
     def stop(preview: Preview) -> None:

@@ -1,4 +1,4 @@
-"""Chooses the time between samples, for a run whose user has not."""
+"""Chooses the time between samples when the user has given none."""
 
 from contextlib import closing
 
@@ -9,15 +9,16 @@ from nucmon.source import Source
 from nucmon.source.virtual import VirtualTime
 
 _MOST_SAMPLES = 400
-_MOST_NUCLEUS_SAMPLES = 2000  # a sample's cost grows with the nuclei; this is about two seconds
+_MOST_NUCLEUS_SAMPLES = 2000  # samples times nuclei; taking this many costs about two seconds
 _INTERVALS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _PROBED_SHARE = 1 / 50
 
 
 def interval_for(scenario: Scenario, source: Source, *, flat_out: bool) -> float:
-    """A second, unless a model is to run flat out for long: sampling would outweigh it.
+    """Return one second, or more for a long modelled run that goes flat out.
 
-    A `when` is judged at every sample, so a scenario that has one keeps the second.
+    Sampling such a run every second would cost more than computing it. A scenario with a `when`
+    keeps one second, because its condition is tested at each sample.
     """
     if scenario.interval_s is not None:
         return scenario.interval_s
@@ -31,7 +32,7 @@ def interval_for(scenario: Scenario, source: Source, *, flat_out: bool) -> float
 
 
 def _likely_length_s(scenario: Scenario) -> float:
-    """How long a run of so many commands lasts, by the start of a second one just like it."""
+    """Estimate how long the scenario's commands take, by running the first of them separately."""
     if scenario.commands is None:
         return 0.0
     with closing(open_scenario(scenario)) as probe:

@@ -1,4 +1,4 @@
-"""A scenario's steps and expectations: checked before the run, then played on a session."""
+"""Checks a scenario's steps and expectations before the run, and plays them on a session."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,7 +29,7 @@ _Changes = list[tuple[Assignment, str]]  # each with its place
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """How an expectation turned out. One that could not be judged has not held."""
+    """The result of an expectation. One that could not be evaluated counts as failed."""
 
     expectation: Expectation
     held: bool
@@ -45,11 +45,11 @@ class Outcome:
 
 
 class Script:
-    """Making one finds every mistake that can be found before the source starts."""
+    """A checked scenario. Creating it raises InputError for any mistake that can be foreseen."""
 
     def __init__(self, scenario: Scenario, preview: Preview, alerts: Iterable[str] = ()) -> None:
         self.verdicts: list[Outcome] = []
-        self.refusals: list[str] = []  # of commands that looked right, but not when their time came
+        self.refusals: list[str] = []  # commands that passed the check but failed in the run
         self._scenario = scenario
         self._preview = preview
         self._resolve = vocabulary(preview.description, alerts)
@@ -67,10 +67,10 @@ class Script:
 
     @property
     def passed(self) -> bool:
-        return not self.refusals and all(verdict.held for verdict in self.verdicts)
+        return not self.refusals and all(outcome.held for outcome in self.verdicts)
 
     def play(self, session: Session) -> None:
-        """Put the steps, the end and the judging on a session that has not started."""
+        """Schedule the steps, the end and the expectations on a session that has not started."""
         for t in sorted(self._named_times()):
             session.sample_at(t)
         for step in self._timed:
@@ -81,7 +81,7 @@ class Script:
         session.at_end(partial(self._judge, session))
 
     def _named_times(self) -> set[float]:
-        """When a step is due, and where a time range starts or ends."""
+        """Return the times at which a step is due, or a time range starts or ends."""
         ranges: list[Expectation | Reference] = []
         for expectation, expression in self._expected:
             ranges += [expectation, *expression.references]
@@ -117,12 +117,12 @@ class Script:
         for expectation, expression in self._expected:
             measures = Measures.between(session.timeline, expectation.start_s, expectation.end_s)
             held = expression.evaluate(measures) is True
-            verdict = Outcome(expectation, held, measures.describe(expression.references))
-            self.verdicts.append(verdict)
+            outcome = Outcome(expectation, held, measures.describe(expression.references))
+            self.verdicts.append(outcome)
             if held:
-                session.log(Event(t, HELD, "info", verdict.message))
+                session.log(Event(t, HELD, "info", outcome.message))
             else:
-                session.log(Event(t, NOT_HELD, "error", verdict.message))
+                session.log(Event(t, NOT_HELD, "error", outcome.message))
 
     def _condition(self, text: str, place: str) -> Expression:
         with located(place):
@@ -150,7 +150,7 @@ class Script:
             raise InputError(f"the run ends too soon for this, after {format_duration(duration_s)}")
 
     def _changes(self, steps: Iterable[Step]) -> _Changes:
-        """Check each command by itself, and keep the changes that no UNDO takes back."""
+        """Check each command by itself, and return the changes that no UNDO takes back."""
         changes: _Changes = []
         for place, line in [(step.place, line) for step in steps for line in step.lines]:
             with located(place):
@@ -165,7 +165,10 @@ class Script:
         return changes
 
     def _check_undone(self, changes: _Changes) -> None:
-        """The last change, after all the others at once: one by one, many UNDOs would take long."""
+        """Check the last change, which an UNDO is about to take back.
+
+        The earlier changes are merged first, because checking each again for every UNDO is slow.
+        """
         steps: list[tuple[Mapping[str, Value], int | None]] = []
         for nucleus, run in groupby((each for each, _ in changes[:-1]), lambda c: c.nucleus):
             steps.append(({n: value for each in run for n, value in each.values.items()}, nucleus))
@@ -181,7 +184,10 @@ class Script:
             self._preview.check_operation(call.operation.name, call.argument)
 
     def _check_changes(self, timed: _Changes, triggered: _Changes) -> None:
-        """Nobody knows when a condition will hold, so its changes may come first or last."""
+        """Accept the triggered changes if they are valid before or after the timed ones.
+
+        Their real order is not known until their conditions hold.
+        """
         refusal = self._first_refusal(timed + triggered)
         if refusal and (not triggered or self._first_refusal(triggered + timed)):
             raise InputError(refusal)

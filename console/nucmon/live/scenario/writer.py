@@ -20,7 +20,7 @@ _SECONDS = Parameter("", Unit.SECONDS, "")
 
 
 def write_scenario(timeline: Timeline) -> str:
-    """The text of a TOML file that needs no deck: every setting is spelt out."""
+    """Return the scenario as TOML. It lists every setting, so it needs no deck."""
     run = timeline.run
     if run.description.name.lower() not in map(str.lower, plugin_names(SOURCES)):
         raise InputError(
@@ -42,7 +42,7 @@ def write_scenario(timeline: Timeline) -> str:
         "",
         "[settings]",
     ]
-    # Somebody's own system has hundreds of settings that a repeat has no business with.
+    # A watched system has hundreds of settings, so list only those that the run changed.
     wanted = {c.name for c in timeline.changes()} if run.description.look else parameters
     for name, value in run.settings.items():
         if name in parameters and name in wanted:
@@ -54,9 +54,10 @@ def write_scenario(timeline: Timeline) -> str:
 
 
 def _changes(timeline: Timeline, parameters: dict[str, Parameter]) -> Iterator[tuple[float, str]]:
-    """Those made together stay together, as they may be valid only so. An UNDO is its changes.
+    """Yield the time and the command line of each change of settings.
 
-    AUTOTUNE will make its own again.
+    Changes that were made together share a line, because they may be valid only together. An UNDO
+    appears as the changes that it made. Those of AUTOTUNE are left out, as it will make them again.
     """
 
     def assignment(name: str, value: Value) -> str:
@@ -69,7 +70,7 @@ def _changes(timeline: Timeline, parameters: dict[str, Parameter]) -> Iterator[t
 
 
 def _operations(timeline: Timeline) -> Iterator[tuple[float, str]]:
-    """Marks, and the commands that did something. Displays and refusals left no trace."""
+    """Yield the marks and the commands that changed something, but no displays or refusals."""
     description = timeline.run.description
     acting = [each for each in description.operations if each.changes and each not in PACING]
     for event in timeline.events():
@@ -83,12 +84,15 @@ def _operations(timeline: Timeline) -> Iterator[tuple[float, str]]:
 
 
 def _exact(t: float) -> float:
-    """Virtual time is never late, and the same moments give the same figures."""
+    """Keep a virtual time exact, so that the repeated run gives the same figures."""
     return round(t, 6)
 
 
 def _tidy(t: float) -> float:
-    """A command given at 10s is recorded a little later. Repeating a repeat must not drift."""
+    """Round a real time down to a tenth of a second.
+
+    A command that is due at 10s is recorded slightly later, and would drift with each repeat.
+    """
     return int(t * 10 + 1e-6) / 10
 
 
