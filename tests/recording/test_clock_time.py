@@ -1,5 +1,6 @@
 """Choosing a part of a run by elapsed time or by time of day."""
 
+import csv
 from datetime import datetime
 
 import pytest
@@ -7,6 +8,7 @@ from made_up import record
 
 from nucmon.analysis.clock import parse_moment
 from nucmon.errors import InputError
+from nucmon.recording import exporting
 
 STARTED = datetime.fromisoformat("2026-03-01 14:00:20+05:30")
 HOUR_S = 3600
@@ -81,3 +83,17 @@ def test_two_ranges_of_one_run_are_compared(nucmon, noon):
     assert (etr["a"], etr["b"], outcome.status) == (4000, 2000, 1)
     assert "from 00:01:00 to 00:02:00" in nucmon("compare", noon, *ranges).out
     assert "name a second run" in nucmon("compare", noon).err
+
+
+def test_an_export_takes_a_range(nucmon, tmp_path, monkeypatch):
+    monkeypatch.setattr(exporting, "_PAGE_VALUES", 10)
+    path = record(tmp_path / "run.duckdb", [100] * 12, changes=[(2.5, 1, 2), (7.5, 2, 3)])
+    assert nucmon("export", path, "out/", "--from", "12:00:06", "--to", "9.1s").status == 0
+
+    def times(table):
+        lines = (tmp_path / "out" / f"{table}.csv").read_text().splitlines()
+        return [float(row["t"]) for row in csv.DictReader(lines)]
+
+    assert times("intervals") == [7, 8, 9]
+    assert times("nuclei") == [6, 7, 8, 9]
+    assert times("changes") == [7.5]

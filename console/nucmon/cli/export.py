@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nucmon.cli.reading import RunRef, replacing, say_if_modelled
+from nucmon.cli.reading import From, RunRef, To, chosen_range, replacing, say_if_modelled
 from nucmon.errors import InputError
 from nucmon.formats.text import clean
 
 if TYPE_CHECKING:
     from nucmon.recording.exporting import Export
+    from nucmon.recording.timeline import Timeline
     from nucmon.source.plugins import Plugin
 
 _STALLED_S = 120  # an exporter that takes no row for this long is given up
@@ -43,6 +44,8 @@ def export(
             "[default: intervals to a file, all to a folder]",
         ),
     ] = None,
+    start: From = None,
+    end: To = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace files that exist.")
     ] = False,
@@ -52,6 +55,7 @@ def export(
     \b
     Examples:
       nucmon export last figures.csv
+      nucmon export last incident.csv --from @14:03 --to @14:10
       nucmon export last threads.parquet --table threads
       nucmon export structure-full tables/ --format jsonl
     """
@@ -64,7 +68,9 @@ def export(
     kind = (kind or ("" if to_folder else target.suffix[1:]) or "csv").lower()
     exporter = Plugin(EXPORTERS, kind)
     with open_for_queries(run) as opened:
-        offered = exports(opened.timeline, opened.query)
+        offered = exports(
+            opened.timeline, opened.query, *_sample_times(run, opened.timeline, start, end)
+        )
         names = _chosen(tables or (list(offered) if to_folder else ["intervals"]), offered)
         if len(names) > 1 and not to_folder:
             raise InputError(f"{target} can hold one table. For several, name a folder.")
@@ -75,6 +81,18 @@ def export(
         say_if_modelled(opened.timeline)
         for name, path in zip(names, paths, strict=True):
             _write(exporter, offered[name], path)
+
+
+def _sample_times(
+    ref: str, timeline: "Timeline", start: str | None, end: str | None
+) -> tuple[float | None, float | None]:
+    """Moves --from and --to to the nearest samples, so that an export covers what a report does."""
+    from nucmon.analysis.span import Span
+
+    if start is None and end is None:
+        return None, None
+    interval = Span.between(timeline, *chosen_range(ref, timeline, start, end)).interval()
+    return interval.before.t or None, None if end is None else interval.after.t
 
 
 def _chosen(given: list[str], offered: Collection[str]) -> list[str]:
