@@ -78,30 +78,20 @@ reference: dev
 	$(BIN)/python tools/parameter_reference.py
 	$(BIN)/python tools/metrics_reference.py
 
-.PHONY: samples bench-recording bench-startup
+.PHONY: samples
 
 # Remakes a sample's recording only if it no longer matches its scenario; ARGS=--all remakes all.
 samples: install
 	$(BIN)/python tools/sample_recordings.py $(ARGS)
 
-bench-recording: install
-	$(BIN)/python bench/recording.py $(ARGS)
-
-bench-startup: install
-	$(BIN)/python bench/startup.py
-
-.PHONY: bench-advice bench-listings
-
-bench-advice: install
-	$(BIN)/python bench/advice.py $(ARGS)
-
-bench-listings: install
-	$(BIN)/python bench/listings.py
-
 .PHONY: bench crash-test
 
 bench: install
 	$(BIN)/python bench/engine.py $(ARGS)
+
+# Each script in bench/ is a target: make bench-advice runs bench/advice.py.
+bench-%: dev
+	$(BIN)/python bench/$*.py $(ARGS)
 
 SEEDS ?= 0..10000
 
@@ -144,13 +134,7 @@ dev: .venv/installed .venv/tools
 	@$(PIP) install --quiet --no-compile --requirement .venv/tools.txt >&2
 	@touch $@
 
-.PHONY: bench-tune bench-whatif fuzz stress
-
-bench-tune: dev
-	$(BIN)/python bench/tune.py $(ARGS)
-
-bench-whatif: install
-	$(BIN)/python bench/whatif.py $(ARGS)
+.PHONY: fuzz stress
 
 fuzz: install
 	$(BIN)/python tests/live/fuzzing.py $(ARGS)
@@ -159,13 +143,7 @@ fuzz: install
 stress: dev
 	$(BIN)/python bench/stress.py $(ARGS)
 
-.PHONY: bench-console bench-host screenshot
-
-bench-console: dev
-	$(BIN)/python bench/console.py $(ARGS)
-
-bench-host: dev
-	$(BIN)/python bench/host.py
+.PHONY: screenshot
 
 screenshot: dev
 	$(BIN)/python tools/screenshot.py

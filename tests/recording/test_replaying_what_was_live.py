@@ -19,7 +19,7 @@ from nucmon.recording.reader import Recording
 from nucmon.recording.recorder import Recorder
 from nucmon.source import Change, Event
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "reference"
 
 ODD = Table(
     'back "ends"; --',

@@ -1,0 +1,1 @@
+"""Importers for what Adabas on Linux, Unix and Windows prints."""

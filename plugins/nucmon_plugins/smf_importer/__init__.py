@@ -1,0 +1,9 @@
+"""Adabas's SMF records."""
+
+from collections.abc import Iterable
+
+from nucmon.importing.importer import Imported, Listing
+
+
+def read(listing: Listing) -> Iterable[Imported]:
+    return ()
