@@ -78,6 +78,10 @@ def test_the_older_layout_becomes_a_run_that_every_command_reads(nucmon):
         {"t": 43_200, "itr": 12_000}
     ]
     assert nucmon("compare", "last", told["recording"]).status == 0
+
+
+def test_no_scenario_repeats_an_import(nucmon):
+    nucmon("import", FOLDER / "session-old-layout.txt")
     assert "it was imported" in nucmon("scenario", "last").err
 
 

@@ -38,27 +38,26 @@ def import_(
       nucmon import DDPRINT.txt --record night.duckdb
       nucmon import joblog.txt --report 2 --json
     """
-    from nucmon.importing.reports import find_reports
+    from nucmon.importing.reports import Importers
     from nucmon.live.configuration import load_config
 
     if overwrite and record is None:
         raise InputError("--overwrite goes with --record FILE")
     max_bytes = load_config().recordings_max_bytes
-    found = find_reports(file, importer, report)
+    accounts = []
+    with Importers(importer).read(file, report) as found:
+        from nucmon.importing.account import account, account_lines
+        from nucmon.importing.recording import record_reports
 
-    from nucmon.importing.account import account, account_lines
-    from nucmon.importing.recording import record_reports
-
+        for each, recorder in record_reports(found.reports, file, record, max_bytes, overwrite):
+            accounts.append(told := account(each, recorder))
+            if not as_json:
+                print(*account_lines(told, numbered=len(found.reports) > 1), "", sep="\n")
+            else:
+                for warning in told["warnings"]:
+                    print(clean(f"nucmon: warning: {file}: {warning}"), file=sys.stderr)
     for problem in found.problems:
         print(clean(f"nucmon: warning: {problem}"), file=sys.stderr)
-    accounts = []
-    for each, recorder in record_reports(found.reports, file, record, max_bytes, overwrite):
-        accounts.append(told := account(each, recorder))
-        if not as_json:
-            print(*account_lines(told, numbered=len(found.reports) > 1), "", sep="\n")
-        else:
-            for warning in told["warnings"]:
-                print(clean(f"nucmon: warning: {file}: {warning}"), file=sys.stderr)
     if as_json:
         problems = [str(problem) for problem in found.problems]
         print(json.dumps({**told, "problems": problems, "reports": accounts}, indent=2))

@@ -8,7 +8,7 @@ from typing import Any
 from nucmon.analysis.report_text import paragraph, summary_lines
 from nucmon.analysis.summary import summary
 from nucmon.formats.text import clean
-from nucmon.importing.recording import start_of, warnings_on
+from nucmon.importing.recording import warnings_on
 from nucmon.importing.reports import FoundReport
 from nucmon.recording.recorder import Recorder
 
@@ -18,14 +18,17 @@ _QUOTED_COLUMNS = 48
 
 def account(report: FoundReport, recorder: Recorder) -> dict[str, Any]:
     """The summary that `report --json` gives, with the details of the import added."""
-    imported, started = report.imported, start_of(report)
+    imported, started = report.imported, report.started
     return {
         **summary(recorder),
+        "dbid": imported.dbid,
+        "nucleus": imported.nucleus,
         "started": started and started.isoformat(),
         "recording": str(recorder.path),
         "report": report.number,
         "importer": report.importer,
         "title": imported.description.title,
+        "unit": imported.unit,
         "first_line": imported.first_line,
         "last_line": imported.last_line,
         "read": list(imported.read),
@@ -37,11 +40,14 @@ def account(report: FoundReport, recorder: Recorder) -> dict[str, Any]:
 def account_lines(told: dict[str, Any], *, numbered: bool) -> Iterator[str]:
     number = f"Report {told['report']}: " * numbered
     started = f", started {told['started'][:16].replace('T', ' ')}" if told["started"] else ""
-    yield clean(f"{number}{told['title']}{started}, {_lines(told)}")
+    unit = told["unit"]
+    yield clean(f"{number}{told['title']}{started}, {_place(told, unit)}")
     yield from (f"  {line}" for line in summary_lines(told))
     yield "  A dash stands for what the listing does not give."
     yield from paragraph("Read", ", ".join(told["read"]))
-    skipped = [f"{_lines(each)}: {each['text'][:_QUOTED_COLUMNS]}" for each in told["skipped"]]
+    skipped = [
+        f"{_place(each, unit)}: {each['text'][:_QUOTED_COLUMNS]}" for each in told["skipped"]
+    ]
     if (more := len(skipped) - _STRETCHES_SHOWN) > 0:
         skipped[_STRETCHES_SHOWN:] = [f"{more:,} more stretches, which --json lists"]
     for index, text in enumerate(skipped or ["nothing"]):
@@ -51,6 +57,6 @@ def account_lines(told: dict[str, Any], *, numbered: bool) -> Iterator[str]:
     yield clean(f"  {'Recorded':<10}{shlex.quote(told['recording'])}")
 
 
-def _lines(stretch: dict[str, Any]) -> str:
+def _place(stretch: dict[str, Any], unit: str) -> str:
     first, last = stretch["first_line"], stretch["last_line"]
-    return f"line {first:,}" if first == last else f"lines {first:,} to {last:,}"
+    return f"{unit} {first:,}" if first == last else f"{unit}s {first:,} to {last:,}"

@@ -1,39 +1,54 @@
-"""A text file as importers see it: streamed, in numbered lines, and searched a block at a time."""
+"""A file as importers see it: in numbered lines, searched a block at a time, or as raw bytes."""
 
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 
 from nucmon.errors import InputError
-from nucmon.formats.decoding import read_lines, read_text
+from nucmon.formats.decoding import read_text
 from nucmon.importing.importer import Line
 
 MOST_BYTES = 200 << 20
+"""The limit on a text file, and on anything that comes through a pipe."""
+
 LONGEST_LINE = 1000
 MOST_PASSAGES = 20_000
 
 _KIND = "listing"
 _BLANKS = r"[^\S\n]+"
+_KEPT_BYTES = 1 << 20  # a file up to this size is decoded once for all importers
 
 
-class TextListing:
+class FileListing:
     """The `Listing` of a plain file. Lines are cut at LONGEST_LINE characters."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._kept: Sequence[str] | None = None
+        self.no_text: InputError | None = None  # why the file has no lines, if it has none
+        try:
+            if not self._has_text():
+                self.no_text = InputError(f"{path} is empty")
+        except InputError as error:
+            if isinstance(error.__cause__, OSError):
+                raise
+            self.no_text, self._kept = error, ()
 
     def lines(self) -> Iterator[Line]:
-        for number, text in enumerate(read_lines(self._path, _KIND, MOST_BYTES), 1):
+        texts = (text for block in self._blocks() for text in block.split("\n")[:-1])
+        for number, text in enumerate(texts, 1):
             yield Line(number, text[:LONGEST_LINE])
 
     def passages(self, *words: str, most_lines: int) -> Iterator[Sequence[Line]]:
         # Each word has its own pattern, because one pattern with alternatives is ten times slower.
-        patterns = [re.compile(_BLANKS.join(map(re.escape, w.lower().split()))) for w in words]
+        patterns = [_pattern(word) for word in words]
         passage: list[Line] = []
         first, count = 1, 0
-        for block in read_text(self._path, _KIND, MOST_BYTES):
+        for block in self._blocks():
             lowered = block.lower()
             starts = {index for pattern in patterns for index in _lines_with(pattern, lowered)}
             if (count := count + len(starts)) > MOST_PASSAGES:
@@ -52,28 +67,54 @@ class TextListing:
         if passage:
             yield passage
 
+    def lines_with(self, *words: str) -> Iterator[Line]:
+        patterns = [_pattern(word) for word in words]
+        first = 1
+        for block in self._blocks():
+            lowered = block.lower()
+            if found := {index for each in patterns for index in _lines_with(each, lowered)}:
+                texts = block.split("\n")
+                yield from (Line(first + i, texts[i][:LONGEST_LINE]) for i in sorted(found))
+            first += block.count("\n")
+
+    def open(self) -> BinaryIO:
+        return self._path.open("rb")
+
+    def _blocks(self) -> Iterable[str]:
+        return read_text(self._path, _KIND, MOST_BYTES) if self._kept is None else self._kept
+
+    def _has_text(self) -> bool:
+        if self._path.is_file() and self._path.stat().st_size <= _KEPT_BYTES:
+            self._kept = list(self._blocks())
+        return any(block.strip() for block in self._blocks())
+
 
 @contextmanager
-def open_listing(path: Path) -> Iterator[TextListing]:
-    """Open a file for the importers. Refuses one that is missing, empty, too large or not text."""
-    if path.is_fifo():
-        with _spooled(path) as copy, open_listing(copy) as listing:
-            yield listing
+def open_listing(path: Path) -> Iterator[FileListing]:
+    """Open a file for the importers. Raises InputError if it cannot be read."""
+    if not path.is_fifo():
+        yield FileListing(path)
         return
-    if not any(block.strip() for block in read_text(path, _KIND, MOST_BYTES)):
-        raise InputError(f"{path} is empty")
-    yield TextListing(path)
-
-
-@contextmanager
-def _spooled(pipe: Path) -> Iterator[Path]:
-    """Copy a pipe to a file, because each importer reads it from the start."""
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8-sig", prefix="nucmon-") as copy:
-        copy.writelines(read_text(pipe, _KIND, MOST_BYTES))
-        if not copy.tell():
-            raise InputError(f"{pipe} is empty")
+    # Each importer reads from the start, so a pipe is copied to a file.
+    with tempfile.NamedTemporaryFile(prefix="nucmon-") as copy:
+        with path.open("rb") as pipe:
+            while chunk := pipe.read(_KEPT_BYTES):
+                if copy.tell() + len(chunk) > MOST_BYTES:
+                    raise InputError(
+                        f"{path} is too large for a pipe: over {MOST_BYTES >> 20} MB. "
+                        "Save it as a file"
+                    )
+                copy.write(chunk)
         copy.flush()
-        yield Path(copy.name)
+        listing = FileListing(Path(copy.name))
+        if listing.no_text:
+            listing.no_text = InputError(str(listing.no_text).replace(copy.name, str(path)))
+        yield listing
+
+
+@cache
+def _pattern(words: str) -> re.Pattern[str]:
+    return re.compile(_BLANKS.join(map(re.escape, words.lower().split())))
 
 
 def _lines_with(pattern: re.Pattern[str], block: str) -> Iterator[int]:
@@ -82,3 +123,6 @@ def _lines_with(pattern: re.Pattern[str], block: str) -> Iterator[int]:
         index += block.count("\n", at, match.start())
         at = match.start()
         yield index
+
+
+TextListing = FileListing  # the released name

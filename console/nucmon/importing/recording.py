@@ -1,22 +1,26 @@
 """Turns the reports of a file into recordings, which every other command reads like any run's."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import datetime
+from itertools import chain, islice
 from pathlib import Path
 
 from nucmon.errors import InputError, RunError
 from nucmon.importing.reports import FoundReport
-from nucmon.metrics.schema import Sample
 from nucmon.recording.files import check_target
 from nucmon.recording.folder import start_recording
 from nucmon.recording.recorder import Recorder
 from nucmon.recording.timeline import Run
+from nucmon.settings.parameter import Value
 from nucmon.source import Event
 
 _READ = "IMP001"
 _SKIPPED = "IMP002"
+_WARNING = "IMP003"
 _UNDATED = "The report gives no start, so the run is dated by its import"
+_NAME_COLUMNS = 40  # as many as the name of an automatic recording keeps
 
 
 def record_reports(
@@ -26,57 +30,76 @@ def record_reports(
     max_bytes: int,
     overwrite: bool,
 ) -> Iterator[tuple[FoundReport, Recorder]]:
-    """Record each report. The last gets the plain name, and the others have their number added."""
-    tags = [*(f"-{report.number}" for report in reports[:-1]), ""]
-    targets = [record and _tagged(record, tag) for tag in tags]
+    """Record each report. The last gets the plain name, and the others have a tag added.
+
+    Files named by `record` are tagged with the report's number, so that a script can predict their
+    names. Runs are tagged with the database and the start, so that a person can tell them apart.
+    """
+    numbers = [*(f"-{report.number}" for report in reports[:-1]), ""]
+    targets = [record and _tagged(record, tag) for tag in numbers]
     for named in filter(None, targets):
         check_target(named, overwrite)
         if named.exists() and named.samefile(origin):
             raise InputError(f"--record: {named} is the listing itself. Choose another name")
-    for report, tag, target in zip(reports, tags, targets, strict=True):
-        run = _run(report, origin.stem[:32] + tag)
+    for report, name, target in zip(reports, _names(reports, origin), targets, strict=True):
+        samples = report.samples()
+        opening = list(islice(samples, 2))
         now = datetime.now().astimezone()
+        description, interval_s = report.imported.description, opening[1].t or 1.0
+        run = Run(name, report.started or now, interval_s, 0, description, settings_of(report))
         with closing(start_recording(run, target, max_bytes, overwrite, filed=now)) as recorder:
+            for sample in chain(opening, samples):
+                recorder.add(sample)
             for event in _events(report, origin):
                 recorder.log(event)
-            for sample in (Sample(0.0, {}), *report.imported.samples):
-                recorder.add(sample)
+            for change in report.imported.changes:
+                recorder.record_change(change)
         if recorder.stopped:
             raise RunError(recorder.stopped)
         yield report, recorder
 
 
+def settings_of(report: FoundReport) -> dict[str, Value]:
+    """The report's settings, with DBID and NUCID so that a recording says whose it is."""
+    identity = {"DBID": report.imported.dbid, "NUCID": report.imported.nucleus}
+    return {**report.imported.settings, **{name: id_ for name, id_ in identity.items() if id_}}
+
+
 def start_of(report: FoundReport) -> datetime | None:
-    """The report's start with a time zone, or None if it gives no usable start."""
-    started = report.imported.started
-    with suppress(OverflowError, OSError, ValueError):
-        if started and 1901 < started.year < 8999:
-            return started if started.tzinfo else started.astimezone()
-    return None
+    """The released name of `FoundReport.started`."""
+    return report.started
 
 
 def warnings_on(report: FoundReport) -> list[str]:
-    return [*report.imported.warnings, *[_UNDATED] * (start_of(report) is None)]
+    return [*report.imported.warnings, *[_UNDATED] * (report.started is None)]
 
 
 def _tagged(path: Path, tag: str) -> Path:
     return path.parent / f"{path.stem}{tag}{path.suffix}" if tag else path
 
 
-def _run(report: FoundReport, name: str) -> Run:
+def _names(reports: Sequence[FoundReport], origin: Path) -> list[str]:
+    tags = {report.number: _tag(report) for report in reports[:-1]}
+    uses = Counter(tags.values())
+    distinct = [tag if tag and uses[tag] == 1 else f"{tag}-{n}" for n, tag in tags.items()]
+    return [origin.stem[: min(32, _NAME_COLUMNS - len(tag))] + tag for tag in (*distinct, "")]
+
+
+def _tag(report: FoundReport) -> str:
     imported = report.imported
-    started = start_of(report) or datetime.now().astimezone()
-    interval_s = imported.samples[-1].t / len(imported.samples)
-    return Run(name, started, interval_s, 0, imported.description, dict(imported.settings))
+    database = f"-db{imported.dbid}" if imported.dbid else ""
+    nucleus = f"-n{imported.nucleus}" if imported.nucleus else ""
+    return database + nucleus + (f"-{report.started:%Y%m%d-%H%M}" if report.started else "")
 
 
 def _events(report: FoundReport, origin: Path) -> Iterator[Event]:
-    """Log what was read and skipped. Warnings become alerts, so that reports repeat them."""
+    """Log what was read, skipped and doubted, and then the report's own messages."""
     imported = report.imported
-    lines = f"lines {imported.first_line} to {imported.last_line} of {origin.name}"
-    yield Event(0.0, _READ, "info", f"Imported from {lines}: {', '.join(imported.read)}")
+    place = f"{imported.unit}s {imported.first_line} to {imported.last_line} of {origin.name}"
+    yield Event(0.0, _READ, "info", f"Imported from {place}: {', '.join(imported.read)}")
     for each in report.skipped:
-        text = f"Skipped lines {each.first_line} to {each.last_line}: {each.text}"
+        text = f"Skipped {imported.unit}s {each.first_line} to {each.last_line}: {each.text}"
         yield Event(0.0, _SKIPPED, "info", text)
-    for number, text in enumerate(warnings_on(report), 1):
-        yield Event(0.0, f"import_{number}", "warning", text, "alert")
+    for text in warnings_on(report):
+        yield Event(0.0, _WARNING, "warning", text)
+    yield from imported.events

@@ -1,21 +1,27 @@
-"""Finds the reports in a file, by offering it to the installed importers."""
+"""Finds the reports in a file, by offering it to the installed importers. It records nothing."""
 
 import heapq
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 from nucmon.errors import InputError, NucmonError
 from nucmon.importing.importer import IMPORTERS, Imported, Importer, Line, Listing
 from nucmon.importing.listing import open_listing
+from nucmon.metrics.schema import Sample
 from nucmon.source.plugins import Plugin, plugin_names
 
 MOST_REPORTS = 100
 """Each becomes a recording, so a file with more is imported one report at a time."""
 
-_LIMIT_S = 120  # for an importer to find its next report
+_LIMIT_S = 120  # for an importer to find its next report, or its next batch of samples
+_BATCH_SAMPLES = 64
 _MAX_DURATION_S = 1e10  # the longest run that a recording can hold
+_YEARS = range(1902, 8999)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +40,22 @@ class FoundReport:
     imported: Imported
     skipped: list[Skipped]
 
+    @property
+    def started(self) -> datetime | None:
+        """The report's start with a time zone, or None if it gives no usable start."""
+        started = self.imported.started
+        if started is None or started.year not in _YEARS:
+            return None
+        return started if started.tzinfo else started.astimezone()
+
+    def samples(self) -> Iterator[Sample]:
+        """The report's samples as a run has them: at least two, and the first at time 0."""
+        samples = iter(self.imported.samples)
+        opening = list(islice(samples, 2))
+        if len(opening) < 2 or opening[0].t > 0:
+            opening = [Sample(0.0, {}), *(opening or [Sample(0.0, {})])]
+        return chain(opening, samples)
+
 
 @dataclass(frozen=True, slots=True)
 class Found:
@@ -41,55 +63,121 @@ class Found:
     problems: list[NucmonError]  # of importers that failed, or met a report that they cannot use
 
 
+@dataclass(slots=True)
+class _Reading:
+    """One file that is being read."""
+
+    path: Path
+    listing: Listing
+    problems: list[NucmonError] = field(default_factory=list)
+
+
+class Importers:
+    """The installed importers, or the one named. Load them once to read many files."""
+
+    def __init__(self, name: str | None = None) -> None:
+        self._names = [name] if name else plugin_names(IMPORTERS)
+        self._plugins: dict[str, Plugin] = {}
+        self._not_loaded: list[NucmonError] = []
+        for each in self._names:
+            try:
+                self._plugins[each] = Plugin(IMPORTERS, each)
+            except NucmonError as error:
+                self._not_loaded.append(error)
+
+    @contextmanager
+    def read(
+        self, path: Path, only: int | None = None, most: int | None = MOST_REPORTS
+    ) -> Iterator[Found]:
+        """Find every report in the file, or the one numbered `only`. Raises InputError if none.
+
+        A report's samples may be a stream. It can be read once, within the `with` block, and may
+        add to the report's warnings and to the problems.
+        """
+        with open_listing(path) as listing:
+            reading = _Reading(path, listing, list(self._not_loaded))
+            streams = [_reports_of(*named, reading) for named in self._plugins.items()]
+            in_order = heapq.merge(*streams, key=lambda pair: pair[1].first_line)
+            reports, count = [], 0
+            wanted = islice(in_order, only or (most and most + 1))
+            for count, (name, imported) in enumerate(wanted, 1):
+                if only in (None, count):
+                    skipped = _skipped_ranges(imported)
+                    reports.append(FoundReport(count, name, replace(imported, skipped=()), skipped))
+            if most and len(reports) > most:
+                raise InputError(f"{path} holds over {most} reports. Choose one with --report N")
+            if count and not reports:
+                raise InputError(f"--report: {path} has no report {only}; its last is {count}")
+            if not reports:
+                causes = [*reading.problems, listing.no_text or _unrecognised(path, self._names)]
+                raise causes[0]
+            yield Found(reports, reading.problems)
+
+
 def find_reports(path: Path, importer: str | None = None, only: int | None = None) -> Found:
-    """Find every report in the file, or the one numbered `only`. Raises InputError if none."""
-    names = [importer] if importer else plugin_names(IMPORTERS)
-    problems: list[NucmonError] = []
-    reports: list[FoundReport] = []
-    count = 0
-    with open_listing(path) as listing:
-        streams = [_run_importer(name, listing, path, problems) for name in names]
-        in_order = heapq.merge(*streams, key=lambda pair: pair[1].first_line)
-        for count, (name, imported) in enumerate(islice(in_order, only or MOST_REPORTS + 1), 1):
-            if only in (None, count):
-                reports.append(
-                    FoundReport(
-                        count, name, replace(imported, skipped=()), _skipped_ranges(imported)
-                    )
-                )
-    if len(reports) > MOST_REPORTS:
-        raise InputError(f"{path} holds over {MOST_REPORTS} reports. Choose one with --report N")
-    if count and not reports:
-        raise InputError(f"--report: {path} has no report {only}; its last is {count}")
-    if not reports:
-        raise problems[0] if problems else _unrecognised(path, names)
-    return Found(reports, problems)
+    """Read a file's reports with all their samples into memory. `Importers` streams them."""
+    with Importers(importer).read(path, only) as found:
+        reports = [
+            replace(each, imported=replace(each.imported, samples=list(each.imported.samples)))
+            for each in found.reports
+        ]
+    return Found(reports, found.problems)
 
 
-def _run_importer(
-    name: str, listing: Listing, path: Path, problems: list[NucmonError]
-) -> Iterator[tuple[str, Imported]]:
-    """Yield one importer's reports. A failure goes to `problems`, so that the others go on."""
-    try:
-        plugin = Plugin(IMPORTERS, name)
-    except NucmonError as error:
-        problems.append(error)
-        return
-    reports = _checked_reports(plugin.target, listing)
-    try:
-        while imported := plugin.call(lambda: next(reports, None), f"on {path}", _LIMIT_S):
+def _reports_of(name: str, plugin: Plugin, reading: _Reading) -> Iterator[tuple[str, Imported]]:
+    """Yield one importer's reports. A failure is noted, so that the others go on."""
+    reports = _checked_reports(plugin.target, reading.listing)
+    with _noting_failure(reading):
+        while imported := plugin.call(lambda: next(reports, None), f"on {reading.path}", _LIMIT_S):
+            if not isinstance(imported.samples, Sequence):
+                imported = replace(imported, samples=_guarded(imported.samples, plugin, reading))
             yield name, imported
-    except InputError as error:
-        problems.insert(0, InputError(f"{path}: {error}"))
-    except NucmonError as error:
-        problems.append(error)
 
 
 def _checked_reports(read: Importer, listing: Listing) -> Iterator[Imported]:
     for imported in read(listing):
-        if not imported.samples or not 0 < imported.samples[-1].t < _MAX_DURATION_S:
-            raise InputError(f"line {imported.first_line}: the report has no usable duration")
-        yield imported
+        samples = imported.samples
+        if not isinstance(samples, Sequence):
+            yield replace(imported, samples=_checked_samples(imported))
+        elif samples or imported.settings:
+            yield replace(imported, samples=list(_checked_samples(imported)))
+        else:
+            raise _no_duration(imported)
+
+
+def _checked_samples(imported: Imported) -> Iterator[Sample]:
+    for sample in imported.samples:
+        if not 0 <= sample.t < _MAX_DURATION_S:
+            raise _no_duration(imported)
+        yield sample
+
+
+def _no_duration(imported: Imported) -> InputError:
+    return InputError(f"{imported.unit} {imported.first_line}: the report has no usable duration")
+
+
+def _guarded(samples: Iterable[Sample], plugin: Plugin, reading: _Reading) -> Iterator[Sample]:
+    """Read a stream on its importer's thread. If it fails, the samples before that are kept."""
+    stream, batch = iter(samples), list[Sample]()
+    with _noting_failure(reading):
+        while True:
+            more = islice(stream, _BATCH_SAMPLES)
+            plugin.call(partial(batch.extend, more), f"on {reading.path}", _LIMIT_S)
+            if len(batch) < _BATCH_SAMPLES:
+                break
+            yield from batch
+            batch.clear()
+    yield from batch
+
+
+@contextmanager
+def _noting_failure(reading: _Reading) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        reading.problems.insert(0, InputError(f"{reading.path}: {error}"))
+    except NucmonError as error:
+        reading.problems.append(error)
 
 
 def _skipped_ranges(imported: Imported) -> list[Skipped]:
@@ -110,8 +198,8 @@ def _continues(stretch: Skipped, line: Line, imported: Imported) -> bool:
 def _unrecognised(path: Path, names: list[str]) -> InputError:
     return InputError(
         f"{path} holds no report that nucmon knows; it tried the importers "
-        f"{', '.join(names) or '(none is installed)'}. Give a nucleus's end-of-session statistics "
-        "with their title line, or adamon's summary. A deck goes to `nucmon check`, or to --deck"
+        f"{', '.join(names) or '(none is installed)'}. Give what Adabas printed or wrote, with "
+        "its headings. A deck goes to `nucmon check`, or to --deck"
     )
 
 

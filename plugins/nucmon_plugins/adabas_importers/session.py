@@ -11,8 +11,7 @@ from nucmon.adabas.adarun import ADARUN
 from nucmon.errors import InputError
 from nucmon.formats.text import format_clock
 from nucmon.importing.importer import Imported, Line, Listing
-from nucmon.metrics.schema import Sample
-from nucmon_plugins.adabas_importers.reading import (
+from nucmon.importing.reading import (
     CLOCK,
     NUMBER,
     Handler,
@@ -21,6 +20,7 @@ from nucmon_plugins.adabas_importers.reading import (
     plain,
     seconds,
 )
+from nucmon.metrics.schema import Sample
 from nucmon_plugins.adabas_importers.tables import description
 
 _MOST_LINES = 10_000  # a table of 5,000 files may come before the last counts
