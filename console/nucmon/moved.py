@@ -16,6 +16,7 @@ MOVED = {
     "advice": "diagnosis",
     "analysis.chart": "analysis.html.chart",
     "analysis.report_html": "analysis.report.html",
+    "analysis.report_text": "analysis.report.text",
     "analysis.scan": "analysis.report.scan",
     "analysis.statistics": "analysis.report.statistics",
     "description_rules": "source.checks",

@@ -63,7 +63,7 @@ def test_a_listing_is_judged_and_its_deck_gives_the_values(nucmon, tmp_path):
     assert warnings_in(found) == [("LBP", {"LBP": 128 << 20}), ("NT", {"NT": 12, "LWP": 384 << 10})]
 
     other = nucmon("advise", "last", "--deck", DECKS / "nucleus.jcl").out
-    assert "NT=24 (from 6)" in other
+    assert "Try       NT" not in other and "already has NT=24" in " ".join(other.split())
     assert "The deck has NT=24 where the run had 6." in other
 
     refused = nucmon("advise", "last", "--deck", DECKS / "mistakes.adarun")
@@ -96,4 +96,4 @@ def test_an_incident_is_not_lost_in_a_long_runs_average(tmp_path):
         recorder.add(Sample(t, {"system": [waits | counts]}))
     recorder.close()
     [found] = advise(Span.between(recorder, None, None))
-    assert (found.advice.level, found.start_s, found.end_s) == ("warning", 33, 66)
+    assert (found.advice.level, found.start_s, found.end_s) == ("warning", 39, 49)

@@ -126,10 +126,10 @@ def test_at_the_read_limit_neither_threads_nor_nuclei_are_advised():
 @pytest.mark.parametrize(
     ("case", "words"),
     [
-        (second(cpu=0.05, log=0.3), "No bottleneck: the engine keeps up"),
-        (second(cpu=0.2, log=3, system={"users": 100}), "No bottleneck: the engine keeps up"),
-        (second(system={"commands": 0}), "No bottleneck: no command"),
-        (second(cpu=0.2, log=7.5, queued=90), "too few threads, which costs 92% of the commands'"),
+        (second(cpu=0.05, log=0.3), "Nothing is wrong"),
+        (second(cpu=0.2, log=3, system={"users": 100}), "Nothing is wrong"),
+        (second(system={"commands": 0}), "Nothing is wrong"),
+        (second(cpu=0.2, log=7.5, queued=90), "too few threads. Try NT=98. It costs 92%"),
     ],
 )
 def test_the_overview_tells_the_top_finding_in_a_sentence(case, words):

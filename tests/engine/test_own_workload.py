@@ -19,7 +19,7 @@ from nucmon.live.runs import open_run
 
 
 def test_the_manuals_example_runs(tmp_path):
-    page = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+    page = (Path(__file__).parents[2] / "docs" / "guides" / "api.md").read_text()
     example = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
     done = subprocess.run([sys.executable, "-c", example], cwd=tmp_path, capture_output=True)
     assert (done.stdout, done.stderr) == (b"1 {'id': 1, 'owner': 'Ada', 'balance': 15}\n", b"")

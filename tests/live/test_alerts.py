@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from nucmon.diagnosis.alerts import Alerts, active_alerts, load_rules
+from nucmon.diagnosis.thresholds import BUILT_IN
 from nucmon.errors import InputError
 from nucmon.live.configuration import load_config
 
@@ -22,8 +23,10 @@ def configure(user_home):
 
 
 @pytest.fixture
-def alerts_of(played):
+def alerts_of(played, configure):
     def play(seconds):
+        if not load_config().path.exists():  # naming a built-in alert puts it on its threshold
+            configure("".join(f"[alerts.{name}]\n" for name in BUILT_IN))
         session, source = played(seconds, modelled=False)
         rules = load_rules(source.description, load_config().alerts)
         session.watch(Alerts(rules, session.timeline, session.log))

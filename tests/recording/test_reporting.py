@@ -5,6 +5,7 @@ import html
 import io
 import json
 import random
+from datetime import datetime
 from xml.etree import ElementTree
 
 import duckdb
@@ -272,6 +273,8 @@ def test_an_export_holds_what_sql_shows(nucmon, tuned, tmp_path, monkeypatch, ki
         read = duckdb.connect().execute("FROM query_table(?)", [f"out/{table}.{kind}"])
         names = [column[0] for column in read.description]
         rows = [dict(zip(names, row, strict=True)) for row in read.fetchall()]
+        for row in (*rows, *expected) if table == "intervals" else ():
+            row["at"] = datetime.fromisoformat(str(row["at"]))
         assert rows == [row | {"modelled": False} for row in expected]
 
 

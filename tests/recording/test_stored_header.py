@@ -19,7 +19,7 @@ FORMS = StoredForm.__subclasses__()
 
 # A key may be added to these. None may be renamed or removed.
 KEYS = {
-    "StoredRun": "name started interval_s seed description settings",
+    "StoredRun": "name started interval_s seed description settings own_alerts",
     "StoredDescription": "name title modelled tables parameters operations look",
     "StoredTable": "name help columns figures",
     "StoredColumn": "name kind unit help",

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nucmon.cli.reading import AsJson, End, RunRef, Start, check_range, time_range
+from nucmon.cli.reading import AsJson, From, RunRef, To, chosen_range
 from nucmon.formats.text import clean
 
 
@@ -18,8 +18,8 @@ def advise(
         typer.Option(metavar="FILE", help="The run's ADARUN cards, for what a listing lacks."),
     ] = None,
     as_json: AsJson = False,
-    start: Start = None,
-    end: End = None,
+    start: From = None,
+    end: To = None,
 ) -> None:
     """Say what is wrong in a run and what to set, costliest first.
 
@@ -34,11 +34,10 @@ def advise(
     from nucmon.diagnosis.deck import GivenDeck
     from nucmon.live.runs import open_run
 
-    start_s, end_s = time_range(start, end)
     given = GivenDeck.read(deck) if deck else None
     with open_run(run) as timeline:
-        check_range(run, timeline, start_s, end_s)
-        consultation = consult(Span.between(timeline, start_s, end_s).answered(), given)
+        start_s, end_s = chosen_range(run, timeline, start, end)
+        consultation = consult(Span.between(timeline, start_s, end_s), given)
     for failure in consultation.failures:
         print(clean(f"nucmon: warning: {failure}"), file=sys.stderr)
     if as_json:

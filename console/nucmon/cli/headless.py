@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from typing import Any
 
 from rich.console import Console
@@ -9,10 +10,12 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.text import Text
 
 from nucmon.analysis.report.text import summary_lines
+from nucmon.analysis.span import Span
 from nucmon.analysis.summary import summary
 from nucmon.cli.options import Plan
 from nucmon.cli.signals import Signals, discard
 from nucmon.cli.start import started
+from nucmon.diagnosis.verdict import Diagnosis, diagnose
 from nucmon.formats.text import clean, format_clock
 from nucmon.live.message_ids import ENDED
 from nucmon.live.scenario.model import Scenario
@@ -38,18 +41,20 @@ def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, q
                     session.stop(f"The run was stopped by {signals.received}")
                 follower.catch_up()
             follower.catch_up()
-        result = _result(plan, session, run.script)
+        diagnosis = diagnose(Span.between(session.timeline, None, None))
+        result = _result(plan, session, run.script, diagnosis)
     follower.catch_up()  # closing the recording can fail too, and says so in a message
     if as_json:
         _print(json.dumps(result, indent=None if stream else 2))
     elif not stream:
-        _print("\n".join(summary_lines(result, session.timeline.run.description.tables)))
+        lines = summary_lines(result, session.timeline.run.description.tables)
+        _print("\n".join([*lines, *textwrap.wrap(clean(f"Verdict: {diagnosis.sentence}"), 80)]))
     for refusal in run.script.refusals:
         print(f"nucmon: {clean(refusal)}", file=sys.stderr)
     return run.script.passed
 
 
-def _result(plan: Plan, session: Session, script: Script) -> dict[str, Any]:
+def _result(plan: Plan, session: Session, script: Script, diagnosis: Diagnosis) -> dict[str, Any]:
     expectations = [
         {
             "that": verdict.expectation.that,
@@ -63,7 +68,12 @@ def _result(plan: Plan, session: Session, script: Script) -> dict[str, Any]:
     # An automatic recording is named by the time of day, and a model's result must repeat exactly.
     repeatable = session.pace is not None and plan.record is None
     recording = None if repeatable else str(session.timeline.path.absolute())
-    return {**summary(session.timeline), "recording": recording, "expectations": expectations}
+    return {
+        **summary(session.timeline),
+        "verdict": diagnosis.verdict(),
+        "recording": recording,
+        "expectations": expectations,
+    }
 
 
 def _print(text: str) -> bool:

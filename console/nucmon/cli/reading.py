@@ -12,7 +12,6 @@ import typer
 from nucmon.cli import completion
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
-from nucmon.formats.quantities import parse_duration
 from nucmon.formats.text import clean, format_clock
 
 if TYPE_CHECKING:
@@ -26,11 +25,6 @@ RunRef = Annotated[
         autocompletion=completion.runs,
     ),
 ]
-Start = Annotated[
-    str | None,
-    typer.Option("--from", metavar="TIME", help="Begin this far into the run: 90s, 5m or 1:30."),
-]
-End = Annotated[str | None, typer.Option("--to", metavar="TIME", help="End this far into it.")]
 From = Annotated[
     str | None,
     typer.Option(
@@ -71,16 +65,6 @@ def chosen_range(
     if start_s is not None and end_s is not None and end_s <= start_s:
         raise InputError(f"{prefix}to must be later than {prefix}from")
     check_range(ref, timeline, start_s, end_s)
-    return start_s, end_s
-
-
-def time_range(start: str | None, end: str | None) -> tuple[float | None, float | None]:
-    with located("--from"):
-        start_s = None if start is None else parse_duration(start)
-    with located("--to"):
-        end_s = None if end is None else parse_duration(end)
-    if end_s is not None and end_s <= (start_s or 0):
-        raise InputError("--to must be later than --from")
     return start_s, end_s
 
 

@@ -21,7 +21,7 @@ def report(
     start: From = None,
     end: To = None,
 ) -> None:
-    """Print a run's statistics, and the effect of each change.
+    """Print a run's verdict, its statistics, and the effect of each change.
 
     \b
     Examples:
@@ -30,8 +30,8 @@ def report(
       nucmon report night.duckdb --from @02:10 --to @02:25
       nucmon report night.duckdb --html night.html
     """
-    from nucmon.analysis.report import build_report
     from nucmon.analysis.report.text import report_lines
+    from nucmon.diagnosis.consultation import diagnosed_report
     from nucmon.live.runs import open_for_queries
 
     if as_json and html:
@@ -40,7 +40,7 @@ def report(
         _check_replaceable(html)
     with open_for_queries(run) as opened:
         start_s, end_s = chosen_range(run, opened.timeline, start, end)
-        built = build_report(opened.timeline, opened.query, start_s, end_s)
+        built = diagnosed_report(opened.timeline, opened.query, start_s, end_s)
         if html:
             from nucmon.analysis.report.html import report_html
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from nucmon.cli.options import Plan
-from nucmon.diagnosis.alerts import Alerts, Rule, load_rules
+from nucmon.diagnosis.alerts import Alerts, Rule, alert_names, load_rules
 from nucmon.formats.text import clean
 from nucmon.live import guarded
 from nucmon.live.attach.registry import Claim
-from nucmon.live.attach.server import Server
+from nucmon.live.attach.server import SessionServer
 from nucmon.live.autotune.tuner import Autotuner
 from nucmon.live.configuration import Config, load_config
 from nucmon.live.message_ids import SERVING
@@ -64,6 +64,7 @@ def started(
                 max_bytes=config.recordings_max_bytes,
                 poll_s=_poll_s(plan, source),
                 flat_out=flat_out,
+                own_alerts=[rule.name for rule in rules],
             )
             unowned.pop_all()
         stack.callback(session.close)
@@ -75,7 +76,7 @@ def started(
             session.log(Event(0.0, SERVING, "info", f"Prometheus can scrape {endpoint.url}"))
         script.play(session)
         session.start(early_s)
-        stack.callback(Server(session, claim).close)
+        stack.callback(SessionServer(session, claim).close)
         try:
             yield Started(session, script)
         finally:
@@ -103,7 +104,7 @@ def _open(plan: Plan, config: Config) -> tuple[Source, list[Rule], Script]:
 
     def vet(preview: Preview) -> None:
         rules = load_rules(preview.description, config.alerts)
-        vetted.append((rules, Script(scenario, preview, [rule.name for rule in rules])))
+        vetted.append((rules, Script(scenario, preview, alert_names(rules))))
 
     source = open_scenario(
         scenario,

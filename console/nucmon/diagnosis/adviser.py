@@ -1,12 +1,12 @@
-"""Finds the rules for a source, and ranks what they say about one case."""
+"""Finds the rules for a source, and asks them about one case."""
 
-from nucmon.diagnosis.rule import RULES, Advice, Case
+from nucmon.diagnosis.rule import RULES, UNKNOWN, Advice, Case
 from nucmon.errors import NucmonError
 from nucmon.source import Description
 from nucmon.source.plugins import Plugin, plugin_names
 
+GRAVITY = {"error": 0, "warning": 1, "info": 2}
 _LIMIT_S = 5.0
-_GRAVITY = {"error": 0, "warning": 1, "info": 2}
 
 
 class Adviser:
@@ -26,9 +26,13 @@ class Adviser:
         return bool(self._plugins or self.failures)
 
     def judge(self, case: Case) -> list[Advice]:
-        """Worst first."""
+        """What the rules say, worst first. A case that was not measured gets `unknown`."""
+        if case.interval.seconds <= 0:
+            return []
+        if _failed(case):
+            return [_FAILED]
         found: list[Advice] = []
-        for name, plugin in self._plugins.items() if case.interval.seconds > 0 else ():
+        for name, plugin in self._plugins.items():
             try:
                 found += _ask(plugin, case)
             except NucmonError as error:
@@ -43,9 +47,26 @@ def rule_names(description: Description) -> list[str]:
 
 def rank(advice: Advice) -> tuple[int, float]:
     """Errors come before warnings and those before notes. Within each, the costliest is first."""
-    return _GRAVITY[advice.level], -(advice.cost_s or 0)
+    return GRAVITY[advice.level], -(advice.cost_s or 0)
+
+
+def cannot_tell(title: str, evidence: str, cause: str = "") -> Advice:
+    return Advice(UNKNOWN, "info", "", title, evidence, cause)
+
+
+_FAILED = cannot_tell(
+    "Samples failed",
+    "The source gave no figures.",
+    "The run's messages say why. Nothing is known about this time.",
+)
+
+
+def _failed(case: Case) -> bool:
+    """A failed sample keeps its row of totals, but with no value in it."""
+    totals = [sample.tables.get("system") for sample in (case.interval.before, case.interval.after)]
+    return any(rows and all(value is None for value in rows[0].values()) for rows in totals)
 
 
 def _ask(plugin: Plugin, case: Case) -> list[Advice]:
-    # Sorted under the guard, where anything that is no Advice counts as the plugin's failure.
+    # Sorting happens under the guard, so that anything but an Advice is the plugin's failure.
     return plugin.call(lambda: sorted(plugin.target(case), key=rank), "to judge the run", _LIMIT_S)

@@ -1,200 +1,130 @@
-"""Alerts: rules with a trigger and a reset level, watched over each interval of a run."""
+"""Alerts are the diagnosis as it is written to a live run's log: a line when a problem begins, and
+a line when it ends. The user's own alerts (`thresholds`) join the diagnosis by the same lines."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from operator import methodcaller
-from pathlib import Path
-from typing import cast, get_args
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
 
-from nucmon.analysis.expression import Expression, Kind, Resolver, parse_expression
-from nucmon.analysis.measures import Measures, vocabulary
-from nucmon.formats.mistakes import located, unknown
-from nucmon.formats.text import clean, format_number
-from nucmon.formats.toml import TomlTable, read_toml
-from nucmon.metrics.catalog import Figure
-from nucmon.metrics.figures import cpu_time_us, database_disks, ratio
+from nucmon.diagnosis.actions import Actions
+from nucmon.diagnosis.adviser import Adviser, rank
+from nucmon.diagnosis.episodes import CONFIRM_S, Account, Key, Tracker
+from nucmon.diagnosis.findings import findings_from
+from nucmon.diagnosis.rule import Advice, Case
+from nucmon.diagnosis.thresholds import BUILT_IN, Rule, Streak, Thresholds, load_rules
+from nucmon.diagnosis.wording import headline
 from nucmon.metrics.interval import Interval
-from nucmon.metrics.own_figures import figures_of
-from nucmon.metrics.schema import Row
 from nucmon.recording.timeline import Timeline
-from nucmon.source import Description, Event, Level
+from nucmon.source import Event
 
-_SHIPPED = Path(__file__).with_name("alerts.toml")
-_KEYS = ("value", "trigger", "reset", "for", "reset_for", "only_if", "level", "text", "enabled")
-_SOURCE = "source"  # a key that keeps one of the user's alerts to the runs of one source
-_RESET_FOR_S = 3.0
-_JITTER_S = 0.05  # samples come a little early or late, and three seconds should be three
+__all__ = [
+    "Alerts",
+    "Rule",
+    "Streak",
+    "active_alerts",
+    "alert_accounts",
+    "alert_names",
+    "load_rules",
+]
 
-
-@dataclass(frozen=True, slots=True)
-class Rule:
-    """With `trigger` above `reset` it watches for a rise, and otherwise for a fall."""
-
-    name: str
-    text: str
-    level: Level
-    value: Expression
-    only_if: Expression | None
-    trigger: float
-    reset: float
-    for_s: float
-    reset_for_s: float
-
-
-def load_rules(description: Description, own: TomlTable | None = None) -> list[Rule]:
-    """The shipped alerts, changed key by key and added to by the user's `[alerts]`."""
-    standard = read_toml(_SHIPPED, "list of alerts", 1).section("alerts")
-    shipped = _declared(description) or standard
-    layers: dict[str, list[TomlTable]] = {}
-    for alerts in filter(None, (own, shipped)):
-        for name in alerts.values:
-            section = alerts.section(name)
-            elsewhere = name in standard.values and name not in shipped.values
-            wanted = section.get(_SOURCE, str) or ("" if elsewhere else description.name)
-            if wanted.lower() == description.name.lower():
-                layers.setdefault(name, []).append(section)
-    for name, (top, *_) in layers.items():
-        if name not in shipped.values and "value" not in top.values:
-            advice = 'A new one needs a value to watch, as in value = "etr"'
-            raise top.refuse("", str(unknown("alert", name, shipped.values, advice)))
-    resolve = vocabulary(description)
-    return [rule for name, each in layers.items() if (rule := _rule(name, each, resolve))]
-
-
-def _declared(description: Description) -> TomlTable | None:
-    """A source with a look of its own brings its own alerts, in place of the engine's."""
-    if description.look is None:
-        return None
-    alerts = {alert.name: asdict(alert) for alert in description.look.alerts}
-    for keys in alerts.values():
-        keys["for"] = keys.pop("for_s")
-        del keys["name"]
-    return TomlTable(alerts, Path(f"the alerts of the source {description.name}"), {})
-
-
-def _rule(name: str, layers: Sequence[TomlTable], resolve: Resolver) -> Rule | None:
-    def giving(key: str) -> TomlTable:
-        return next((layer for layer in layers if key in layer.values), layers[0])
-
-    def expression(key: str, kind: Kind) -> Expression:
-        text = giving(key).need(key, str)
-        with located(giving(key).place(key)):
-            return parse_expression(text, resolve, kind)
-
-    top = layers[0]
-    top.allow(*_KEYS, _SOURCE)
-    if not re.fullmatch(r"[A-Za-z]\w{0,39}", name, re.ASCII):
-        raise top.refuse("", f"name the alert '{name}' with up to 40 letters, digits and _ only")
-    if top.get("enabled", bool) is False and len(layers) > 1:
-        return None
-    value = expression("value", "number")
-    trigger, reset = giving("trigger").number("trigger"), giving("reset").number("reset")
-    if trigger is None or reset is None or trigger == reset:
-        raise top.refuse("", "an alert needs a trigger and a different reset, so as not to flap")
-    if len(layers) > 1 and "value" not in top.values and trigger < reset:
-        raise top.refuse("trigger", f"{name} watches for a rise: set its reset below {trigger}")
-    level = giving("level").get("level", str) or "warning"
-    if level not in get_args(Level):
-        raise top.refuse("level", str(unknown("level", level, get_args(Level))))
-    reset_for_s = giving("reset_for").seconds("reset_for")
-    rule = Rule(
-        name=name,
-        text=clean(giving("text").get("text", str) or name),
-        level=cast(Level, level),
-        value=value,
-        only_if=expression("only_if", "condition")
-        if giving("only_if").get("only_if", str)
-        else None,
-        trigger=trigger,
-        reset=reset,
-        for_s=giving("for").seconds("for") or 0.0,
-        reset_for_s=_RESET_FOR_S if reset_for_s is None else reset_for_s,
-    )
-    return None if top.get("enabled", bool) is False else rule
-
-
-class Streak:
-    """How long something has been so without a break, counted in whole intervals."""
-
-    def __init__(self) -> None:
-        self._seconds = 0.0
-
-    def reaches(self, needed_s: float, is_so: bool, interval: Interval) -> bool:
-        """Add an interval. Once the streak is long enough, say so and start afresh."""
-        self._seconds = self._seconds + interval.seconds if is_so else 0.0
-        reached = is_so and self._seconds >= needed_s - _JITTER_S
-        if reached:
-            self._seconds = 0.0
-        return reached
+_LATE_S = 2 * CONFIRM_S
+_NAMES = {problem: name for name, problems in BUILT_IN.items() for problem in problems}
 
 
 class Alerts:
-    """Shown each interval, it logs an `alert` or a `reset` whenever a rule changes state."""
+    """Is shown each interval of a live run, and logs an `alert` or a `reset` when one is due."""
 
     def __init__(
         self, rules: Sequence[Rule], timeline: Timeline, log: Callable[[Event], None]
     ) -> None:
-        self._rules = [(rule, Streak()) for rule in rules]
-        self._timeline = timeline
+        self._thresholds = Thresholds(rules, timeline, log)
+        self._own = {rule.name for rule in rules}  # the user decides when these are raised
         self._log = log
-        self._active: set[str] = set()
-        self._figures = figures_of(timeline.run.description.tables)
+        self._actions = Actions(timeline)
+        self._tracker: Tracker | None = None
+        self._raised: set[str] = set()
 
     def __call__(self, interval: Interval) -> None:
-        measures = Measures(self._timeline, interval)
-        for rule, streak in self._rules:
-            value = cast(float | None, rule.value.evaluate(measures))
-            applies = rule.only_if is None or rule.only_if.evaluate(measures) is True
-            rising = 1 if rule.trigger > rule.reset else -1
-            t, figure = interval.after.t, self._figures.get(rule.value.text)
-            if rule.name in self._active:
-                calm = not applies or (value is not None and rising * (value - rule.reset) <= 0)
-                if streak.reaches(rule.reset_for_s, calm, interval):
-                    self._active.remove(rule.name)
-                    text = f"Alert {rule.name} is over ({_reading(rule, figure, value, None)})"
-                    self._log(Event(t, rule.name, "info", text, "reset"))
-            else:
-                bad = applies and value is not None and rising * (value - rule.trigger) >= 0
-                if streak.reaches(rule.for_s, bad, interval):
-                    self._active.add(rule.name)
-                    text = f"{rule.text} ({_reading(rule, figure, value, interval)})"
-                    self._log(Event(t, rule.name, rule.level, text, "alert"))
+        if self._tracker is None:  # loading the rules waits until the first screen is up
+            self._tracker = Tracker(self._actions, Adviser(self._actions.run.description))
+            self._tracker.feed(interval.before)
+        self._actions.refresh()
+        self._tracker.feed(interval.after)
+        self._tracker.ended.clear()
+        due = [key for key in self._tracker.confirmed() if key.grave or key.problem in _NAMES]
+        names = {alert_name(key.problem) for key in due} - self._own
+        t = interval.after.t
+        for name in sorted(self._raised - names):
+            self._log(Event(t, name, "info", f"Alert {name} is over", "reset"))
+        if new := names - self._raised:
+            self._raise(new, [each for each in self._tracker.present() if each.key in due], t)
+        self._raised = names
+        self._thresholds(interval)
+
+    def _raise(self, names: set[str], accounts: Sequence[Account], t: float) -> None:
+        for finding in sorted(
+            findings_from(accounts, self._actions, t), key=lambda f: rank(f.advice)
+        ):
+            if (name := alert_name(finding.advice.problem)) in names:
+                names = names - {name}
+                self._log(Event(t, name, finding.advice.level, headline(finding), "alert"))
+
+
+def alert_names(rules: Iterable[Rule]) -> list[str]:
+    """Those that an expression can count."""
+    return [*BUILT_IN, *(rule.name for rule in rules)]
+
+
+def alert_name(problem: str) -> str:
+    """What the alert for a problem is called in the log, in expressions and in configuration."""
+    return _NAMES.get(problem) or problem.replace("-", "_")
 
 
 def active_alerts(events: Iterable[Event], t: float) -> list[Event]:
     """The `alert` events in force at a time, oldest first."""
-    active: dict[str, Event] = {}
-    for event in events:
-        if event.t > t:
-            break
+    return [alert for alert, _, lasting in _spells(events, t) if lasting]
+
+
+def alert_accounts(
+    actions: Actions, known: Sequence[Account], case: Case, *, only_own: bool
+) -> list[Account]:
+    """The recorded alerts during a case that none of the known accounts stands for.
+
+    Those that the diagnosis itself raised are wanted only if it has not seen every sample again.
+    """
+    own = actions.run.own_alerts
+    if own is None:  # in release 0.1 the built-in alerts were thresholds, which the rules replace
+        own = tuple({event.id for event in actions.alerts} - BUILT_IN.keys())
+        only_own = True
+    accounts = []
+    for alert, end_s, lasting in _spells(actions.alerts, case.interval.after.t):
+        alike = [each for each in known if alert_name(each.key.problem) == alert.id]
+        if alert.id not in own:
+            end_s = end_s if lasting else max(end_s - CONFIRM_S, alert.t)
+        # An alert that only tells of an import is dated 0, and says nothing about the system.
+        unwanted = (only_own and alert.id not in own) or not alert.t
+        seen = any(e.start_s <= end_s and alert.t - _LATE_S <= e.end_s for e in alike)
+        if unwanted or seen or end_s <= case.interval.before.t:
+            continue
+        advice = replace(alike[0].advice, cost_s=None) if alike else _advice(alert, own)
+        start_s = max(alert.t - actions.run.interval_s, case.interval.before.t)
+        told = alike[0].case if alike else case
+        accounts.append(Account(Key.of(advice), advice, told, start_s, end_s, 0.0, lasting, True))
+    return accounts
+
+
+def _spells(events: Iterable[Event], until_s: float) -> Iterator[tuple[Event, float, bool]]:
+    """Each alert up to a time, with its end, and whether it was still in force then."""
+    raised: dict[str, Event] = {}
+    for event in takewhile(lambda event: event.t <= until_s, events):
         if event.kind == "alert":
-            active[event.id] = event
-        elif event.kind == "reset":
-            active.pop(event.id, None)
-    return list(active.values())
+            raised[event.id] = event
+        elif alert := raised.pop(event.id, None):
+            yield alert, event.t, False
+    yield from ((alert, until_s, True) for alert in raised.values())
 
 
-def _queue_fill(row: Row) -> float | None:
-    return ratio(row.get("used"), row.get("size")) if row["name"] in ("NC", "NU", "NH") else None
-
-
-# For a figure that is the worst of several rows: those rows, their order, and how to name one.
-_Rows = Callable[[Interval], Sequence[Row]]
-_CULPRITS: Mapping[str, tuple[_Rows, Callable[[Row], float | None], str]] = {
-    "nucleus_busy_pct": (methodcaller("rows", "nuclei"), cpu_time_us, "nucleus {nucleus}"),
-    "disk_busy_pct": (database_disks, lambda row: row.get("busy_us"), "{volume}"),
-    "queue_fill_pct": (methodcaller("rows", "pools"), _queue_fill, "{name} of nucleus {nucleus}"),
-}
-
-
-def _reading(
-    rule: Rule, figure: Figure | None, value: float | None, interval: Interval | None
-) -> str:
-    """The value in its unit. Given the interval, it names the nucleus, disk or queue at fault."""
-    label = rule.value.text
-    striped = interval and interval.system.get("arms") and label == "disk_busy_pct"
-    if interval and label in _CULPRITS and not striped:
-        rows, order, name = _CULPRITS[label]
-        label = name.format_map(max(rows(interval), key=lambda row: order(row) or 0))
-    return f"{label}: {figure.format(value) if figure else format_number(value)}"
+def _advice(alert: Event, own: Collection[str]) -> Advice:
+    word = alert.id if alert.id in own else alert.id.replace("_", "-")
+    title = alert.text.partition(". ")[0].removesuffix(".")
+    evidence = f"The alert {alert.id} was raised."
+    return Advice(BUILT_IN.get(alert.id, [word])[0], alert.level, alert.id, title, evidence, "")

@@ -1,92 +1,93 @@
 """What `nucmon advise` says about a run, as text and as JSON."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from nucmon.analysis.report import MODELLED
-from nucmon.analysis.report_text import paragraph
+from nucmon.analysis.report import MODELLED, Report, build_report
+from nucmon.analysis.report.opening import Item, Opening
+from nucmon.analysis.report.text import opening_lines
 from nucmon.analysis.span import Span
 from nucmon.diagnosis.adviser import Adviser
 from nucmon.diagnosis.deck import GivenDeck
-from nucmon.diagnosis.findings import Finding, advise
-from nucmon.diagnosis.remedy import remedy, restart_note
-from nucmon.diagnosis.rule import Case
+from nucmon.diagnosis.findings import Finding
+from nucmon.diagnosis.rule import UNKNOWN, Case
+from nucmon.diagnosis.verdict import Diagnosis, diagnose
+from nucmon.diagnosis.wording import COST, LEVELS, clock_of, parts
 from nucmon.errors import InputError, RunError
-from nucmon.formats.text import clean, format_clock, format_duration
-from nucmon.recording.timeline import Run
-
-LEVELS = {"error": "Error", "warning": "Warning", "info": "Note"}
+from nucmon.formats.text import clean
+from nucmon.recording.timeline import Query, Run, Timeline
 
 
 @dataclass(frozen=True, slots=True)
 class Consultation:
     run: Run
-    start_s: float
-    end_s: float
-    findings: Sequence[Finding]
-    failures: Sequence[str]  # of rules, whose findings are therefore missing
+    diagnosis: Diagnosis
+
+    @property
+    def findings(self) -> Sequence[Finding]:
+        return self.diagnosis.findings
+
+    @property
+    def failures(self) -> Sequence[str]:
+        return self.diagnosis.failures
 
     def to_json(self) -> dict[str, Any]:
         return {
             "name": self.run.name,
             "source": self.run.description.name,
             "modelled": self.run.description.modelled,
-            "start_s": self.start_s,
-            "end_s": self.end_s,
-            "findings": [finding.to_json() for finding in self.findings],
+            "start_s": self.diagnosis.start_s,
+            "end_s": self.diagnosis.end_s,
+            **self.diagnosis.to_json(),
             "failures": list(self.failures),
         }
 
     def lines(self) -> Iterator[str]:
-        span = f"{format_clock(self.start_s)} to {format_clock(self.end_s)}"
+        diagnosis, clock = self.diagnosis, clock_of(self.run)
+        span = f"{clock(diagnosis.start_s)} to {clock(diagnosis.end_s)}"
         yield clean(f"Advice on {self.run.name}, from {span}")
         if self.run.description.modelled:
             yield MODELLED
-        if all(finding.advice.level == "info" for finding in self.findings):
-            yield from ("", "Nothing is wrong in what this run shows.")
-        for number, finding in enumerate(self.findings, 1):
-            advice, case = finding.advice, finding.case
-            yield from ("", clean(f"{number}. {LEVELS[advice.level]}: {advice.title}"))
-            parts = {
-                "Cost": cost_text(finding),
-                "When": self._when(finding),
-                "Evidence": advice.evidence,
-                "Cause": advice.cause,
-                "Try": remedy(advice, case),
-                "Restart": restart_note(advice, case),
-            }
-            for label, text in parts.items():
-                yield from paragraph(label, text)
-
-    def _when(self, finding: Finding) -> str:
-        if finding.lasting:
-            return f"Since {format_clock(finding.start_s)}." * (finding.start_s > self.start_s)
-        start, end = format_clock(finding.start_s), format_clock(finding.end_s)
-        return f"From {start} to {end}. It was over by the end, so it may be mended already."
+        yield from opening_lines(opening(diagnosis, self.run))
 
 
 def consult(span: Span, deck: GivenDeck | None = None) -> Consultation:
     run = span.timeline.run
-    description, whole = run.description, span.interval()
+    description = run.description
     adviser = Adviser(description)
-    if not adviser.has_rules:
-        raise InputError(f"no advice rules are installed for the source {description.name}")
     if deck and not any(parameter.adarun for parameter in description.parameters):
         raise InputError(f"--deck: the source {description.name} has no ADARUN parameters")
-    findings = advise(span, deck.settings if deck else None, adviser)
-    if adviser.failures and not findings:
-        raise RunError("\n".join(adviser.failures.values()))
-    start_s, end_s = whole.before.t, whole.after.t
+    diagnosis = diagnose(span, deck.settings if deck else None, adviser)
+    if diagnosis.failures and len(diagnosis.findings) == 1 and diagnosis.problem == UNKNOWN:
+        raise RunError("\n".join(diagnosis.failures))
     if deck:
-        case = Case(description, whole, {**deck.settings, **run.settings})
+        case = Case(description, span.interval(), {**deck.settings, **run.settings})
+        start_s, end_s = diagnosis.start_s, diagnosis.end_s
         notes = (Finding(note, case, start_s, end_s, True, None) for note in deck.notes(case))
-        findings = [*map(deck.reconciled, findings), *notes]
-    return Consultation(run, start_s, end_s, findings, list(adviser.failures.values()))
+        diagnosis = replace(diagnosis, findings=[*map(deck.reconciled, diagnosis.findings), *notes])
+    return Consultation(run, diagnosis)
 
 
-def cost_text(finding: Finding) -> str:
-    if not (cost_s := finding.advice.cost_s):
-        return ""
-    share = "" if finding.cost_pct is None else f", {finding.cost_pct:.0f}% of the commands' time"
-    return f"About {format_duration(cost_s)} summed over all who waited{share}."
+def diagnosed_report(
+    timeline: Timeline, query: Query, start_s: float | None = None, end_s: float | None = None
+) -> Report:
+    """The report on a part of a run, opening with its diagnosis."""
+    diagnosis = diagnose(Span.between(timeline, start_s, end_s))
+    report = build_report(timeline, query, start_s, end_s)
+    return replace(report, opening=opening(diagnosis, timeline.run))
+
+
+def opening(diagnosis: Diagnosis, run: Run) -> Opening:
+    findings, top = diagnosis.findings, diagnosis.top
+    items = [
+        Item(f.advice.level, f"{LEVELS[f.advice.level]}: {f.advice.title}", parts(f, clock_of(run)))
+        for f in findings
+    ]
+    return Opening(
+        top.advice.level if top and top.advice.level != "info" else diagnosis.problem,
+        diagnosis.title if top else f"{diagnosis.title} in what this run shows",
+        items,
+        COST if any(finding.cost_pct for finding in findings) else "",
+        diagnosis.to_json(),
+    )

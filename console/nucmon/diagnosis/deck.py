@@ -10,7 +10,7 @@ from nucmon.adabas.decks.reader import read_deck
 from nucmon.adabas.decks.review import Review, review_deck
 from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.diagnosis.findings import Finding
-from nucmon.diagnosis.remedy import typed
+from nucmon.diagnosis.remedy import assignments, typed
 from nucmon.diagnosis.rule import Advice, Case
 from nucmon.errors import InputError
 from nucmon.formats.text import listed
@@ -38,7 +38,7 @@ class GivenDeck:
         return {name: values[name] for name in ADARUN if values[name] is not None}
 
     def reconciled(self, finding: Finding) -> Finding:
-        """Advice to raise a setting must not lower it in a deck that has been raised since."""
+        """A setting that the deck has raised far enough since the run needs no new value."""
         advice, given = finding.advice, self.review.settings
         ahead = {
             name: given[name]
@@ -47,8 +47,12 @@ class GivenDeck:
         }
         if not ahead:
             return finding
-        cause = f"{advice.cause} The deck already has enough of {listed(list(ahead))}."
-        return replace(finding, advice=replace(advice, set={**advice.set, **ahead}, cause=cause))
+        values = {name: value for name, value in advice.set.items() if name not in ahead}
+        cause = (
+            f"{advice.cause} The deck already has {assignments(ahead, finding.case)}, which is "
+            "enough once the nucleus has been started from it."
+        )
+        return replace(finding, advice=replace(advice, set=values, cause=cause))
 
     def notes(self, case: Case) -> Iterator[Advice]:
         """`case` has the run's settings, as it began, over this deck's."""

@@ -1,6 +1,7 @@
 """Puts a piece of advice's remedy into words: what to type, and what that takes in real life."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from nucmon.diagnosis.rule import Advice, Case
 from nucmon.formats.text import listed
@@ -10,8 +11,12 @@ from nucmon.settings.values import format_value
 
 def command_line(advice: Advice, case: Case) -> str:
     """What applies it on a console; empty if nothing does."""
-    pairs = (f"{name}={typed(case, name, value)}" for name, value in advice.set.items())
-    return " ".join(pairs) or advice.command
+    return assignments(advice.set, case) or advice.command
+
+
+def assignments(values: Mapping[str, Value], case: Case) -> str:
+    """`NT=12 LWP=384K`"""
+    return " ".join(f"{name}={typed(case, name, value)}" for name, value in values.items())
 
 
 def remedy(advice: Advice, case: Case) -> str:

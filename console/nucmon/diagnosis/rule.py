@@ -15,6 +15,8 @@ from nucmon.settings.parameter import Parameter, Value
 from nucmon.source import Description, Level
 
 RULES = "nucmon.advice"
+UNKNOWN = "unknown"
+"""The `problem` with which a rule says that the figures it needs are missing."""
 
 
 @dataclass(frozen=True)
@@ -29,29 +31,45 @@ class Case:
     def figures(self) -> Figures:
         return figures(self.interval)
 
+    @property
+    def command_time_s(self) -> float:
+        """The time that all commands together were in progress. Every cost is a share of this."""
+        return (self.figures["active_commands"] or 0) * self.interval.seconds
+
     def parameter(self, name: str) -> Parameter | None:
         return next((each for each in self.description.parameters if each.name == name), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Culprit:
+    """The user or process at the head of the trouble."""
+
+    name: str  # such as `teller-7` or `psql (PID 4711)`
+    number: int | None = None  # its user number or PID
+    story: str = ""  # whole sentences: what it holds, for how long, and how many wait for it
 
 
 @dataclass(frozen=True, slots=True)
 class Advice:
     """One problem. Its texts are whole sentences, and only `info` is fit for a healthy run."""
 
-    problem: str  # a lasting id such as `small-pool`; a run's stretches are merged by it and `name`
-    level: Level
+    problem: str  # a lasting id such as `small-pool`; sightings are joined by it and `name`
+    level: Level  # an error is raised at once, and a warning when it has lasted three seconds
     name: str  # the setting that it is about
     title: str  # a few words for a list, with no full stop
     evidence: str  # the numbers that show it
     cause: str  # why it happens, and what helps
     set: Mapping[str, Value] = field(default_factory=dict)  # to apply together; sizes in bytes
-    cost_s: float | None = None  # time lost in this stretch, summed over all who waited
-    command: str = ""  # an operator command that mends it, where no setting does
+    cost_s: float | None = None  # the time lost to it in this stretch, summed over all who waited
+    command: str = ""  # an operator command that cures it, where no setting does
+    culprit: Culprit | None = None
 
 
 Rule = Callable[[Case], Iterable[Advice]]
-"""A pure function, and a quick one: the console calls it for every sample.
+"""A pure function, and a quick one, as it is called for every sample.
 
-nucmon ranks the findings by level and then by `cost_s`, and keeps the rule's order where that is
-unknown. It words `set` and the need for a restart itself, from the source's declared parameters.
-The overview names the first that is more than an `info`, or that has a cost, as the bottleneck.
+It is given the last second of a run, to learn whether a problem is there, and then the whole time
+for which the problem has lasted, to describe it. nucmon ranks the findings by level and then by
+`cost_s`, and keeps the rule's order where the cost is unknown. It puts `set` and the need for a
+restart into words itself, from the parameters that the source declares.
 """

@@ -1,45 +1,52 @@
-"""Cuts a part of a run into the stretches that rules judge: those with no change in them."""
+"""Chooses the samples by which a long part of a run is judged, so that it takes bounded time."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
 
 from nucmon.analysis.span import Span
-from nucmon.recording.timeline import evenly_spaced
+from nucmon.diagnosis.actions import Actions
+from nucmon.diagnosis.episodes import CONFIRM_S
+from nucmon.metrics.schema import Sample
+from nucmon.recording.timeline import Timeline, evenly_spaced
 
-_FEWEST_INTERVALS = 30  # of a piece of a long stretch, so that a hiccup is no finding
-_PIECES = 24  # of the whole span, so that an incident is not lost in a long run's average
-_MOST_STRETCHES = 100
-
-
-def stretches(span: Span) -> list[Span]:
-    """In order. The interval in which the operator acted belongs to neither of its neighbours."""
-    longest = max((span.last - (span.first or 0)) // _PIECES, _FEWEST_INTERVALS)
-    found = [piece for steady in _steady(span) for piece in _pieces(steady, longest)]
-    return [found[n] for n in evenly_spaced(0, len(found) - 1, _MOST_STRETCHES)] or [span]
+_LEAD_S = CONFIRM_S + 2  # an alert and its reset are logged this long after the fact, at most
+_MOST_LEAD_SAMPLES = 6
+_BATCH = 64
 
 
-def _steady(span: Span) -> Iterator[Span]:
-    timeline = span.timeline
-    times = {change.t for change in timeline.changes()}
-    times |= {event.t for event in timeline.events() if event.kind == "command"}
-    first = span.first
-    for cut in [*sorted({timeline.index_at(t) for t in times}), span.last]:
-        last = min(cut, span.last)
-        if last > (first or 0) and not _is_sliver(part := Span(timeline, first, last)):
-            yield part
-        first = max(cut + 1, first or 0)
+def chosen_samples(span: Span, actions: Actions, most: int, moments: int) -> Iterator[Sample]:
+    """Every sample of a span that has up to `most`, in order.
+
+    Of a longer one, it is evenly spaced samples, with those around its end and around at most
+    `moments` of its actions and of its recorded alerts. So an incident that raised an alert is
+    judged as exactly as it was live, and is not lost in a long run's average.
+    """
+    timeline, first = span.timeline, span.first or 0
+    if span.first is None:
+        yield Sample(0.0, {})
+    if span.last - first <= most:
+        yield from read_samples(timeline, range(first, span.last + 1))
+        return
+    [start, end] = timeline.totals(first, span.last, 2)
+    stride = 1 << (4 * (span.last - first) // most).bit_length()
+    wanted = {first, *range(first + -first % stride, span.last, stride)}
+    for t in _some(actions.between(start.t, end.t), moments):
+        index = timeline.index_at(t)
+        wanted |= {index, index + 1, index + 2}
+    alerted = sorted({event.t for event in actions.alerts if start.t < event.t < end.t})
+    for t in (*_some(alerted, moments), end.t):
+        wanted.update(_lead_up(timeline, t))
+    yield from read_samples(timeline, sorted(n for n in wanted if first <= n <= span.last))
 
 
-def _is_sliver(span: Span) -> bool:
-    """A run often ends just after a sample."""
-    if span.last - (span.first or 0) > 1:
-        return False
-    before, after = span.timeline.totals(span.last - 1, span.last, 2)
-    return after.t - before.t < span.timeline.run.interval_s / 2
+def read_samples(timeline: Timeline, indexes: Sequence[int]) -> Iterator[Sample]:
+    for start in range(0, len(indexes), _BATCH):
+        yield from timeline.samples(indexes[start : start + _BATCH])
 
 
-def _pieces(span: Span, intervals: int) -> Iterator[Span]:
-    first = span.first or 0
-    edges = evenly_spaced(first, span.last, max((span.last - first) // intervals, 1) + 1)
-    for start, end in pairwise(edges):
-        yield Span(span.timeline, span.first if start == first else start, end)
+def _lead_up(timeline: Timeline, t: float) -> Iterable[int]:
+    first, last = timeline.index_at(t - _LEAD_S), timeline.index_at(t)
+    return evenly_spaced(min(first, last - 2), last, _MOST_LEAD_SAMPLES + 1)
+
+
+def _some(times: Sequence[float], most: int) -> list[float]:
+    return [times[n] for n in evenly_spaced(0, len(times) - 1, most)]

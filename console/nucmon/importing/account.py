@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from nucmon.analysis.report_text import paragraph, summary_lines
+from nucmon.analysis.report.text import paragraph, summary_lines
 from nucmon.analysis.summary import summary
 from nucmon.formats.text import clean
 from nucmon.importing.recording import warnings_on

@@ -1,10 +1,12 @@
 """Finds the run that a user names, and opens it from its file or through its live process."""
 
 import difflib
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 from pathlib import Path
 
@@ -12,7 +14,12 @@ from nucmon.errors import InputError
 from nucmon.formats.text import clean
 from nucmon.recording import files
 from nucmon.recording.folder import SUFFIX, recordings
-from nucmon.recording.timeline import Query, Timeline
+from nucmon.recording.timeline import Problems, Query, Rows, Timeline
+
+# The ways to read a column of `intervals` other than by a name that is not `problem`.
+_MAY_READ_PROBLEM = re.compile(
+    r"problem|(?<!count\()\*|columns|^(?!\s*select\s)|\(\s*from|intervals\W.*from", re.I | re.S
+)
 
 LATEST = "last"
 """Stands for the user's newest run."""
@@ -37,7 +44,7 @@ def find_recording(ref: str | Path) -> Path:
     A name that was given with --name finds the newest such run, and `last` the newest of all.
     """
     name, path, samples = str(ref), Path(ref), sample_runs()
-    if name and _exists(path) and not (path.is_dir() and name in samples):
+    if name and _exists(path) and not path.is_dir():
         return path
     if name in samples:
         return samples[name]
@@ -45,6 +52,8 @@ def find_recording(ref: str | Path) -> Path:
     for stem, path in own.items():
         if name in (stem, _run_name(stem), LATEST):
             return path.resolve()
+    if name and _exists(path):
+        return path  # a folder, which opening it will refuse
     near = difflib.get_close_matches(name, [*samples, *own, *map(_run_name, own)], 1)
     hint = f"Did you mean {clean(near[0])}?" if near else "`nucmon list` shows the runs."
     raise InputError(f"there is no file, run or sample named '{clean(name)}'. {hint}")
@@ -71,12 +80,28 @@ def open_file(path: Path) -> Iterator[OpenRun]:
 
         if link := find_writer(path):
             with link:
-                yield OpenRun(link.timeline, link.query)
+                yield OpenRun(link.timeline, _with_problems(link.timeline, link.query))
             return
     from nucmon.recording.reader import Recording
 
     with Recording(path) as recording:
-        yield OpenRun(recording, recording.query, recording.warning)
+        yield OpenRun(recording, _with_problems(recording, recording.query), recording.warning)
+
+
+def _with_problems(timeline: Timeline, query: Callable[[str, Problems | None], Rows]) -> Query:
+    """Gives `intervals` its column `problem`. The run is diagnosed only if a query may read it."""
+
+    @cache
+    def problems() -> Problems:
+        from nucmon.analysis.span import Span
+        from nucmon.diagnosis.verdict import diagnose
+
+        return diagnose(Span.between(timeline, None, None)).problems()
+
+    def may_read(sql: str) -> bool:
+        return "intervals" in sql.lower() and bool(_MAY_READ_PROBLEM.search(sql))
+
+    return lambda sql: query(sql, problems() if may_read(sql) else None)
 
 
 def _run_name(stem: str) -> str:

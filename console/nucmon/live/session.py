@@ -4,7 +4,7 @@ import heapq
 import itertools
 import math
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -49,6 +49,7 @@ class Session:
         max_bytes: int = RECORDINGS_MAX_BYTES,
         poll_s: float = 0.1,
         flat_out: bool = False,
+        own_alerts: Iterable[str] = (),
         source_wait_s: float = SOURCE_WAIT_S,
     ) -> None:
         """Without a path, the run is recorded in the user's folder, which is kept to `max_bytes`.
@@ -58,7 +59,8 @@ class Session:
         is refused if the source stays busy for `source_wait_s`.
         """
         started = datetime.now().astimezone()
-        run = Run(name, started, interval_s, seed, source.description, dict(source.settings()))
+        settings = dict(source.settings())
+        run = Run(name, started, interval_s, seed, source.description, settings, (*own_alerts,))
         self._latest = source.sample()  # taken first, as creating the recording is slow
         self.timeline = start_recording(run, path, max_bytes, overwrite)
         self.operations: Sequence[Operation] = operations_of(source.description)

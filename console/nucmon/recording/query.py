@@ -4,7 +4,7 @@ import math
 import re
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from decimal import Decimal
 from itertools import pairwise
@@ -34,20 +34,25 @@ from nucmon.recording.schema import (
 )
 from nucmon.recording.series import ROW_COUNT, number_sql, packed_from_json, text_sql, to_series
 from nucmon.recording.store import Store
-from nucmon.recording.timeline import Rows
+from nucmon.recording.timeline import Problems, Rows
 
 MOST_ROWS = 1_000_000
 
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # a PIVOT is a MULTI
+_LISTS_TABLES = re.compile(r"(^|\()\s*(show\s+(all\s+)?tables|pragma\s+show_tables)", re.IGNORECASE)
+_BARE_AT = re.compile(rb"at\b(?!\s*(time\s+zone|\())", re.IGNORECASE)
 _CATALOG = re.compile(r"show|describe|query|duckdb_|information_schema|pg_|sqlite_", re.IGNORECASE)
 
 
-def run_query(database: RecordingFile, cursor: Connection, sql: str) -> Rows:
+def run_query(
+    database: RecordingFile, cursor: Connection, sql: str, problems: Problems | None = None
+) -> Rows:
     """Run one query on a cursor of the database, and close the cursor."""
     try:
         with database.memory.for_a_query(), closing(cursor):
+            sql = _with_at_quoted(sql)
             _check_reads_only(cursor, sql)
-            _create_views(database, cursor, sql)
+            _create_views(database, cursor, sql, problems)
             result = cursor.execute(sql)
             columns = [clean(column[0]) for column in result.description]
             rows = result.fetchmany(MOST_ROWS + 1)
@@ -81,13 +86,24 @@ def interrupted(cursor: Connection, after_s: float, or_once: threading.Event) ->
         done.set()
 
 
+def _with_at_quoted(sql: str) -> str:
+    """`at` is a column of `intervals`, but DuckDB reserves the word, as in AT TIME ZONE."""
+    text = sql.encode()
+    for start, kind in reversed(duckdb.tokenize(sql)):
+        if kind == duckdb.token_type.keyword and _BARE_AT.match(text, start):
+            text = text[:start] + b'"at"' + text[start + 2 :]
+    return text.decode()
+
+
 def _check_reads_only(cursor: Connection, sql: str) -> None:
     statements = cursor.extract_statements(sql)
     if len(statements) != 1 or statements[0].type not in _READING:
         raise InputError("give one query that only reads, such as SELECT * FROM intervals")
 
 
-def _create_views(database: RecordingFile, cursor: Connection, sql: str) -> None:
+def _create_views(
+    database: RecordingFile, cursor: Connection, sql: str, problems: Problems | None
+) -> None:
     """Create temporary views, so that a name never refers to a view or macro in the file."""
     cursor.execute("BEGIN TRANSACTION READ ONLY")  # one snapshot, even if a chunk is sealed now
     settings = [(clean(name), write_value(value)) for name, value in database.run.settings.items()]
@@ -97,7 +113,7 @@ def _create_views(database: RecordingFile, cursor: Connection, sql: str) -> None
         cursor.execute(f"CREATE TEMP VIEW {name} AS SELECT {columns} FROM recording.{name}")
     # The other views take most of a small query's time, so only those that it may use are made.
     if _may_use(sql, "intervals"):
-        _create_intervals(database, cursor)
+        _create_intervals(database, cursor, problems)
     wanted = [table for table in database.run.description.tables if _may_use(sql, table.name)]
     if wanted:
         with reading(database.path):
@@ -107,6 +123,9 @@ def _create_views(database: RecordingFile, cursor: Connection, sql: str) -> None
         rows = _rows_between(table, database.chunk_samples)
         cursor.execute(f"CREATE TEMP MACRO {part}(first_sample, last_sample) AS TABLE {rows}")
         cursor.execute(f"CREATE TEMP VIEW {view} AS FROM {part}(0, {2**62})")
+    if _LISTS_TABLES.search(sql):  # it reads no view, so the tables behind them are not needed
+        for name in ("_intervals", "_pending_totals", "_pending_details"):
+            cursor.execute(f"DROP TABLE IF EXISTS temp.{name}")
 
 
 def _may_use(sql: str, name: str) -> bool:
@@ -122,7 +141,9 @@ def _load_pending(database: RecordingFile, cursor: Connection, tables: Sequence[
         _create_table(cursor, f"_pending_{name}", SERIES, series)
 
 
-def _create_intervals(database: RecordingFile, cursor: Connection) -> None:
+def _create_intervals(
+    database: RecordingFile, cursor: Connection, problems: Problems | None
+) -> None:
     """Create the view `intervals`, without the first sample if that only marks the start."""
     source, figure_columns = "recording.intervals", figure_types(database.run.description.tables)
     if not figure_columns.items() <= columns_of(cursor, "intervals").items():
@@ -130,11 +151,26 @@ def _create_intervals(database: RecordingFile, cursor: Connection) -> None:
         types = {**TABLES["intervals"], **figure_columns}
         _create_table(cursor, source, types, list(_recomputed(database)))
     modelled = database.run.description.modelled
+    started = database.run.started.replace(tzinfo=None)
+    at = f"TIMESTAMP '{started}' + to_microseconds((t * 1e6)::BIGINT)"
     cursor.execute(
         f"CREATE TEMP VIEW intervals AS SELECT t, {', '.join(map(quote_name, figure_columns))}, "
-        f"{modelled} AS modelled, sample FROM {source} "
+        f'{modelled} AS modelled, sample, {at} AS "at", '
+        f"{_problem_sql(problems, figure_columns)} AS problem FROM {source} "
         "WHERE sample > 0 OR (t > 0 AND commands IS DISTINCT FROM 0)"
     )
+
+
+def _problem_sql(problems: Problems | None, figure_columns: Iterable[str]) -> str:
+    """An interval whose sample failed has no figure but its length."""
+    if problems is None:
+        return "NULL::VARCHAR"
+    measured = ", ".join(quote_name(name) for name in figure_columns if name != "elapsed_s")
+    cases = " ".join(
+        f"WHEN t > '{float(start)}' AND t <= '{float(end)}' THEN {quote_text(clean(word))}"
+        for start, end, word in problems
+    )
+    return f"CASE {cases} WHEN coalesce({measured}) IS NULL THEN 'unknown' ELSE 'none' END"
 
 
 def _recomputed(database: RecordingFile) -> Iterator[Sequence[Any]]:

@@ -11,7 +11,7 @@ from nucmon.recording import files
 from nucmon.recording.database import open_for_reading
 from nucmon.recording.query import run_query
 from nucmon.recording.store import Store
-from nucmon.recording.timeline import Rows, evenly_spaced
+from nucmon.recording.timeline import Problems, Rows, evenly_spaced
 from nucmon.source import Change, Event
 
 _SAMPLES_KEPT = 8
@@ -72,6 +72,12 @@ class Recording:
             kept = self._kept = dict([*kept.items(), *read][-_SAMPLES_KEPT:])
         return kept[number]
 
+    def samples(self, indexes: Sequence[int]) -> Sequence[Sample]:
+        numbers = [self._numbers[index] for index in indexes]
+        if len(numbers) == 1:
+            return [self.sample(indexes[0])]
+        return self._store.samples(numbers)
+
     def index_at(self, t: float) -> int:
         number = self._store.number_at(t)
         return 0 if number is None else number - self._numbers.start
@@ -86,9 +92,9 @@ class Recording:
     def changes(self) -> Sequence[Change]:
         return self._changes
 
-    def query(self, sql: str) -> Rows:
+    def query(self, sql: str, problems: Problems | None = None) -> Rows:
         """The columns and rows of one query, which can change nothing."""
-        return run_query(self._database, self._database.connection.cursor(), sql)
+        return run_query(self._database, self._database.connection.cursor(), sql, problems)
 
     @functools.cached_property
     def _events(self) -> Sequence[Event]:

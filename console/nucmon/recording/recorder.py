@@ -19,7 +19,7 @@ from nucmon.recording.query import interrupted, run_query
 from nucmon.recording.schema import TOTALS
 from nucmon.recording.series import Packed, pack, unpack
 from nucmon.recording.store import Store
-from nucmon.recording.timeline import Rows, Run, evenly_spaced
+from nucmon.recording.timeline import Problems, Rows, Run, evenly_spaced
 from nucmon.recording.writer import Writer
 from nucmon.source import Change, Event
 
@@ -122,6 +122,11 @@ class Recorder:
         index = range(self._count)[index]
         return self._newest.get(index) or self._samples([index], totals_only=False)[0]
 
+    def samples(self, indexes: Sequence[int]) -> Sequence[Sample]:
+        if len(indexes) == 1:
+            return [self.sample(indexes[0])]
+        return self._samples(indexes, totals_only=False)
+
     def index_at(self, t: float) -> int:
         with self._lock:
             position = bisect_right(self._recent, t, key=itemgetter(0))
@@ -153,15 +158,15 @@ class Recorder:
         with self._lock:
             return tuple(self._changes)
 
-    def query(self, sql: str) -> Rows:
+    def query(self, sql: str, problems: Problems | None = None) -> Rows:
         """The columns and rows of one query, which can change nothing. Recording goes on."""
         with self._querying:
             if self._store is None:
                 with closing(database.open_for_reading(self.path)) as finished:
-                    return run_query(finished, finished.connection.cursor(), sql)
+                    return run_query(finished, finished.connection.cursor(), sql, problems)
             cursor = self._store.database.connection.cursor()
             with interrupted(cursor, _LONGEST_QUERY_S, self._ending):
-                return run_query(self._store.database, cursor, sql)
+                return run_query(self._store.database, cursor, sql, problems)
 
     def _create(self, overwrite: bool, chunk_samples: int) -> None:
         automatic = self._allowance is not None

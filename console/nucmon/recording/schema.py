@@ -60,7 +60,13 @@ TABLES: Mapping[str, Mapping[str, str]] = {
 }
 
 OWN_VIEWS: Mapping[str, Mapping[str, str]] = {
-    "intervals": {"t": "DOUBLE", "modelled": "BOOLEAN", "sample": "BIGINT"},  # figures follow t
+    "intervals": {  # figures follow t
+        "t": "DOUBLE",
+        "modelled": "BOOLEAN",
+        "sample": "BIGINT",
+        "at": "VARCHAR",
+        "problem": "VARCHAR",
+    },
     "events": TABLES["events"],
     "changes": TABLES["changes"],
     "settings": {"name": "VARCHAR", "value": "VARCHAR"},

@@ -177,3 +177,4 @@ class StoredRun(StoredForm):
     seed: int
     description: StoredDescription
     settings: dict[str, _Value]
+    own_alerts: tuple[str, ...] | None = None

@@ -12,6 +12,9 @@ from nucmon.source import Change, Description, Event
 Rows = tuple[list[str], list[list[Any]]]
 """Column names, and rows of values that JSON can hold."""
 
+Problems = Sequence[tuple[float, float, str]]
+"""From when to when each problem was the worst. The diagnosis gives it to SQL as `problem`."""
+
 Query = Callable[[str], Rows]
 """Runs one SQL query on a run's recording. A mistake in it raises InputError."""
 
@@ -26,6 +29,7 @@ class Run:
     seed: int
     description: Description
     settings: Mapping[str, Value]
+    own_alerts: tuple[str, ...] | None = None  # those on a threshold; None if it is not known
 
 
 class Timeline(Protocol):
@@ -38,6 +42,9 @@ class Timeline(Protocol):
         """Samples so far."""
 
     def sample(self, index: int) -> Sample: ...
+
+    def samples(self, indexes: Sequence[int]) -> Sequence[Sample]:
+        """Several samples, in ascending order. It is much quicker than one at a time."""
 
     def index_at(self, t: float) -> int:
         """The last sample taken at or before `t`, or the first there is."""

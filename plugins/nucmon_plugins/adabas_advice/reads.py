@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nucmon.analysis.miss_curve import miss_curve
-from nucmon.diagnosis.rule import Advice
+from nucmon.diagnosis.rule import UNKNOWN, Advice
 from nucmon.formats.text import format_number
 from nucmon.source import Level
 from nucmon_plugins.adabas_advice.cache import rereads_share
@@ -139,7 +139,7 @@ def _in_listing(load: Load, low: bool) -> Iterator[Advice]:
     else:
         if hit_pct is None and not load.figure("buffer_efficiency"):
             yield Advice(
-                "unknown-efficiency",
+                UNKNOWN,
                 "info",
                 "LBP",
                 "The buffer pool cannot be judged",

@@ -7,6 +7,7 @@ from typing import Any
 from nucmon.analysis.effect import Effect, effects
 from nucmon.analysis.listed import listed_sections
 from nucmon.analysis.noise import Difference
+from nucmon.analysis.report.opening import Opening
 from nucmon.analysis.report.statistics import statistics
 from nucmon.analysis.section import Field, Section
 from nucmon.analysis.span import Span
@@ -37,10 +38,12 @@ class Report:
     effects: Sequence[Effect]
     notable: Sequence[Event]  # alerts, marks and errors
     detail_from_s: float  # above 0 if a size cap has dropped the oldest samples
+    opening: Opening | None = None  # which `diagnosis.consultation.diagnosed_report` adds
 
     def to_json(self) -> dict[str, Any]:
         return {
             **self.summary,
+            **(self.opening.json if self.opening else {}),
             "started": self.run.started.isoformat(),
             "statistics": {section.key: list(section.rows) for section in self.statistics},
             "effects": [asdict(effect) for effect in self.effects],

@@ -7,6 +7,7 @@ from typing import Any
 
 from nucmon.analysis.overhead import harmless_overhead
 from nucmon.analysis.report.contents import MODELLED, Report
+from nucmon.analysis.report.opening import Opening
 from nucmon.analysis.section import align
 from nucmon.formats.text import clean
 from nucmon.metrics.catalog import FIGURES, Figure
@@ -39,6 +40,8 @@ def summary_lines(summary: Mapping[str, Any], tables: Iterable[Table] = ()) -> l
 def report_lines(report: Report) -> Iterator[str]:
     yield clean(f"Report on {report.run.name}")
     yield from map(clean, report.heading())
+    if report.opening:
+        yield from opening_lines(report.opening)
     yield from ("", "Summary")
     yield from (f"  {line}" for line in _figure_lines(report.figures(), report.summary))
     if note := harmless_overhead(report.summary):
@@ -52,6 +55,16 @@ def report_lines(report: Report) -> Iterator[str]:
         yield from (
             f"  {line}" for line in textwrap.wrap(pairs, _WIDTH - 2, break_on_hyphens=False)
         )
+
+
+def opening_lines(opening: Opening) -> Iterator[str]:
+    yield from ("", clean(f"Verdict: {opening.title}"))
+    for number, item in enumerate(opening.items, 1):
+        yield from ("", clean(f"{number}. {item.heading}"))
+        for label, text in item.parts:
+            yield from paragraph(label, text)
+    if opening.footnote:
+        yield from ("", *textwrap.wrap(opening.footnote, _WIDTH))
 
 
 def paragraph(label: str, text: str) -> list[str]:

@@ -12,6 +12,7 @@ from nucmon.live.attach.remote_timeline import RemoteTimeline
 from nucmon.live.commands import operations_of
 from nucmon.live.link import Answer
 from nucmon.live.pace import Pace
+from nucmon.recording.timeline import Problems
 
 _POLL_S = 0.1
 
@@ -64,8 +65,10 @@ class RemoteLink:
         self._refresh()
         return answer
 
-    def query(self, sql: str) -> tuple[list[str], list[list[Any]]]:
-        columns, rows = self._connection.ask("query", sql, timeout_s=None)
+    def query(
+        self, sql: str, problems: Problems | None = None
+    ) -> tuple[list[str], list[list[Any]]]:
+        columns, rows = self._connection.ask("query", sql, problems, timeout_s=None)
         return columns, rows
 
     def close(self) -> None:

@@ -58,6 +58,16 @@ class RemoteTimeline:
     def sample(self, index: int) -> Sample:
         return self._cached_sample(range(self._length)[index])
 
+    def samples(self, indexes: Sequence[int]) -> Sequence[Sample]:
+        if len(indexes) == 1:
+            return [self.sample(indexes[0])]
+        return self._read(
+            lambda ask: [Sample(**each) for each in ask("samples", list(indexes))],
+            lambda file: list(
+                file.samples([min(self._in_file(n), len(file) - 1) for n in indexes])
+            ),
+        )
+
     def index_at(self, t: float) -> int:
         index = self._read(
             lambda ask: int(ask("index_at", t)), lambda file: file.index_at(t) + self._dropped

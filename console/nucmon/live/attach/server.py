@@ -34,6 +34,7 @@ class SessionServer:
             "news": self._news,
             "sample": lambda index: wire.sample_to_json(self._timeline.sample(index)),
             "index_at": self._timeline.index_at,
+            "samples": lambda indexes: [*map(wire.sample_to_json, self._timeline.samples(indexes))],
             "totals": self._totals,
             "execute": self._execute,
             "query": self._timeline.query,

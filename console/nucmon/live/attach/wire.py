@@ -6,7 +6,7 @@ from typing import Any
 
 from nucmon.metrics.schema import Sample
 
-VERSION = 1
+VERSION = 2
 MAX_REQUEST_BYTES = 1 << 20
 
 

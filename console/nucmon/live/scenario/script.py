@@ -8,7 +8,7 @@ from itertools import groupby
 
 from nucmon.analysis.expression import Expression, Reference, parse_expression
 from nucmon.analysis.measures import Measures, vocabulary
-from nucmon.diagnosis.alerts import Streak
+from nucmon.diagnosis.thresholds import Streak
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
 from nucmon.formats.text import format_duration

@@ -18,11 +18,14 @@ from nucmon.source.virtual import PACING
 
 _SECONDS = Parameter("", Unit.SECONDS, "")
 
+_IMPORTED = "IMP001"  # the first message of an imported run
+
 
 def write_scenario(timeline: Timeline) -> str:
     """Return the scenario as TOML. It lists every setting, so it needs no deck."""
     run = timeline.run
-    if run.description.name.lower() not in map(str.lower, plugin_names(SOURCES)):
+    imported = any(event.id == _IMPORTED for event in timeline.events()[:1])
+    if imported or run.description.name.lower() not in map(str.lower, plugin_names(SOURCES)):
         raise InputError(
             f"no scenario could repeat {run.name}: it was imported, or its source "
             f"{run.description.name} is not installed. For a listing, try `nucmon whatif`."

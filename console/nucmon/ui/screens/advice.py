@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from nucmon.analysis.miss_curve import miss_curve
-from nucmon.diagnosis.consultation import LEVELS, cost_text
-from nucmon.diagnosis.findings import Finding, findings_of
+from nucmon.diagnosis.findings import Finding
 from nucmon.diagnosis.remedy import command_line, remedy, restart_note, typed
 from nucmon.diagnosis.rule import Case
+from nucmon.diagnosis.verdict import diagnose_case
+from nucmon.diagnosis.wording import LEVELS, cost_text
 from nucmon.formats.text import format_duration, format_number, format_percent
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
@@ -109,7 +110,7 @@ class AdviceScreen(ListScreen):
 
     def _rows(self, frame: Frame) -> list[Row]:
         case = self._case(frame)
-        findings = findings_of([case], frame.track.adviser)
+        findings = diagnose_case(case, frame.track.adviser).findings
         self._list.remark = f"over {format_duration(round(case.interval.seconds, 1))}"
         return [
             {
