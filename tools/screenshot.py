@@ -30,12 +30,18 @@ RUN = (
 )
 COLUMNS, ROWS = 132, 43
 WIDTH, HEIGHT = 8, 16  # of a cell
+SHADES = {"░": 0.3, "▒": 0.6}
 BLOCKS = "▁▂▃▄▅▆▇█"
 LINES = {
     "─": "m0 8h8",
     "━": "m0 7.5h8m-8 1h8",
     "│": "m4 0v16",
     "┬": "m0 8h8m-4 0v5",
+    "┤": "m4 0v16m0-8h-4",
+    "└": "m4 0v8h4",
+    "≡": "m0 2.5h8m-8 5.5h8m-8 5.5h8",
+    "║": "m2 0v16m4 0v-16",
+    "╬": "m2 0v16m4 0v-16m-6 4h8m-8 8h8",
     "┊": "m4 2v4m0 4v4",
     "╭": "m8 8q-4 0-4 4v4",
     "╮": "m0 8q4 0 4 4v4",
@@ -58,8 +64,13 @@ def shapes(segment: Segment, x: int, y: int) -> Iterator[str]:
         yield f'<path d="{bars}" fill="{ink}"/>'
     if lines := "".join(f"M{at} {y}{LINES[char]}" for at, char in cells if char in LINES):
         yield f'<path d="{lines}" stroke="{ink}" fill="none"/>'
+    for shade, opacity in SHADES.items():
+        if area := "".join(
+            f"M{at} {y}h{WIDTH}v{HEIGHT}h-{WIDTH}z" for at, char in cells if char == shade
+        ):
+            yield f'<path d="{area}" fill="{ink}" opacity="{opacity}"/>'
     bold = ' font-weight="bold"' if style.bold else ""
-    for word in re.finditer(f"[^ {BLOCKS}{''.join(LINES)}]+", segment.text):
+    for word in re.finditer(f"[^ {BLOCKS}{''.join([*LINES, *SHADES])}]+", segment.text):
         place = f'x="{x + word.start() * WIDTH}" y="{y + 12}" textLength="{len(word[0]) * WIDTH}"'
         yield f'<text {place} fill="{ink}"{bold}>{escape(word[0])}</text>'
 

@@ -208,16 +208,38 @@ async def test_outside_text_stays_text(sparse):
             assert operator.screen.replace("\n", "").isprintable()
 
 
-@pytest.mark.parametrize(("busy_us", "reassured"), [(40_000, True), (700_000, False)])
-async def test_the_header_says_when_overhead_is_harmless_and_efficiency_a_bound(
-    incident, tmp_path, busy_us, reassured
+async def test_the_header_shows_overhead_against_the_machine_and_efficiency_as_a_bound(
+    incident, tmp_path
 ):
     with closing(Recorder(tmp_path / "cached.duckdb", incident.run)) as recorder:
         for t in range(3):
-            cpu = {"cpu_work_us": t * busy_us // 10, "cpu_dispatch_us": t * busy_us * 9 // 10}
+            cpu = {"cpu_work_us": t * 4_000, "cpu_dispatch_us": t * 36_000}
             system = {**cpu, "processors": 2, "logical_reads": 12_345 * t, "physical_reads": 0}
             recorder.add(Sample(float(t), {"system": [system], "nuclei": [{"nucleus": 1, **cpu}]}))
         async with operating(paused_at(replay_console(recorder), 2), SMALL) as operator:
-            assert ">12.3k" in operator.line_with("90.0%")
-            note = "Overhead is a share of the 2.0% CPU in use: harmless at this load."
-            assert (note in operator.screen, "harmless" in operator.screen) == (reassured,) * 2
+            assert re.findall(r"[\d.]+%", operator.line_with(">12.3k")) == ["2.0%", "1.8%"]
+            assert operator.cursor.frame.figures["overhead_pct"] == 90
+
+
+async def test_a_small_terminal_cuts_no_user_number_and_no_tab(incident, tmp_path):
+    waiters = [str(4_000_000_001 + n) for n in range(8)]
+    hold = {"file": "orders", "isn": 7, "user": 4_123_456_789, "waiters": " ".join(waiters)}
+    tables = {"system": [{"commands": 0}], "holds": [hold], "users": [{"user": 4_987_654_321}]}
+    with closing(Recorder(tmp_path / "held.duckdb", incident.run)) as recorder:
+        for t in range(2):
+            recorder.add(Sample(float(t), tables))
+        async with operating(paused_at(replay_console(recorder), 1), SMALL) as operator:
+            await operator.press("6")
+            shown = set(re.findall(r"\b4\d*", operator.body))
+            assert {"4123456789", "4987654321", waiters[0]} <= shown
+            assert all(len(number) == 10 for number in shown)
+            assert "2Activity 3Status 4Disk 5Cluster 6Users 7Parameters" in operator.screen
+
+
+async def test_cfint_is_not_idle_while_it_uses_cpu_and_the_cluster_explains_its_itr(console):
+    async with operating(console) as operator:
+        await operator.enter("GOTO 13")
+        await operator.press("2")
+        assert re.search(r"active .* 12\.2%", operator.line_with("CFINT02"))
+        await operator.press("5")
+        assert "ITR is 18,125" in operator.line_with("shared tasks")

@@ -27,6 +27,8 @@ async def test_it_plays_to_the_end_at_the_chosen_speed(incident):
         ([*"@4s", "enter"], "00:00:04"),
         ([*"goto 0:17", "enter"], "00:00:17"),
         ([*"goto -3s", "enter"], "00:00:07"),
+        ([*"goto @06:51:45", "enter"], "00:00:08"),
+        ([*"goto 6:51:45", "enter"], "00:00:08"),
         (["{"], "00:00:00"),
         (["$"], "00:00:22"),
     ],

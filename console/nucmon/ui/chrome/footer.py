@@ -7,7 +7,7 @@ from nucmon.formats.text import format_clock
 from nucmon.ui.draw.lines import Chunk, Line, inked, spread, width_of
 from nucmon.ui.keys import Action, Keymap
 from nucmon.ui.model.cursor import Cursor
-from nucmon.ui.panels.plot import MARK_SIGNS
+from nucmon.ui.panels.time_axis import MARK_SIGNS
 
 
 def timeline_bar(cursor: Cursor, width: int, *, ended: bool) -> Line:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean
 
-from nucmon.analysis.overhead import harmless_overhead
 from nucmon.formats.text import (
     UNKNOWN,
     AtLeast,
@@ -18,16 +17,18 @@ from nucmon.live.pace import Pace
 from nucmon.ui.draw.boxes import MARGIN, box
 from nucmon.ui.draw.graphs import area, ceiling
 from nucmon.ui.draw.lines import Chunk, Line, beside, block, divide, inked, pad, spread, width_of
+from nucmon.ui.model.derived import OVERHEAD
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import load_ink
 from nucmon.ui.panels.panel import Glossary
 
-_TILES = ("etr", "itr", "cpu_busy_pct", "overhead_pct", "buffer_efficiency", "cache_fill_pct")
+_TILES = ("etr", "itr", "cpu_busy_pct", OVERHEAD, "buffer_efficiency", "cache_fill_pct")
 _INKS = ("accent", "log", "cpu", "flush", "hold", "queued")
 _LOADS = ("cpu_busy_pct", "cache_fill_pct")
-_SHORT_LABELS = {"buffer_efficiency": "Buffer eff"}
-_SHORT_TABS = {"Activity": "Actv", "Parameters": "Parm", "Advice": "Advc", "Overhead": "Ovhd"}
-_OF_CPU = "of CPU use"
+_SHORT_LABELS = {"buffer_efficiency": "Buffer eff", "cache_fill_pct": "Shared cache"}
+_SHORT_TABS = {"Parameters": "Params"}
+_NUMBERED_TABS = 10
+_SHORTEST_LABEL = 10
 _TREND_INTERVALS = 5
 _TREND_PCT = 10
 _ERROR_SHOWN_S = 30
@@ -36,6 +37,7 @@ _BOXED_FROM_LINES = 7
 _PACE = ("1x", "How fast the model's virtual time runs. PACE=10, PAUSE and RESUME change it")
 _SIGNS: Glossary = [
     ("▲ ▼", f"More than {_TREND_PCT}% above or below the {_TREND_INTERVALS} intervals before"),
+    ("Trends", "The small charts show the latest intervals, from 0 up to a round number"),
     ("Elapsed", "Time since the start, or since the statistics were restarted"),
     (">", "A lower bound: the true value is higher, and could not be measured"),
     ("-", "The value is unknown or does not apply. A dash never means 0"),
@@ -52,10 +54,12 @@ def draw_header(
     frame: Frame, tabs: Line, width: int, height: int, *, bottleneck: bool, pace: Pace | None
 ) -> list[Line]:
     names = _tiles(frame)
-    shares = zip(names, divide(width, [1] * len(names)), strict=True)
     if height >= _BOXED_FROM_LINES:
+        shares = zip(names, divide(width, [1] * len(names)), strict=True)
         tiles = beside(_boxed_tile(frame, name, share, height - 3) for name, share in shares)
     else:
+        needs = [max(len(_short_label(frame, name)), _SHORTEST_LABEL) + 3 for name in names]
+        shares = zip(names, divide(width, needs), strict=True)
         tiles = beside(_small_tile(frame, name, share, height - 3) for name, share in shares)
     return [
         _title(frame, width, pace),
@@ -66,21 +70,31 @@ def draw_header(
 
 
 def draw_tabs(names: Sequence[str], chosen: int, show: Callable[[int], None], width: int) -> Line:
-    """Short of room, only the chosen screen keeps its whole name."""
-    if sum(len(name) + 3 for name in names) >= width:
-        short = [_SHORT_TABS.get(name, name[:4]) for name in names]
-        names = [*short[:chosen], names[chosen], *short[chosen + 1 :]]
-    spare = width - sum(len(name) + 3 for name in names) - 1
-    line = []
-    for n, name in enumerate(names):
-        click, margin = partial(show, n), " " * (spare >= len(names))
-        if n == chosen:
-            line.append(Chunk(f" {(n + 1) % 10} {name} ", "title reverse", click))
+    """Draws the tabs as whole words. If they do not fit closed up either, they scroll."""
+    digits = [str(n % 10) if n <= _NUMBERED_TABS else "" for n in range(1, len(names) + 1)]
+    short = [_SHORT_TABS.get(name, name) for name in names]
+    for words, form in ((names, " {} {} "), (names, " {} {}"), (names, " {}{}"), (short, " {}{}")):
+        tabs = [form.format(*pair) for pair in zip(digits, words, strict=True)]
+        if len("".join(tabs)) <= width:
+            break
+    else:
+        tabs[0] = tabs[0].lstrip()
+    first, end = 0, len(tabs)
+    while len("".join(tabs[first:end])) + (first > 0) + (end < len(tabs)) > width:
+        if end - 1 > chosen:
+            end -= 1
+        elif first < chosen:
+            first += 1
         else:
-            space = "" if n == chosen + 1 and not margin else " "
-            label = f" {name}{margin}" if spare >= 0 else ""
-            line += [Chunk(f"{space}{(n + 1) % 10}", "accent", click), Chunk(label, "", click)]
-    return line
+            break
+    line = [Chunk("◄", "accent", partial(show, first - 1))] * (first > 0)
+    for n in range(first, end):
+        click, text, cut = partial(show, n), tabs[n], tabs[n].index(words[n])
+        if n == chosen:
+            line += [Chunk(text, "title reverse", click)]
+        else:
+            line += [Chunk(text[:cut], "title", click), Chunk(text[cut:], "", click)]
+    return line + [Chunk("►", "accent", partial(show, end))] * (end < len(tabs))
 
 
 def _tiles(frame: Frame) -> Sequence[str]:
@@ -134,8 +148,6 @@ def _alerts(frame: Frame, bottleneck: bool, width: int) -> Line:
             line.append(Chunk(_clauses(text.rpartition(" (")[0] or text, room), first.level))
     elif bottleneck and (found := frame.bottleneck).level != "info":
         line.append(Chunk(_clauses(f" {found.sentence}", room), found.level))
-    elif note := harmless_overhead(frame.figures):
-        line.append(Chunk(f" {note}", "dim"))
     return line
 
 
@@ -145,14 +157,17 @@ def _clauses(text: str, room: int) -> str:
     return text[: max((end for end in ends if end <= room), default=None)]
 
 
+def _short_label(frame: Frame, name: str) -> str:
+    return _SHORT_LABELS.get(name, frame.track.figures[name].label)
+
+
 def _small_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
-    label = _SHORT_LABELS.get(name, frame.track.figures[name].label)
     value = _value(frame, name, 6)
     trend = [] if height > 2 else _trend(frame, name, max(width - 9, 0), 1)[0]
     if frame.other:
         trend = [_value(frame.other, name, 5)._replace(ink="other")]
     lines = [
-        [Chunk(f" {label} ", "dim"), _arrow(frame, name)],
+        [Chunk(f" {_short_label(frame, name)} ", "dim"), _arrow(frame, name)],
         [Chunk(" "), *pad([value], 7), *trend],
     ]
     if height > 2:
@@ -164,8 +179,6 @@ def _boxed_tile(frame: Frame, name: str, width: int, height: int) -> list[Line]:
     room, label = width - MARGIN, frame.track.figures[name].label
     value = [_value(frame, name, 9), Chunk(" "), _arrow(frame, name)]
     other = [_value(frame.other, name, 7)._replace(ink="other")] if frame.other else []
-    if name == "overhead_pct" and not other and width_of(value) + len(_OF_CPU) < room:
-        other = [Chunk(_OF_CPU, "dim")]
     lines = [spread(value, other, room), *_trend(frame, name, room, height - 3)]
     title = label if len(label) + 2 <= room else _SHORT_LABELS.get(name, label)
     return box(lines, width, height, title=[Chunk(title, "dim")])

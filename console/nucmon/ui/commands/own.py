@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from nucmon.adabas.decks.writer import write_deck
+from nucmon.analysis.clock import Moment, parse_moment, time_of_day
 from nucmon.errors import InputError
 from nucmon.formats.quantities import parse_duration
 from nucmon.formats.text import format_clock
@@ -12,12 +13,20 @@ from nucmon.ui.windows.confirmation import Confirmation
 
 
 def go_to(shell: Shell, text: str) -> None:
-    cursor = shell.cursor
-    seconds = parse_duration(text.lstrip("+-"))
-    t = cursor.frame.t + seconds * (-1 if text[0] == "-" else 1) if text[0] in "+-" else seconds
-    cursor.jump(t)
-    if t > cursor.track.end_t + cursor.track.run.interval_s:
-        shell.say(f"The run reaches only to {format_clock(cursor.track.end_t)}.", "warning")
+    """Jumps to a time into the run or a time of day, or by a duration with a sign."""
+    cursor, track = shell.cursor, shell.cursor.track
+    if text[0] in "+-":
+        seconds = parse_duration(text.lstrip("+-"))
+        moment = Moment(cursor.frame.t + (seconds if text[0] == "+" else -seconds))
+    else:
+        moment = parse_moment(text.strip("\"'"), track.run.started, track.end_t)
+    # The header drops fractions of a second, so the middle of the second shows the typed time.
+    cursor.jump(moment.t + 0.5 * moment.is_time_of_day)
+    if moment.t > track.end_t + track.run.interval_s:
+        end = f"{format_clock(track.end_t)}, at {time_of_day(track.run.started, track.end_t)}"
+        shell.say(f"The run reaches only to {end}.", "warning")
+    elif moment.other_reading:
+        shell.say(moment.other_reading)
 
 
 def set_speed(shell: Shell, text: str) -> None:

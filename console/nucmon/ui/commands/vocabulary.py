@@ -13,7 +13,7 @@ from nucmon.ui.model.settings import parameters_in_use, shown
 OWN = (
     Operation("HELP", "Explain this screen, or a command, a setting or a figure", " [NAME]"),
     Operation(
-        "GOTO", "Jump to a time into the run, such as 90s or 1:30, or by +10s or -1m", " TIME"
+        "GOTO", "Jump to a time into the run (90s), a time of day (@14:03), or by +10s", " TIME"
     ),
     Operation("SPEED", "Set the playback speed, from 0.25 to 100", " FACTOR"),
     Operation("FIND", "Search the log, starting from the newest message", " TEXT"),

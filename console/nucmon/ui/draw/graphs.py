@@ -1,7 +1,9 @@
 """Draws numbers with block characters, as bars, sparklines and area charts."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import accumulate
 
 from nucmon.ui.draw.lines import Chunk, Line
 
@@ -40,6 +42,12 @@ def area(values: Sequence[float | None], height: int, top: float) -> list[str]:
         for row in range(height - 1, 0, -1)
     )
     return [*upper, floor]
+
+
+def stacked_column(values: Sequence[float], height: int, top: float) -> list[int]:
+    """Stacks the values. Returns, from the bottom up, the one at the middle of each filled cell."""
+    edges = list(accumulate(value * height / top for value in values))
+    return [bisect_left(edges, y + 0.5) for y in range(min(int(edges[-1] + 0.5), height))]
 
 
 def ceiling(values: Sequence[float | None], unit: str) -> float:

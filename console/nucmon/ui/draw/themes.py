@@ -86,7 +86,7 @@ _NO_COLOUR: Theme = {
 }
 
 # Each stand-in is one cell wide, so the layout is the same in ASCII.
-_ASCII = str.maketrans("╭╮╰╯─│┊┬━▁▂▃▄▅▆▇█■·▲▼►◄◆●•…µ", "++++-|:+=..--==###.^v><*@x~u")
+_ASCII = str.maketrans("░▒≡║╬┤└╭╮╰╯─│┊┬━▁▂▃▄▅▆▇█■·▲▼►◄◆●•…µ", ".%=|++`++++-|:+=..--==###.^v><*@x~u")
 
 
 def theme_named(name: str) -> str:

@@ -8,12 +8,13 @@ from functools import cached_property, lru_cache
 from nucmon.diagnosis.adviser import Adviser
 from nucmon.diagnosis.bottleneck import Bottleneck, bottleneck
 from nucmon.diagnosis.rule import Case
-from nucmon.metrics.figures import Figures, figures
+from nucmon.metrics.figures import Figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import Sample
 from nucmon.recording.timeline import Timeline
 from nucmon.source import Change, Description, Event
+from nucmon.ui.model.derived import DERIVED, screen_figures
 from nucmon.ui.model.history import History
 from nucmon.ui.model.journal import Journal
 from nucmon.ui.model.offer import Offer
@@ -28,7 +29,7 @@ class Track:
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self.run = timeline.run
-        self.figures = figures_of(self.run.description.tables)
+        self.figures = {**DERIVED, **figures_of(self.run.description.tables)}
         self.offer = Offer(self.run.description.tables)
         self.journal = Journal(timeline)
         self.history = History(timeline)
@@ -92,7 +93,7 @@ class Frame:
 
     @cached_property
     def figures(self) -> Figures:
-        return figures(self.interval)
+        return screen_figures(self.interval)
 
     @cached_property
     def bottleneck(self) -> Bottleneck:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from nucmon.metrics.figures import Figures, figures
+from nucmon.metrics.figures import Figures
 from nucmon.metrics.interval import Interval
 from nucmon.recording.timeline import Timeline
+from nucmon.ui.model.derived import screen_figures
 
 _MOST_KEPT = 1500
 
@@ -48,5 +49,5 @@ class History:
         samples = self._timeline.totals(indexes[0], indexes[-1], len(indexes))
         for span, (before, after) in zip(pairwise(indexes), pairwise(samples), strict=False):
             self._points[span] = HistoryPoint(
-                before.t, after.t, figures(Interval(tables, before, after))
+                before.t, after.t, screen_figures(Interval(tables, before, after))
             )

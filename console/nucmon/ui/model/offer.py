@@ -1,10 +1,10 @@
 """Works out what a source can measure, so that the standard screens can leave out the rest."""
 
-from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample, Table
 from nucmon.metrics.tables import STANDARD
 from nucmon.source import Description
+from nucmon.ui.model.derived import screen_figures
 
 _STANDARD_COLUMNS = {(table.name, column.name) for table in STANDARD for column in table.columns}
 
@@ -20,7 +20,7 @@ class Offer:
         self.tables = {table.name: {column.name for column in table.columns} for table in tables}
         # A figure is offered if it has a value for an interval in which every column has one.
         full = Sample(1.0, {table.name: [_full_row(table)] for table in tables})
-        probe = figures(Interval(tables, Sample(0.0, {}), full))
+        probe = screen_figures(Interval(tables, Sample(0.0, {}), full))
         self._names = {
             *(name for name, value in probe.items() if value is not None),
             *(figure.name for table in tables for figure in table.figures),

@@ -1,5 +1,6 @@
 """Defines the columns of a list, and chooses those that fit the width."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -16,6 +17,7 @@ Ink = Callable[[Any], str]
 _WIDEST_GAP = 4
 _PERCENT_WIDTH = 6
 _SHORTEST_BAR = 4
+_IDS = re.compile(r"\d+( \d+)*( \.\.\.)?")  # one or more users or processes
 _STATE_INKS = {
     **{state: state for state in ("cpu", "read", "hold", "log", "flush", "queued")},
     **dict.fromkeys(("idle", "ended", "sleeping"), "dim"),
@@ -60,6 +62,17 @@ class GridColumn:
             return UNKNOWN
         return self.show(value) if self.show else str(value)
 
+    def widened_for(self, rows: Sequence[Row]) -> "GridColumn":
+        """Returns the column at a width that cuts no id in these rows, such as a user number."""
+        if self.show not in (None, str):
+            return self
+        texts = (text for row in rows if _IDS.fullmatch(text := self.text(row)))
+        first_ids = (text.partition(" ") for text in texts)
+        width = max(
+            (len(first) + len(" …") * bool(more) for first, _, more in first_ids), default=0
+        )
+        return replace(self, width=width) if width > self.width else self
+
     def heading(self, arrow: str) -> str:
         if self.show is None:
             return fit(self.title + arrow, self.width)
@@ -71,6 +84,8 @@ class GridColumn:
             text = format_compact(value)
         elif len(text) > self._number_width and self.show is format_percent:
             text = f"{value:.0f}%"
+        elif len(text) > self.width and _IDS.fullmatch(text):
+            text = text[: self.width - 1].rpartition(" ")[0] + " …"
         judged = row.get(self.ink_by or self.key)
         ink = "dim" if not value else self.ink(judged) if self.ink and judged else ""
         cell = [Chunk(fit(text, self._number_width, right=self.show is not None), ink)]

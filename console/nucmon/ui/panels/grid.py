@@ -108,14 +108,16 @@ class Grid(Panel):
 
     def content(self, frame: Frame, width: int, height: int) -> list[Line]:
         rows = self.rows(frame)
-        placed = arrange(self.offered(frame, self.columns), width - 2)
-        self._in_sight = [column for _, column in placed]
         self.page_rows = max(height - 1, 1)
         self.choose(self.chosen)
         top = min(max(self._top, self.chosen - self.page_rows + 1), self.chosen)
         self._top = max(min(top, len(rows) - self.page_rows), 0)
+        visible = rows[self._top : self._top + self.page_rows]
+        columns = [column.widened_for(visible) for column in self.offered(frame, self.columns)]
+        placed = arrange(columns, width - 2)
+        self._in_sight = [column for _, column in placed]
         lines = [self._headings(placed)]
-        for index, row in enumerate(rows[self._top : self._top + self.page_rows], self._top):
+        for index, row in enumerate(visible, self._top):
             lines.append(self._line(row, index, placed, width))
         if not rows:
             lines.append([Chunk(f"  {self._why_empty(frame)}", "dim")])

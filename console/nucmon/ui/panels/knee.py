@@ -14,7 +14,7 @@ GUIDELINE_PCT = 70
 _GUTTER = 5
 _PAST_MAXIMUM = 1.12
 _POINT = Chunk("●", "strong")
-_INTERACTIVE, _CFINT, _BATCH = Chunk("█", "accent"), Chunk("■", "flush"), Chunk("·", "log")
+_INTERACTIVE, _CFINT, _BATCH = Chunk("█", "accent"), Chunk("▒", "flush"), Chunk("·", "log")
 _LEGEND = ((_INTERACTIVE, "interactive"), (_CFINT, "CFINT"), (_BATCH, "batch"), (_POINT, "now"))
 
 
@@ -68,7 +68,10 @@ class KneeCurve(Panel):
             grid[min(int(taken / 100 * rows), rows - 1)][x] = _POINT
         scale = {rows - 1: "100%", rows // 2: "50%", 0: "0%"}
         lines = [
-            [Chunk(f"{scale.get(y, ''):>{_GUTTER - 1}} ", "dim"), *_joined(grid[y])]
+            [
+                Chunk(f"{scale.get(y, ''):>{_GUTTER - 1}}{'┤' if y in scale else '│'}", "dim"),
+                *_joined(grid[y]),
+            ]
             for y in reversed(range(rows))
         ]
         return [*lines, *_axis(curve, step, columns)]

@@ -1,264 +1,237 @@
-"""Charts of figures over time, one above the other, with the run's marks on a shared axis."""
+"""Charts of figures over time. Each has a value axis, and those in one panel share a time axis."""
 
-import math
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import groupby, takewhile
-from operator import itemgetter
-from statistics import median
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
 
-from rich.cells import cell_len
-
-from nucmon.formats.text import format_clock, format_duration
-from nucmon.metrics.catalog import Figure
-from nucmon.metrics.figures import TIME_SHARES
-from nucmon.ui.draw.graphs import ZERO, area, ceiling
-from nucmon.ui.draw.lines import Chunk, Line, divide, fit, labelled, pad, printable
+from nucmon.formats.text import format_amount, format_compact, format_number
+from nucmon.metrics.figures import Figures
+from nucmon.ui.draw.graphs import ZERO, area, ceiling, stacked_column
+from nucmon.ui.draw.lines import Chunk, Line, divide, fit, labelled, pad
 from nucmon.ui.model.frame import Frame
-from nucmon.ui.model.history import HistoryPoint
-from nucmon.ui.model.journal import Mark
 from nucmon.ui.model.offer import Offer
 from nucmon.ui.panels.panel import NOT_MEASURED, Glossary, Panel
+from nucmon.ui.panels.time_axis import Cells, TimeAxis, chunks
 
-MARK_SIGNS = {"change": ("◆", "title"), "alert": ("▲", "error"), "mark": ("●", "good")}
-
-_GUTTER = 25
-_FEWEST_POINTS = 20
-_RULE = ("─", "faint")
-_BLANK = (" ", "")
-_SHORTEST_LABEL = 9
+_LEGEND_WIDTH = 22
+_SCALE_WIDTH = 7
+_GUTTER = _LEGEND_WIDTH + _SCALE_WIDTH + 1
 _EXTREMES = (("highest", max), ("lowest", min))
-_TICK_CELLS = 14
-_TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400)
+_ROUND_STEPS = ("1.00", "2.00", "2.50", "5.00")
+_SIGNS = ("◆ ▲ ●", "On the time axis: a change of settings, an alert, an operator's mark")
+
+
+class _Drawing(NamedTuple):
+    """One chart before its value axis, the marks and a compared run are added."""
+
+    legend: list[Line]
+    rows: list[Cells]  # from top to bottom
+    top: float  # the value at the upper edge of the first row
+    unit: str
+    others: Sequence[float | None]  # the compared run's value for each column
+    measured: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Lane:
+    """An area chart of one figure."""
+
     figure: str
     ink: str
     label: str = ""
-    weight: int = 1
+    weight: int = 1  # the lines that it needs, and its share of any more
     scale_with: str = ""  # figures that are drawn to the same scale, separated by blanks
 
     @property
     def is_share(self) -> bool:
-        """Whether it is one of several parts of a whole."""
-        return self.figure in TIME_SHARES or self.figure in self.scale_with.split()
+        """Says whether it is one of several lanes that must be equally high to be compared."""
+        return self.figure in self.scale_with.split()
+
+    def pruned(self, offer: Offer) -> "Lane | None":
+        return self if offer.has(self.figure) else None
+
+    def glossary(self, frame: Frame) -> Glossary:
+        figure = frame.track.figures[self.figure]
+        return [(self.label or figure.label, figure.help)]
+
+    def draw(self, frame: Frame, axis: TimeAxis, height: int) -> _Drawing:
+        figure = frame.track.figures[self.figure]
+        values, others = (
+            [point.figures.get(self.figure) if point else None for point in points]
+            for points in (axis.columns, axis.others)
+        )
+        alike = self.scale_with.split()
+        beside = [point.figures[name] for point in axis.columns if point for name in alike]
+        top = ceiling([*values, *others, *beside], figure.unit)
+        inks = {ZERO: "faint"}
+        rows = [[(c, inks.get(c, self.ink)) for c in text] for text in area(values, height, top)]
+        now = frame.figures[self.figure]
+        legend = [_reading(Chunk(self.label or figure.label, self.ink), figure.format(now), now)]
+        known = [value for value in values if value is not None]
+        if known and height > len(_EXTREMES) and not self.is_share:
+            legend += [
+                _reading(Chunk(f"  {word}", "dim"), figure.format(pick(known)))
+                for word, pick in _EXTREMES
+            ]
+        return _Drawing(legend, rows, top, figure.unit, others, bool(known))
+
+
+class Layer(NamedTuple):
+    """One figure in a stack. Its glyph tells it from the others when there is no colour."""
+
+    figure: str
+    glyph: str
+    ink: str
 
 
 @dataclass(frozen=True, slots=True)
-class _Window:
-    """The stretch of the run in sight, as the point behind each column."""
+class Stack:
+    """A chart of figures that add up to a whole, with the first layer at the bottom."""
 
-    columns: Sequence[HistoryPoint | None]
-    others: Sequence[HistoryPoint | None]
-    marks: dict[int, Mark]  # by column
+    label: str
+    help: str
+    layers: tuple[Layer, ...]
+    weight: int
+    is_share: ClassVar[bool] = False
 
-    @classmethod
-    def of(cls, frame: Frame, width: int) -> "_Window":
-        stride = frame.zoom or 2 ** math.ceil(math.log2(max(frame.index / width, 1)))
-        points = frame.track.history.points(frame.index, width, stride)
-        # A young run is drawn wider, so that it fills the chart soon after its start.
-        slots = min(max(len(points), _FEWEST_POINTS), width)
-        padded = [None] * (slots - len(points)) + list(points)
-        columns = [padded[x * slots // width] for x in range(width)]
-        marks: dict[int, Mark] = {}
-        if points:
-            ends = [-math.inf if point is None else point.t for point in columns]
-            for mark in frame.track.journal.marks(points[0].start_t, frame.horizon_t):
-                x = min(bisect_left(ends, mark.t), width - 1)
-                if x not in marks or marks[x].kind == "alert":  # what the operator did says more
-                    marks[x] = mark
-        return cls(columns, _alongside(frame, columns, stride), marks)
+    def pruned(self, offer: Offer) -> "Stack | None":
+        layers = tuple(layer for layer in self.layers if offer.has(layer.figure))
+        return replace(self, layers=layers) if layers else None
 
+    def glossary(self, frame: Frame) -> Glossary:
+        figures = ((layer.glyph, frame.track.figures[layer.figure]) for layer in self.layers)
+        return [(self.label, self.help), *((f"{g} {f.label}", f.help) for g, f in figures)]
 
-def _alongside(
-    frame: Frame, columns: Sequence[HistoryPoint | None], stride: int
-) -> list[HistoryPoint | None]:
-    """The other run's point for the middle of each column."""
-    if (other := frame.other) is None:
-        return []
-    stride = max(round(stride * frame.track.run.interval_s / other.track.run.interval_s), 1)
-    points = other.track.history.points(other.index, 2 * len(columns), stride)
-    ends = [point.t for point in points]
-    found = (bisect_left(ends, (c.start_t + c.t) / 2) if c else len(ends) for c in columns)
-    return [points[at] if at < len(ends) else None for at in found]
+    def draw(self, frame: Frame, axis: TimeAxis, height: int) -> _Drawing:
+        totals, others = (
+            [self._total(point.figures) if point else None for point in points]
+            for points in (axis.columns, axis.others)
+        )
+        top = ceiling([*totals, *others], "mean")
+        cells = [(layer.glyph, layer.ink) for layer in self.layers]
+        columns = []
+        for point, total in zip(axis.columns, totals, strict=True):
+            column = [(" ", "")] * height
+            if point and total is not None:
+                values = [point.figures[layer.figure] or 0 for layer in self.layers]
+                filled = [cells[layer] for layer in stacked_column(values, height, top)]
+                largest_ink = cells[values.index(max(values))][1] if total else "faint"
+                column[: len(filled) or 1] = filled or [(ZERO, largest_ink)]
+            columns.append(column)
+        rows = [list(row) for row in zip(*columns, strict=True)][::-1]
+        measured = any(total is not None for total in totals)
+        return _Drawing(self._legend(frame), rows, top, "mean", others, measured)
+
+    def _total(self, figures: Figures) -> float | None:
+        known = [v for layer in self.layers if (v := figures.get(layer.figure)) is not None]
+        return sum(known) if known else None
+
+    def _legend(self, frame: Frame) -> list[Line]:
+        lines = [_reading(Chunk(self.label, "strong"), _count(self._total(frame.figures)), True)]
+        for layer in reversed(self.layers):
+            label, now = frame.track.figures[layer.figure].label, frame.figures[layer.figure]
+            lines.append(_reading(Chunk(f"{layer.glyph} {label}", layer.ink), _count(now), now))
+        return lines
 
 
 class Plot(Panel):
+    """Shows charts one above the other, over one time axis."""
+
     stretches = True
 
-    def __init__(self, title: str, *lanes: Lane, axis: bool = True) -> None:
+    def __init__(self, title: str, *charts: Lane | Stack, names_marks: bool = True) -> None:
         super().__init__(title)
-        self._lanes = lanes
-        self._axis = axis
-        # Lanes that are read against each other are equally high.
-        self.step = len(lanes) if all(lane.is_share for lane in lanes) else 1
+        self._charts = charts
+        self._names_marks = names_marks
+        self._foot: Line = []
+        self.step = len(charts) if all(chart.is_share for chart in charts) else 1
 
     def pruned(self, offer: Offer) -> "Plot | None":
-        lanes = [lane for lane in self._lanes if offer.has(lane.figure)]
-        return Plot(self.title, *lanes, axis=self._axis) if lanes else None
+        charts = [kept for chart in self._charts if (kept := chart.pruned(offer))]
+        return Plot(self.title, *charts, names_marks=self._names_marks) if charts else None
 
     def need(self, frame: Frame, width: int) -> int:
-        return sum(lane.weight for lane in self._lanes) + 2 * self._axis
+        return sum(chart.weight for chart in self._charts) + 1 + self._names_marks
 
     def content(self, frame: Frame, width: int, height: int) -> list[Line]:
         if width <= _GUTTER:
             return []
-        window = _Window.of(frame, width - _GUTTER)
-        weights = [lane.weight for lane in self._lanes]
-        axis_rows = 0 if not self._axis else 2 if height - 2 >= sum(weights) else 1
-        rows = max(height - axis_rows, len(weights))
-        rows -= rows % self.step
-        lines: list[Line] = [[]] * (height - axis_rows - rows)
-        for lane, lane_rows in zip(self._lanes, divide(rows, weights), strict=True):
-            lines += _lane(frame, window, lane, max(lane_rows, 1))
-        gutter = Chunk(fit(_reach(window), _GUTTER), "dim")
-        rule = _with_signs([_RULE] * len(window.columns), window)
-        if axis_rows == 1:
-            axis = _chunks(_with_ticks(_with_labels(rule, window), window))
-            lines.append([_crowded_out(window, axis) or gutter, *axis])
-        elif axis_rows == 2:
-            # A label may pass below an alert, but below a change it would seem to be that one's.
-            own = (MARK_SIGNS["change"], MARK_SIGNS["mark"])
-            labels = _with_labels([cell if cell in own else _BLANK for cell in rule], window)
-            lines.append([gutter, *_chunks(_with_ticks(rule, window))])
-            lines.append([Chunk(" " * _GUTTER), *_chunks(labels)])
-        return lines
+        axis = TimeAxis.of(frame, width - _GUTTER)
+        below = [axis.rule(_GUTTER)]
+        self._foot = []
+        if self._names_marks and height >= self.need(frame, width):
+            below.append(axis.labels(_GUTTER))
+        elif self._names_marks:
+            self._foot = axis.newest_change(_GUTTER)
+        # If room is short, the last charts are left out rather than the time axis.
+        room = max(height - len(below), 1)
+        charts = self._charts[:room]
+        spare = room - len(charts) - (room % self.step if room > self.step else 0)
+        weights = [chart.weight for chart in charts]
+        if len(charts) + spare >= sum(weights):
+            heights = divide(len(charts) + spare, weights)
+        else:
+            heights = [1 + more for more in divide(spare, [weight - 1 for weight in weights])]
+        lines: list[Line] = [[]] * (room - sum(heights))
+        for chart, rows in zip(charts, heights, strict=True):
+            lines += _finished(chart.draw(frame, axis, rows), axis)
+        return [*lines, *below]
 
     def note(self, frame: Frame) -> Line:
         return [Chunk(f"• {frame.other.track.run.name}", "other")] if frame.other else []
 
+    def foot(self, frame: Frame) -> Line:
+        return self._foot
+
     def glossary(self, frame: Frame) -> Glossary:
-        figures = ((lane.label, frame.track.figures[lane.figure]) for lane in self._lanes)
-        terms = [(label or figure.label, figure.help) for label, figure in figures]
-        signs = ("◆ ▲ ●", "On the time axis: a change of settings, an alert, an operator's mark")
-        return [*terms, signs] if self._axis else terms
+        return [*(term for chart in self._charts for term in chart.glossary(frame)), _SIGNS]
 
 
-Cells = list[tuple[str, str]]
-"""A character and an ink for each column."""
-
-
-def _lane(frame: Frame, window: _Window, lane: Lane, height: int) -> list[Line]:
-    figure = frame.track.figures[lane.figure]
-    values, others = (
-        [point.figures.get(lane.figure) if point else None for point in points]
-        for points in (window.columns, window.others)
-    )
-    alike = lane.scale_with.split()
-    beside = [point.figures[name] for point in window.columns if point for name in alike]
-    top = ceiling([*values, *others, *beside], figure.unit)
-    rows = [
-        [(char, "faint" if char == ZERO else lane.ink) for char in text]
-        for text in area(values, height, top)
-    ]
-    for x in window.marks:
+def _finished(drawing: _Drawing, axis: TimeAxis) -> list[Line]:
+    """Adds the marks and the compared run to a chart, and puts its legend and scale beside it."""
+    rows, height = drawing.rows, len(drawing.rows)
+    for x in axis.marks:
         for cells in rows:
             if cells[x][0] in (" ", ZERO):
                 cells[x] = ("┊", "dim")
-    for x, value in enumerate(others if height > 1 else ()):
-        if value is not None:
-            cells = rows[height - 1 - min(int(value / top * height), height - 1)]
-            cells[x] = ("•", f"{lane.ink} reverse" if cells[x][0] in "▅▆▇█" else "other")
-    if any(window.columns) and all(value is None for value in (*values, *others)):
-        rows[0] = [(char, "dim") for char in fit(f" {NOT_MEASURED}", len(values))]
-    gutter = _gutter(lane, figure, frame.figures[lane.figure], values, top, height)
+    compared = [(x, value) for x, value in enumerate(drawing.others) if value is not None]
+    for x, value in compared if height > 1 else ():
+        cells = rows[height - 1 - min(int(value / drawing.top * height), height - 1)]
+        char, ink = cells[x]
+        cells[x] = ("•", f"{ink} reverse" if char in "▅▆▇█" else "other")
+    scale = _scale(drawing.top, drawing.unit, height)
+    if any(axis.columns) and not drawing.measured and not compared:
+        rows[0], scale = [(char, "dim") for char in fit(f" {NOT_MEASURED}", len(rows[0]))], {}
     return [
-        [*pad(left, _GUTTER), *_chunks(cells)] for left, cells in zip(gutter, rows, strict=True)
+        [
+            *pad(drawing.legend[y] if y < len(drawing.legend) else [], _LEGEND_WIDTH),
+            Chunk(fit(scale.get(y, ""), _SCALE_WIDTH, right=True), "dim"),
+            Chunk("┤" if y in scale else "│", "faint"),
+            *chunks(cells),
+        ]
+        for y, cells in enumerate(rows)
     ]
 
 
-def _gutter(
-    lane: Lane,
-    figure: Figure,
-    now: float | None,
-    values: Sequence[float | None],
-    top: float,
-    height: int,
-) -> list[Line]:
-    """The present value and, as far as there are lines for them, the scale and the extremes."""
-
-    def line(label: Chunk, value: float | None, ink: str = "dim") -> Line:
-        return labelled(label, Chunk(figure.format(value), ink), _GUTTER - 1)
-
-    lines = [line(Chunk(lane.label or figure.label, lane.ink), now, "strong" if now else "dim")]
-    known = [value for value in values if value is not None]
-    if known and not lane.is_share:
-        lines.append(line(Chunk("  top of scale", "dim"), top))
-        if height > 3:
-            lines += [line(Chunk(f"  {word}", "dim"), pick(known)) for word, pick in _EXTREMES]
-    return (lines + [[]] * height)[:height]
+def _scale(top: float, unit: str, height: int) -> dict[int, str]:
+    """Labels the rows in which a few round values fall, and the last row with 0."""
+    fitting = (parts for parts in (5, 4, 3, 2) if height >= 2 * parts)
+    parts = next((n for n in fitting if f"{top / n:.2e}"[:4] in _ROUND_STEPS or n == 2), 1)
+    ticks = {height * n // parts: _tick(top * (parts - n) / parts, unit) for n in range(parts)}
+    return {height - 1: "0", **ticks}
 
 
-def _reach(window: _Window) -> str:
-    points = [point for point in window.columns if point]
-    return f"last {format_duration(round(points[-1].t - points[0].start_t))}" if points else ""
+def _tick(value: float, unit: str) -> str:
+    if unit == "percent":
+        return f"{value:.3g}%"
+    if unit == "bytes" or unit.endswith("seconds"):
+        return format_amount(value, unit)
+    return f"{value:.3g}" if value < 1000 else format_compact(value)
 
 
-def _with_ticks(cells: Cells, window: _Window) -> Cells:
-    """Round times, wherever the rule is still free."""
-    placed = [(x, point) for x, point in enumerate(window.columns) if point]
-    if not placed:
-        return cells
-    cell_s = (placed[-1][1].t - placed[0][1].start_t) / len(placed)
-    every_s = next((s for s in _TICKS_S if s >= cell_s * _TICK_CELLS), _TICKS_S[-1])
-    half_s = median(point.t - point.start_t for _, point in placed) / 2
-    free = 0
-    for x, point in placed:
-        # Samples come a little late, so a round time falls just before the start of a point.
-        tick_s = max(point.t - half_s, 0) // every_s * every_s
-        label = "┬" + format_clock(tick_s).removeprefix("00:")
-        starts_here = point.start_t - half_s < tick_s
-        if starts_here and free <= x and cells[x : x + len(label)] == [_RULE] * len(label):
-            cells[x : x + len(label)] = [(char, "dim") for char in label]
-            free = x + _TICK_CELLS - 2
-    return cells
+def _count(value: float | None) -> str:
+    return f"{value:.2f}" if value is not None and value < 10 else format_number(value)
 
 
-def _with_signs(cells: Cells, window: _Window) -> Cells:
-    for x, mark in window.marks.items():
-        cells[x] = MARK_SIGNS[mark.kind]
-    return cells
-
-
-def _with_labels(cells: Cells, window: _Window) -> Cells:
-    """Each label on the side of its sign that has room: the operator's first, the newest first."""
-    for x, mark in sorted(window.marks.items(), key=lambda at: (at[1].kind == "alert", -at[0])):
-        sign, ink = MARK_SIGNS[mark.kind]
-        label = "".join(char if cell_len(char) == 1 else "?" for char in printable(mark.label))
-        right, left = (_free(side) - 1 for side in (cells[x + 1 :], cells[:x][::-1]))
-        size = min(len(label), max(right, left))
-        if cells[x] in (_BLANK, (sign, ink)) and size >= min(len(label), _SHORTEST_LABEL):
-            label = shortened(label, size)
-            text, start = (
-                (f"{sign}{label} ", x) if right >= size else (f" {label}{sign}", x - size - 1)
-            )
-            cells[start : start + len(text)] = [(char, ink) for char in text]
-    return cells
-
-
-def shortened(label: str, size: int) -> str:
-    """Of a change, the value is the last to go."""
-    name, equals, value = label.partition("=")
-    room = size - len(equals + value)
-    return fit(name, room) + equals + value if 3 < room < len(name) else fit(label, size)
-
-
-def _crowded_out(window: _Window, axis: Line) -> Chunk | None:
-    """The newest change, if its label found no room on the axis."""
-    changes = [mark for mark in window.marks.values() if mark.kind == "change"]
-    if not changes or any(changes[-1].label in chunk.text for chunk in axis):
-        return None
-    sign, ink = MARK_SIGNS["change"]
-    return Chunk(sign + shortened(changes[-1].label, _GUTTER - 2) + " ", ink)
-
-
-def _free(cells: Cells) -> int:
-    return sum(1 for _ in takewhile(lambda cell: cell in (_RULE, _BLANK), cells))
-
-
-def _chunks(cells: Iterable[tuple[str, str]]) -> Line:
-    groups = groupby(cells, itemgetter(1))
-    return [Chunk("".join(map(itemgetter(0), group)), ink) for ink, group in groups]
+def _reading(label: Chunk, value: str, stands_out: object = False) -> Line:
+    return labelled(label, Chunk(value, "strong" if stands_out else "dim"), _LEGEND_WIDTH)

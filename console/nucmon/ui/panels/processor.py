@@ -1,9 +1,10 @@
-"""The panel that splits processor time into work and each cause of overhead."""
+"""The panel that splits CPU into work and each cause of overhead."""
 
 from nucmon.formats.text import format_percent
 from nucmon.metrics.figures import BESIDE_NUCLEI, percent, used_time_us
 from nucmon.metrics.schema import Column
 from nucmon.source import Description
+from nucmon.ui.model.derived import DERIVED, OVERHEAD, of_machine
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import load_ink
 from nucmon.ui.panels.facts import Fact, Facts, figure
@@ -22,10 +23,10 @@ _WORK = ("work", "users", "line")
 def processor_time(description: Description) -> Facts:
     """Builds the panel from the CPU counters that the source declares."""
     return Facts(
-        "Processor time",
+        "CPU",
         figure("cpu_busy_pct", label="CPU busy", ink=load_ink, gauge=True),
         *(_cause(column.name, column.help) for column in _shares(description)),
-        figure("overhead_pct", label="All overhead", gauge=True),
+        figure(OVERHEAD, DERIVED, label="All overhead", gauge=True),
     )
 
 
@@ -55,9 +56,11 @@ def _cause(counter: str, help: str) -> Fact:
         # A total without causes would be shown as all work.
         if frame.figures["overhead_pct"] is None:
             return None
-        return percent(frame.interval.system.get(counter), used_time_us(frame.interval.system))
+        system = frame.interval.system
+        share_pct = percent(system.get(counter), used_time_us(system))
+        return of_machine(share_pct, frame.figures["cpu_busy_pct"])
 
     label = f"  {_label(counter)}"
-    help += ", as a share of all processor time"
+    help += ", as a share of the machine"
     needs = counter if counter in BESIDE_NUCLEI else ""
     return Fact(label, read, help, format_percent, lambda _: ink, gauge=True, needs=needs)

@@ -24,6 +24,7 @@ from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
 _MAP_FROM_WIDTH = 170
+_ACTIVE_FROM_CPU_PCT = 1
 _SHORT_TITLES = {"priority": "Pty", "running_priority": "Runs at", "transactions": "Trans/s"}
 _RATES = ("commands", "sync_io", "async_io")
 _SHARES = ("cpu_us", "wait_read_us", "wait_log_us", "wait_full_us", "wait_flush_us")
@@ -47,7 +48,14 @@ _NAME = words(
     ink=lambda name: "flush" if name.startswith("CFINT") else "",
 )
 _KIND = words("Type", "kind", 8, "Thread, or the kind of task", rank=3, ink=lambda _: "dim")
-_STATE = words("State", "state", 10, "At the sample. Full is a structure-full wait", ink=state_ink)
+_STATE = words(
+    "State",
+    "state",
+    10,
+    "Its state at the moment of the sample. Full is a structure-full wait. Active means that it "
+    "was between two pieces of work, but used CPU in the interval",
+    ink=state_ink,
+)
 _COMMAND = words("Cmd", "command", 3, rank=1)
 _FILE = words("File", "file", 10, rank=2, grow=4)
 _USER = GridColumn("User", "user", 6, str, rank=4)
@@ -210,5 +218,8 @@ def _per_second(interval: Interval, row: Row) -> Row:
     shares = {key: percent(row.get(key), interval.seconds * 1e6) for key in _SHARES}
     waits = [share for key, share in shares.items() if key != "cpu_us" and share is not None]
     rates = {key: interval.rate(row.get(key)) for key in _RATES}
-    rest = {"state": row.get("state") or None, "wait_us": sum(waits) if waits else None}
+    state = row.get("state") or None
+    if state == "idle" and (shares["cpu_us"] or 0) >= _ACTIVE_FROM_CPU_PCT:
+        state = "active"
+    rest = {"state": state, "wait_us": sum(waits) if waits else None}
     return {**row, **rates, **shares, **rest}

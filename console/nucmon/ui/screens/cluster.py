@@ -3,9 +3,16 @@
 from collections.abc import Sequence
 from functools import partial
 
-from nucmon.formats.text import UNKNOWN, format_duration, format_latency, format_percent
+from nucmon.formats.text import (
+    UNKNOWN,
+    format_duration,
+    format_latency,
+    format_number,
+    format_percent,
+)
 from nucmon.metrics.figures import buffer_efficiency, cpu_time_us, percent, ratio
 from nucmon.metrics.schema import Row
+from nucmon.ui.draw.lines import Line
 from nucmon.ui.keys import Action
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import GridColumn, any_ink, gauge, load_ink, share, state_ink, words
@@ -17,27 +24,34 @@ from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
 _TREND_INTERVALS = 10
+_NOTICEABLE_CPU_PCT = 0.05
 
 _COLUMNS = (
     GridColumn("Nuc", "nucleus", 4, str, "Nucleus number"),
     words("State", "state", 9, ink=state_ink),
     GridColumn("ETR", "commands", 9, help="Its commands a second"),
     GridColumn(
-        "ITR", "itr", 9, help="Its commands per processor second", rank=3, needs="cpu_work_us"
+        "Own ITR",
+        "itr",
+        9,
+        help="Its commands per second of its own CPU. The header's ITR also counts the CPU of "
+        "the tasks that the nuclei share, such as I/O, log writing and flushes",
+        rank=3,
+        needs="cpu_work_us",
     ),
     GridColumn("Response", "response_us", 9, format_latency, "Its mean response time"),
     gauge(
         "CPU",
         "cpu_pct",
-        "Its processor time, of one processor",
+        "Its CPU, as a share of one processor",
         ink=load_ink,
         grow=30,
         needs="cpu_work_us",
     ),
     share(
-        "Ovhd",
+        "Overhead",
         "overhead_pct",
-        "Its processor time that was not command work",
+        "Its CPU that was not command work, as a share of one processor",
         rank=4,
         needs="cpu_dispatch_us",
     ),
@@ -71,6 +85,7 @@ class ClusterScreen(ListScreen):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
         nuclei = Grid("Nuclei", _nuclei, _COLUMNS, table="nuclei", identity=("nucleus",))
+        self._list = nuclei
         cache = Facts(
             "Shared cache",
             _pool("Directory", "DIRECTORY", "Directory entries in use"),
@@ -115,8 +130,22 @@ class ClusterScreen(ListScreen):
         self._small = (Down(nuclei, shared), Down(nuclei, plot), nuclei)
         self._roomy = (Down(nuclei, shared, plot), nuclei)
 
+    def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
+        self._list.remark = _shared_tasks(frame)
+        return super().draw(frame, width, height)
+
     def views(self, frame: Frame) -> Sequence[Layout]:
         return self._roomy if self.roomy else self._small
+
+
+def _shared_tasks(frame: Frame) -> str:
+    """Explains why the header's ITR is below that of each nucleus."""
+    interval, itr = frame.interval, frame.figures["itr"]
+    own_us = sum(cpu_time_us(row) or 0 for row in interval.rows("nuclei"))
+    shared_pct = percent((cpu_time_us(interval.system) or 0) - own_us, interval.seconds * 1e6)
+    if not (itr and own_us and shared_pct) or shared_pct < _NOTICEABLE_CPU_PCT:
+        return ""
+    return f"with the shared tasks' {format_percent(shared_pct)} CPU, ITR is {format_number(itr)}"
 
 
 def _pool(label: str, name: str, help: str) -> Fact:
@@ -149,13 +178,14 @@ def _nuclei(frame: Frame) -> list[Row]:
     rows: list[Row] = []
     for row in interval.rows("nuclei"):
         commands, cpu_us, letters = row.get("commands"), cpu_time_us(row), row.get("thread_states")
-        work_pct, reads = percent(row.get("cpu_work_us"), cpu_us), row.get("physical_reads")
+        work_us, reads = row.get("cpu_work_us"), row.get("physical_reads")
+        overhead_us = None if cpu_us is None or work_us is None else cpu_us - work_us
         in_use = len((letters or "").replace(".", "")) if "thread_states" in row else UNKNOWN
         worked_out = {
             "itr": ratio(commands, ratio(cpu_us, 1e6)),
             "response_us": ratio(row.get("response_us"), commands),
             "cpu_pct": percent(cpu_us, interval.seconds * 1e6),
-            "overhead_pct": None if work_pct is None else 100 - work_pct,
+            "overhead_pct": percent(overhead_us, interval.seconds * 1e6),
             "in_use": f"{in_use}/{row['threads']}" if row.get("threads") else None,
             "efficiency": buffer_efficiency(row.get("logical_reads"), reads),
         }

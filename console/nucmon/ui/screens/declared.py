@@ -60,7 +60,7 @@ class DeclaredScreen(ListScreen):
         ]
         last = len(view.charts) - 1
         plots = [
-            Plot(group.title, *_lanes(group), axis=number == last)
+            Plot(group.title, *_lanes(group), names_marks=number == last)
             for number, group in enumerate(view.charts)
         ]
         if self.names_bottleneck and facts:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from nucmon.formats.text import format_percent
 from nucmon.ui.draw.lines import Line, wrap
 from nucmon.ui.keys import Action
+from nucmon.ui.model.derived import OVERHEAD
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.facts import Fact, Facts, Prose, figure
 from nucmon.ui.panels.knee import GUIDELINE_PCT, Curve, KneeCurve
@@ -57,13 +58,14 @@ class OverheadScreen(Screen):
             Lane("batch_pct", "log"),
             Lane("interactive_response_us", "hold", "Response"),
         )
-        self._plain = Plot("Over time", Lane("cpu_busy_pct", "cpu"), Lane("overhead_pct", "flush"))
+        self._plain = Plot("Over time", Lane("cpu_busy_pct", "cpu"), Lane(OVERHEAD, "flush"))
 
     def views(self, frame: Frame) -> Sequence[Layout]:
         side = Down(self._shares, self._causes)
         parts: Sequence[Layout]
         if frame.figures["interactive_pct"] is None:
-            parts = [Across(self._plain, self._causes, weights=(2, 1))]
+            both = Across(self._plain, self._causes, weights=(2, 1))
+            parts = [both] if self.roomy else [self._plain, self._causes]
         elif Curve.of(frame) is None and self.roomy:
             parts = [Across(self._classes, side, weights=(2, 1))]
         elif Curve.of(frame) is None:
@@ -85,9 +87,9 @@ def _sentence(frame: Frame, width: int) -> list[Line]:
 
 
 def _overhead(frame: Frame) -> str:
-    if not (overhead_pct := frame.figures["overhead_pct"]):
+    if not (overhead_pct := frame.figures[OVERHEAD]):
         return ""
-    share = f"Overhead is {format_percent(overhead_pct)} of the processor time in use"
+    share = f"Overhead takes {format_percent(overhead_pct)} of the machine"
     return f"{share}; its largest part is {largest_overhead(frame)}."
 
 

@@ -1,30 +1,38 @@
 """The Overview screen, which shows the present bottleneck and the run's recent history."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from nucmon.formats.text import format_clock
 from nucmon.ui.draw.lines import Chunk, Line, width_of, wrap
 from nucmon.ui.keys import Action
+from nucmon.ui.model.derived import ACTIVE
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import any_ink, load_ink
 from nucmon.ui.panels.facts import Facts, Prose, figure
 from nucmon.ui.panels.panel import Across, Down, Layout, Panel
-from nucmon.ui.panels.plot import MARK_SIGNS, Lane, Plot, shortened
+from nucmon.ui.panels.plot import Lane, Layer, Plot, Stack
 from nucmon.ui.panels.thread_map import ThreadMap
+from nucmon.ui.panels.time_axis import MARK_SIGNS, shortened
 from nucmon.ui.screens.screen import Screen
 from nucmon.ui.shell import Shell
 
-_ETR = Lane("etr", "accent", weight=3)
-_RESPONSE = Lane("response_mean_us", "log", weight=2)
-_TAIL = Lane("response_p99_us", "flush", weight=2)
-_TIME = (
-    Lane("on_cpu_pct", "cpu", "CPU"),
-    Lane("wait_read_pct", "read", "Read"),
-    Lane("wait_hold_pct", "hold", "Hold"),
-    Lane("wait_log_pct", "log", "Log write"),
-    Lane("wait_flush_pct", "flush", "Flush"),
-    Lane("wait_full_pct", "full", "Structure full"),
-    Lane("wait_queued_pct", "queued", "Queued"),
+_ETR = Lane("etr", "accent", weight=2)
+_RESPONSE = Lane("response_mean_us", "log")
+_TAIL = Lane("response_p99_us", "flush")
+_WAITS = Stack(
+    "Active commands",
+    "How many commands were in progress on average, stacked by what they were doing. Each layer is "
+    "the time spent in that way, divided by the elapsed time",
+    (
+        Layer(ACTIVE["cpu_work_us"], "█", "cpu"),
+        Layer(ACTIVE["wait_read_us"], "░", "read"),
+        Layer(ACTIVE["wait_log_us"], "≡", "log"),
+        Layer(ACTIVE["wait_flush_us"], "║", "flush"),
+        Layer(ACTIVE["wait_full_us"], "╬", "full"),
+        Layer(ACTIVE["wait_hold_us"], "▒", "hold"),
+        Layer(ACTIVE["wait_queued_us"], "o", "queued"),
+    ),
+    weight=8,
 )
 _VERDICT = [("Bottleneck", "What holds commands up most, judged from where their time goes")]
 
@@ -38,11 +46,12 @@ class OverviewScreen(Screen):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
+        has_waits = _WAITS.pruned(shell.cursor.frame.track.offer) is not None
         figures = Facts(
             "Figures",
             figure("etr"),
             figure("transactions_per_s"),
-            figure("active_commands"),
+            *[figure("active_commands")] * (not has_waits),  # else the chart's legend shows it
             figure("response_p50_us"),
             figure("response_p99_us"),
             figure("reads_per_s"),
@@ -55,14 +64,14 @@ class OverviewScreen(Screen):
         marks = Marks("Changes and alerts")
         sentence = verdict("")
         self._small = (
-            Down(sentence, Plot("", _ETR, _RESPONSE, *_TIME)),
+            Down(sentence, Plot("", _ETR, _RESPONSE, _WAITS)),
             Down(sentence, Across(figures, marks)),
         )
         boxed = verdict("Bottleneck")
+        lanes = (replace(lane, weight=lane.weight + 1) for lane in (_ETR, _RESPONSE, _TAIL))
         charts = Down(
-            Plot("Throughput", Lane("etr", "accent", weight=5), axis=False),
-            Plot("Response time", _RESPONSE, _TAIL, axis=False),
-            Plot("Where commands spend their time", *_TIME),
+            Plot("Where commands spend their time", replace(_WAITS, weight=12)),
+            Plot("Throughput and response time", *lanes, names_marks=False),
         )
         self._roomy = (
             Down(boxed, Across(charts, Down(figures, ThreadMap(), marks), weights=(7, 3))),
@@ -92,6 +101,6 @@ class Marks(Panel):
         lines = []
         for mark in frame.track.journal.marks(until=frame.horizon_t)[: -height - 1 : -1]:
             sign, ink = MARK_SIGNS[mark.kind]
-            line = [Chunk(format_clock(mark.t), "dim"), Chunk(f" {sign} ", ink)]
+            line = [Chunk(f"{frame.wall_time(mark.t):%H:%M:%S}", "dim"), Chunk(f" {sign} ", ink)]
             lines.append([*line, Chunk(shortened(mark.label, width - width_of(line)))])
         return lines or [[Chunk("None so far", "dim")]]

@@ -6,6 +6,7 @@ from nucmon.formats.text import format_amount, format_compact, format_size
 from nucmon.metrics.figures import percent
 from nucmon.metrics.schema import Row
 from nucmon.ui.keys import Action
+from nucmon.ui.model.derived import OVERHEAD
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import GridColumn, any_ink, gauge, load_ink, share, words
 from nucmon.ui.panels.facts import Fact, Facts, figure, total
@@ -132,7 +133,7 @@ class StatusScreen(ListScreen):
         plot = Plot(
             "Over time",
             Lane("cpu_busy_pct", "cpu"),
-            Lane("overhead_pct", "flush"),
+            Lane(OVERHEAD, "flush"),
             Lane("buffer_efficiency", "read", "Buffer eff."),
         )
         self._small = (
