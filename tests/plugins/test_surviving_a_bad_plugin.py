@@ -130,7 +130,9 @@ def test_a_run_that_ends_in_failed_samples_is_summed_up_to_them(watch, latest):
     latest(session, "system")
     Moody.trouble = lambda: 1 / 0
     latest(session, "system")
-    assert summary(session.timeline)["etr"] == pytest.approx(1000, rel=0.01)
+    whole = summary(session.timeline)
+    assert whole["commands"] > 0
+    assert abs(whole["etr"] - 1000) * whole["elapsed_s"] <= 1.01  # counts are whole numbers
 
 
 def test_an_operation_that_exits_is_only_refused(watch):

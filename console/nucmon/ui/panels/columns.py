@@ -66,11 +66,11 @@ class GridColumn:
         """Returns the column at a width that cuts no id in these rows, such as a user number."""
         if self.show not in (None, str):
             return self
-        texts = (text for row in rows if _IDS.fullmatch(text := self.text(row)))
-        first_ids = (text.partition(" ") for text in texts)
-        width = max(
-            (len(first) + len(" …") * bool(more) for first, _, more in first_ids), default=0
-        )
+        width, key = self.width, self.key
+        for text in [str(row.get(key)) for row in rows]:
+            if len(text) > width and _IDS.fullmatch(text):
+                first, _, more = text.partition(" ")
+                width = max(width, len(first) + len(" …") * bool(more))
         return replace(self, width=width) if width > self.width else self
 
     def heading(self, arrow: str) -> str:

@@ -1,13 +1,14 @@
 """The base classes of screens, which handle views and the keys for lists."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import ClassVar
 
 from nucmon.metrics.schema import Row
 from nucmon.ui.draw.lines import Line
 from nucmon.ui.keys import Action, Handlers
 from nucmon.ui.model.frame import Frame
+from nucmon.ui.model.offer import Offer
 from nucmon.ui.panels.columns import words
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Layout, Panel
@@ -15,6 +16,11 @@ from nucmon.ui.shell import Shell
 from nucmon.ui.windows.details import details
 
 _ROOMY = (116, 26)
+
+
+@lru_cache(64)
+def _pruned(view: Layout, offer: Offer) -> Layout | None:
+    return view.pruned(offer)
 
 
 class Screen:
@@ -84,7 +90,7 @@ class Screen:
     def _offered_views(self, frame: Frame) -> Sequence[Layout]:
         """Returns the views without the panels that the source has no data for."""
         views = self.views(frame)
-        return [kept for view in views if (kept := view.pruned(frame.track.offer))] or views[:1]
+        return [kept for view in views if (kept := _pruned(view, frame.track.offer))] or views[:1]
 
     def _next_view(self) -> None:
         self.view += 1
