@@ -67,9 +67,13 @@ class Engine:
     def files(self) -> str:
         """The definitions. Files and fields are numbered by position, from 0."""
     def user(
-        self, kind: Literal["access", "update", "exclusive"], exclusive_files: list[int]
+        self,
+        kind: Literal["access", "update", "exclusive"],
+        exclusive_files: list[int],
+        name: str = "",
+        program: str = "",
     ) -> User:
-        """OP"""
+        """OP. Samples show the user under `name` and `program`."""
 
 @final
 class User:

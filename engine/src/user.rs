@@ -1,10 +1,22 @@
-//! User numbers, and the kinds and job classes of users.
+//! User and program numbers, and the kinds and job classes of users.
 
 use serde::{Deserialize, Serialize};
 
 /// Built-in users are numbered from 1, and a program's from [`FIRST_REMOTE_USER`].
 pub type UserNo = u32;
 pub const FIRST_REMOTE_USER: UserNo = 1_000_001;
+
+/// A program's position in the cluster's list. Program 0 is that of users who name none.
+pub type ProgramNo = u8;
+/// The last of these stands for all programs beyond it.
+pub const MAX_PROGRAMS: usize = 100;
+
+/// What a program's user is called in samples. Either part may be empty.
+#[derive(Clone, Copy, Default)]
+pub struct Identity<'a> {
+    pub name: &'a str,
+    pub program: &'a str,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -89,7 +89,7 @@ _DECLARED = (
     _percent(
         "cache_fill_pct",
         "Cache fill",
-        "Changed blocks not yet flushed, against the room for them, at the interval's end",
+        "Changed blocks not yet flushed, against the room for them, at the interval's peak",
         None,
     ),
     _percent("cache_hit_pct", "Cache hits", "Pool misses that the shared cache answered", None),
@@ -112,7 +112,7 @@ _DECLARED = (
     _share("wait_log_pct", "Log wait", "waiting for WORK and PLOG"),
     _share("wait_full_pct", "Structure-full wait", "waiting for room in the shared cache"),
     _share("wait_flush_pct", "Flush wait", "waiting for a buffer flush"),
-    Figure("active_commands", "Active commands", "mean", "Commands queued or running at a time"),
+    Figure("active_commands", "Active commands", "mean", "Commands queued, waiting or running"),
     _percent("nucleus_busy_pct", "Busiest nucleus", "Its processor time, of one processor", None),
     _percent(
         "disk_busy_pct",
@@ -123,7 +123,7 @@ _DECLARED = (
         None,
     ),
     _rate("ios_per_s", "I/Os/s", "Read and write requests to all volumes, logs included", None),
-    _percent("queue_fill_pct", "Fullest queue", "Use of NC, NU or NH at the interval's end", None),
+    _percent("queue_fill_pct", "Fullest queue", "Use of NC, NU or NH at the interval's peak", None),
 )
 
 _SPECIAL = (

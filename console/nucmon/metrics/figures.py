@@ -49,6 +49,7 @@ def figures(interval: Interval) -> Figures:
     waits = [name for name in TIME_SHARES.values() if name in measured]
     spent_us = _total(system, waits) if len(waits) > 1 else None
     histogram = interval.rows("response_times")
+    offered_us = offered_time_us(interval)
     missed_pct = percent(physical, logical)
     machine = _machine_figures(interval, used_us)
     return {
@@ -71,32 +72,34 @@ def figures(interval: Interval) -> Figures:
         "writes_per_s": rate(count("blocks_flushed")),
         "blocks_changed_per_s": rate(count("blocks_changed")),
         "flushes_per_s": rate(count("flushes")),
-        "flush_busy_pct": percent(count("flush_us"), elapsed_us),
-        "cache_fill_pct": percent(count("changed_bytes"), count("changed_limit_bytes")),
-        "cache_hit_pct": percent(count("cache_hits"), count("cache_reads")),
+        "flush_busy_pct": share(count("flush_us"), elapsed_us),
+        "cache_fill_pct": _fill_pct(
+            count("changed_peak_ppm"), count("changed_bytes"), count("changed_limit_bytes")
+        ),
+        "cache_hit_pct": share(count("cache_hits"), count("cache_reads")),
         "structure_full_per_s": rate(count("structure_full")),
         "invalidations_per_s": rate(count("invalidations")),
-        "hold_contention_pct": percent(count("hold_waits"), count("holds")),
+        "hold_contention_pct": share(
+            count("hold_waits"), _counted(interval, "hold_requests", "holds")
+        ),
         "backouts_per_s": rate(count("backouts")),
-        "cpu_busy_pct": percent(used_us, elapsed_us * (count("processors") or 0)),
+        "cpu_busy_pct": share(used_us, offered_us),
         "overhead_pct": percent(charged_us, used_us),
         **{name: percent(count(counter), spent_us) for name, counter in TIME_SHARES.items()},
-        "active_commands": ratio(count("response_us"), elapsed_us),
+        "active_commands": ratio(_counted(interval, "active_us", "response_us"), elapsed_us),
         "nucleus_busy_pct": _highest(
-            percent(cpu_time_us(row), elapsed_us) for row in interval.rows("nuclei")
+            share(cpu_time_us(row), elapsed_us) for row in interval.rows("nuclei")
         ),
         "disk_busy_pct": _highest(
             (machine["arm_busy_pct"], machine["channel_busy_pct"])
             if count("arms")
-            else (percent(row.get("busy_us"), elapsed_us) for row in database_disks(interval))
+            else (share(row.get("busy_us"), elapsed_us) for row in database_disks(interval))
         ),
         "ios_per_s": rate(
             _sum(*(row.get(way) for row in interval.rows("disks") for way in ("reads", "writes")))
         ),
         "queue_fill_pct": _highest(
-            percent(row.get("used"), row.get("size"))
-            for row in interval.rows("pools")
-            if row.get("name") in _QUEUES
+            pool_fill_pct(row) for row in interval.rows("pools") if row.get("name") in _QUEUES
         ),
         **_class_figures(interval, used_us),
         **machine,
@@ -112,6 +115,28 @@ def ratio(amount: float | None, whole: float | None) -> float | None:
 def percent(amount: float | None, whole: float | None) -> float | None:
     share = ratio(amount, whole)
     return None if share is None else 100 * share
+
+
+def share(part: float | None, whole: float | None) -> float | None:
+    """A percentage that cannot be above 100.
+
+    Counters can say slightly more: they are rounded to microseconds, and processor time is booked
+    a slice at a time. In older recordings a part can also be counted earlier than its whole.
+    """
+    pct = percent(part, whole)
+    return None if pct is None else min(pct, 100.0)
+
+
+def pool_fill_pct(pool: Row) -> float | None:
+    """How full a row of `pools` was at its peak in the interval, or else at the interval's end."""
+    return _fill_pct(pool.get("peak_ppm"), pool.get("used"), pool.get("size"))
+
+
+def offered_time_us(interval: Interval, units: str = "processors") -> float | None:
+    """The time that the `processors`, `nuclei` or other units of `system` had in the interval."""
+    if _system_after(interval).get(f"{units}_us") is not None:
+        return interval.system.get(f"{units}_us")
+    return interval.seconds * 1e6 * (interval.system.get(units) or 0)
 
 
 def buffer_efficiency(logical_reads: int | None, physical_reads: int | None) -> float | None:
@@ -151,6 +176,16 @@ def percentile_us(histogram: Sequence[Row], rank_pct: float) -> float | None:
     return None
 
 
+def _fill_pct(peak_ppm: int | None, used: int | None, size: int | None) -> float | None:
+    return share(used, size) if peak_ppm is None or not size else peak_ppm / 1e4
+
+
+def _counted(interval: Interval, counter: str, older: str) -> int | None:
+    """A counter of `system`, or the nearest one that a source or an older recording has."""
+    has_it = _system_after(interval).get(counter) is not None
+    return interval.system.get(counter if has_it else older)
+
+
 def _own(figure: OwnFigure, interval: Interval) -> float | None:
     system = interval.system
     amount: float | None = system.get(figure.of)
@@ -164,9 +199,9 @@ def _own(figure: OwnFigure, interval: Interval) -> float | None:
 def _class_figures(interval: Interval, used_us: int | None) -> Figures:
     """Those of the Caching Facility, the `mixed` workload and the knee, once they have come up."""
     count, ever = interval.system.get, _system_after(interval).get
-    offered_us = interval.seconds * 1e6 * (count("processors") or 0)
+    offered_us = offered_time_us(interval)
     mixed = bool(ever("interactive_us") or ever("batch_us"))
-    interactive_pct = percent(count("interactive_us"), offered_us) if mixed else None
+    interactive_pct = share(count("interactive_us"), offered_us) if mixed else None
     knee_pct = ratio(count("knee_ppm"), 1e4)
     classes_us = _sum(count("interactive_us"), count("batch_us"))
     rest_us = max(used_us - classes_us, 0) if mixed and used_us and classes_us is not None else None
@@ -175,8 +210,8 @@ def _class_figures(interval: Interval, used_us: int | None) -> Figures:
     return {
         "private_hit_pct": percent(count("private_hits"), misses) if ever("private_hits") else None,
         "interactive_pct": interactive_pct,
-        "cfint_pct": percent(cfint_us, offered_us),
-        "batch_pct": percent(count("batch_us"), offered_us) if mixed else None,
+        "cfint_pct": share(cfint_us, offered_us),
+        "batch_pct": share(count("batch_us"), offered_us) if mixed else None,
         "knee_pct": knee_pct or None,
         "knee_used_pct": percent(interactive_pct, knee_pct),
         "interactive_response_us": ratio(
@@ -189,8 +224,8 @@ def _machine_figures(interval: Interval, used_us: int | None) -> Figures:
     """Those of a modelled machine."""
     count, ever = interval.system.get, _system_after(interval).get
 
-    def share(counter: str, of: str) -> float | None:
-        return percent(count(counter), interval.seconds * 1e6 * (count(of) or 0))
+    def use(counter: str, units: str) -> float | None:
+        return share(count(counter), offered_time_us(interval, units))
 
     coupled = bool(ever("cf_requests"))
     transactions = None if ever("users_us") is None else count("transactions")
@@ -198,13 +233,15 @@ def _machine_figures(interval: Interval, used_us: int | None) -> Figures:
         "cpu_per_transaction_us": ratio(used_us, transactions),
         "line_itr": ratio(count("commands"), ratio(count("line_us"), 1e6)),
         "pages_per_s": interval.rate(count("pages")),
-        "wait_page_pct": share("wait_page_us", "nuclei"),
-        "wait_rebuild_pct": share("wait_rebuild_us", "nuclei") if coupled else None,
-        "wait_processor_pct": share("wait_processor_us", "nuclei"),
-        "cf_busy_pct": share("cf_us", "cf_processors") if coupled else None,
-        "channel_busy_pct": share("channel_us", "channels"),
-        "arm_busy_pct": share("arm_us", "arms"),
-        "controller_hit_pct": percent(count("controller_hits"), count("physical_reads")),
+        "wait_page_pct": use("wait_page_us", "nuclei"),
+        "wait_rebuild_pct": use("wait_rebuild_us", "nuclei") if coupled else None,
+        "wait_processor_pct": use("wait_processor_us", "nuclei"),
+        "cf_busy_pct": use("cf_us", "cf_processors") if coupled else None,
+        "channel_busy_pct": use("channel_us", "channels"),
+        "arm_busy_pct": use("arm_us", "arms"),
+        "controller_hit_pct": share(
+            count("controller_hits"), _counted(interval, "controller_reads", "physical_reads")
+        ),
     }
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from nucmon.metrics.declaring import counter, delta, gauge, key, label
-from nucmon.metrics.schema import Table
+from nucmon.metrics.schema import Kind, Table
 
 THREAD_STATES = {
     ".": "idle",
@@ -26,6 +26,24 @@ IN_THREAD = {
 
 _NUCLEUS = key("nucleus", "Nucleus number from 1, or 0 for the whole cluster", "count")
 
+# A wait is counted while it lasts, so each interval has its own part of a long one.
+_TIMES = (
+    counter("active_us", "Time commands were queued, waiting or running, ended or not"),
+    counter("wait_queued_us", "Time commands waited in the command queue"),
+    counter("wait_read_us", "Time commands waited for a block from disk"),
+    counter("wait_hold_us", "Time commands waited for a record that another user held"),
+    counter("wait_log_us", "Time ET commands waited for WORK and PLOG"),
+    counter("wait_full_us", "Time commands waited because the shared cache was full"),
+    counter("wait_flush_us", "Time commands waited for a flush: LFIOP=0, or WORK or pool full"),
+)
+
+_NAME = label("name", "The name that the user's program gave it, or empty")
+_PROGRAM = label("program", "The user's program; for a built-in user, its transaction")
+_TRANSACTION = (
+    gauge("transaction_ms", "Time since the user took the first of the records that it holds"),
+    gauge("idle_ms", "Time since its last command ended; 0 during a command"),
+)
+
 # Counted by each nucleus, and totalled in `system`.
 _WORK = (
     counter("commands", "User commands completed"),
@@ -38,12 +56,7 @@ _WORK = (
     counter("cpu_io_us", "Overhead: starting and completing I/O, log writing, buffer flushes"),
     counter("cpu_cache_us", "Overhead: keeping the buffer pools and the shared cache coherent"),
     counter("cpu_lock_us", "Overhead: taking and releasing global locks"),
-    counter("wait_queued_us", "Time commands waited in the command queue"),
-    counter("wait_read_us", "Time commands waited for a block from disk"),
-    counter("wait_hold_us", "Time commands waited for a record that another user held"),
-    counter("wait_log_us", "Time ET commands waited for WORK and PLOG"),
-    counter("wait_full_us", "Time commands waited because the cache structure was full"),
-    counter("wait_flush_us", "Time commands waited for a flush: LFIOP=0, or WORK or pool full"),
+    *_TIMES,
     counter("structure_full", "Writes that found nothing to reclaim in the shared cache"),
     counter("cache_reads", "Pool misses that asked the shared cache"),
     counter("cache_hits", "Pool misses that the shared cache answered"),
@@ -51,6 +64,7 @@ _WORK = (
     counter("cache_writes", "Changed blocks published"),
     counter("invalidations", "Blocks dropped from the pool by a peer's change or a reclaim"),
     counter("holds", "Records put in hold"),
+    counter("hold_requests", "Requests for a record, whether granted, refused or still waiting"),
     counter("hold_waits", "Hold requests that had to wait"),
 )
 
@@ -74,6 +88,9 @@ _MODELLED = (
     counter("cf_requests", "Modelled: requests to the coupling facility"),
     counter("channel_us", "Modelled: time that channels were in use"),
     counter("arm_us", "Modelled: time that disk arms were in use"),
+    counter("processors_us", "Modelled: processor time on offer, as processors come and go"),
+    counter("nuclei_us", "Modelled: time that nuclei were running, summed over them"),
+    counter("controller_reads", "Modelled: ASSO and DATA reads that reached the disk controller"),
     counter("controller_hits", "Modelled: reads that the disk controller's cache answered"),
     gauge("cf_processors", "Modelled: the coupling facility's processors"),
     gauge("channels", "Modelled: channels"),
@@ -93,6 +110,7 @@ SYSTEM = Table(
         counter("internal_commands", "Housekeeping commands, which ETR leaves out"),
         counter("backouts", "Transactions backed out, by BT or by the nucleus"),
         counter("deadlocks", "Hold requests refused because they would deadlock"),
+        counter("stopped_commands", "Commands that got response 9 because of STOPU or HALT"),
         counter("updates_redone", "Updates run again because a peer changed a block first"),
         counter("latch_waits", "Times a nucleus found the cache or lock structure in use"),
         counter("directory_reclaims", "Cache directory entries taken from blocks still in use"),
@@ -108,6 +126,7 @@ SYSTEM = Table(
         gauge("users", "Users with a session open"),
         gauge("changed_bytes", "Changed blocks that no flush has written yet"),
         gauge("changed_limit_bytes", "Room for changed blocks: the cache's data, or half of LBP"),
+        gauge("changed_peak_ppm", "Peak use of that room since the previous sample, in millionths"),
         *_CLASSES,
         *_MODELLED,
     ),
@@ -174,6 +193,7 @@ POOLS = Table(
         gauge("size", "Its present size"),
         gauge("used", "In use now"),
         gauge("high", "High-water mark since the start, or since its size last changed"),
+        gauge("peak_ppm", "Peak use since the previous sample, in millionths of its size"),
     ),
 )
 
@@ -229,7 +249,7 @@ RESPONSE_TIMES = Table(
 
 RESPONSES = Table(
     "responses",
-    "Response codes other than 0 (success) and 3 (end of list)",
+    "Response codes other than 0 (success) and 3 (end of list), without `system.stopped_commands`",
     (
         key("code", "Adabas response code", "count"),
         key("subcode", "Its subcode", "count"),
@@ -249,6 +269,9 @@ SLOW_COMMANDS = Table(
         label("file", "Its file"),
         gauge("response_us", "Its response time"),
         label("waited_for", "Its longest wait: queued, read, hold, log, full, flush, or cpu"),
+        _NAME,
+        _PROGRAM,
+        gauge("isn", "The record that it read, changed or waited for, if there was one"),
     ),
 )
 
@@ -265,6 +288,12 @@ USERS = Table(
         gauge("held", "Records in hold"),
         label("limit", "The limit that runs out first: TT, TNAA, TNAE or TNAX"),
         gauge("left_ms", "Time left before it does"),
+        _NAME,
+        _PROGRAM,
+        *_TRANSACTION,
+        gauge("waiting", "Users waiting for the records that it holds"),
+        gauge("blocked_by", "If it waits for a record: the user who holds that record"),
+        gauge("isn", "If it waits for a record: that record's ISN"),
     ),
 )
 
@@ -278,6 +307,82 @@ HOLDS = Table(
         gauge("nucleus", "The holder's nucleus"),
         gauge("waiting", "Users waiting for it"),
         label("waiters", "The first of them, separated by blanks"),
+        _NAME,
+        _PROGRAM,
+        gauge("head_user", "The user at the head of the chain: the holder, unless it waits too"),
+    ),
+)
+
+BLOCKERS = Table(
+    "blockers",
+    "The three users with the most others waiting behind them. Each is the head of a chain of "
+    "waits: it holds a record that others wait for, and waits for no record itself",
+    (
+        gauge("user", "User number"),
+        _NAME,
+        _PROGRAM,
+        gauge("nucleus", "Its nucleus"),
+        label("state", "idle, queued, or its thread's state"),
+        label("command", "Its present or last command"),
+        label("file", "The file of its record that has the most users behind it"),
+        gauge("isn", "That record's ISN"),
+        gauge("held", "Records that it holds"),
+        *_TRANSACTION,
+        gauge("waiting", "Users behind it, whether they wait for it or for one of its waiters"),
+        gauge("longest_wait_ms", "How long the longest of them has waited so far"),
+    ),
+)
+
+REFUSALS = Table(
+    "refusals",
+    "Commands that were refused because a queue was full",
+    (
+        key("queue", "The parameter that sizes it: NC, NU, NH, NISNHQ or CLULOCKSIZE"),
+        counter("commands", "Commands refused"),
+    ),
+)
+
+COMMAND_TIMES = Table(
+    "command_times",
+    "The time of user commands by type and file, including commands that have not ended",
+    (
+        key("command", "Command code, such as L3"),
+        key("file", "File name; empty for OP, CL, ET and BT"),
+        counter("commands", "Commands completed"),
+        *_TIMES,
+    ),
+)
+
+PROGRAMS = Table(
+    "programs",
+    "User commands by program. Each transaction of the built-in users counts as a program",
+    (
+        key("program", "Its name; empty for users who gave none, and (other) past 98 names"),
+        counter("commands", "Commands completed"),
+        *_TIMES,
+    ),
+)
+
+TOP_USERS = Table(
+    "top_users",
+    "The users with the most active time since the previous sample: up to 50 that have a name, and "
+    "5 that have none. Sessions with the same name share a row",
+    (
+        gauge("user", "User number; for a name, that of its latest session"),
+        _NAME,
+        _PROGRAM,
+        label("files", "The files that it used, separated by a comma and a blank"),
+        delta("commands", "Commands completed"),
+        *(replace(column, kind=Kind.DELTA) for column in _TIMES),
+    ),
+)
+
+FILES = Table(
+    "files",
+    "A row for each file. Its commands and their time are in `command_times`",
+    (
+        key("file", "File name"),
+        gauge("users", "Users who used it since the previous sample"),
     ),
 )
 
@@ -324,6 +429,12 @@ STANDARD = (
     HOLDS,
     MISS_CURVE,
     JOBS,
+    BLOCKERS,
+    REFUSALS,
+    COMMAND_TIMES,
+    PROGRAMS,
+    TOP_USERS,
+    FILES,
 )
 
 MEASURED = tuple(

@@ -157,6 +157,8 @@ impl<T: Tables> Commands for Session<'_, T> {
         Ok(())
     }
 
+    fn begin_transaction(&mut self, _: usize) {}
+
     fn set_housekeeping(&mut self, housekeeping: bool) {
         self.housekeeping = housekeeping;
     }

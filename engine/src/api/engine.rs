@@ -17,11 +17,11 @@ use crate::metrics::messages::{Message, MessageKind, milliseconds, plural};
 use crate::nucleus;
 use crate::protocol::remote::{Remote, Request};
 use crate::response::Response;
-use crate::sampling::{Row, Sample, Sampler, detail, jobs};
+use crate::sampling::{Row, Sample, Sampler, jobs, threads, users};
 use crate::storage::checkpoint::Checkpoint;
 use crate::storage::disks::Disks;
 use crate::storage::restart::{Recovery, restart};
-use crate::user::{UserKind, UserNo};
+use crate::user::{Identity, UserKind, UserNo};
 use crate::workload::Application;
 
 pub struct Engine<M: Machine, D: Data> {
@@ -219,7 +219,11 @@ impl<M: Machine, D: Data + Application> Engine<M, D> {
     pub async fn define_file(&self, definition: Definition) -> Result<()> {
         definition.check(self.cluster.data.record_limit_bytes())?;
         let name = definition.name.clone();
-        match self.connect(UserKind::Update, Vec::new()).call(Request::Define(definition)).await {
+        match self
+            .connect(UserKind::Update, Vec::new(), Identity::default())
+            .call(Request::Define(definition))
+            .await
+        {
             Err(Response::FileUnavailable) if self.files().count() == MAX_FILES => Err(
                 Error::Input(format!("no room for file {name:?}: a database holds {MAX_FILES}")),
             ),
@@ -231,8 +235,13 @@ impl<M: Machine, D: Data + Application> Engine<M, D> {
     }
 
     /// Opens a session (OP) for the calling program. Users go to the active nuclei in turn.
-    pub async fn user(&self, kind: UserKind, exclusive_files: Vec<FileNo>) -> Result<Remote> {
-        let mut remote = self.connect(kind, exclusive_files);
+    pub async fn user(
+        &self,
+        kind: UserKind,
+        exclusive_files: Vec<FileNo>,
+        identity: Identity<'_>,
+    ) -> Result<Remote> {
+        let mut remote = self.connect(kind, exclusive_files, identity);
         remote.call(Request::Open).await.map_err(|response| self.explain(response))?;
         Ok(remote)
     }
@@ -257,10 +266,12 @@ impl<M: Machine, D: Data + Application> Engine<M, D> {
     /// More rows of `threads`, `users`, `holds` or `jobs` than a sample has.
     pub fn inspect(&self, table: &str, most: usize) -> Result<Vec<Row>> {
         self.cluster.machine.settle();
+        let now_ns = self.cluster.machine.now_ns();
+        self.cluster.members().for_each(|(_, member)| member.counters.settle_waits(now_ns));
         match table {
-            "threads" => Ok(detail::all_threads(&self.cluster, most)),
-            "users" => Ok(detail::users(&self.cluster, most)),
-            "holds" => Ok(detail::holds(&self.cluster, most)),
+            "threads" => Ok(threads::all(&self.cluster, most)),
+            "users" => Ok(users::Snapshot::take(&self.cluster).users(most)),
+            "holds" => Ok(users::Snapshot::take(&self.cluster).holds(most)),
             "jobs" => Ok(jobs::all(&self.cluster, most)),
             _ => Err(Error::Input(format!("there is no table {table:?} to inspect"))),
         }
@@ -270,10 +281,19 @@ impl<M: Machine, D: Data + Application> Engine<M, D> {
         self.cluster.messages.collect()
     }
 
-    fn connect(&self, kind: UserKind, exclusive_files: Vec<FileNo>) -> Remote {
+    fn connect(
+        &self,
+        kind: UserKind,
+        exclusive_files: Vec<FileNo>,
+        identity: Identity<'_>,
+    ) -> Remote {
+        let name = (!identity.name.is_empty()).then(|| identity.name.into());
+        let program = self.cluster.programs.number(identity.program);
         let mut roster = self.cluster.roster.lock();
         let (remote, connection) = Remote::new(roster.next_remote_user());
         roster.place(UserContext {
+            name,
+            program,
             exclusive_files,
             ..UserContext::new(remote.number, kind, Some(connection))
         });

@@ -120,7 +120,7 @@ impl Modelled {
 
     pub fn fail_coupling_facility(&self) -> Result<()> {
         let cluster = self.cluster();
-        let changed_bytes = cluster.full_size(cluster.structure.lock().cache.changed_bytes);
+        let changed_bytes = cluster.full_size(cluster.structure.lock().cache.changed_bytes.used());
         let refusal = || Error::Input("only CLUSTER=SYSPLEX uses a coupling facility".into());
         let Loss { lost, rebuilt_ns, repaired_ns } =
             self.machine().fail_facility(changed_bytes).ok_or_else(refusal)?;

@@ -72,7 +72,7 @@ pub struct Cache<I> {
     pub data_bytes: Gauge,
     pub due_bytes: u64,
     /// What is due and what is being cast out. A block that is both needs room twice.
-    pub changed_bytes: u64,
+    pub changed_bytes: Gauge,
     pub blocks_changed: u64,
     pub reclaims: u64,
 }
@@ -93,7 +93,7 @@ impl<I: Clone> Cache<I> {
             entries: Gauge::default(),
             data_bytes: Gauge::default(),
             due_bytes: 0,
-            changed_bytes: 0,
+            changed_bytes: Gauge::default(),
             blocks_changed: 0,
             reclaims: 0,
         }
@@ -106,6 +106,7 @@ impl<I: Clone> Cache<I> {
         };
         self.entries.resize(entries.max(1));
         self.data_bytes.resize(data_bytes.max(ELEMENT_BYTES) * config.flush_scale);
+        self.changed_bytes.resize(self.data_bytes.size());
         self.flush_scale = config.flush_scale;
         self.keep_unchanged = config.cluster.is_some_and(|cluster| cluster.keep_unchanged);
         while !self.keep_unchanged && self.drop_an_image() {}
@@ -158,7 +159,7 @@ impl<I: Clone> Cache<I> {
     /// structure is full when they fill its data elements or its directory.
     pub fn has_room(&self, blocks: &[(BlockId, I)]) -> bool {
         let fits = |entries: usize, bytes: u64| {
-            self.changed_bytes + bytes <= self.data_bytes.size()
+            self.changed_bytes.used() + bytes <= self.data_bytes.size()
                 && (self.due.len() + self.casting_out + entries) as u64 / self.flush_scale
                     <= self.entries.size()
         };
@@ -167,7 +168,7 @@ impl<I: Clone> Cache<I> {
         let is_new = |(block, _): &&_| !self.directory.get(block).is_some_and(|entry| entry.due);
         let (all, all_bytes) = blocks.iter().fold((0, 0), need);
         // An update larger than the whole structure goes through when it has it to itself.
-        self.changed_bytes == 0 || fits(all, all_bytes) || {
+        self.changed_bytes.used() == 0 || fits(all, all_bytes) || {
             let (new, new_bytes) = blocks.iter().filter(is_new).fold((0, 0), need);
             fits(new, new_bytes)
         }
@@ -175,7 +176,7 @@ impl<I: Clone> Cache<I> {
 
     /// False only while a flush is under way and has yet to free room for a block.
     pub fn may_have_room(&self) -> bool {
-        let wanted_bytes = self.changed_bytes + self.room_bytes(BlockId::data(1));
+        let wanted_bytes = self.changed_bytes.used() + self.room_bytes(BlockId::data(1));
         self.casting_out == 0 || wanted_bytes <= self.data_bytes.size()
     }
 
@@ -189,7 +190,7 @@ impl<I: Clone> Cache<I> {
             let room_bytes = self.room_bytes(block);
             self.due.push(block);
             self.due_bytes += room_bytes;
-            self.changed_bytes += room_bytes;
+            self.changed_bytes.take(room_bytes);
             self.blocks_changed += 1;
             if !was_unchanged {
                 let used_bytes = self.make_data_room(room_bytes);
@@ -216,7 +217,7 @@ impl<I: Clone> Cache<I> {
     pub fn end_cast_out(&mut self, block: BlockId) {
         let (room_bytes, keep) = (self.room_bytes(block), self.keep_unchanged);
         self.casting_out -= 1;
-        self.changed_bytes -= room_bytes;
+        self.changed_bytes.give(room_bytes);
         let mut kept = false;
         self.update(block, |entry| {
             entry.casting_out = false;

@@ -17,11 +17,13 @@ use crate::data::Data;
 use crate::error::Result;
 use crate::machine::{Machine, Meter, Operation};
 use crate::metrics::messages::{MessageKind, milliseconds, plural};
-use crate::metrics::{FlushCounters, Gauge, SharedU64};
+use crate::metrics::{FlushCounters, Gauge, Occupancy, SharedU64};
 use crate::response::{Reply, Response};
 use crate::storage::checkpoint::Checkpoint;
 
 const MESSAGE_GAP_NS: u64 = 10_000_000_000;
+/// The longest that the sampler is expected to take between reading the clock and the counters.
+const SAMPLE_LAG_NS: u64 = 10_000_000_000;
 /// How often SYNCC looks whether the open transactions have ended.
 const SYNCC_POLL_NS: u64 = 5_000_000;
 
@@ -69,22 +71,6 @@ struct Snapshot<I> {
     blocks: Vec<(BlockId, I)>,
 }
 
-#[derive(Default)]
-struct BusyTimer {
-    /// None between flushes.
-    doing: Option<String>,
-    since_ns: u64,
-    busy_ns: u64,
-}
-
-impl BusyTimer {
-    fn note(&mut self, now_ns: u64) {
-        let past_ns = now_ns.saturating_sub(self.since_ns);
-        self.since_ns += past_ns;
-        self.busy_ns += self.doing.as_ref().map_or(0, |_| past_ns);
-    }
-}
-
 /// The state of the flush task that nuclei and the sampler read.
 #[derive(Default)]
 pub struct Flusher {
@@ -101,7 +87,9 @@ pub struct Flusher {
     pub helper_meter: Arc<Meter>,
     pub counters: FlushCounters,
     pub reasons: Mutex<BTreeMap<Reason, u64>>,
-    busy_timer: Mutex<BusyTimer>,
+    /// The step that the present flush is at. None between flushes.
+    step: Mutex<Option<String>>,
+    busy: Mutex<Occupancy>,
     /// The blocks of the present phase.
     pub io_pool_bytes: Gauge,
 }
@@ -112,20 +100,22 @@ impl Flusher {
     }
 
     pub fn doing(&self) -> String {
-        self.busy_timer.lock().doing.clone().unwrap_or_else(|| "idle".into())
+        self.step.lock().clone().unwrap_or_else(|| "idle".into())
     }
 
     /// For how long a flush has been running, in all.
     pub fn busy_ns(&self, now_ns: u64) -> u64 {
-        let mut timer = self.busy_timer.lock();
-        timer.note(now_ns);
-        timer.busy_ns
+        self.busy.lock().total_ns(now_ns)
     }
 
-    fn begin(&self, doing: Option<String>, now_ns: u64) {
-        let mut timer = self.busy_timer.lock();
-        timer.note(now_ns);
-        timer.doing = doing;
+    fn begin(&self, step: Option<String>, now_ns: u64) {
+        let is_running = step.is_some();
+        let was_running = std::mem::replace(&mut *self.step.lock(), step).is_some();
+        if is_running != was_running {
+            let mut busy = self.busy.lock();
+            busy.prune(now_ns.saturating_sub(SAMPLE_LAG_NS));
+            busy.change(now_ns, if is_running { 1 } else { -1 });
+        }
     }
 
     pub fn cpu_ns(&self) -> u64 {

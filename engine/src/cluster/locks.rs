@@ -65,7 +65,7 @@ impl Locks {
             return Err(Response::FileUnavailable);
         }
         match self.held.entry(record) {
-            Entry::Vacant(_) if self.count.is_full() => Err(Response::HoldQueueFull),
+            Entry::Vacant(_) if self.count.is_full() => Err(Response::LockStructureFull),
             Entry::Vacant(vacant) => {
                 vacant.insert(Hold { user, waiters: VecDeque::new() });
                 self.count.take(1);
@@ -128,6 +128,11 @@ impl Locks {
 
     pub fn release_files(&mut self, user: UserNo) {
         self.exclusive.retain(|_, owner| *owner != user);
+    }
+
+    /// Each waiting user, the record that it waits for, and that record's holder.
+    pub fn waits(&self) -> impl Iterator<Item = (UserNo, RecordId, UserNo)> {
+        self.awaited.iter().map(|(&user, record)| (user, *record, self.held[record].user))
     }
 
     pub fn holds(&self) -> impl Iterator<Item = (&RecordId, &Hold)> {

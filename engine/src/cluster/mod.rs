@@ -10,7 +10,8 @@
 //! 3. At most one of [`Cluster::structure`] (the cache latch), [`Cluster::locks`],
 //!    [`Cluster::roster`], [`Cluster::jobs`], [`Cluster::pace`], [`Member::users`] and the list of
 //!    volumes in [`Disks`].
-//! 4. The configuration, the message log, a volume's traffic, counters, and a machine's own state.
+//! 4. The configuration, the message log, the programs, [`Member::departed`], counters, a machine's
+//!    own state, and a volume's traffic. Only [`Disks::traffic`] holds several, in volume order.
 //! 5. The locks inside wakers and events, so a future may be woken under any other lock.
 
 pub mod cache;
@@ -19,6 +20,7 @@ pub mod flush;
 pub mod jobs;
 pub mod ledger;
 pub mod locks;
+pub mod programs;
 pub mod roster;
 pub mod user;
 
@@ -48,6 +50,7 @@ use flush::{Flusher, Reason};
 use jobs::Jobs;
 use ledger::Ledger;
 use locks::Locks;
+use programs::Programs;
 use roster::{Mode, Roster};
 use user::User;
 
@@ -69,6 +72,8 @@ pub struct Member {
     pub meter: Arc<Meter>,
     pub counters: NucleusCounters,
     pub users: Mutex<Slab<Arc<User>>>,
+    /// Users who have left since the last sample, which must still report what they did.
+    pub departed: Mutex<Vec<Arc<User>>>,
     pub work: Mutex<WorkPosition>,
 }
 
@@ -81,6 +86,7 @@ pub struct Cluster<M: Machine, D: Data> {
     pub locks: CachePadded<Mutex<Locks>>,
     pub roster: Mutex<Roster>,
     pub jobs: Jobs,
+    pub programs: Programs,
     pub pace: Mutex<Pace>,
     pub flusher: Flusher,
     pub messages: MessageLog,
@@ -120,6 +126,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             locks: CachePadded::default(),
             roster: Mutex::default(),
             jobs: Jobs::default(),
+            programs: Programs::default(),
             pace: Mutex::default(),
             flusher: Flusher::new(state.epoch),
             messages: MessageLog::default(),
@@ -139,7 +146,12 @@ impl<M: Machine, D: Data> Cluster<M, D> {
 
     /// The run's own clock, which is at full size whatever the machine's scale.
     pub fn elapsed_s(&self) -> f64 {
-        self.full_size(self.machine.now_ns().saturating_sub(self.started_ns)) as f64 / 1e9
+        self.run_time_s(self.machine.now_ns())
+    }
+
+    /// A time of the machine's clock, on the run's.
+    pub fn run_time_s(&self, machine_ns: u64) -> f64 {
+        self.full_size(machine_ns.saturating_sub(self.started_ns)) as f64 / 1e9
     }
 
     /// Converts a count or a duration of a scaled model to full size.

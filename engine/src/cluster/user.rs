@@ -1,5 +1,6 @@
 //! A user's state: [`User`] is visible to other threads, and [`UserContext`] moves between nuclei.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Waker;
 
@@ -9,15 +10,19 @@ use serde::Serialize;
 use super::locks::RecordId;
 use crate::config::NucleusConfig;
 use crate::data::FileNo;
-use crate::metrics::SharedU64;
+use crate::metrics::{SharedU64, UserUsage};
 use crate::protocol::remote::Connection;
 use crate::response::Response;
-use crate::user::{UserKind, UserNo};
+use crate::user::{ProgramNo, UserKind, UserNo};
 
 /// The user queue element. Its nucleus writes it.
 pub struct User {
     pub number: UserNo,
     pub kind: UserKind,
+    pub name: Option<Arc<str>>,
+    /// A [`ProgramNo`]. A built-in user's changes with each transaction.
+    pub program: SharedU64,
+    pub usage: Arc<UserUsage>,
     /// A packed [`crate::metrics::Activity`].
     pub activity: SharedU64,
     /// 1 from OP until CL or a timeout.
@@ -26,15 +31,31 @@ pub struct User {
     pub last_reply_ns: SharedU64,
     /// When it took the first of the records that it holds.
     pub first_hold_ns: SharedU64,
+    /// When its present or last wait began.
+    pub wait_began_ns: SharedU64,
     stopped: AtomicBool,
     waker: Waker,
 }
 
 impl User {
-    pub fn new(number: UserNo, kind: UserKind, waker: Waker) -> Self {
-        let [activity, open, held, last_reply_ns, first_hold_ns] = Default::default();
-        let stopped = AtomicBool::new(false);
-        Self { number, kind, activity, open, held, last_reply_ns, first_hold_ns, stopped, waker }
+    pub fn new(context: &UserContext, waker: Waker) -> Self {
+        let user = Self {
+            number: context.number,
+            kind: context.kind,
+            name: context.name.clone(),
+            program: SharedU64::default(),
+            usage: Arc::default(),
+            activity: SharedU64::default(),
+            open: SharedU64::default(),
+            held: SharedU64::default(),
+            last_reply_ns: SharedU64::default(),
+            first_hold_ns: SharedU64::default(),
+            wait_began_ns: SharedU64::default(),
+            stopped: AtomicBool::new(false),
+            waker,
+        };
+        user.program.set(context.program.into());
+        user
     }
 
     pub fn waker(&self) -> &Waker {
@@ -81,6 +102,8 @@ pub enum Limit {
 pub struct UserContext {
     pub number: UserNo,
     pub kind: UserKind,
+    pub name: Option<Arc<str>>,
+    pub program: ProgramNo,
     pub exclusive_files: Vec<FileNo>,
     /// It arrives with its session open, and so within reach of its time limits and of STOPU.
     pub open: bool,
@@ -98,6 +121,8 @@ impl UserContext {
         Self {
             number,
             kind,
+            name: None,
+            program: 0,
             exclusive_files: Vec::new(),
             open: false,
             holds,

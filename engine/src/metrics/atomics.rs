@@ -57,12 +57,17 @@ impl Serialize for Counter {
 pub struct Timer(Counter);
 
 impl Timer {
+    #[inline]
     pub fn add_ns(&self, ns: u64) {
         self.0.add(ns);
     }
 
+    pub fn ns(&self) -> u64 {
+        self.0.get()
+    }
+
     pub fn us(&self) -> u64 {
-        self.0.get() / 1000
+        self.ns() / 1000
     }
 }
 
@@ -78,6 +83,10 @@ pub struct Gauge {
     size: SharedU64,
     used: SharedU64,
     high: SharedU64,
+    /// The most in use since the last sample or change of size. The sampler writes it too.
+    peak: SharedU64,
+    /// The highest fill since the last sample, under earlier sizes.
+    earlier_peak_ppm: SharedU64,
 }
 
 impl Gauge {
@@ -103,6 +112,7 @@ impl Gauge {
     /// A new size starts a new high-water mark, since the old one says nothing about it.
     pub fn resize(&self, size: u64) {
         if size != self.size() {
+            self.earlier_peak_ppm.set(self.peak_ppm(true));
             self.size.set(size);
             self.high.set(self.used().min(size));
         }
@@ -110,11 +120,28 @@ impl Gauge {
 
     #[inline]
     pub fn set(&self, used: u64) {
+        if METERED && used > self.peak.get() {
+            self.peak.set(used);
+        }
         // Use that is left over from a larger size does not raise the high-water mark.
         if METERED && used > self.high() && self.used() <= self.size() {
             self.high.set(used);
         }
         self.used.set(used);
+    }
+
+    /// The highest fill since the last `restart`, in millionths of the size at that moment. A pool
+    /// that holds more than its size, because it was just made smaller, counts as full.
+    pub fn peak_ppm(&self, restart: bool) -> u64 {
+        let (used, size) = (self.used(), self.size());
+        let peak = u128::from(self.peak.get().max(used).min(size));
+        let ppm = (peak * 1_000_000 / u128::from(size.max(1))) as u64;
+        let ppm = ppm.max(self.earlier_peak_ppm.get());
+        if restart {
+            self.peak.set(used);
+            self.earlier_peak_ppm.set(0);
+        }
+        ppm
     }
 
     #[inline]

@@ -53,6 +53,12 @@ impl State {
         [Idle, Cpu, Queued, Read, Hold, Log, Full, Flush]
     };
 
+    /// The states in which a command waits.
+    pub const WAITS: [Self; 6] = {
+        use State::*;
+        [Queued, Read, Hold, Log, Full, Flush]
+    };
+
     pub fn letter(self) -> char {
         b".CQRHLSF"[self as usize].into()
     }

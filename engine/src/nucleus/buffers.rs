@@ -169,8 +169,8 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         let image = self.with_cache(|structure| structure.cache.fetch(self.index, block));
         machine.charge(Operation::CacheRead { bytes: if image.is_some() { bytes } else { 0 } });
         self.buffers.pool.borrow_mut().pin(block);
-        self.counters().work.cache_reads.add(1);
         let Some(image) = image else {
+            self.counters().cache_misses.add(1);
             self.buffers.reads.borrow_mut().insert(block, PendingRead::default());
             return BlockSource::Disk;
         };
@@ -262,7 +262,11 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
             }
             let result = work(structure);
             let alone = self.config.borrow().cluster.is_none();
-            self.buffers.set_aside_bytes.set(if alone { structure.cache.changed_bytes } else { 0 });
+            self.buffers.set_aside_bytes.set(if alone {
+                structure.cache.changed_bytes.used()
+            } else {
+                0
+            });
             self.cluster.announce(structure);
             result
         })

@@ -44,7 +44,7 @@ pub async fn serve<'a, M: Machine, D: Data + Application>(
     match nucleus.mode.get() {
         _ if session.context.holds.is_empty() => {}
         Mode::Cancelled => session.context.pending = Some(Response::NucleusFailed),
-        _ => session.expire(Response::SessionStopped).await,
+        _ => session.expire(Response::Stopped).await,
     }
     let context = UserContext {
         open: session.is_open() && !is_terminal,

@@ -128,6 +128,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         work: impl AsyncFnOnce(&mut Self) -> Reply<T>,
     ) -> Reply<T> {
         let record = RecordId { file: file.number, isn };
+        self.isn = isn;
         let taken = self.hold(record).await?;
         let reply = work(self).await;
         if taken && reply.is_err() && self.context.holds.get(&record) == Some(&false) {
@@ -139,6 +140,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     #[inline]
     async fn fetch(&mut self, file: &File, isn: Isn) -> Reply<()> {
         let data = &self.nucleus.cluster.data;
+        self.isn = isn;
         let found = self.read_blocks(|view, record| data.read(view, file, isn, record)).await?;
         if found { Ok(()) } else { Err(Response::NoSuchRecord) }
     }
@@ -229,6 +231,7 @@ impl<M: Machine, D: Data> Commands for Session<'_, M, D> {
                 Ok(entry)
             });
             Ok(entry.await?.map(|entry| {
+                session.isn = entry.isn;
                 cursor.at = entry;
                 cursor.at.isn
             }))
@@ -287,6 +290,12 @@ impl<M: Machine, D: Data> Commands for Session<'_, M, D> {
 
     async fn backout(&mut self) -> Reply<()> {
         self.command(Code::BT, Activity::NO_FILE, async |it| Box::pin(it.back_out()).await).await
+    }
+
+    fn begin_transaction(&mut self, number: usize) {
+        let program = self.nucleus.programs[number];
+        self.context.program = program;
+        self.user.program.set(program.into());
     }
 
     fn set_housekeeping(&mut self, housekeeping: bool) {

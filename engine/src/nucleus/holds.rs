@@ -32,6 +32,9 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
             let (user, first) = (&self.user, self.context.holds.is_empty());
             let grant =
                 self.with_locks(|locks| locks.request(user.number, record, first, user.waker()));
+            if matches!(grant, Ok(Grant::Held) | Err(_)) {
+                self.nucleus.counters().holds_without_wait.add(1);
+            }
             if grant == Err(Response::Deadlock) {
                 self.nucleus.counters().rare.deadlocks.add(1);
             }
@@ -113,9 +116,12 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
 
     /// Queues for a thread again after a wait for a record, and returns the outcome of that wait.
     async fn regain_thread(&mut self, mut outcome: Reply<()>) -> Reply<()> {
-        if let Err(why @ (Response::SessionStopped | Response::TransactionTimeout)) = outcome {
+        if let Err(why @ (Response::Stopped | Response::TransactionTimeout)) = outcome {
             self.expire(why).await;
-            outcome = Err(Response::StoppedWhileWaiting);
+            outcome = Err(match why {
+                Response::Stopped => Response::StoppedWhileWaiting,
+                _ => Response::TimeoutWhileWaiting,
+            });
         }
         self.queue().await;
         if self.nucleus.mode.get() >= Mode::Halting {

@@ -33,7 +33,7 @@ use crate::machine::{Account, Machine};
 use crate::metrics::NucleusCounters;
 use crate::metrics::messages::MessageKind;
 use crate::storage::disks::DataSet;
-use crate::user::Class;
+use crate::user::{Class, ProgramNo};
 use crate::workload::Application;
 use budget::Budget;
 use buffers::Buffers;
@@ -61,6 +61,8 @@ struct Nucleus<'a, M: Machine, D: Data> {
     cluster: &'a Cluster<M, D>,
     member: &'a Member,
     index: usize,
+    /// The program number of each transaction of the built-in users.
+    programs: Vec<ProgramNo>,
     scheduler: Scheduler,
     queue: CommandQueue<'a>,
     buffers: Buffers<'a, D::Image>,
@@ -83,12 +85,20 @@ struct Nucleus<'a, M: Machine, D: Data> {
 }
 
 impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
-    fn new(cluster: &'a Cluster<M, D>, index: usize) -> Self {
+    fn new(cluster: &'a Cluster<M, D>, index: usize) -> Self
+    where
+        D: Application,
+    {
         let (member, config) = (&**cluster.member(index), cluster.config());
         Self {
             cluster,
             member,
             index,
+            programs: cluster
+                .data
+                .transactions()
+                .map(|name| cluster.programs.number(name))
+                .collect(),
             scheduler: Scheduler::default(),
             queue: CommandQueue::new(
                 &member.counters.pools.nt,

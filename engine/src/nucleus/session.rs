@@ -11,11 +11,14 @@ use crate::block::BlockId;
 use crate::cluster::ledger::Ledger;
 use crate::cluster::roster::Mode;
 use crate::cluster::user::{User, UserContext};
-use crate::data::{Data, FileNo, Record};
+use crate::data::{Data, FileNo, Isn, Record};
 use crate::machine::{Account, Job, Machine, Operation, Policy, Rank};
-use crate::metrics::{Activity, Code, METERED, SlowCommand, State};
+use crate::metrics::{Activity, Code, METERED, SlowCommand, State, Wait};
 use crate::pool::{Miss, Step, View};
 use crate::response::{Reply, Response};
+
+/// The most users who have left that a nucleus remembers between two samples.
+const MOST_DEPARTED: usize = 4096;
 
 pub struct Session<'a, M: Machine, D: Data> {
     pub nucleus: &'a Nucleus<'a, M, D>,
@@ -33,9 +36,13 @@ pub struct Session<'a, M: Machine, D: Data> {
     pub begins_work: bool,
     /// The commands are the engine's own: they are not counted as users', nor bound by their limits.
     pub internal: bool,
+    /// The record that the present command is working on, or 0.
+    pub isn: Isn,
     activity: Activity,
     thread: Option<Thread>,
     started_ns: u64,
+    /// The sum of the present command's waits, and the longest of them.
+    waited_ns: u64,
     longest_wait: (u64, State),
     pins: Vec<Pin>,
     registration: usize,
@@ -43,7 +50,7 @@ pub struct Session<'a, M: Machine, D: Data> {
 
 impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     pub fn new(nucleus: &'a Nucleus<'a, M, D>, context: UserContext, waker: Waker) -> Self {
-        let user = Arc::new(User::new(context.number, context.kind, waker));
+        let user = Arc::new(User::new(&context, waker));
         nucleus.counters().pools.nh.take(context.holds.len() as u64);
         Self {
             nucleus,
@@ -63,7 +70,9 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
             begins_work: true,
             internal: false,
             thread: None,
+            isn: 0,
             started_ns: 0,
+            waited_ns: 0,
             longest_wait: (0, State::Cpu),
             pins: Vec::new(),
         }
@@ -75,6 +84,10 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         self.set_open(false);
         nucleus.counters().pools.nh.give(self.context.holds.len() as u64);
         nucleus.member.users.lock().remove(self.registration);
+        let mut departed = nucleus.member.departed.lock();
+        if departed.len() < MOST_DEPARTED {
+            departed.push(self.user);
+        }
         nucleus.users.update(|users| users - 1);
         self.context
     }
@@ -126,7 +139,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         counters.pools.nc.take(1);
         (self.activity.code, self.activity.file) = (code, file);
         self.started_ns = nucleus.scheduler.now_ns();
-        self.longest_wait = (0, State::Cpu);
+        (self.isn, self.waited_ns, self.longest_wait) = (0, 0, (0, State::Cpu));
         if !self.begins_work {
             self.thread = nucleus.queue.take_thread(!self.internal);
             self.publish_state(State::Cpu);
@@ -189,16 +202,32 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
                 counters.threads[usize::from(thread)].commands.add(1);
                 refusal.inspect(|&response| counters.responses[response as usize].add(1));
                 if METERED {
-                    let response_ns =
-                        nucleus.scheduler.read_clock(&*nucleus.cluster.machine) - self.started_ns;
-                    let activity = Activity { state: self.longest_wait.1, ..self.activity };
-                    counters.time(SlowCommand { activity, response_ns });
+                    self.count_command();
                 }
             }
         }
         self.user.last_reply_ns.set(nucleus.scheduler.now_ns());
         counters.pools.nc.give(1);
         self.free_thread();
+    }
+
+    /// Counts a command that has ended. Its waits have been counted already.
+    #[inline]
+    fn count_command(&self) {
+        let (nucleus, counters) = (self.nucleus, self.nucleus.counters());
+        let response_ns = nucleus.scheduler.read_clock(&*nucleus.cluster.machine) - self.started_ns;
+        let (running_ns, program) = (response_ns - self.waited_ns, self.context.program);
+        let of_command = counters.of_command(self.activity);
+        of_command.response_times.record(response_ns);
+        of_command.usage.add_command(running_ns);
+        counters.programs[usize::from(program)].add_command(running_ns);
+        self.user.usage.note_file(self.activity.file);
+        self.user.usage.usage.add_command(running_ns);
+        if counters.is_slow(response_ns) {
+            let activity = Activity { state: self.longest_wait.1, ..self.activity };
+            let (name, isn) = (self.context.name.clone(), self.isn);
+            counters.note_slow(SlowCommand { activity, name, program, isn, response_ns });
+        }
     }
 
     #[inline]
@@ -229,16 +258,19 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     pub async fn wait<T>(&mut self, state: State, event: impl Future<Output = T>) -> T {
         let (scheduler, counters) = (&self.nucleus.scheduler, self.nucleus.counters());
         let since_ns = scheduler.now_ns();
+        let wait = counters.begin_wait(Wait {
+            activity: Activity { state, ..self.activity },
+            thread: self.thread,
+            user: (!self.internal).then(|| (Arc::clone(&self.user.usage), self.context.program)),
+            counted_until_ns: since_ns,
+        });
+        self.user.wait_began_ns.set(since_ns);
         self.publish_state(state);
         self.nucleus.member.meter.enter(Account::DISPATCH);
         let value = event.await;
         let waited_ns = scheduler.now_ns() - since_ns;
-        if !self.internal {
-            counters.waits[state as usize].add_ns(waited_ns);
-        }
-        if let Some(thread) = self.thread {
-            counters.threads[usize::from(thread)].waits[state as usize].add_ns(waited_ns);
-        }
+        counters.end_wait(wait, scheduler.now_ns());
+        self.waited_ns += waited_ns;
         if waited_ns > self.longest_wait.0 {
             self.longest_wait = (waited_ns, state);
         }

@@ -130,12 +130,12 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
             return Some(Response::NucleusDown);
         }
         if user.take_stop() {
-            return Some(Response::SessionStopped);
+            return Some(Response::Stopped);
         }
         match user.deadline_ns(&self.limits.get(), idle, now_ns) {
             (_, deadline_ns) if deadline_ns > now_ns || user.open.get() == 0 => None,
             (Limit::Tt, _) => Some(Response::TransactionTimeout),
-            _ => Some(Response::SessionStopped),
+            _ => Some(Response::IdleTimeout),
         }
     }
 
@@ -173,7 +173,7 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         for (&response, seen) in Response::ALL.iter().zip(&mut reported.responses) {
             let count = growth(seen, counters.responses[response as usize].get());
             let ((code, subcode), parameter) = (response.codes(), response.parameter());
-            if count > 0 && (code == 9 || !parameter.is_empty()) {
+            if count > 0 && !response.is_stop() && (code == 9 || !parameter.is_empty()) {
                 let see =
                     if parameter.is_empty() { String::new() } else { format!("; see {parameter}") };
                 let commands = plural(self.cluster.full_size(count), "command");

@@ -67,7 +67,7 @@ impl<M: Machine, D: Data + Application> Session<'_, M, D> {
             };
             let began_ns = nucleus.scheduler.now_ns();
             let (cpu_before_ns, given) = (job.as_ref().map(|job| job.cpu_ns.get()), self.commands);
-            let (reply, served_ns) = self.transact(&mut terminal, &workload).await;
+            let (reply, served_ns) = self.transact(&mut terminal, &workload, unwanted).await;
             least_pause_ns = match reply {
                 Err(_) if !self.context.holds.is_empty() => HASTY_RETRY_NS,
                 Err(response) if response.codes().0 != 9 && response != Response::Deadlock => {
@@ -98,7 +98,8 @@ impl<M: Machine, D: Data + Application> Session<'_, M, D> {
         settle(0);
         terminals.update(|terminals| terminals - 1);
         if self.is_open() && self.context.holds.is_empty() {
-            // Refused or not, the session ends here.
+            // The CL goes ahead of users who are still arriving. Refused or not, the session ends.
+            self.begins_work = false;
             self.close().await.ok();
         }
     }
@@ -109,12 +110,17 @@ impl<M: Machine, D: Data + Application> Session<'_, M, D> {
         &mut self,
         terminal: &mut Terminal,
         workload: &WorkloadConfig,
+        unwanted: impl Fn() -> bool,
     ) -> (Reply<()>, u64) {
         let (cluster, job, mut served_ns) = (self.nucleus.cluster, self.job.clone(), 0);
         let mut work = pin!(async {
             let mut reply = Ok(());
             if !self.is_open() {
                 reply = self.open().await;
+                // The number of users may have been cut while the OP was in the command queue.
+                if unwanted() {
+                    return reply;
+                }
             }
             if reply.is_ok() && self.context.holds.is_empty() {
                 reply = cluster.data.transact(terminal, self, workload).await;
@@ -130,11 +136,12 @@ impl<M: Machine, D: Data + Application> Session<'_, M, D> {
         let timed = poll_fn(|context| {
             let before_ns = cpu_ns();
             let poll = work.as_mut().poll(context);
-            served_ns += cpu_ns() - before_ns;
+            let used_ns = cpu_ns() - before_ns;
+            served_ns += used_ns;
+            job.iter().for_each(|job| job.cpu_ns.add(used_ns));
             poll
         });
         let reply = timed.await;
-        job.iter().for_each(|job| job.cpu_ns.add(served_ns));
         (reply, served_ns)
     }
 }

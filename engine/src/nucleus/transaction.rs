@@ -114,7 +114,7 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
     pub async fn expire(&mut self, response: Response) {
         let backed_out = Box::pin(self.back_out()).await;
         self.context.pending = Some(backed_out.err().unwrap_or(response));
-        if response == Response::SessionStopped {
+        if matches!(response, Response::Stopped | Response::IdleTimeout) {
             self.close_session();
         }
     }

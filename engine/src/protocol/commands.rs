@@ -33,6 +33,10 @@ pub trait Commands {
     /// BT.
     async fn backout(&mut self) -> Reply<()>;
 
+    /// Says which of the application's transactions the commands that follow belong to, by its
+    /// position in the list of their names.
+    fn begin_transaction(&mut self, number: usize);
+
     /// Marks the commands that follow as housekeeping, which ETR leaves out.
     fn set_housekeeping(&mut self, housekeeping: bool);
 }

@@ -1,7 +1,9 @@
 //! A sample: every counter at one moment, in the tables that the console declares.
 
-pub mod detail;
 pub mod jobs;
+pub mod threads;
+mod top;
+pub mod users;
 
 use std::collections::BTreeMap;
 
@@ -13,12 +15,23 @@ use crate::cluster::roster::Mode;
 use crate::cluster::{Cluster, Member};
 use crate::data::{Data, FileNo};
 use crate::machine::{Account, Machine, MachineUsage};
-use crate::metrics::{Activity, Code, Counts, Gauge, SIZES_PCT, State, keep_slowest};
+use crate::metrics::{Activity, Amounts, Code, Counts, Gauge, SIZES_PCT, State, keep_slowest};
 use crate::response::Response;
-use detail::{ThreadTotals, file_name};
+use crate::storage::disks::VolumeTraffic;
 use jobs::JobTotals;
+use threads::ThreadTotals;
 
 const DETAIL_ROWS: usize = 10;
+const BLOCKER_ROWS: usize = 3;
+/// In the order of [`State::WAITS`].
+const WAIT_COLUMNS: [&str; 6] = [
+    "wait_queued_us",
+    "wait_read_us",
+    "wait_hold_us",
+    "wait_log_us",
+    "wait_full_us",
+    "wait_flush_us",
+];
 
 pub type Row = Map<String, Value>;
 
@@ -40,6 +53,29 @@ pub fn row(value: impl Serialize) -> Row {
         Ok(Value::Object(row)) => row,
         _ => unreachable!("a row is made from a struct or an object"),
     }
+}
+
+fn file_name<M: Machine, D: Data>(cluster: &Cluster<M, D>, file: FileNo) -> &str {
+    cluster.catalog.file(file).map_or("", |file| &file.definition.name)
+}
+
+/// The columns that nuclei, commands, programs and users all have.
+fn usage_row(amounts: Amounts) -> Row {
+    let mut columns =
+        row(json!({"commands": amounts.commands, "active_us": amounts.active_ns() / 1000}));
+    for (name, state) in WAIT_COLUMNS.into_iter().zip(State::WAITS) {
+        columns.insert(name.into(), (amounts.time_ns[state as usize] / 1000).into());
+    }
+    columns
+}
+
+/// Keeps the `most` items with the lowest keys, in order.
+fn keep_first<T, K: Ord>(items: &mut Vec<T>, most: usize, key: impl Fn(&T) -> K) {
+    if items.len() > most {
+        items.select_nth_unstable_by_key(most, &key);
+        items.truncate(most);
+    }
+    items.sort_unstable_by_key(key);
 }
 
 /// Adds numbers to a row of totals, column by column.
@@ -66,16 +102,21 @@ impl Sampler {
     ) -> Sample {
         let mut scratch = (!consume).then(|| self.clone());
         let memory = scratch.as_mut().unwrap_or(self);
-        let (usage, t) = (cluster.machine.settle(), cluster.elapsed_s());
-        let (system, nuclei) = system_and_nuclei(cluster, &usage);
+        let usage = cluster.machine.settle();
+        // Whatever is in progress is counted up to this one moment, which is the sample's time.
+        let (now_ns, traffic) = cluster.disks.traffic();
+        cluster.members().for_each(|(_, member)| member.counters.settle_waits(now_ns));
+        let (system, nuclei) = system_and_nuclei(cluster, &usage, now_ns, consume);
+        let (top_users, files) = top::users_and_files(cluster, consume);
+        let users = users::Snapshot::take(cluster);
         let (commands, response_times) = memory.commands(cluster);
         let tables = BTreeMap::from([
             ("system", vec![system]),
             ("nuclei", nuclei),
-            ("threads", detail::busy_threads(cluster, &mut memory.threads)),
-            ("tasks", tasks(cluster, &usage)),
-            ("pools", pools(cluster)),
-            ("disks", disks(cluster)),
+            ("threads", threads::busy(cluster, &mut memory.threads)),
+            ("tasks", tasks(cluster, &usage, &traffic)),
+            ("pools", pools(cluster, consume)),
+            ("disks", disks(cluster, &traffic, now_ns)),
             ("miss_curve", miss_curve(cluster)),
             ("jobs", jobs::busy(cluster, &mut memory.jobs)),
             ("flush_reasons", flush_reasons(cluster)),
@@ -83,18 +124,22 @@ impl Sampler {
             ("response_times", response_times),
             ("responses", responses(cluster)),
             ("slow_commands", slow_commands(cluster, consume)),
-            ("users", detail::users(cluster, DETAIL_ROWS)),
-            ("holds", detail::holds(cluster, DETAIL_ROWS)),
+            ("users", users.users(DETAIL_ROWS)),
+            ("holds", users.holds(DETAIL_ROWS)),
+            ("blockers", users.blockers(BLOCKER_ROWS)),
+            ("refusals", refusals(cluster)),
+            ("command_times", top::commands(cluster)),
+            ("programs", top::programs(cluster)),
+            ("top_users", top_users),
+            ("files", files),
         ]);
-        Sample { t, tables }
+        Sample { t: cluster.run_time_s(now_ns), tables }
     }
 
     fn commands<M: Machine, D: Data>(&mut self, cluster: &Cluster<M, D>) -> (Vec<Row>, Vec<Row>) {
         let (mut times, mut all) = (BTreeMap::<_, Counts>::new(), Counts::default());
-        for (code, file, histogram) in
-            cluster.members().flat_map(|(_, it)| it.counters.histograms())
-        {
-            let counts = histogram.counts();
+        for (code, file, it) in cluster.members().flat_map(|(_, it)| it.counters.by_command()) {
+            let counts = it.response_times.counts();
             if counts.commands() > 0 {
                 all.add(&counts);
                 times.entry((code, file)).or_default().add(&counts);
@@ -129,24 +174,25 @@ const CFINT: [Account; 4] = [Account::DISPATCH, Account::IO, Account::CACHE, Acc
 /// The counters that a nucleus has and that `system` totals.
 fn work(member: &Member) -> Row {
     let counters = &member.counters;
-    let wait_us = |state: State| counters.waits[state as usize].us();
+    let mut amounts = Amounts::default();
+    counters.programs.iter().for_each(|program| amounts += program.amounts());
     let threads = (0..counters.threads.len() as u8).map(Account::thread);
     let work_accounts: Vec<_> = threads.chain([Account::USERS]).collect();
     let mut work = row(&counters.work);
+    let plus = |column: &str, rest: u64| work[column].as_u64().unwrap_or(0) + rest;
+    let cache_reads = plus("cache_hits", counters.cache_misses.get());
+    let hold_requests = plus("hold_waits", counters.holds_without_wait.get());
+    work.extend(usage_row(amounts));
     work.extend(row(json!({
+        "cache_reads": cache_reads,
+        "hold_requests": hold_requests,
         "commands": counters.commands(),
-        "response_us": counters.histograms().map(|(.., it)| it.total_ns()).sum::<u64>() / 1000,
+        "response_us": counters.by_command().map(|(.., it)| it.response_times.total_ns()).sum::<u64>() / 1000,
         "cpu_work_us": spent_us(member, &work_accounts),
         "cpu_dispatch_us": spent_us(member, &[Account::DISPATCH]),
         "cpu_io_us": spent_us(member, &[Account::IO, Account::LOG]),
         "cpu_cache_us": spent_us(member, &[Account::CACHE]),
         "cpu_lock_us": spent_us(member, &[Account::LOCK]),
-        "wait_queued_us": wait_us(State::Queued),
-        "wait_read_us": wait_us(State::Read),
-        "wait_hold_us": wait_us(State::Hold),
-        "wait_log_us": wait_us(State::Log),
-        "wait_full_us": wait_us(State::Full),
-        "wait_flush_us": wait_us(State::Flush),
     })));
     work
 }
@@ -154,12 +200,11 @@ fn work(member: &Member) -> Row {
 fn system_and_nuclei<M: Machine, D: Data>(
     cluster: &Cluster<M, D>,
     usage: &MachineUsage,
+    now_ns: u64,
+    consume: bool,
 ) -> (Row, Vec<Row>) {
     let (mut system, mut nuclei) = (row(&cluster.flusher.counters), Vec::new());
-    system.insert(
-        "flush_us".into(),
-        (cluster.flusher.busy_ns(cluster.machine.now_ns()) / 1000).into(),
-    );
+    system.insert("flush_us".into(), (cluster.flusher.busy_ns(now_ns) / 1000).into());
     for (index, member) in cluster.members() {
         let (counters, pools, mut nucleus) =
             (&member.counters, &member.counters.pools, work(member));
@@ -189,6 +234,8 @@ fn system_and_nuclei<M: Machine, D: Data>(
     }
     system.extend(jobs::totals(cluster));
     system.extend(usage.columns.iter().map(|&(name, value)| (name.into(), value.into())));
+    let stops = Response::ALL.iter().filter(|it| it.is_stop());
+    let stopped: u64 = stops.map(|&it| answered_with(cluster, it)).sum();
     let processors = cluster.machine.processors();
     let cache = &cluster.structure.lock().cache;
     let shared = json!({
@@ -196,15 +243,21 @@ fn system_and_nuclei<M: Machine, D: Data>(
         "cpu_monitor_us": usage.monitor_ns / 1000,
         "directory_reclaims": cache.reclaims,
         "blocks_changed": cache.blocks_changed,
-        "changed_bytes": cache.changed_bytes / cache.flush_scale,
+        "changed_bytes": cache.changed_bytes.used() / cache.flush_scale,
+        "changed_peak_ppm": cache.changed_bytes.peak_ppm(consume),
         "changed_limit_bytes": cache.data_bytes.size() / cache.flush_scale,
         "processors": processors,
+        "stopped_commands": stopped,
     });
     add(&mut system, &row(shared));
     (system, nuclei)
 }
 
-fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, usage: &MachineUsage) -> Vec<Row> {
+fn tasks<M: Machine, D: Data>(
+    cluster: &Cluster<M, D>,
+    usage: &MachineUsage,
+    traffic: &[VolumeTraffic],
+) -> Vec<Row> {
     let name = |kind: &str, number: usize| {
         let stem = if kind == "line" { "NETWORK".into() } else { kind.to_uppercase() };
         if number == 0 { stem } else { format!("{stem}{number:02}") }
@@ -219,7 +272,7 @@ fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, usage: &MachineUsage) -> 
             "async_io": async_io,
         }))
     };
-    let (flusher, traffic) = (&cluster.flusher, cluster.disks.traffic());
+    let flusher = &cluster.flusher;
     let flushed = traffic.iter().filter(|(container, ..)| !matches!(*container, "WORK" | "PLOG"));
     let flush_writes = flushed.map(|(.., traffic)| traffic.writes.requests).sum();
     let io_state = if traffic.iter().any(|(.., it)| it.queue > 0) { "busy" } else { "idle" };
@@ -256,7 +309,7 @@ fn tasks<M: Machine, D: Data>(cluster: &Cluster<M, D>, usage: &MachineUsage) -> 
     tasks
 }
 
-fn pools<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
+fn pools<M: Machine, D: Data>(cluster: &Cluster<M, D>, consume: bool) -> Vec<Row> {
     let flush_scale = cluster.config().flush_scale;
     let pool = |nucleus: usize, name: &str, unit_bytes: Option<u64>, gauge: &Gauge| {
         let flush_scale = if matches!(name, "LFIOP" | "ELEMENTS") { flush_scale } else { 1 };
@@ -268,6 +321,7 @@ fn pools<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
             "size": amount(gauge.size()).min(i64::MAX as u64),
             "used": amount(gauge.used()),
             "high": amount(gauge.high()),
+            "peak_ppm": gauge.peak_ppm(consume),
         }))
     };
     let mut rows = vec![pool(0, "LFIOP", Some(1), &cluster.flusher.io_pool_bytes)];
@@ -306,9 +360,12 @@ fn miss_curve<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
     rows.collect()
 }
 
-fn disks<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
-    let (traffic, now_ns) = (cluster.disks.traffic(), cluster.machine.now_ns());
-    let rows = traffic.into_iter().map(|(container, volume, traffic)| {
+fn disks<M: Machine, D: Data>(
+    cluster: &Cluster<M, D>,
+    traffic: &[VolumeTraffic],
+    now_ns: u64,
+) -> Vec<Row> {
+    let rows = traffic.iter().map(|(container, volume, traffic)| {
         row(json!({
             "container": container,
             "volume": volume,
@@ -335,11 +392,23 @@ fn flush_reasons<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
         .collect()
 }
 
+fn answered_with<M: Machine, D: Data>(cluster: &Cluster<M, D>, response: Response) -> u64 {
+    cluster.members().map(|(_, it)| it.counters.responses[response as usize].get()).sum()
+}
+
+fn refusals<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
+    let queue = |it: Response| {
+        row(json!({"queue": it.parameter(), "commands": answered_with(cluster, it)}))
+    };
+    Response::QUEUE_FULL.map(queue).into()
+}
+
+/// A row for each code and subcode. Stops are left out, because their codes would read as timeouts.
 fn responses<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
-    let rows = Response::ALL.iter().filter_map(|&response| {
-        let counts =
-            cluster.members().map(|(_, it)| it.counters.responses[response as usize].get());
-        let (commands, (code, subcode)) = (counts.sum::<u64>(), response.codes());
+    let reported: Vec<_> = Response::ALL.iter().filter(|it| !it.is_stop()).collect();
+    let rows = reported.chunk_by(|a, b| a.codes() == b.codes()).filter_map(|alike| {
+        let commands: u64 = alike.iter().map(|&&it| answered_with(cluster, it)).sum();
+        let (response, (code, subcode)) = (alike[0], alike[0].codes());
         (commands > 0).then(|| {
             row(json!({
                 "code": code,
@@ -363,6 +432,9 @@ fn slow_commands<M: Machine, D: Data>(cluster: &Cluster<M, D>, forget: bool) -> 
         row(json!({
             "nucleus": index + 1,
             "user": command.activity.user,
+            "name": command.name.as_deref().unwrap_or_default(),
+            "program": cluster.programs.name(command.program),
+            "isn": (command.isn != 0).then_some(command.isn),
             "command": command.activity.code,
             "file": file_name(cluster, command.activity.file),
             "response_us": command.response_ns / 1000,

@@ -119,6 +119,9 @@ fn failure(verb: &str, name: &str, error: &io::Error) -> Error {
     Error::Failure(format!("cannot {verb} {name}: {error}. {advice}, then open the database again"))
 }
 
+/// A container, a volume and their traffic.
+pub type VolumeTraffic = (&'static str, String, Traffic);
+
 type Volumes = BTreeMap<(&'static str, String), Arc<Mutex<Traffic>>>;
 
 pub struct Disks<M: Machine> {
@@ -183,10 +186,14 @@ impl<M: Machine> Disks<M> {
         !file.is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
     }
 
-    /// The traffic of each container and volume.
-    pub fn traffic(&self) -> Vec<(&'static str, String, Traffic)> {
+    /// The time, and the traffic of each container and volume. The clock is read while all volumes
+    /// are locked, so no volume has counted any time past it.
+    pub fn traffic(&self) -> (u64, Vec<VolumeTraffic>) {
         let volumes = self.volumes.lock();
-        volumes.iter().map(|((kind, name), it)| (*kind, name.clone(), it.lock().clone())).collect()
+        let locked: Vec<_> = volumes.iter().map(|(key, traffic)| (key, traffic.lock())).collect();
+        let now_ns = self.machine.now_ns();
+        let copies = locked.iter().map(|((kind, name), it)| (*kind, name.clone(), (**it).clone()));
+        (now_ns, copies.collect())
     }
 
     pub fn volume(&self, block: BlockId) -> &DataSet<M> {

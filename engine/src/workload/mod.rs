@@ -21,6 +21,9 @@ pub use pace::Pace;
 /// What the built-in users do on a kind of [`crate::data::Data`].
 #[allow(async_fn_in_trait)]
 pub trait Application {
+    /// The names of the transactions. A built-in user gives that of its present one as its program.
+    fn transactions(&self) -> impl Iterator<Item = &str>;
+
     /// Draws a transaction and runs it. After a refusal the caller backs out.
     async fn transact(
         &self,
@@ -31,6 +34,11 @@ pub trait Application {
 }
 
 impl Application for Records {
+    /// In the order of [`TransactionKind`].
+    fn transactions(&self) -> impl Iterator<Item = &str> {
+        ["order_status", "stock_level", "payment", "delivery", "new_order", "card"].into_iter()
+    }
+
     async fn transact(
         &self,
         terminal: &mut Terminal,
@@ -119,6 +127,7 @@ impl Terminal {
         let warehouse = if hot { 1 } else { rng.i64(1..=config.warehouses.into()) };
         let district = schema::DISTRICT.key(warehouse, rng.i64(0..schema::DISTRICTS));
         let updates = config.mix != Mix::ReadOnly;
+        session.begin_transaction(transaction as usize);
         let mut clerk = Clerk { session, rng, warehouse, district, updates };
         // Boxed, so that a user who is thinking takes little memory.
         match transaction {

@@ -34,10 +34,11 @@ impl Shapes {
         self.scripts.iter().map(|script| script.shares[mix as usize]).sum()
     }
 
-    fn draw(&self, mix: Mix, rng: &mut Rng) -> &Script {
+    fn draw(&self, mix: Mix, rng: &mut Rng) -> (usize, &Script) {
         let mut lot = rng.f64() * self.total_share(mix);
-        let mut wanted = self.scripts.iter().filter(|script| script.shares[mix as usize] > 0.0);
-        let drawn = wanted.clone().find(|script| {
+        let mut wanted =
+            self.scripts.iter().enumerate().filter(|(_, script)| script.shares[mix as usize] > 0.0);
+        let drawn = wanted.clone().find(|(_, script)| {
             lot -= script.shares[mix as usize];
             lot < 0.0
         });
@@ -46,6 +47,10 @@ impl Shapes {
 }
 
 impl Application for Shapes {
+    fn transactions(&self) -> impl Iterator<Item = &str> {
+        self.scripts.iter().map(|script| script.name.as_str())
+    }
+
     async fn transact(
         &self,
         terminal: &mut Terminal,
@@ -57,7 +62,9 @@ impl Application for Shapes {
         let fewest = || self.shapes.iter().map(|shape| shape.records).min().unwrap_or(1);
         let reach = if terminal.goes_hot(workload) { 1.0 / fewest() as f64 } else { 1.0 };
         let (rng, updates) = (&mut terminal.rng, workload.mix != Mix::ReadOnly);
-        for step in &self.draw(workload.mix, rng).steps {
+        let (number, script) = self.draw(workload.mix, rng);
+        session.begin_transaction(number);
+        for step in &script.steps {
             for _ in 0..rng.u16(step.places[0]..=step.places[1]) {
                 let (file, key) = (step.file, self.shape(step.file).pick(reach, rng));
                 let mut cursor = Cursor::range(file, 0, key.cast_signed().into(), None);

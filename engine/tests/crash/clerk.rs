@@ -33,7 +33,7 @@ fn record(rng: &mut Rng) -> Record {
 /// Works until the engine is gone.
 pub async fn work(engine: &Engine, file: &File, oracle: &RefCell<Oracle>, mut rng: Rng) {
     let mut user = loop {
-        match engine.user(UserKind::Update, Vec::new()).await {
+        match engine.user(UserKind::Update, Vec::new(), Default::default()).await {
             Ok(user) => break user,
             Err(_) if engine.finished() != Ok(false) => return,
             Err(_) => pause(engine, &mut rng, 5_000_000).await,

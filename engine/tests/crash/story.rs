@@ -149,8 +149,10 @@ impl Story {
         if things().is_none() {
             engine.define_file(clerk::definition()).await?;
         }
-        let (file, mut reader) =
-            (things().unwrap(), engine.user(UserKind::Access, Vec::new()).await?);
+        let (file, mut reader) = (
+            things().unwrap(),
+            engine.user(UserKind::Access, Vec::new(), Default::default()).await?,
+        );
         let found = clerk::read_all(&mut reader, file).await.map_err(|it| engine.explain(it))?;
         found_in_doubt.set(self.oracle.borrow_mut().settle(found).map_err(Error::Failure)?);
 

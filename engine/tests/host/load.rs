@@ -80,7 +80,7 @@ fn a_stopped_user_who_is_no_longer_wanted_does_not_hold_up_the_rest() {
 fn an_exclusive_user_can_still_be_stopped_after_it_has_moved() {
     let folder = tempfile::tempdir().unwrap();
     let database = open(folder.path());
-    let owner = block_on(database.user(UserKind::Exclusive, vec![0])).unwrap();
+    let owner = block_on(database.user(UserKind::Exclusive, vec![0], Default::default())).unwrap();
     let nucleus =
         || database.inspect("users", 10).unwrap().first().and_then(|it| it["nucleus"].as_u64());
     let first = nucleus().unwrap();

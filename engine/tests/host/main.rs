@@ -62,7 +62,7 @@ struct User(Remote);
 
 impl User {
     fn of(database: &Database) -> Self {
-        Self(block_on(database.user(UserKind::Update, Vec::new())).unwrap())
+        Self(block_on(database.user(UserKind::Update, Vec::new(), Default::default())).unwrap())
     }
 
     fn call(&mut self, request: Request) -> Answer {

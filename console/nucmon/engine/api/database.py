@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from nucmon.adabas.adarun import IGNORED
 from nucmon.engine.api.files import FieldType, File, unknown
-from nucmon.engine.api.user import User
+from nucmon.engine.api.user import User, shown_name
 from nucmon.engine.source import EngineSource
 from nucmon.engine.startup import parse_settings, plan_startup
 from nucmon.errors import InputError
@@ -116,19 +116,28 @@ class Database:
                 )
 
     def user(
-        self, kind: Literal["update", "access"] = "update", *, exclusive: Iterable[str] = ()
+        self,
+        kind: Literal["update", "access"] = "update",
+        *,
+        exclusive: Iterable[str] = (),
+        name: str | None = None,
+        program: str | None = None,
     ) -> User:
         """OP: begin a session, on the next nucleus in turn.
 
         An `access` user only reads. No other user may change the files named in `exclusive`.
+        The console and recordings show the user under its `name`, and add up the commands of all
+        users with the same `program`.
         """
+        identity = shown_name("a user", name), shown_name("a program", program)
         names = [exclusive] if isinstance(exclusive, str) else exclusive
-        files = [self._look_up(name)[0] for name in names]
+        files = [self._look_up(file)[0] for file in names]
         if kind not in ("update", "access"):
             raise InputError(f"a user's kind is 'update' or 'access', not {kind!r}")
         if files and kind == "access":
             raise InputError("an access user only reads, so it has no exclusive files")
-        return User(self._source.engine.user("exclusive" if files else kind, files), self._look_up)
+        session = self._source.engine.user("exclusive" if files else kind, files, *identity)
+        return User(session, self._look_up)
 
     def settings(self, nucleus: int | None = None) -> Mapping[str, Value]:
         """The settings in force, for the cluster or one nucleus. Sizes are in bytes."""

@@ -12,6 +12,7 @@ Record = dict[str, Any]
 """Field name to value. Each value has the type that the file declares for its field."""
 
 _ISNS = range(1, 1 << 48)
+_LONGEST_NAME = 64
 
 
 class User:
@@ -122,6 +123,15 @@ class User:
     def close(self) -> None:
         """Back out what is open, then CL. Safe to call twice."""
         self._session.close()
+
+
+def shown_name(of: str, name: object) -> str:
+    """A user's or a program's name as samples show it, which is empty for None."""
+    if name is None:
+        return ""
+    if isinstance(name, str) and name.isprintable() and 0 < len(name) <= _LONGEST_NAME:
+        return name
+    raise InputError(f"{name!r} cannot name {of}; use 1 to {_LONGEST_NAME} printable characters")
 
 
 def _isn(isn: object) -> int:

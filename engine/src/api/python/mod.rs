@@ -20,6 +20,7 @@ use crate::data::shapes::Profile;
 use crate::error::{Error, Result};
 use crate::machine::mainframe::Constants;
 use crate::storage::folder::read_label;
+use crate::user::Identity;
 use user::PyUser;
 
 pyo3::import_exception!(nucmon.errors, InputError);
@@ -223,9 +224,18 @@ impl PyEngine {
         Ok(show(on!(self, |it| it.files().map(|file| &file.definition).collect::<Vec<_>>()))?)
     }
 
-    fn user(&self, py: Python, kind: &str, exclusive_files: Vec<u8>) -> PyResult<PyUser> {
+    #[pyo3(signature = (kind, exclusive_files, name = "", program = ""))]
+    fn user(
+        &self,
+        py: Python,
+        kind: &str,
+        exclusive_files: Vec<u8>,
+        name: &str,
+        program: &str,
+    ) -> PyResult<PyUser> {
         detached(py, || {
-            let remote = block_on(self.host()?.user(parse(&show(kind)?)?, exclusive_files))?;
+            let (kind, identity) = (parse(&show(kind)?)?, Identity { name, program });
+            let remote = block_on(self.host()?.user(kind, exclusive_files, identity))?;
             Ok(PyUser::new(Arc::clone(self.host()?), remote))
         })
     }

@@ -108,7 +108,11 @@ impl Shapes {
             ],
             upper_index_levels: layout.upper_index_levels.into(),
             shapes,
-            scripts: profile.transactions.values().map(|it| Script::new(it, profile)).collect(),
+            scripts: profile
+                .transactions
+                .iter()
+                .map(|(name, it)| Script::new(name, it, profile))
+                .collect(),
         })
     }
 

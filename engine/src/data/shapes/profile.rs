@@ -122,12 +122,13 @@ pub struct ScriptStep {
 
 /// A transaction of a profile, with its files looked up.
 pub struct Script {
+    pub name: String,
     pub shares: [f64; Mix::ALL.len()],
     pub steps: Vec<ScriptStep>,
 }
 
 impl Script {
-    pub fn new(transaction: &TransactionProfile, profile: &Profile) -> Self {
+    pub fn new(name: &str, transaction: &TransactionProfile, profile: &Profile) -> Self {
         let share = |mix: Mix| transaction.shares.get(&mix.shares_of()).map_or(0.0, |it| **it);
         let steps = transaction.steps.iter().map(|step| ScriptStep {
             verb: step.verb,
@@ -135,6 +136,6 @@ impl Script {
             places: step.places,
             records: step.records,
         });
-        Self { shares: Mix::ALL.map(share), steps: steps.collect() }
+        Self { name: name.into(), shares: Mix::ALL.map(share), steps: steps.collect() }
     }
 }

@@ -79,8 +79,8 @@ impl Facilities {
         }
     }
 
-    pub fn busy_ns(&self) -> u64 {
-        self.processors.busy_ns
+    pub fn busy_ns(&self, now_ns: u64) -> u64 {
+        self.processors.worked_ns(now_ns, self.constants.processors.get())
     }
 
     /// Loses the facility that holds the structures. `changed_bytes` is at full size.

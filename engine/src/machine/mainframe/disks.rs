@@ -9,6 +9,7 @@ use super::constants::Io;
 use super::servers::Servers;
 use super::setup::{Raid, Setup};
 use super::{GB, ns};
+use crate::metrics::Occupancy;
 
 /// Arms in a RAID array.
 const ARRAY: usize = 8;
@@ -54,6 +55,9 @@ pub struct Controller {
     /// The bytes that have ever entered the cache.
     staged_bytes: u64,
     staged: Vec<Vec<Staged>>,
+    pub arms_in_use: Occupancy,
+    /// Reads of ASSO and DATA, and those that the cache answered. Both count when a read begins.
+    pub reads: u64,
     pub hits: u64,
 }
 
@@ -70,6 +74,8 @@ impl Controller {
             cache_bytes,
             staged_bytes: cache_bytes,
             staged: Vec::new(),
+            arms_in_use: Occupancy::default(),
+            reads: 0,
             hits: 0,
         }
     }
@@ -100,6 +106,7 @@ impl Controller {
         if request.volume.is_log {
             return at_ns;
         }
+        self.reads += 1;
         let staged_ns = self.stage(request);
         if staged_ns.is_some_and(|ready_ns| ready_ns <= now_ns) {
             self.hits += 1;
@@ -150,14 +157,11 @@ impl Controller {
         self.channels.worked_ns(now_ns, self.constants.channels.get())
     }
 
-    pub fn arm_ns(&self) -> u64 {
-        self.arms.iter().map(|arm| arm.busy_ns).sum()
-    }
-
     fn transfer(&mut self, request: &IoRequest, setup: &Setup, now_ns: u64) -> u64 {
         let Io { connect_us, zhpf_connect_us, channel_mb_per_s, channels, .. } = self.constants;
         let connect_us = if setup.zhpf { zhpf_connect_us } else { connect_us };
         let work_ns = ns(*connect_us + request.bytes as f64 / *channel_mb_per_s);
+        self.arms_in_use.prune(now_ns);
         self.channels.book(now_ns, work_ns, channels.get()) + work_ns
     }
 
@@ -183,6 +187,8 @@ impl Controller {
 
     fn use_arm(&mut self, arm: usize, at_ns: u64, work_ns: u64) -> u64 {
         let count = self.arms.len();
-        self.arms[arm % count].book(at_ns, work_ns, 1) + work_ns
+        let begins_ns = self.arms[arm % count].book(at_ns, work_ns, 1);
+        self.arms_in_use.occupy(begins_ns, begins_ns + work_ns);
+        begins_ns + work_ns
     }
 }

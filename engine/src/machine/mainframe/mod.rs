@@ -26,7 +26,7 @@ pub use setup::Setup;
 
 use super::kernel::Kernel;
 use super::{Buffer, Extent, Machine, MachineUsage, Meter, Operation, Simulation, UserWork};
-use crate::metrics::SharedU64;
+use crate::metrics::{Occupancy, SharedU64};
 use crate::user::Class;
 use coupling::Facilities;
 use disks::{Controller, IoRequest, Volume};
@@ -52,10 +52,13 @@ struct Totals {
     interrupt_ns: u64,
     /// For each processor.
     knee_ns: Vec<u64>,
-    wait_page_ns: u64,
-    wait_processor_ns: u64,
-    /// From when to when a task stood still for a lost structure.
-    rebuilds: Vec<(u64, u64)>,
+    /// The processors that there are, and the nuclei that are running.
+    processors: Occupancy,
+    nuclei: Occupancy,
+    /// The nuclei that are waiting for a page, a processor or a lost structure.
+    wait_page: Occupancy,
+    wait_processor: Occupancy,
+    wait_rebuild: Occupancy,
 }
 
 struct Hardware {
@@ -91,6 +94,8 @@ pub struct Mainframe {
 
 impl Mainframe {
     pub fn new(constants: Constants, setup: Setup, scale: f64) -> Arc<Self> {
+        let mut totals = Totals::default();
+        totals.processors.change(0, setup.processors() as i64);
         let state = Hardware {
             setup,
             burst: Burst::default(),
@@ -102,7 +107,7 @@ impl Mainframe {
             line: Servers::default(),
             interrupts_due_ns: 0,
             knee_due_ns: 0,
-            totals: Totals::default(),
+            totals,
         };
         let machine = Arc::new_cyclic(|this| Self {
             this: this.clone(),
@@ -128,6 +133,8 @@ impl Mainframe {
 
     pub fn set_up(&self, setup: Setup) {
         let state = &mut *self.state.lock();
+        let added = setup.processors() as i64 - state.setup.processors() as i64;
+        state.totals.processors.change(self.kernel.now_ns(), added);
         state.setup = setup;
         state.dispatcher.resize(setup.systems.get().into(), setup.cps.get().into());
         let knee_ns = &mut state.totals.knee_ns;
@@ -209,7 +216,7 @@ impl Machine for Mainframe {
 
     fn spawn<F>(
         &self,
-        _: &str,
+        name: &str,
         place: usize,
         meter: Arc<Meter>,
         task: impl FnOnce() -> F + Send + 'static,
@@ -217,8 +224,8 @@ impl Machine for Mainframe {
     where
         F: Future<Output = ()> + 'static,
     {
-        let machine = self.handle();
-        self.kernel.spawn(async move || machine.run_task(place, meter, task()).await);
+        let (machine, is_nucleus) = (self.handle(), name.starts_with("nuc"));
+        self.kernel.spawn(async move || machine.run_task(place, is_nucleus, meter, task()).await);
         Ok(())
     }
 
@@ -245,22 +252,23 @@ impl Machine for Mainframe {
     }
 
     fn settle(&self) -> MachineUsage {
-        let (state, now_ns) = (self.state.lock(), self.kernel.now_ns());
-        let Hardware { totals, controller, facilities, storage, setup, .. } = &*state;
-        let rebuild_ns =
-            totals.rebuilds.iter().map(|&(from, to)| to.min(now_ns).saturating_sub(from));
+        let (state, now_ns) = (&mut *self.state.lock(), self.kernel.now_ns());
+        let Hardware { totals, controller, facilities, storage, setup, .. } = state;
         let mut columns = vec![
             ("users_us", totals.users_ns / 1000),
             ("line_us", totals.line_ns / 1000),
             ("knee_us", totals.knee_ns.iter().sum::<u64>() / 1000),
             ("pages", storage.faults),
-            ("wait_page_us", totals.wait_page_ns / 1000),
-            ("wait_rebuild_us", rebuild_ns.sum::<u64>() / 1000),
-            ("wait_processor_us", totals.wait_processor_ns / 1000),
-            ("cf_us", facilities.busy_ns() / 1000),
+            ("wait_page_us", totals.wait_page.total_ns(now_ns) / 1000),
+            ("wait_rebuild_us", totals.wait_rebuild.total_ns(now_ns) / 1000),
+            ("wait_processor_us", totals.wait_processor.total_ns(now_ns) / 1000),
+            ("cf_us", facilities.busy_ns(now_ns) / 1000),
             ("cf_requests", facilities.requests),
             ("channel_us", controller.channel_ns(now_ns) / 1000),
-            ("arm_us", controller.arm_ns() / 1000),
+            ("arm_us", controller.arms_in_use.total_ns(now_ns) / 1000),
+            ("processors_us", totals.processors.total_ns(now_ns) / 1000),
+            ("nuclei_us", totals.nuclei.total_ns(now_ns) / 1000),
+            ("controller_reads", controller.reads),
             ("controller_hits", controller.hits),
             ("cf_processors", self.constants.coupling.processors.get().into()),
             ("channels", self.constants.io.channels.get().into()),

@@ -63,6 +63,7 @@ impl Mainframe {
     pub(super) async fn run_task(
         &self,
         place: usize,
+        is_nucleus: bool,
         meter: Arc<Meter>,
         task: impl Future<Output = ()>,
     ) {
@@ -70,13 +71,19 @@ impl Mainframe {
         let task_waker = Arc::new(TaskWaker { woken: false.into(), asleep: false.into(), sleeper });
         let (waker, mut task) = (Waker::from(Arc::clone(&task_waker)), pin!(task));
         let (mut meter, mut alarm_set_ns, mut slept) = (Some(meter), None, true);
+        let count_nucleus = |change| {
+            if is_nucleus {
+                self.state.lock().totals.nuclei.change(self.kernel.now_ns(), change);
+            }
+        };
+        count_nucleus(1);
         loop {
-            let system = self.claim_for_task(place).await;
+            let system = self.claim_for_task(place, is_nucleus).await;
             let stall_until_ns = loop {
                 task_waker.woken.store(false, Relaxed);
                 self.begin_burst(system, meter.take(), std::mem::take(&mut slept));
                 let ended = task.as_mut().poll(&mut Context::from_waker(&waker)).is_ready();
-                let (burst, ends_ns, stall_until_ns) = self.end_burst();
+                let (burst, ends_ns, stall_until_ns) = self.end_burst(is_nucleus);
                 meter = burst.meter;
                 if let Some(alarm_ns) =
                     burst.alarm_ns.filter(|&it| alarm_set_ns.replace(it) != Some(it))
@@ -94,14 +101,14 @@ impl Mainframe {
                     break (!ended).then_some(stall_until_ns);
                 }
             };
-            let Some(stall_until_ns) = stall_until_ns else { return };
+            let Some(stall_until_ns) = stall_until_ns else { return count_nucleus(-1) };
             self.kernel.sleep_until(stall_until_ns).await;
             slept = !task_waker.woken.load(Relaxed);
             task_waker.wait().await;
         }
     }
 
-    async fn claim_for_task(&self, place: usize) -> usize {
+    async fn claim_for_task(&self, place: usize, is_nucleus: bool) -> usize {
         let since_ns = self.kernel.now_ns();
         let (system, turn) = {
             let state = &mut *self.state.lock();
@@ -109,8 +116,15 @@ impl Mainframe {
             (system, state.dispatcher.claim(system, &Claimant::Server, since_ns))
         };
         if let Some(turn) = turn {
+            let count_wait = |change: i64| {
+                let (waiting, now_ns) =
+                    (&mut self.state.lock().totals.wait_processor, self.kernel.now_ns());
+                waiting.prune(now_ns);
+                waiting.change(now_ns, change * i64::from(is_nucleus));
+            };
+            count_wait(1);
             turn.await.ok();
-            self.state.lock().totals.wait_processor_ns += self.kernel.now_ns() - since_ns;
+            count_wait(-1);
         }
         system
     }
@@ -127,7 +141,7 @@ impl Mainframe {
     }
 
     /// Returns the burst, when it ends, and when the task can go on after it.
-    fn end_burst(&self) -> (Burst, u64, u64) {
+    fn end_burst(&self, is_nucleus: bool) -> (Burst, u64, u64) {
         let (state, now_ns) = (&mut *self.state.lock(), self.kernel.now_ns());
         let queued_ns = state.facilities.settle(now_ns);
         self.occupy(state, Some(Account::CACHE), queued_ns);
@@ -135,9 +149,12 @@ impl Mainframe {
         self.ahead_ns.set(0);
         let rebuilt_ns = std::mem::take(&mut state.facilities.stalled_until_ns);
         let paged_ns = ends_ns + burst.paging_ns;
-        state.totals.wait_page_ns += burst.paging_ns;
-        if rebuilt_ns > paged_ns {
-            state.totals.rebuilds.push((paged_ns, rebuilt_ns));
+        if is_nucleus && paged_ns > ends_ns {
+            state.totals.wait_page.prune(now_ns);
+            state.totals.wait_page.occupy(ends_ns, paged_ns);
+        }
+        if is_nucleus && rebuilt_ns > paged_ns {
+            state.totals.wait_rebuild.occupy(paged_ns, rebuilt_ns);
         }
         (burst, ends_ns, paged_ns.max(rebuilt_ns))
     }

@@ -1,20 +1,17 @@
-//! The tables with a row for each thread, user or held record. They can be long, so a sample has
-//! only the rows that matter most.
+//! The table of threads. A sample has only the busiest.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use super::{Row, row};
+use super::{Row, file_name, row};
 use crate::cluster::{Cluster, Member};
-use crate::data::{Data, FileNo};
+use crate::data::Data;
 use crate::machine::{Account, Machine};
 use crate::metrics::{Activity, State};
 
 const THREAD_ROWS: usize = 128;
-const WAITERS_NAMED: usize = 5;
 const THREAD_COLUMNS: [&str; 8] = [
     "commands",
     "cpu_us",
@@ -30,10 +27,6 @@ type Amounts = [u64; THREAD_COLUMNS.len()];
 
 /// The totals of each thread that has ever been used, by nucleus and thread number.
 pub type ThreadTotals = BTreeMap<(usize, usize), Amounts>;
-
-pub fn file_name<M: Machine, D: Data>(cluster: &Cluster<M, D>, file: FileNo) -> &str {
-    cluster.catalog.file(file).map_or("", |file| &file.definition.name)
-}
 
 struct ThreadUsage {
     nucleus: usize,
@@ -96,15 +89,12 @@ fn threads<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> impl Iterator<Item =
     })
 }
 
-pub fn all_threads<M: Machine, D: Data>(cluster: &Cluster<M, D>, most: usize) -> Vec<Row> {
+pub fn all<M: Machine, D: Data>(cluster: &Cluster<M, D>, most: usize) -> Vec<Row> {
     threads(cluster).take(most).map(|thread| thread.row(cluster)).collect()
 }
 
 /// What the busiest threads have done since `seen`. Each nucleus's others are summed as thread 0.
-pub fn busy_threads<M: Machine, D: Data>(
-    cluster: &Cluster<M, D>,
-    seen: &mut ThreadTotals,
-) -> Vec<Row> {
+pub fn busy<M: Machine, D: Data>(cluster: &Cluster<M, D>, seen: &mut ThreadTotals) -> Vec<Row> {
     let mut busy: Vec<_> = threads(cluster).filter(|thread| thread.activity.is_some()).collect();
     busy.retain_mut(|thread| {
         let before =
@@ -122,81 +112,4 @@ pub fn busy_threads<M: Machine, D: Data>(
     busy.extend(others.into_iter().map(summed));
     busy.sort_by_key(|thread| (thread.nucleus, thread.number));
     busy.iter().map(|thread| thread.row(cluster)).collect()
-}
-
-fn keep_first<T, K: Ord>(items: &mut Vec<T>, most: usize, key: impl Fn(&T) -> K) {
-    if items.len() > most {
-        items.select_nth_unstable_by_key(most, &key);
-        items.truncate(most);
-    }
-    items.sort_unstable_by_key(key);
-}
-
-/// Users with a session: those in a transaction first, then by the time that they have left.
-pub fn users<M: Machine, D: Data>(cluster: &Cluster<M, D>, most: usize) -> Vec<Row> {
-    let (config, now_ns, mut users) = (cluster.config(), cluster.machine.now_ns(), Vec::new());
-    for (nucleus, member) in cluster.members() {
-        let limits = &config.nuclei[nucleus.min(config.nuclei.len() - 1)];
-        for (_, user) in member.users.lock().iter().filter(|(_, user)| user.open.get() != 0) {
-            let Some(activity) = Activity::unpack(user.activity.get()) else { continue };
-            let (limit, deadline_ns) =
-                user.deadline_ns(limits, activity.state == State::Idle, now_ns);
-            let held = user.held.get();
-            users.push((
-                (held == 0, deadline_ns, user.number),
-                nucleus,
-                user.kind,
-                activity,
-                held,
-                limit,
-            ));
-        }
-    }
-    keep_first(&mut users, most, |user| user.0);
-    let rows =
-        users.into_iter().map(|((_, deadline_ns, user), nucleus, kind, activity, held, limit)| {
-            row(json!({
-                "user": user,
-                "nucleus": nucleus + 1,
-                "kind": kind,
-                "state": activity.state,
-                "command": activity.code,
-                "file": file_name(cluster, activity.file),
-                "held": held,
-                "limit": limit,
-                "left_ms": deadline_ns.saturating_sub(now_ns) / 1_000_000,
-            }))
-        });
-    rows.collect()
-}
-
-/// Held records, those with the longest queues first.
-pub fn holds<M: Machine, D: Data>(cluster: &Cluster<M, D>, most: usize) -> Vec<Row> {
-    let locks = cluster.locks.lock();
-    let mut holds: Vec<_> = locks.holds().collect();
-    keep_first(&mut holds, most, |(record, hold)| (Reverse(hold.waiters.len()), **record));
-    let copy = |(record, hold): (&_, &crate::cluster::locks::Hold)| {
-        let first = hold.waiters.iter().take(WAITERS_NAMED).map(|(user, _)| user.to_string());
-        (*record, hold.user, hold.waiters.len(), first.collect::<Vec<_>>().join(" "))
-    };
-    let holds: Vec<(crate::cluster::locks::RecordId, _, _, _)> =
-        holds.into_iter().map(copy).collect();
-    drop(locks);
-    let mut nuclei: FxHashMap<_, Option<usize>> = holds.iter().map(|hold| (hold.1, None)).collect();
-    for (nucleus, member) in cluster.members().filter(|_| !holds.is_empty()) {
-        for (_, user) in member.users.lock().iter() {
-            nuclei.entry(user.number).and_modify(|it| *it = Some(nucleus + 1));
-        }
-    }
-    let rows = holds.into_iter().map(|(record, user, waiting, waiters)| {
-        row(json!({
-            "file": file_name(cluster, record.file),
-            "isn": record.isn,
-            "user": user,
-            "nucleus": nuclei[&user],
-            "waiting": waiting,
-            "waiters": waiters,
-        }))
-    });
-    rows.collect()
 }
