@@ -2,5 +2,6 @@
 
 - `catalog` declares its parameters, and `responses` explains its response codes.
 - `tables` declares what the importers and the live source fill, and `areas` names the pools.
-- `description` gives the name, tables and figures with which a source or a report describes itself.
+- `description` gives the name, tables and figures with which either describes a database.
+- `files` reads and reviews adanuc.log and DBnnn.INI, and `printing` knows messages and dates.
 """
