@@ -31,7 +31,7 @@ def printable(text: str) -> str:
 
 
 def width_of(line: Iterable[Chunk]) -> int:
-    return sum(cell_len(chunk.text) for chunk in line)
+    return sum([cell_len(chunk.text) for chunk in line])
 
 
 def fit(text: str, width: int, *, right: bool = False) -> str:

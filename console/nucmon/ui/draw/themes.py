@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import groupby
+from operator import attrgetter
 from typing import Literal
 
 from rich.segment import Segment
@@ -105,11 +106,10 @@ class Painter:
         self._styles: dict[tuple[str, str], Style] = {}
 
     def strip(self, line: Iterable[Chunk], width: int) -> Strip:
+        runs = groupby([chunk for chunk in line if chunk.text], attrgetter("ink"))
         segments = [
-            Segment(self._characters("".join(chunk.text for chunk in chunks)), self._style(ink))
-            for ink, chunks in groupby(
-                (chunk for chunk in line if chunk.text), lambda chunk: chunk.ink
-            )
+            Segment(self._characters("".join([chunk.text for chunk in chunks])), self._style(ink))
+            for ink, chunks in runs
         ]
         return Strip(segments).adjust_cell_length(width, self._style(""))
 
