@@ -14,12 +14,15 @@ from nucmon_plugins.adabas_advice import (
     processors,
     queues,
     reads,
+    stalls,
     threads,
 )
+from nucmon_plugins.adabas_advice.fitting import fitted
 from nucmon_plugins.adabas_advice.load import Load
 
 # Where the cost is unknown, as it is in a listing, findings keep this order.
 _SUBJECTS = (
+    stalls,
     failures,
     paging,
     knee,
@@ -37,4 +40,4 @@ _SUBJECTS = (
 def advise(case: Case) -> Iterator[Advice]:
     load = Load(case)
     for subject in _SUBJECTS:
-        yield from subject.judge(load)
+        yield from (fitted(load, advice) for advice in subject.judge(load))

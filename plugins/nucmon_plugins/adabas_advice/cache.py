@@ -32,7 +32,7 @@ def judge(load: Load) -> Iterator[Advice]:
 def rereads_share(load: Load) -> float:
     """The share of disk reads that reclaimed entries caused; 0 if it is small.
 
-    Reclaims show a want of entries only while they keep the pools from filling.
+    Reclaims show a lack of entries only while they keep the pools from filling.
     """
     reclaims, reads = load.count("directory_reclaims"), load.count("physical_reads")
     if not reads or reclaims < _REREAD_SHARE * reads or load.fill_pct("LBP") >= SATURATED_PCT:
@@ -42,7 +42,7 @@ def rereads_share(load: Load) -> float:
 
 def _full_of_entries(load: Load) -> bool:
     """Changed blocks have used up the directory, while the data elements never came near it."""
-    return load.fill_pct("DIRECTORY", "high") >= 99 and load.fill_pct("ELEMENTS", "high") < 50
+    return load.peak_pct("DIRECTORY") >= 99 and load.peak_pct("ELEMENTS") < 50
 
 
 def _structure_full(load: Load) -> Advice:
@@ -67,8 +67,8 @@ def _structure_full(load: Load) -> Advice:
     return Advice(
         "structure-full",
         "error" if waiting_pct >= _GRAVE_PCT else level,
-        next(iter(values), "CLUCACHESIZE"),
-        "The cache structure is full",
+        "CLUCACHESIZE",
+        "The shared cache is full",
         f"{_stalls(load)} There is room for {format_size(room_bytes)} of changed blocks, and a "
         f"flush ran {load.pct('flush_busy_pct')} of the time.",
         cause,
@@ -89,7 +89,7 @@ def _few_entries(load: Load, full: bool) -> Advice:
     return Advice(
         "few-directory-entries",
         "warning",
-        next(iter(values), "DIRRATIO"),
+        "DIRRATIO",
         "The shared cache has too few directory entries",
         f"{evidence} {_stalls(load)}" if full else evidence,
         "Every block in every pool needs an entry. Reclaiming one drops its block from the pools, "
@@ -122,6 +122,5 @@ def _split(load: Load, entries_an_element: int) -> Values:
 def _stalls(load: Load) -> str:
     rate = format_number(load.figure("structure_full_per_s"))
     return (
-        f"Writers met a full structure {load.count('structure_full'):,} times, {rate} a second, "
-        f"for {load.thread_pct('full'):.0f}% of the threads' time."
+        f"There were {load.count('structure_full'):,} structure-full events, {rate} a second."
     )

@@ -31,5 +31,5 @@ def judge(load: Load) -> Iterator[Advice]:
             "A duplexed structure survives the loss with no pause. IBM measured 12% more processor "
             "time for duplexing both within a machine, and 32% across a link.",
             {} if load.has("machine.duplex", "both") else {"machine.duplex": "both"},
-            load.count("response_us") / 1e6 * standing_s / load.interval.seconds,
+            load.case.command_time_s * standing_s / load.interval.seconds,
         )

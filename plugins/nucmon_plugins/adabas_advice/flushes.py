@@ -35,8 +35,7 @@ def judge(load: Load) -> Iterator[Advice]:
 
 
 def flush_is_flat_out(load: Load) -> bool:
-    """Its time is counted as a phase ends, so a long one shows only in how full the cache is."""
-    return max(load.figure("flush_busy_pct"), load.figure("cache_fill_pct")) >= _FLAT_OUT_PCT
+    return load.figure("flush_busy_pct") >= _FLAT_OUT_PCT
 
 
 def faster_flush(load: Load) -> Values:
@@ -58,7 +57,7 @@ def _waiting(load: Load) -> Advice:
         name, values = "LFIOP", raised(load, {"LFIOP": load.setting("LBP") / 4})
         values |= cache_for_flushes(load.supposing(values))
         cause = "With LFIOP=0 a flush is synchronous, and no update runs until it has ended."
-    elif reasons.get("WORK", 0) * 2 > sum(reasons.values()) or load.fill_pct("LP", "high") >= 95:
+    elif reasons.get("WORK", 0) * 2 > sum(reasons.values()) or load.peak_pct("LP") >= 95:
         name, values = "LP", raised(load, {"LP": max(4 * load.setting("LP"), _AMPLE_LP)})
         cause = "WORK part 1 fills before a flush has freed it, and then every ET waits."
     else:
@@ -71,9 +70,9 @@ def _waiting(load: Load) -> Advice:
         "warning",
         name,
         "Commands wait for buffer flushes",
-        f"Waiting for a flush took {load.thread_pct('flush'):.0f}% of the threads' time. There "
-        f"were {load.count('flushes'):,}, which ran {load.pct('flush_busy_pct')} of the "
-        "time.",
+        f"On average {format_number(load.wait_s('flush') / load.interval.seconds)} commands waited "
+        f"for a flush. Flushes ran {load.pct('flush_busy_pct')} of the time, at "
+        f"{format_number(load.figure('flushes_per_s'))} a second.",
         cause,
         values | (faster_flush(load) if flush_is_flat_out(load) else {}),
         load.cost_s("flush"),

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from nucmon.diagnosis.rule import Advice
-from nucmon.formats.text import format_number
+from nucmon.formats.text import format_duration, format_number
+from nucmon_plugins.adabas_advice.blockers import Blocker, head_of_chain
 from nucmon_plugins.adabas_advice.load import Load
 
 _HOT = "workload.hot_pct"
@@ -21,8 +22,11 @@ _THROWBACKS_SHARE = 0.01  # of the commands
 
 
 def judge(load: Load) -> Iterator[Advice]:
-    if load.strained and not load.stalled and load.held_up:
-        yield _contended(load)
+    head = head_of_chain(load.interval)
+    if head and head.idle and not load.standing:
+        yield _blocked(load, head)
+    elif load.strained and not load.stalled and load.held_up:
+        yield _contended(load, head)
     throwbacks = load.count("isn_throwbacks")
     if throwbacks > _THROWBACKS_SHARE * load.count("commands") > 0:
         evidence = (
@@ -32,16 +36,29 @@ def judge(load: Load) -> Iterator[Advice]:
         yield Advice("hold-contention", "warning", "workload", _TITLE, evidence, _CAUSE)
 
 
-def _contended(load: Load) -> Advice:
-    evidence = (
-        f"Commands spend {load.pct('wait_hold_pct')} of their time waiting for a hold, and "
-        f"{format_number(load.figure('hold_contention_pct'))}% of hold requests have to wait."
+def _blocked(load: Load, head: Blocker) -> Advice:
+    """Other work goes on, so it is no stall, but those behind this user are stuck."""
+    idle = format_duration(head.row["idle_ms"] / 1000)
+    return Advice(
+        "hold-contention",
+        "warning",
+        "TT",
+        "An idle user blocks others",
+        f"It has given no command for {idle}, and its transaction is still open.",
+        "A record stays held until its transaction ends. STOPU backs that out, as TT would in the "
+        "end. The program should commit before it waits for anything else.",
+        cost_s=load.wait_s("hold"),
+        command=head.stop,
+        culprit=head.culprit,
     )
-    hottest = max(load.interval.rows("holds"), key=lambda row: row.get("waiting") or 0, default={})
-    if hottest.get("waiting"):
-        evidence += (
-            f" ISN {hottest.get('isn')} of {hottest.get('file')} has {hottest['waiting']} waiting."
-        )
+
+
+def _contended(load: Load, head: Blocker | None) -> Advice:
+    """Holders take turns here, so the record is named, and no one user is the culprit."""
+    evidence = f"{format_number(load.figure('hold_contention_pct'))}% of hold requests have to wait."
+    if head:
+        row = head.row
+        evidence += f" ISN {row.get('isn')} of {row.get('file')} has {head.waiting} waiting."
     if deadlocks := load.count("deadlocks"):
         evidence += f" {deadlocks:,} requests would have deadlocked."
     skewed = bool(load.case.settings.get(_HOT))

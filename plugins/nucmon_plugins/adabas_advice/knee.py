@@ -28,7 +28,7 @@ def judge(load: Load) -> Iterator[Advice]:
     name = next(iter(values), _DEMAND)
     if load.figure("knee_used_pct") >= 100 and load.figure("cfint_pct") >= _CHARGED_PCT:
         cause = "Past the knee, CFINT is charged for interactive work until nothing else is left."
-        cost_s = load.count("response_us") / 1e6 * min(load.figure("cfint_pct") / 100, 1)
+        cost_s = load.case.command_time_s * min(load.figure("cfint_pct") / 100, 1)
         title = "Interactive work is past the knee"
         yield Advice("knee", "warning", name, title, evidence, f"{cause} {advice}", values, cost_s)
     else:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from nucmon.diagnosis.rule import Case
-from nucmon.metrics.figures import percent
+from nucmon.metrics.figures import percent, pool_fill_pct
 from nucmon.metrics.schema import Row
 from nucmon.metrics.tables import IN_THREAD
 from nucmon.settings.parameter import Value
@@ -19,6 +19,7 @@ _THREADS_SHORT_PCT = 60  # overhead and waiting for a processor are not counted 
 _BUSY_COMMANDS = 0.8  # with fewer in progress on average, the nuclei wait for their users
 _MANY_USERS_SHARE, _SOME_USERS_SHARE = 0.2, 0.05
 _CONTENDED_PCT = 50
+_STALL_S = 0.9
 
 
 class Load:
@@ -35,8 +36,7 @@ class Load:
         return self.case.figures.get(name) or 0.0
 
     def pct(self, name: str) -> str:
-        """A share of time, which can come out just over 100 as waits are counted when they end."""
-        return f"{min(self.figure(name), 100):.0f}%"
+        return f"{self.figure(name):.0f}%"
 
     def count(self, name: str) -> int:
         return self.interval.system.get(name) or 0
@@ -55,6 +55,12 @@ class Load:
         """Of the fullest pool of that name, as it stands or at its `high` mark."""
         return max((100 * (r.get(mark) or 0) / r["size"] for r in self.pools(name)), default=0.0)
 
+    def peak_pct(self, name: str) -> float:
+        """The same at its recent peak. A listing gives only the mark of its whole session."""
+        if not self.timed:
+            return self.fill_pct(name, "high")
+        return max((pool_fill_pct(row) or 0.0 for row in self.pools(name)), default=0.0)
+
     @property
     def timed(self) -> bool:
         """Whether it says where commands wait. A listing does not."""
@@ -66,7 +72,24 @@ class Load:
 
     @property
     def lost_nuclei(self) -> list[int]:
-        return [r["nucleus"] for r in self.interval.rows("nuclei") if r.get("state") == "cancelled"]
+        """Those that were cancelled, and that the setting `nuclei` still asks for."""
+        rows = (row for row in self.interval.rows("nuclei") if row.get("state") == "cancelled")
+        return [row["nucleus"] for row in rows if row["nucleus"] <= self.setting("nuclei")]
+
+    @cached_property
+    def waiting(self) -> float:
+        """The commands in progress, on average."""
+        if self.interval.system.get("active_us") is not None or self.count("commands"):
+            return self.figure("active_commands")
+        # Release 0.1 counted a wait only when it ended, so the queues at both ends must tell.
+        ends = (sample.tables.get("nuclei", ()) for sample in (self.interval.before, self.interval.after))
+        return min(sum(map(_commands_in, rows)) for rows in ends)
+
+    @property
+    def standing(self) -> bool:
+        """Whether commands waited all the time, and none ended."""
+        none_ended = self.timed and self.interval.system.get("commands") == 0
+        return none_ended and self.interval.seconds >= _STALL_S and self.waiting >= _STALL_S
 
     def wait_s(self, cause: str) -> float:
         return self.count(IN_THREAD.get(cause, f"wait_{cause}_us")) / 1e6
@@ -79,12 +102,15 @@ class Load:
         """A wait in a thread, and its share of the holds and the queueing that it prolongs."""
         crowded = self.threads_taken and not self.processor_bound
         queued_s = self.wait_s("queued") if crowded or self.stalled else 0
-        knock_on_s = queued_s + self.wait_s("hold")
+        # A holder passes a wait on only while its own command is in progress.
+        in_progress_s = sum(map(self.wait_s, ("queued", *IN_THREAD)))
+        passed_on = min(in_progress_s / self.interval.seconds, 1)
+        knock_on_s = queued_s + self.wait_s("hold") * passed_on
         running = 1 - min(self.figure("wait_page_pct") / 100, 1)  # paging stretches every wait
         return (self.wait_s(cause) + knock_on_s * self.thread_pct(cause) / 100) * running
 
     def cost_pct(self, cause: str) -> float:
-        return percent(self.cost_s(cause), self.count("response_us") / 1e6) or 0.0
+        return percent(self.cost_s(cause), self.case.command_time_s) or 0.0
 
     @cached_property
     def longest(self) -> str:
@@ -98,7 +124,7 @@ class Load:
         return max(shares) >= _STALLED_PCT
 
     def stuck_in(self, letter: str) -> bool:
-        """Waits are counted when they end, so a long stall shows only in the threads' states."""
+        """In a recording of release 0.1, a long wait shows only in the threads' states."""
         return not self.count("commands") and self._thread_states[letter] > 0
 
     @cached_property
@@ -160,3 +186,8 @@ class Load:
     @cached_property
     def _thread_states(self) -> Counter[str]:
         return Counter("".join(r.get("thread_states") or "" for r in self.interval.rows("nuclei")))
+
+
+def _commands_in(nucleus: Row) -> int:
+    in_threads = len((nucleus.get("thread_states") or "").replace(".", ""))
+    return in_threads + (nucleus.get("queued") or 0) + (nucleus.get("waiting_for_hold") or 0)

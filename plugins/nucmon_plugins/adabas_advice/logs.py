@@ -31,9 +31,8 @@ def _waiting(load: Load, values: Values) -> Advice:
     return Advice(
         "log-buffers" if values else "log-limit",
         "warning" if values else "info",
-        next(iter(values), _BUFFERS["WORK"]),
+        _BUFFERS["WORK"],
         "The logs have too few buffers" if values else "Log writes set the pace",
-        f"Commits wait for WORK and PLOG for {load.thread_pct('log'):.0f}% of the threads' time. "
         f"WORK takes {format_number(load.interval.rate(writes))} writes a second, each of "
         f"{format_size(ratio(_total(load, 'WORK', 'write_bytes'), writes))} and "
         f"{format_latency(ratio(_total(load, 'WORK', 'write_us'), writes))}.",

@@ -34,7 +34,7 @@ def judge(load: Load) -> Iterator[Advice]:
         "A page fault stops the whole nucleus, while a disk read stops one thread. So a pool that "
         "does not fit is worse than a smaller one.",
         values,
-        load.count("response_us") / 1e6 * standing_pct / 100,
+        load.case.command_time_s * standing_pct / 100,
     )
 
 

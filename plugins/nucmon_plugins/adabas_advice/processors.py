@@ -8,10 +8,16 @@ from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
 from nucmon_plugins.adabas_advice.sizing import Values
 from nucmon_plugins.adabas_advice.storage import asked_bytes, spare_bytes
 
+_OVERHEAD_PCT = 50
 _MOST_NUCLEI = {"NO": 31, "LOCAL": 31, "SYSPLEX": 32}
 
 
 def judge(load: Load) -> Iterator[Advice]:
+    # An idle nucleus spends most of its little time waking up, which costs nobody anything. On a
+    # mainframe, I/O and the shared cache take half of a healthy cluster's time.
+    high = min(load.figure("overhead_pct"), load.figure("nucleus_busy_pct")) >= _OVERHEAD_PCT
+    if high and not load.case.description.modelled:
+        yield _overhead(load)
     if load.lost_nuclei or load.stalled:
         return
     if load.processor_bound and (load.strained or not load.timed):
@@ -30,6 +36,18 @@ def judge(load: Load) -> Iterator[Advice]:
         )
 
 
+def _overhead(load: Load) -> Advice:
+    return Advice(
+        "overhead",
+        "info",
+        "nuclei",
+        "Overhead takes much of the processor time",
+        f"It is {load.pct('overhead_pct')} of the time in use, while the busiest nucleus uses "
+        f"{load.pct('nucleus_busy_pct')} of a processor.",
+        "The Overhead screen splits it by cause.",
+    )
+
+
 def _saturated(load: Load) -> Advice:
     busiest = max(load.interval.rows("nuclei"), key=lambda row: cpu_time_us(row) or 0, default={})
     nucleus_pct, machine_pct = load.figure("nucleus_busy_pct"), load.machine_pct
@@ -37,7 +55,7 @@ def _saturated(load: Load) -> Advice:
     if load.timed:
         evidence += (
             f", and all of them {machine_pct:.0f}% of the {load.count('processors')} that there "
-            f"are. Commands queue for {load.pct('wait_queued_pct')} of their time"
+            "are"
         )
     cost_s = load.wait_s("queued") if load.timed else None
     values = _more_nuclei(load)

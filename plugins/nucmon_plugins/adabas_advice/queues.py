@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from nucmon.diagnosis.remedy import assignments
 from nucmon.diagnosis.rule import Advice
 from nucmon.formats.text import format_amount, format_number
 from nucmon.metrics.schema import Row
@@ -33,7 +34,7 @@ def judge(load: Load) -> Iterator[Advice]:
     refusals = {advice.name: advice for advice in _responses(load)}
     yield from refusals.values()
     for name in _WHEN_FULL:
-        if name not in refusals and load.fill_pct(name, "high") >= _NEARLY_FULL_PCT:
+        if name not in refusals and load.peak_pct(name) >= _NEARLY_FULL_PCT:
             yield _nearly_full(load, name)
     yield from _efficiency_counts(load)
 
@@ -42,30 +43,36 @@ def _responses(load: Load) -> Iterator[Advice]:
     """The most frequent last, so that it stands for its parameter."""
     rows = [r for r in load.interval.rows("responses") if r.get("parameter") and r.get("commands")]
     for row in sorted(rows, key=lambda row: row["commands"]):
-        idle = row["parameter"] == _IDLE_LIMITS  # routine, and an operator's stop gives it too
+        idle = row["parameter"] == _IDLE_LIMITS  # ending idle sessions is routine
         name = "TNAE" if idle else row["parameter"]
-        if name == "NH" and load.fill_pct("CLULOCKSIZE", "high") > load.fill_pct("NH", "high"):
+        if name == "NH" and load.peak_pct("CLULOCKSIZE") > load.peak_pct("NH"):
             name = "CLULOCKSIZE"
         yield Advice(
             "refusals",
             "info" if idle else "error",
             name,
-            f"The {_WHEN_FULL[name][0]} is full" if name in _WHEN_FULL else _limit_title(row, name),
-            f"{row['commands']:,} commands, {format_number(load.interval.rate(row['commands']))} a "
-            f"second, got response {row['code']}, subcode {row['subcode']}.",
+            _refusal_title(load, row, name),
+            f"Response {row['code']}, subcode {row['subcode']}, went to {row['commands']:,} of the "
+            "commands.",
             f"That means: {row.get('meaning')}. The work must be done again, or is not done.",
             {} if idle else _relief(load, name),
         )
 
 
-def _limit_title(row: Row, name: str) -> str:
-    return f"Commands get response {row['code']}, which points to {name}"
+
+
+
+def _refusal_title(load: Load, row: Row, name: str) -> str:
+    if name not in _WHEN_FULL:
+        return f"Commands get response {row['code']}, which points to {name}"
+    size = f" ({assignments({name: load.setting(name)}, load.case)})" if load.setting(name) else ""
+    rate = format_number(load.interval.rate(row["commands"]))
+    return f"The {_WHEN_FULL[name][0]} is full{size}, and refuses {rate} commands a second"
 
 
 def _relief(load: Load, name: str) -> Values:
     """A refusal hides how much was wanted, so the number of users is the guide."""
     users, present = max(load.setting("workload.users"), load.count("users")), load.setting(name)
-    holds = load.setting("NH")
     match name:
         case "READONLY":
             return {name: "NO"}
@@ -74,24 +81,23 @@ def _relief(load: Load, name: str) -> Values:
         case "NH":
             return raised(load, {name: max(4 * present, 20 * users)})
         case "NISNHQ":
-            wanted = max(4 * present, 100)
-            return raised(load, {name: wanted, "NH": max(holds, 4 * wanted)})
-        case "TT":
-            return raised(load, {name: 4 * present, "TNAE": 4 * present + 1})
+            return raised(load, {name: max(4 * present, 100)})
     return times(load, name, 4)
 
 
 def _nearly_full(load: Load, name: str) -> Advice:
     what, consequence = _WHEN_FULL[name]
     row = max(load.pools(name), key=lambda row: (row.get("high") or 0) / row["size"])
-    peak, size = (format_amount(row[key], row.get("unit") or "") for key in ("high", "size"))
+    peak_pct, unit = load.peak_pct(name), row.get("unit") or ""
+    peak = format_amount(round(row["size"] * peak_pct / 100), unit)
+    size = format_amount(row["size"], unit)
     amounts = "" if row.get("unit") == "percent" else f": {peak} of {size}"
     return Advice(
         "nearly-full",
         "warning",
         name,
         f"The {what} is nearly full",
-        f"It peaked at {load.fill_pct(name, 'high'):.0f}% of its size{amounts}.",
+        f"It peaked at {peak_pct:.0f}% of its size{amounts}.",
         f"Once it is full, {consequence}.",
         times(load, name, 2),
     )
@@ -115,7 +121,7 @@ def _efficiency_counts(load: Load) -> Iterator[Advice]:
             "space-throwbacks",
             "warning",
             "LWP",
-            "Commands are thrown back for want of space",
+            "Commands are thrown back for lack of space",
             f"{throwbacks:,} commands had to begin again.",
             f"That probably means a work pool that is too small.{lacking(load, 'LWP')}",
             times(load, "LWP", 2),

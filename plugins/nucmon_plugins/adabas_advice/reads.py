@@ -57,8 +57,7 @@ def _in_run(load: Load, limiting: bool) -> Iterator[Advice]:
     level: Level = "warning"
     evidence = (
         f"Buffer efficiency is {format_number(load.figure('buffer_efficiency'))}, at "
-        f"{format_number(load.figure('reads_per_s'))} disk reads a second, which take "
-        f"{load.thread_pct('read'):.0f}% of the threads' time."
+        f"{format_number(load.figure('reads_per_s'))} disk reads a second."
     )
     if name == "LBP" and not filling:
         evidence += _curve(load)

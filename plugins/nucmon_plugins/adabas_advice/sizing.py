@@ -4,11 +4,12 @@ import math
 from collections.abc import Mapping
 from statistics import fmean
 
-from nucmon.adabas.adarun import BLOCK_BYTES, G, K
-from nucmon.adabas.nucleus.derived import ELEMENT_BYTES, ENTRY_BYTES
+from nucmon.adabas.adarun import G, K
+from nucmon.adabas.devices import BLOCK_BYTES
+from nucmon.adabas.nucleus.derived import cache_size_for
 from nucmon.adabas.nucleus.rules import LBP_BYTES_A_THREAD
 from nucmon.adabas.refusals import LWP_BYTES_A_THREAD
-from nucmon.settings.parameter import Unit, Value
+from nucmon.settings.parameter import Parameter, Unit, Value
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.storage import copies, spare_bytes
 
@@ -27,9 +28,18 @@ def raised(load: Load, wanted: Mapping[str, float]) -> Values:
         parameter = load.case.parameter(name)
         if parameter and load.case.settings.get(name) is not None and amount > load.setting(name):
             value = _round_size(amount) if parameter.unit is Unit.BYTES else _round_count(amount)
-            if (value := int(min(value, parameter.maximum or value))) > load.setting(name):
+            if (value := int(min(value, _most(load, parameter)))) > load.setting(name):
                 values[name] = value
     return values
+
+
+def _most(load: Load, parameter: Parameter) -> float:
+    """Adabas's limit, unless the system shows itself to be of a later version with a higher one."""
+    limit = parameter.adabas_maximum
+    later = parameter.unit is Unit.BYTES and "machine.storage" in load.case.settings
+    if limit is None or later or load.setting(parameter.name) > limit:
+        return parameter.maximum or math.inf
+    return limit
 
 
 def times(load: Load, name: str, factor: float) -> Values:
@@ -42,12 +52,7 @@ def lacking(load: Load, name: str) -> str:
     return "" if known else f" Give the deck with --deck to get a value for {name}."
 
 
-def more_threads(load: Load, threads: float) -> Values:
-    """With the pools that Adabas wants for so many."""
-    values = raised(load, {"NT": threads})
-    count = float(values.get("NT") or 0)
-    needs = {"LBP": count * LBP_BYTES_A_THREAD, "LWP": count * LWP_BYTES_A_THREAD}
-    return values | raised(load, needs)
+
 
 
 def larger_pool(load: Load, size_bytes: float) -> Values:
@@ -61,8 +66,7 @@ def larger_pool(load: Load, size_bytes: float) -> Values:
 def larger_cache(load: Load, data_bytes: float, entries: float) -> Values:
     """A shared cache with so much data room and so many entries, at the present ratios."""
     directory, elements = load.setting("DIRRATIO") or 1, load.setting("ELEMENTRATIO") or 1
-    sets = max(data_bytes / (elements * ELEMENT_BYTES), entries / directory)
-    size_bytes = sets * (directory * ENTRY_BYTES + elements * ELEMENT_BYTES)
+    size_bytes = cache_size_for(entries, data_bytes, directory, elements)
     return more_memory(load, "CLUCACHESIZE", size_bytes)
 
 

@@ -6,7 +6,7 @@ from nucmon.diagnosis.rule import Advice
 from nucmon.metrics.figures import percent
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.reads import at_read_limit
-from nucmon_plugins.adabas_advice.sizing import lacking, more_threads
+from nucmon_plugins.adabas_advice.sizing import lacking, raised
 
 _LAST_THREAD_PCT = 1  # of the commands: a rule of thumb, which no manual at hand confirms
 _SURPLUS_THREADS = 32
@@ -31,14 +31,14 @@ def _queueing(load: Load) -> Iterator[Advice]:
         return
     queued = max(row.get("queued") or 0 for row in load.interval.rows("nuclei"))
     on_average = load.wait_s("queued") / load.interval.seconds / load.nuclei
-    values = more_threads(load, load.setting("NT") + max(queued, on_average, load.setting("NT")))
+    values = raised(load, {"NT": load.setting("NT") + max(queued, on_average, load.setting("NT"))})
     yield Advice(
         "few-threads",
         "warning" if values else "info",
         "NT",
         _TITLE,
         f"The threads are {load.threads_in_use_pct:.0f}% in use{_WAITS.get(load.longest, '')}, and "
-        f"commands queue for {load.pct('wait_queued_pct')} of their time. The busiest "
+        f"on average {on_average:,.0f} commands are queued at a nucleus. The busiest "
         f"nucleus uses {load.pct('nucleus_busy_pct')} of a processor.",
         _CAUSE if values else f"{_CAUSE} NT is at its limit, so only another nucleus adds threads.",
         values,
@@ -60,7 +60,7 @@ def _in_listing(load: Load) -> Iterator[Advice]:
         evidence = f"The threads in use peaked at {threads} of {threads}."
     else:
         return
-    values = more_threads(load, 2 * threads)
+    values = raised(load, {"NT": 2 * threads})
     yield Advice(
         "few-threads", "warning", "NT", _TITLE, evidence, _CAUSE + lacking(load, "NT"), values
     )

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 from decimal import Decimal
 
-from nucmon.diagnosis.rule import Advice, Case
+from nucmon.diagnosis.rule import Advice, Case, Culprit
 from nucmon.formats.text import format_duration, format_number, format_percent, format_size
+from nucmon.metrics.schema import Row
 from nucmon_plugins.postgres.backends import is_long_idle
 from nucmon_plugins.postgres.tables import LONG_IDLE_S
 from nucmon_plugins.postgres.units import amount, written
@@ -111,9 +112,8 @@ def _locks(case: Case) -> Advice | None:
     evidence = f"On average {format_number(waiting)} backends wait for a lock"
     evidence += f", {format_number(chained)} of them behind another waiter." if chained else "."
     heads = case.interval.rows("blockers")
-    if head := max(heads, key=lambda row: row.get("waiting") or 0, default=None):
-        state = head.get("state") or "gone"
-        evidence += f" Backend {head['pid']} is {state}, and holds up {head.get('waiting')}."
+    head = max(heads, key=lambda row: row.get("waiting") or 0, default=None)
+    idle = head and head.get("session") and (head.get("state") or "").startswith(("idle", "aborted"))
     return Advice(
         "lock-chain",
         "warning",
@@ -124,6 +124,8 @@ def _locks(case: Case) -> Advice | None:
         "that transaction, keep such ones short, or spread the updates of a hot row. A "
         "lock_timeout for the role makes waiters fail instead of piling up.",
         cost_s=_seconds(case, "active_lock_us"),
+        command=f"TERMINATE {head['pid']}" if head and idle else "",
+        culprit=_culprit(head) if head else None,
     )
 
 
@@ -151,7 +153,18 @@ def _idle_transactions(case: Case) -> Advice | None:
         "It keeps its locks, and may keep VACUUM from removing dead rows. The application should "
         "commit before it waits. This timeout ends the sessions that do not.",
         {} if _setting(case, name, "ms") else {name: "5min"},
+        culprit=_culprit(longest) if longest else None,
     )
+
+
+def _culprit(backend: Row) -> Culprit:
+    name = f"{backend.get('application') or backend.get('user') or 'backend'} (PID {backend['pid']})"
+    story = f"{name} is {backend.get('state') or 'gone'}"
+    if age_ms := backend.get("xact_ms"):
+        story += f", in a transaction that began {format_duration(age_ms / 1000)} ago"
+    if waiting := backend.get("waiting"):
+        story += f", and holds up {waiting} other backend{'s' * (waiting > 1)}"
+    return Culprit(name, backend["pid"], f"{story}.")
 
 
 def _setting(case: Case, name: str, unit: str | None) -> float | None:
