@@ -34,11 +34,17 @@ class Blocker:
     def culprit(self) -> Culprit:
         row, number = self.row, self.row["user"]
         name = row.get("name") or f"user {number}"
-        details = ", ".join(filter(None, (row.get("name") and f"user {number}", row.get("program"))))
+        details = ", ".join(
+            filter(None, (row.get("name") and f"user {number}", row.get("program")))
+        )
         who = (row.get("name") or f"User {number}") + (f" ({details})" if details else "")
         record = f"ISN {row.get('isn')} of {row.get('file')}"
         age_ms = row.get("transaction_ms")
-        holds = f"has held {record} for {format_duration(age_ms / 1000)}" if age_ms else f"holds {record}"
+        holds = (
+            f"has held {record} for {format_duration(age_ms / 1000)}"
+            if age_ms
+            else f"holds {record}"
+        )
         wait = "1 user waits" if self.waiting == 1 else f"{self.waiting:,} users wait"
         return Culprit(name, number, f"{who} {holds}, and {wait} behind it.")
 

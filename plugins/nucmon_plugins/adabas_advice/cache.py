@@ -121,6 +121,4 @@ def _split(load: Load, entries_an_element: int) -> Values:
 
 def _stalls(load: Load) -> str:
     rate = format_number(load.figure("structure_full_per_s"))
-    return (
-        f"There were {load.count('structure_full'):,} structure-full events, {rate} a second."
-    )
+    return f"There were {load.count('structure_full'):,} structure-full events, {rate} a second."

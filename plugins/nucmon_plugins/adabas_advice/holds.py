@@ -55,7 +55,9 @@ def _blocked(load: Load, head: Blocker) -> Advice:
 
 def _contended(load: Load, head: Blocker | None) -> Advice:
     """Holders take turns here, so the record is named, and no one user is the culprit."""
-    evidence = f"{format_number(load.figure('hold_contention_pct'))}% of hold requests have to wait."
+    evidence = (
+        f"{format_number(load.figure('hold_contention_pct'))}% of hold requests have to wait."
+    )
     if head:
         row = head.row
         evidence += f" ISN {row.get('isn')} of {row.get('file')} has {head.waiting} waiting."

@@ -82,7 +82,10 @@ class Load:
         if self.interval.system.get("active_us") is not None or self.count("commands"):
             return self.figure("active_commands")
         # Release 0.1 counted a wait only when it ended, so the queues at both ends must tell.
-        ends = (sample.tables.get("nuclei", ()) for sample in (self.interval.before, self.interval.after))
+        ends = (
+            sample.tables.get("nuclei", ())
+            for sample in (self.interval.before, self.interval.after)
+        )
         return min(sum(map(_commands_in, rows)) for rows in ends)
 
     @property

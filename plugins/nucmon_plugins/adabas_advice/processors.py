@@ -54,8 +54,7 @@ def _saturated(load: Load) -> Advice:
     evidence = f"The busiest nucleus uses {nucleus_pct:.0f}% of a processor"
     if load.timed:
         evidence += (
-            f", and all of them {machine_pct:.0f}% of the {load.count('processors')} that there "
-            "are"
+            f", and all of them {machine_pct:.0f}% of the {load.count('processors')} that there are"
         )
     cost_s = load.wait_s("queued") if load.timed else None
     values = _more_nuclei(load)

@@ -59,9 +59,6 @@ def _responses(load: Load) -> Iterator[Advice]:
         )
 
 
-
-
-
 def _refusal_title(load: Load, row: Row, name: str) -> str:
     if name not in _WHEN_FULL:
         return f"Commands get response {row['code']}, which points to {name}"

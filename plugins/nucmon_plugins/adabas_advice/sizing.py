@@ -7,8 +7,6 @@ from statistics import fmean
 from nucmon.adabas.adarun import G, K
 from nucmon.adabas.devices import BLOCK_BYTES
 from nucmon.adabas.nucleus.derived import cache_size_for
-from nucmon.adabas.nucleus.rules import LBP_BYTES_A_THREAD
-from nucmon.adabas.refusals import LWP_BYTES_A_THREAD
 from nucmon.settings.parameter import Parameter, Unit, Value
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.storage import copies, spare_bytes
@@ -50,9 +48,6 @@ def lacking(load: Load, name: str) -> str:
     """What to add where no value can be suggested, as a listing does not show the present one."""
     known = load.case.settings.get(name) is not None
     return "" if known else f" Give the deck with --deck to get a value for {name}."
-
-
-
 
 
 def larger_pool(load: Load, size_bytes: float) -> Values:

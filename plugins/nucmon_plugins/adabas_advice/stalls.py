@@ -33,7 +33,9 @@ def judge(load: Load) -> Iterator[Advice]:
             "backs it out, as TT would in the end. The program should commit before it waits for "
             "anything else."
         )
-        yield Advice("stall", "error", "TT", title, evidence, cause, {}, cost_s, head.stop, head.culprit)
+        yield Advice(
+            "stall", "error", "TT", title, evidence, cause, {}, cost_s, head.stop, head.culprit
+        )
     else:
         cause = f"They wait {_WAITS[max(_WAITS, key=load.wait_s)]}."
         yield Advice("stall", "error", "TT", title, evidence, cause, {}, cost_s)

@@ -41,7 +41,15 @@ def advise(case: Case) -> Iterator[Advice]:
             )
             cost_s = seconds * stalled_pct / 100
             yield Advice(
-                f"{resource}-stall", "warning", resource, title, evidence, cause, {}, cost_s, culprit=_heaviest(case, resource),
+                f"{resource}-stall",
+                "warning",
+                resource,
+                title,
+                evidence,
+                cause,
+                {},
+                cost_s,
+                culprit=_heaviest(case, resource),
             )
     if (stolen_pct := now["steal_pct"] or 0) >= _STOLEN_PCT:
         yield Advice(
@@ -53,8 +61,6 @@ def advise(case: Case) -> Iterator[Advice]:
             "The physical machine is overcommitted, or this guest has used up its allowance.",
             cost_s=seconds * stolen_pct / 100,
         )
-
-
 
 
 def _heaviest(case: Case, resource: str) -> Culprit | None:

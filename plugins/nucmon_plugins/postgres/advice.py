@@ -113,7 +113,9 @@ def _locks(case: Case) -> Advice | None:
     evidence += f", {format_number(chained)} of them behind another waiter." if chained else "."
     heads = case.interval.rows("blockers")
     head = max(heads, key=lambda row: row.get("waiting") or 0, default=None)
-    idle = head and head.get("session") and (head.get("state") or "").startswith(("idle", "aborted"))
+    idle = (
+        head and head.get("session") and (head.get("state") or "").startswith(("idle", "aborted"))
+    )
     return Advice(
         "lock-chain",
         "warning",
@@ -158,7 +160,9 @@ def _idle_transactions(case: Case) -> Advice | None:
 
 
 def _culprit(backend: Row) -> Culprit:
-    name = f"{backend.get('application') or backend.get('user') or 'backend'} (PID {backend['pid']})"
+    name = (
+        f"{backend.get('application') or backend.get('user') or 'backend'} (PID {backend['pid']})"
+    )
     story = f"{name} is {backend.get('state') or 'gone'}"
     if age_ms := backend.get("xact_ms"):
         story += f", in a transaction that began {format_duration(age_ms / 1000)} ago"
