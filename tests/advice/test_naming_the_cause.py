@@ -7,9 +7,9 @@ import pytest
 from nucmon.adabas.adarun import M
 from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.adabas.nucleus.in_force import Settings
+from nucmon.advice.bottleneck import bottleneck
 from nucmon.analysis.miss_curve import miss_curve
 from nucmon.diagnosis.adviser import Adviser
-from nucmon.diagnosis.bottleneck import bottleneck
 from nucmon.diagnosis.remedy import command_line
 from nucmon.diagnosis.rule import Case
 from nucmon.metrics.figures import TIME_SHARES

@@ -64,10 +64,10 @@ class Finding:
         own = remedy(self.advice, self.case)
         if not self.undo or self.trigger is None:
             return own
+        if own and self.advice.set != self.trigger.old_values:
+            return f"{self.undo}, which takes that change back, or else {own}"
         old = assignments(self.trigger.old_values, self.case)
-        undo = f"UNDO, which puts back {old}" if self.undo == "UNDO" else f"{self.undo}, as before"
-        other = own and self.advice.set != self.trigger.old_values
-        return f"{undo}, or else {own}" if other else undo
+        return f"UNDO, which puts back {old}" if self.undo == "UNDO" else f"{self.undo}, as before"
 
     @property
     def message(self) -> str:

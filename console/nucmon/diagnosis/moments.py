@@ -51,6 +51,8 @@ class Moments:
         return replace(diagnosis, suspects=suspects)
 
     def _move_to(self, index: int) -> None:
+        if index < 0:
+            return
         if self._index >= 0 and 0 <= index - self._index <= _EXACT_SAMPLES:
             samples = read_samples(self._timeline, range(self._index + 1, index + 1))
         else:

@@ -34,11 +34,13 @@ def headline(finding: Finding) -> str:
     sentences = [f"{advice.title}."]
     if advice.culprit:
         sentences.append(advice.culprit.story or f"The cause is {advice.culprit.name}.")
-    if finding.cures and finding.lasting:
+    if not finding.lasting:
+        sentences[0] = f"{advice.title} (now over)."
+    elif finding.cures:
         after = f"It began after {finding.after}: try" if finding.undo else "Try"
         sentences.append(f"{after} {finding.cures[0]}.")
     if share_pct := round(finding.cost_pct or 0):
-        sentences.append(f"It costs {share_pct}% of the commands' time.")
+        sentences.append(f"It cost{'s' * finding.lasting} {share_pct}% of the commands' time.")
     return " ".join(sentences)
 
 

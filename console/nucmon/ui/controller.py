@@ -127,9 +127,8 @@ class Controller:
 
     def header(self, width: int, height: int) -> list[Line]:
         tabs = draw_tabs([kind.name for kind in self._kinds], self._shown, self.show, width)
-        bottleneck = not self.screen.names_bottleneck
         pace = self.link.pace if self.link and not self.link.ended else None
-        return draw_header(self.cursor.frame, tabs, width, height, bottleneck=bottleneck, pace=pace)
+        return draw_header(self.cursor.frame, tabs, width, height, pace=pace)
 
     def body(self, width: int, height: int) -> list[Line]:
         lines = self.screen.draw(self.cursor.frame, width, height)

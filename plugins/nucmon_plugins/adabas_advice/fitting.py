@@ -21,7 +21,7 @@ def fitted(load: Load, advice: Advice) -> Advice:
 
 
 def _companions(then: Load, values: Values) -> Values:
-    """What must be raised beside the new values, so that `nucmon check` has nothing against them."""
+    """What must be raised beside the new values, so that they pass `nucmon check`."""
     needs: dict[str, float] = {}
     if "NT" in values:
         needs["LWP"] = then.setting("NT") * LWP_BYTES_A_THREAD

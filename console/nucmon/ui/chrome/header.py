@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean
 
+from nucmon.diagnosis.verdict import Diagnosis
 from nucmon.formats.text import (
     UNKNOWN,
     AtLeast,
-    format_clock,
     format_compact,
     format_duration,
     format_number,
@@ -31,6 +31,8 @@ _NUMBERED_TABS = 10
 _SHORTEST_LABEL = 10
 _TREND_INTERVALS = 5
 _TREND_PCT = 10
+_COLUMNS_A_BADGE = 60
+_ERROR_FIRST_S = 3  # for so long, an error message hides even a problem's words
 _ERROR_SHOWN_S = 30
 _BOXED_FROM_LINES = 7
 
@@ -51,7 +53,7 @@ def glossary(frame: Frame) -> Glossary:
 
 
 def draw_header(
-    frame: Frame, tabs: Line, width: int, height: int, *, bottleneck: bool, pace: Pace | None
+    frame: Frame, tabs: Line, width: int, height: int, *, pace: Pace | None
 ) -> list[Line]:
     names = _tiles(frame)
     if height >= _BOXED_FROM_LINES:
@@ -64,7 +66,7 @@ def draw_header(
     return [
         _title(frame, width, pace),
         *tiles,
-        pad(_alerts(frame, bottleneck, width), width),
+        pad(_diagnosis(frame, width), width),
         inked(pad(tabs, width), "band"),
     ]
 
@@ -126,34 +128,30 @@ def _title(frame: Frame, width: int, pace: Pace | None) -> Line:
     return inked(spread(left, right, width), "band")
 
 
-def _alerts(frame: Frame, bottleneck: bool, width: int) -> Line:
-    """Draws a badge for each alert and cancelled nucleus, and then the most serious message."""
-    alerts = frame.alerts
-    badges = [(f"▲ {alert.id}", alert.level) for alert in alerts]
-    if lost := [row for row in frame.latest.rows("nuclei") if row.get("state") == "cancelled"]:
-        which = f"nucleus {lost[0]['nucleus']}" if len(lost) == 1 else f"{len(lost)} nuclei"
-        badges.insert(0, (f"{which} cancelled", "error"))
+def _diagnosis(frame: Frame, width: int) -> Line:
+    """Draws a badge for the verdict and for each other problem, then the verdict in words."""
+    diagnosis = frame.diagnosis
+    grave = [each.advice for each in diagnosis.findings if each.advice.level != "info"]
+    badges = [(f"▲ {advice.problem}", advice.level) for advice in grave]
+    if len(badges) > (most := max(width // _COLUMNS_A_BADGE, 1)):
+        badges[most:] = [(f"+{len(badges) - most}", badges[most][1])]
     line = [s for text, ink in badges for s in (Chunk(" "), Chunk(f" {text} ", f"{ink} reverse"))]
-    line = line or [Chunk(" No alerts ", "dim")]
-    room = width - width_of(line)
+    text, ink = diagnosis.sentence, verdict_ink(diagnosis)
     error = frame.track.journal.last_error(frame.horizon_t)
-    if error and frame.t - error.t < _ERROR_SHOWN_S:
-        line.append(Chunk(_clauses(f" {error.id} {error.text}", room), "error"))
-    elif alerts:
-        first = alerts[0]  # its text ends with the value that raised it
-        text, when = f" {first.text}", f" at {format_clock(first.t)}"
-        if len(text + when) <= room:
-            line += [Chunk(text, first.level), Chunk(when, "dim")]
-        else:  # without its time, the old value would look like the present one
-            line.append(Chunk(_clauses(text.rpartition(" (")[0] or text, room), first.level))
-    elif bottleneck and (found := frame.bottleneck).level != "info":
-        line.append(Chunk(_clauses(f" {found.sentence}", room), found.level))
-    return line
+    if error and frame.t - error.t < (_ERROR_FIRST_S if grave else _ERROR_SHOWN_S):
+        text, ink = f"{error.id} {error.text}", "error"
+    return [*line, Chunk(_clauses(f" {text}", width - width_of(line)), ink)]
+
+
+def verdict_ink(diagnosis: Diagnosis) -> str:
+    if diagnosis.top is None:
+        return "" if diagnosis.suspects else "good"
+    return "warning" if diagnosis.top.advice.level == "info" else diagnosis.top.advice.level
 
 
 def _clauses(text: str, room: int) -> str:
     """Returns as many whole clauses as fit, or the whole text if even the first is too long."""
-    ends = [found.start() for found in re.finditer(r"[:,.] |$", text)]
+    ends = [found.start() for found in re.finditer(r"\. |, and |: try |$", text)]
     return text[: max((end for end in ends if end <= room), default=None)]
 
 

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 
-from nucmon.diagnosis.adviser import Adviser
-from nucmon.diagnosis.bottleneck import Bottleneck, bottleneck
-from nucmon.diagnosis.rule import Case
+from nucmon.diagnosis.moments import Moments
+from nucmon.diagnosis.verdict import Diagnosis
 from nucmon.metrics.figures import Figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import Sample
 from nucmon.recording.timeline import Timeline
-from nucmon.source import Change, Description, Event
+from nucmon.source import Change, Description
 from nucmon.ui.model.derived import DERIVED, screen_figures
 from nucmon.ui.model.history import History
 from nucmon.ui.model.journal import Journal
@@ -39,8 +38,8 @@ class Track:
         self.catch_up()
 
     @cached_property
-    def adviser(self) -> Adviser:
-        return Adviser(self.run.description)
+    def moments(self) -> Moments:
+        return Moments(self.timeline)
 
     def catch_up(self) -> bool:
         """Take in new samples and events, and say whether there were any."""
@@ -96,9 +95,9 @@ class Frame:
         return screen_figures(self.interval)
 
     @cached_property
-    def bottleneck(self) -> Bottleneck:
-        case = Case(self.description, self.latest, self.settings.common)
-        return bottleneck(case, self.track.adviser)
+    def diagnosis(self) -> Diagnosis:
+        """The header, the overview and the advice screen all show this."""
+        return self.track.moments.at(self.index)
 
     @cached_property
     def changes(self) -> Sequence[Change]:
@@ -107,10 +106,6 @@ class Frame:
     @cached_property
     def settings(self) -> SettingsSnapshot:
         return SettingsSnapshot(self.track.run.settings, self.changes)
-
-    @property
-    def alerts(self) -> Sequence[Event]:
-        return self.track.journal.alerts(self.horizon_t)
 
     def _since(self, first: int | None) -> Interval:
         if self.index < 0:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from nucmon.diagnosis.alerts import active_alerts
 from nucmon.recording.timeline import Timeline
 from nucmon.source import Change, Event
 from nucmon.ui.model.settings import assignment
@@ -32,9 +31,7 @@ class Journal:
         self._times = array("d")
         self._kept: list[Event] = []
         self._first_kept = 0
-        self._alerts: list[Event] = []
         self._errors: list[Event] = []
-        self._in_force: tuple[int, Sequence[Event]] = (0, ())
         self._changes: list[Change] = []
         self._marks: list[Mark] = []
         self._note_changes()
@@ -50,7 +47,6 @@ class Journal:
                 del self._kept[: surplus + MESSAGES]
                 self._first_kept += surplus + MESSAGES
         self._times.extend(event.t for event in events)
-        self._alerts += (event for event in events if event.kind in ("alert", "reset"))
         self._errors += (e for e in events if e.level == "error" and e.kind == "message")
         self._marks += (
             Mark(event.t, event.kind, event.id if event.kind == "alert" else event.text)
@@ -73,14 +69,6 @@ class Journal:
             most = min(2 * MESSAGES, len(self._times) - self._first_kept)
             self._kept = list(self._timeline.events(self._first_kept)[:most])
         return self._kept[start - self._first_kept : end - self._first_kept]
-
-    def alerts(self, t: float) -> Sequence[Event]:
-        """Returns the alerts that are active at `t`, errors first."""
-        count = bisect_right(self._alerts, t, key=_TIME)
-        if count != self._in_force[0]:
-            active = active_alerts(self._alerts[:count], math.inf)
-            self._in_force = (count, sorted(active, key=lambda event: event.level != "error"))
-        return self._in_force[1]
 
     def last_error(self, t: float) -> Event | None:
         count = bisect_right(self._errors, t, key=_TIME)

@@ -5,13 +5,13 @@ from functools import lru_cache
 
 from nucmon.analysis.miss_curve import miss_curve
 from nucmon.diagnosis.findings import Finding
-from nucmon.diagnosis.remedy import command_line, remedy, restart_note, typed
+from nucmon.diagnosis.remedy import typed
 from nucmon.diagnosis.rule import Case
-from nucmon.diagnosis.verdict import diagnose_case
-from nucmon.diagnosis.wording import LEVELS, cost_text
-from nucmon.formats.text import format_duration, format_number, format_percent
+from nucmon.diagnosis.wording import COST, LEVELS, parts
+from nucmon.formats.text import format_number, format_percent
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
+from nucmon.ui.chrome.header import verdict_ink
 from nucmon.ui.draw.graphs import bar
 from nucmon.ui.draw.lines import Chunk, Line, fit, hang, wrap
 from nucmon.ui.keys import Action, Handlers
@@ -26,7 +26,7 @@ from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 from nucmon.ui.windows.confirmation import Confirmation
 
-_INTERVALS = 10  # judged together, so that the list does not flicker
+_INTERVALS = 10  # of the miss curve, so that it holds still
 _INDENT = 10
 _LINES = 7  # below the list, on the smallest terminal
 _INKS = {"Error": "error", "Warning": "warning", "Note": "dim"}
@@ -34,9 +34,7 @@ _SIZES = {50: "Half", 100: "Now", 200: "Twice", 400: "4 times"}
 
 _COLUMNS = (
     words("Level", "level", 7, "An error loses work, or stalls it outright", ink=_INKS.__getitem__),
-    GridColumn(
-        "Cost", "cost_pct", 6, format_percent, "The share of the commands' time that it takes"
-    ),
+    GridColumn("Cost", "cost_pct", 6, format_percent, COST),
     words("Finding", "title", 36, "What is wrong", grow=24, ink=lambda _: "strong"),
     words("Try", "command", 18, "What applying it does", grow=40),
 )
@@ -48,10 +46,7 @@ _CURVE = [
 
 class AdviceScreen(ListScreen):
     name = "Advice"
-    help = (
-        f"What is wrong now, costliest first, and what to set. It judges up to {_INTERVALS} "
-        "intervals since the last change."
-    )
+    help = "What is wrong now, costliest first: who is behind it, since when, and what to try."
     commands = ("ADVISE",)
     keys = (Action.APPLY, Action.UNDO)
 
@@ -61,7 +56,7 @@ class AdviceScreen(ListScreen):
         self._list = Grid("Findings", self._rows, _COLUMNS, room=3)
         self._evidence = Prose("What to do, and why", self._tell_briefly, _LINES)
         self._cause = Prose("What lies behind it", self._tell_cause, _LINES)
-        self._whole = Prose("The chosen finding", self._tell, 11)
+        self._whole = Prose("The chosen finding", self._tell, 13)
         self._curve = Prose("If LBP were another size", self._draw_curve, 5, _CURVE)
         self._outcome = Plot("What changes did", Lane("etr", "accent", weight=3))
 
@@ -82,7 +77,7 @@ class AdviceScreen(ListScreen):
 
     def _apply(self) -> None:
         finding = self._chosen(self.shell.cursor.frame)
-        line = command_line(finding.advice, finding.case) if finding else ""
+        line = _first_cure(finding) if finding else ""
         if why_not := self._why_not_applicable() or (not line and "There is no setting to apply."):
             self.shell.say(why_not, "warning")
         else:
@@ -109,18 +104,15 @@ class AdviceScreen(ListScreen):
         return ""
 
     def _rows(self, frame: Frame) -> list[Row]:
-        case = self._case(frame)
-        findings = diagnose_case(case, frame.track.adviser).findings
-        self._list.remark = f"over {format_duration(round(case.interval.seconds, 1))}"
         return [
             {
                 "finding": finding,
                 "level": LEVELS[finding.advice.level],
                 "cost_pct": finding.cost_pct,
                 "title": finding.advice.title,
-                "command": command_line(finding.advice, case),
+                "command": _first_cure(finding),
             }
-            for finding in findings
+            for finding in frame.diagnosis.findings
         ]
 
     def _chosen(self, frame: Frame) -> Finding | None:
@@ -130,30 +122,21 @@ class AdviceScreen(ListScreen):
     def _tell(self, frame: Frame, width: int, only: Sequence[str] = ()) -> list[Line]:
         if (finding := self._chosen(frame)) is None:
             return self._nothing(frame, width)
-        advice, case = finding.advice, finding.case
-        parts = {
-            "Cost": cost_text(finding),
-            "Evidence": advice.evidence,
-            "Cause": advice.cause,
-            "Try": remedy(advice, case),
-            "Restart": restart_note(advice, case),
-        }
-        told = [label for label in only or parts if parts[label]]
-        return [line for t in told for line in hang(Chunk(t, "dim"), _INDENT, parts[t], width)]
+        told = dict(parts(finding, lambda t: f"{frame.wall_time(t):%H:%M:%S}"))
+        labels = [label for label in only or told if label in told]
+        return [line for t in labels for line in hang(Chunk(t, "dim"), _INDENT, told[t], width)]
 
     def _tell_briefly(self, frame: Frame, width: int) -> list[Line]:
-        lines = self._tell(frame, width, ("Try", "Restart", "Evidence"))
-        return lines if len(lines) <= _LINES else self._tell(frame, width, ("Try", "Evidence"))
+        """Tells as much as fits, of what an operator needs first."""
+        labels = ("Who", "Try", "Evidence", "When", "Restart")
+        tellings = (self._tell(frame, width, labels[:count]) for count in (5, 4, 3, 2))
+        return next((lines for lines in tellings if len(lines) <= _LINES), [])
 
     def _tell_cause(self, frame: Frame, width: int) -> list[Line]:
-        return self._tell(frame, width, ("Cause", "Restart"))
+        return self._tell(frame, width, ("When", "Cause", "Restart"))
 
     def _nothing(self, frame: Frame, width: int) -> list[Line]:
-        if failures := frame.track.adviser.failures:
-            return wrap(" ".join(failures.values()), width, "error")
-        if self._case(frame).interval.seconds <= 0:
-            return wrap("Waiting for a whole interval with the present settings.", width, "dim")
-        return wrap("Nothing is wrong in what this source measures.", width, "good")
+        return wrap(frame.diagnosis.sentence, width, verdict_ink(frame.diagnosis))
 
     def _draw_curve(self, frame: Frame, width: int) -> list[Line]:
         case = self._case(frame)
@@ -173,6 +156,10 @@ class AdviceScreen(ListScreen):
             gauge = bar(100 * point.reads_pct / most_pct, max(width - len(text), 0), "read")
             lines.append([Chunk(text, "strong" * (point.lbp_pct == 100)), *gauge])
         return lines
+
+
+def _first_cure(finding: Finding) -> str:
+    return next(iter(finding.cures), "") if finding.lasting else ""
 
 
 def _cells(size: str, value: str, efficiency: str, reads: str) -> str:

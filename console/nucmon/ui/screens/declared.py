@@ -22,6 +22,7 @@ _VERDICT_LINES = 2
 
 class DeclaredScreen(ListScreen):
     page: ClassVar[Page]
+    leads: ClassVar[bool]
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -32,9 +33,9 @@ class DeclaredScreen(ListScreen):
 
     @classmethod
     def of(cls, page: Page, *, leads: bool) -> type["DeclaredScreen"]:
-        """Makes a screen class for a page. With `leads`, it also shows the bottleneck and marks."""
+        """Makes a screen class for a page. With `leads`, it also shows the verdict and marks."""
         about = {"name": page.name, "help": page.help, "commands": page.commands}
-        return type(page.name, (cls,), {**about, "page": page, "names_bottleneck": leads})
+        return type(page.name, (cls,), {**about, "page": page, "leads": leads})
 
     def views(self, frame: Frame) -> Sequence[Layout]:
         return self._roomy if self.roomy else self._small
@@ -63,19 +64,19 @@ class DeclaredScreen(ListScreen):
             Plot(group.title, *_lanes(group), names_marks=number == last)
             for number, group in enumerate(view.charts)
         ]
-        if self.names_bottleneck and facts:
+        if self.leads and facts:
             facts.append(Marks("Changes and alerts"))
         beside: list[Layout] = [Down(*each) for each in (plots, facts) if each]
         if len(beside) > 1:
             beside = [Across(*beside, weights=(7, 3))]
         elif facts:
             beside = [Across(*facts)]
-        top = [verdict("Bottleneck")] * self.names_bottleneck
+        top = [verdict("Verdict")] * self.leads
         self._roomy.append(Down(*top, *grids, *beside))
-        lines = _SMALL_LINES - _VERDICT_LINES * self.names_bottleneck
+        lines = _SMALL_LINES - _VERDICT_LINES * self.leads
         parts: list[Layout] = [*grids, *_small_plots(view.charts, lines)]
         parts += [Across(*facts[first : first + 2]) for first in range(0, len(facts), 2)]
-        self._small += [Down(*[verdict("")] * self.names_bottleneck, part) for part in parts]
+        self._small += [Down(*[verdict("")] * self.leads, part) for part in parts]
 
 
 def _lanes(group: Group) -> list[Lane]:

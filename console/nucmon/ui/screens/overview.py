@@ -1,8 +1,9 @@
-"""The Overview screen, which shows the present bottleneck and the run's recent history."""
+"""The Overview screen, which shows the present verdict and the run's recent history."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from nucmon.ui.chrome.header import verdict_ink
 from nucmon.ui.draw.lines import Chunk, Line, width_of, wrap
 from nucmon.ui.keys import Action
 from nucmon.ui.model.derived import ACTIVE
@@ -34,7 +35,7 @@ _WAITS = Stack(
     ),
     weight=8,
 )
-_VERDICT = [("Bottleneck", "What holds commands up most, judged from where their time goes")]
+_VERDICT = [("Verdict", "The worst problem now. The Advice screen has the evidence")]
 
 
 class OverviewScreen(Screen):
@@ -42,7 +43,6 @@ class OverviewScreen(Screen):
     help = "What limits the engine now, with throughput, response time and waits over time."
     tables = ("system",)
     keys = (Action.ZOOM,)
-    names_bottleneck = True
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -67,7 +67,7 @@ class OverviewScreen(Screen):
             Down(sentence, Plot("", _ETR, _RESPONSE, _WAITS)),
             Down(sentence, Across(figures, marks)),
         )
-        boxed = verdict("Bottleneck")
+        boxed = verdict("Verdict")
         lanes = (replace(lane, weight=lane.weight + 1) for lane in (_ETR, _RESPONSE, _TAIL))
         charts = Down(
             Plot("Where commands spend their time", replace(_WAITS, weight=12)),
@@ -87,8 +87,7 @@ def verdict(title: str) -> Prose:
 
 
 def _sentence(frame: Frame, width: int) -> list[Line]:
-    found = frame.bottleneck
-    return wrap(found.sentence, width, "good" if found.level == "info" else found.level)
+    return wrap(frame.diagnosis.sentence, width, verdict_ink(frame.diagnosis))
 
 
 class Marks(Panel):

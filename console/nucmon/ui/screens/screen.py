@@ -31,7 +31,6 @@ class Screen:
     commands: ClassVar[tuple[str, ...]] = ()  # other commands that show it, besides its name
     tables: ClassVar[tuple[str, ...]] = ()  # it is offered if the source has any of them
     keys: ClassVar[tuple[Action, ...]] = ()  # the actions that the key bar offers
-    names_bottleneck: ClassVar[bool] = False  # if true, the header does not repeat it
 
     def __init__(self, shell: Shell) -> None:
         self.shell = shell
