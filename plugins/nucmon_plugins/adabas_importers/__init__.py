@@ -1,1 +1,1 @@
-"""Importers for what Adabas prints: a mainframe session's statistics, and adamon's summary."""
+"""Importers for what a mainframe nucleus prints: its session statistics and operator replies."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from nucmon.adabas.adarun import ADARUN
@@ -29,6 +30,9 @@ _TITLE = re.compile(rf"(?:the )?{_ADABAS} nucleus session(?: statistics)?")
 _TIME = r"(\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?)"
 _BEGINNING = re.compile(rf"(?:started|from) {_TIME}|duration \d")
 _HEAD_LINES = 30
+_TIMES_TOGETHER = re.compile(rf"^wait-time {CLOCK}(?: hours)?\n+cpu[- ]time {CLOCK}", re.MULTILINE)
+_ENDS_IN_NUMBER = re.compile(r"(?!total |.*\d:\d\d$).*\d[,.']?")
+_SCREEN_COLUMNS = (79, 80, 132, 133)
 _TIMES = {"duration": "duration_us", "wait": "idle_us", "cpu": "cpu_work_us"}
 _SOURCES = {
     "remote": "remote_commands",
@@ -54,21 +58,41 @@ _ROUNDING_S = 60  # the older layout gives the start and the end to the minute
 
 def read(listing: Listing) -> Iterator[Imported]:
     unusable = None
-    for title, *lines in _reports(listing):
-        session = _Session(title.number)
-        session.read(lines, session.patterns())
+    for first_line, lines in _reports(listing):
+        session = _Session(first_line)
+        session.read(session.uncut(lines), session.patterns())
         if imported := session.imported():
             yield imported
         else:
-            unusable = unusable or title
+            unusable = unusable or first_line
     if unusable:
         raise InputError(
-            f"line {unusable.number}: these session statistics do not say how long the session "
+            f"line {unusable}: these session statistics do not say how long the session "
             "took. They need their Duration line, or their start and end"
         )
 
 
-def _reports(listing: Listing) -> Iterator[list[Line]]:
+def _reports(listing: Listing) -> Iterator[tuple[int, Sequence[Line]]]:
+    """Yield the number of each report's first line, and its lines without the title."""
+    title = None
+    for title, *lines in _titled(listing):
+        yield title.number, lines
+    if title is None and (lines := _untitled(listing)):
+        yield lines[0].number, lines
+
+
+def _untitled(listing: Listing) -> list[Line]:
+    """The lines of a part that was pasted without its title. Only Adabas prints these times."""
+    wait = next(listing.lines_with("wait-time"), None)
+    if wait is None or wait.number > _MOST_LINES:
+        return []
+    lines = list(islice(listing.lines(), max(wait.number - _HEAD_LINES, 0), _MOST_LINES))
+    head = [plain(line.text) for line in lines[: 2 * _HEAD_LINES]]
+    start = next((i for i, text in enumerate(head) if _BEGINNING.match(text)), None)
+    return lines[start:] if start is not None and _TIMES_TOGETHER.search("\n".join(head)) else []
+
+
+def _titled(listing: Listing) -> Iterator[list[Line]]:
     """Yield each report's lines. A page heading or message that repeats the title starts none."""
     report: list[Line] = []
     for passage in listing.passages("nucleus session", most_lines=_MOST_LINES):
@@ -95,6 +119,7 @@ class _Session(Reader):
         self._disks: dict[str, tuple[int, int]] = {}
         self._threads: dict[int, int] = {}
         self._peaks: dict[str, tuple[int, int]] = {}
+        self._cut: dict[int, str] = {}  # why each of these lines is left out
         self._efficiency: tuple[float, int] | None = None
 
     def patterns(self) -> Sequence[tuple[str, Handler]]:
@@ -120,6 +145,29 @@ class _Session(Reader):
                 for pattern in (f"{NUMBER} {label}", f"{label}:? {NUMBER}")
             ),
         ]
+
+    def uncut(self, lines: Sequence[Line]) -> Iterator[Line]:
+        """Leave out a line whose last number may have lost digits.
+
+        That is one at a screen's margin, or the last line unless its number ends below the one
+        above. A total stays, because it is checked against its rows.
+        """
+        filled = [line for line in lines if line.text.strip() and plain(line.text)]
+        widths = [len(line.text.rstrip()) for line in filled]
+        margin = max(widths, default=0)
+        for index, (line, width) in enumerate(zip(filled, widths, strict=True)):
+            if width == margin and margin in _SCREEN_COLUMNS:
+                where = "at the margin of a screen"
+            elif line is filled[-1] and width not in widths[max(index - 1, 0) : index]:
+                where = "where the listing breaks off"
+            else:
+                continue
+            if _ENDS_IN_NUMBER.fullmatch(text := plain(line.text)) and self._knows(text):
+                self._cut[line.number] = f"its last number ends {where}, so it is not trusted"
+        return (line for line in lines if line.number not in self._cut)
+
+    def _knows(self, text: str) -> bool:
+        return any(re.fullmatch(pattern, text) for pattern, _ in self.patterns())
 
     def imported(self) -> Imported | None:
         """None if the length of the session is unknown, which every rate needs."""
@@ -244,6 +292,8 @@ class _Session(Reader):
 
     def _cross_check(self, elapsed_s: float) -> None:
         count = self.counts.get
+        for line, why in self._cut.items():
+            self.warn(why, line)
         for table, line in self._headings.items():
             self.warn(f"the {table} table breaks off before its total", line)
         if (count("idle_us", 0) + count("cpu_work_us", 0)) / 1e6 > elapsed_s + _ROUNDING_S:

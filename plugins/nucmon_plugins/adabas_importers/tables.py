@@ -1,57 +1,108 @@
-"""Describes an imported Adabas run: the standard tables, with only the columns in listings."""
+"""Describes an imported mainframe run: the standard tables, with only the columns that it gives."""
 
 from dataclasses import replace
 
 from nucmon.adabas.adarun import ADARUN
-from nucmon.metrics.schema import Column, Kind, Table
+from nucmon.metrics.declaring import counter, gauge, key, label
+from nucmon.metrics.schema import Column, Table
 from nucmon.metrics.tables import DISKS, NUCLEI, POOLS, SYSTEM, THREADS
 from nucmon.source import Description
 
+POOL_PARAMETERS = {
+    "AB": "NAB",
+    "CQ": "NC",
+    "FI": "LFP",
+    "HQ": "NH",
+    "TBI": "LI",
+    "TBS": "LQ",
+    "UQ": "NU",
+    "WORK": "LWP",
+}
+"""The names that a nucleus gives its pools, and the parameters that size them."""
 
-def _cut(table: Table, names: str, *own: Column) -> Table:
+
+def cut(table: Table, names: str, *own: Column) -> Table:
+    """A standard table with only the columns named, followed by the importer's own."""
     kept = tuple(column for column in table.columns if column.name in names.split())
     return replace(table, columns=(*kept, *own))
 
 
-def _count(name: str, text: str) -> Column:
-    return Column(name, Kind.COUNTER, "count", text)
+CPU = counter("cpu_work_us", "Processor time, overhead included")
+_FORMATS = (
+    counter("formats_translated", "Formats translated"),
+    counter("formats_overwritten", "Formats overwritten"),
+)
+SESSION_COUNTS = (
+    CPU,
+    counter("idle_us", "Wait time of the nucleus"),
+    counter("remote_commands", "Remote commands"),
+    counter("local_commands", "Local commands"),
+    counter("nucleus_commands", "Internal commands"),
+    counter("operator_commands", "Operator commands"),
+    counter("plog_blocks", "PLOG blocks written"),
+    counter("plog_different_blocks", "PLOG blocks, each counted once"),
+    counter("plog_ios", "PLOG I/Os"),
+    counter("work1_blocks", "WORK part 1 blocks written"),
+    counter("work1_different_blocks", "WORK part 1 blocks, each counted once"),
+    counter("work1_ios", "WORK part 1 I/Os"),
+    *_FORMATS,
+    counter("isn_throwbacks", "Throw-backs for an ISN"),
+    counter("space_throwbacks", "Throw-backs for space"),
+)
+"""What both the session statistics and SMF records count, beyond the standard columns."""
 
+THREAD_COMMANDS = replace(
+    cut(THREADS, "nucleus thread commands"), help="The commands of each thread"
+)
 
-_CPU = Column("cpu_work_us", Kind.COUNTER, "microseconds", "Processor time, overhead included")
-
-_TABLES = (
-    _cut(
+SESSION_TABLES = (
+    cut(
         SYSTEM,
         "commands logical_reads physical_reads blocks_flushed flushes",
-        _CPU,
-        Column("idle_us", Kind.COUNTER, "microseconds", "Wait time of the nucleus"),
-        Column("stated_hit_pct", Kind.GAUGE, "percent", "Buffer hit rate, as printed"),
-        _count("remote_commands", "Remote commands"),
-        _count("local_commands", "Local commands"),
-        _count("nucleus_commands", "Internal commands"),
-        _count("operator_commands", "Operator commands"),
-        _count("plog_blocks", "PLOG blocks written"),
-        _count("plog_different_blocks", "PLOG blocks, each counted once"),
-        _count("plog_ios", "PLOG I/Os"),
-        _count("work1_blocks", "WORK part 1 blocks written"),
-        _count("work1_different_blocks", "WORK part 1 blocks, each counted once"),
-        _count("work1_ios", "WORK part 1 I/Os"),
-        _count("formats_translated", "Formats translated"),
-        _count("formats_overwritten", "Formats overwritten"),
-        _count("throwbacks", "Throw-backs"),
-        _count("isn_throwbacks", "Throw-backs for an ISN"),
-        _count("space_throwbacks", "Throw-backs for space"),
+        *SESSION_COUNTS,
+        gauge("stated_hit_pct", "Buffer hit rate, as printed", "percent"),
+        counter("throwbacks", "Throw-backs"),
     ),
-    _cut(NUCLEI, "nucleus threads commands", _CPU),
-    replace(_cut(THREADS, "nucleus thread commands"), help="The commands of each thread"),
-    replace(_cut(POOLS, "nucleus name unit size used high"), help="High-water marks"),
-    _cut(
+    cut(NUCLEI, "nucleus threads commands", CPU),
+    THREAD_COMMANDS,
+    replace(cut(POOLS, "nucleus name unit size used high"), help="High-water marks"),
+    cut(
         DISKS,
         "container reads writes",
-        _count("ios", "Reads and writes, where the listing does not tell them apart"),
+        counter("ios", "Reads and writes, where the listing does not tell them apart"),
+    ),
+)
+
+REPLY_TABLES = (
+    cut(SYSTEM, "commands physical_reads blocks_flushed", *_FORMATS),
+    THREAD_COMMANDS,
+    replace(
+        cut(POOLS, "nucleus name unit size used", gauge("high", "The most that DRES has shown")),
+        help="Pools and queues, as DRES shows them",
+    ),
+    cut(DISKS, "container reads writes"),
+    Table(
+        "thread_status",
+        "Threads, as DTH shows them",
+        (
+            key("thread", "Thread number from 1", "count"),
+            label("status", "The nucleus's code for its status"),
+            gauge("use", "Its use count"),
+        ),
+    ),
+    Table(
+        "user_queue",
+        "Users, as DUQ shows them",
+        (
+            key("user", "The id that the nucleus gave the user"),
+            label("job", "Its job's name"),
+            label("terminal", "Its terminal's id"),
+            label("type", "The nucleus's code for its type"),
+            gauge("idle_s", "Seconds since its last activity"),
+        ),
     ),
 )
 
 
-def description(title: str) -> Description:
-    return Description("adabas", title, False, _TABLES, tuple(ADARUN.values()), ())
+def description(title: str, tables: tuple[Table, ...] = SESSION_TABLES) -> Description:
+    return Description("adabas", title, False, tables, tuple(ADARUN.values()), ())
