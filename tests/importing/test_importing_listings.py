@@ -2,6 +2,7 @@
 
 import os
 import threading
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -22,6 +23,7 @@ OLD, NEW, ADAMON = LISTINGS = [
     (FOLDER / f"{name}.txt").read_text()
     for name in ("session-old-layout", "session-new-layout", "adamon-summary")
 ]
+OPERATOR = (FOLDER / "operator-log.txt").read_text()
 NOISE = "".join(f" 06.00.{n % 60:02} JOB04242  IEF403I STEP {n} STARTED\n" for n in range(3000))
 
 
@@ -73,6 +75,9 @@ def test_the_older_layout_becomes_a_run_that_every_command_reads(nucmon):
     assert (told["settings"], told["skipped"], told["warnings"]) == ({"NT": 6}, [], [])
     assert (told["overhead_pct"], told["structure_full"]) == (None, None)
     assert nucmon("report", "last", "--json").json["etr"] == 1000
+    findings = nucmon("advise", "last", "--json").json["findings"]
+    assert [each["name"] for each in findings] == ["LBP", "NT"]
+    assert told["verdict"]["title"] == "The buffer pool is too small"
     assert "6  6,700,000  15.5%" in nucmon("report", "session-old-layout").out
     assert nucmon("sql", "last", "SELECT t, itr FROM intervals", "--json").json == [
         {"t": 43_200, "itr": 12_000}
@@ -89,6 +94,26 @@ def test_what_a_cut_listing_lacks_stays_unknown(nucmon):
     told = nucmon("import", FOLDER / "session-new-layout.txt", "--json").json
     assert (told["elapsed_s"], told["reads_per_s"]) == (9000, 193_000 / 9000)
     assert (told["commands"], told["etr"], told["itr"]) == (None, None, None)
+    assert (told["verdict"]["problem"], told["warnings"]) == ("unknown", [])
+
+
+def test_a_number_where_a_listing_breaks_off_is_not_trusted(found):
+    [report] = found(OLD[: OLD.index("195,000,000") + 7]).reports
+    assert "logical_reads" not in report.imported.samples[0].tables["system"][0]
+    assert "line 19: its last number ends where the listing breaks" in report.imported.warnings[0]
+
+
+def test_a_number_at_the_margin_of_a_screen_is_not_trusted(found):
+    [report] = found(each_line(lambda n, line: f"{'':37}{line}"[:80] + "\n")(NEW)).reports
+    [sample] = report.imported.samples
+    assert (sample.t, sample.tables["disks"]) == (9000, [])
+    assert "at the margin of a screen" in report.imported.warnings[0]
+
+
+def test_statistics_pasted_without_their_title_are_read(found):
+    for text in (OLD, NEW):
+        [pasted] = found("Here it is:\n" + text.partition("\n")[2]).reports
+        assert pasted.imported == replace(found(text).reports[0].imported, first_line=3)
 
 
 def test_adamon_gives_its_totals_and_peaks(found):
@@ -101,7 +126,7 @@ def test_adamon_gives_its_totals_and_peaks(found):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_a_file_gives_the_same_result(found, form):
-    for text in LISTINGS:
+    for text in (*LISTINGS, OPERATOR):
         assert found(FORMS[form](text)) == found(text)
 
 
@@ -123,6 +148,7 @@ def test_unknown_sections_are_skipped_and_named(nucmon, tmp_path):
     assert "lines 33 to 35: File Number" in told
     assert "line 46: Extra 5" in told
     assert "Warning" not in told
+    assert told.splitlines()[1] == "  Verdict   The buffer pool is too small"
 
 
 def test_a_page_heading_within_a_report_does_not_end_it(found):

@@ -16,7 +16,7 @@ from nucmon.formats.text import clean
 
 def import_(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A listing or a whole job log, up to 200 MB.")
+        Path, typer.Argument(metavar="FILE", help="A listing, a whole log, or SMF records.")
     ],
     record: Record = None,
     overwrite: Overwrite = False,
@@ -29,7 +29,7 @@ def import_(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Import Adabas session statistics or adamon summaries.
+    """Import what Adabas printed, or its SMF records.
 
     Each report in the file becomes a recording for advise, whatif, report, compare and sql.
 

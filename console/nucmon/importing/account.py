@@ -6,7 +6,9 @@ from dataclasses import asdict
 from typing import Any
 
 from nucmon.analysis.report.text import paragraph, summary_lines
+from nucmon.analysis.span import Span
 from nucmon.analysis.summary import summary
+from nucmon.diagnosis.verdict import diagnose
 from nucmon.formats.text import clean
 from nucmon.importing.recording import warnings_on
 from nucmon.importing.reports import FoundReport
@@ -21,6 +23,7 @@ def account(report: FoundReport, recorder: Recorder) -> dict[str, Any]:
     imported, started = report.imported, report.started
     return {
         **summary(recorder),
+        "verdict": diagnose(Span.between(recorder, None, None)).verdict(),
         "dbid": imported.dbid,
         "nucleus": imported.nucleus,
         "started": started and started.isoformat(),
@@ -42,6 +45,7 @@ def account_lines(told: dict[str, Any], *, numbered: bool) -> Iterator[str]:
     started = f", started {told['started'][:16].replace('T', ' ')}" if told["started"] else ""
     unit = told["unit"]
     yield clean(f"{number}{told['title']}{started}, {_place(told, unit)}")
+    yield from paragraph("Verdict", told["verdict"]["title"])
     yield from (f"  {line}" for line in summary_lines(told))
     yield "  A dash stands for what the listing does not give."
     yield from paragraph("Read", ", ".join(told["read"]))

@@ -49,7 +49,7 @@ class Imported:
 
     Counters in `samples` are totals since `started`, and times are seconds since then. A summary
     has one sample. Where a report shows how things stood at its start, its first sample is at time
-    0 and counters are measured from that one. A display of one moment has a single sample at time
+    0, with any counters at 0. A display of one moment has a single sample at time
     0, and so no rates. A report that gives only settings has no sample.
 
     A long report gives a generator in place of a list. That is read after all the file's reports

@@ -11,6 +11,7 @@ from typing import Any
 
 from nucmon.errors import InputError
 from nucmon.importing.importer import Imported, Listing
+from nucmon.importing.mainframe import mainframe_run
 from nucmon.metrics.schema import Row, Sample
 from nucmon.settings.parameter import Value
 from nucmon.source import Change
@@ -24,7 +25,7 @@ from nucmon_plugins.adabas_importers.replies import (
     find_replies,
 )
 from nucmon_plugins.adabas_importers.reply_contents import Contents, contents_of
-from nucmon_plugins.adabas_importers.tables import REPLY_TABLES, description
+from nucmon_plugins.adabas_importers.tables import REPLY_TABLES
 
 MOST_LINES = 250_000
 
@@ -97,7 +98,7 @@ def _imported(stretch: Sequence[Contents]) -> Imported:
     settings, changes = _settings(started, known, samples[-1].t)
     dbid = stretch[0].reply.dbid
     return Imported(
-        description("Operator replies" + f" of database {dbid}" * bool(dbid), REPLY_TABLES),
+        mainframe_run("Operator replies" + f" of database {dbid}" * bool(dbid), REPLY_TABLES),
         samples,
         stretch[0].reply.lines[0].number,
         max(each.reply.last_line for each in stretch),
@@ -127,8 +128,7 @@ def _samples(
         # The first sample ends no interval, so the next one repeats what only it was shown.
         kinds = {each.reply.kind for each in shown[index]}
         carried = [each for each in shown[0] if index == 1 and each.reply.kind not in kinds]
-        tables: dict[str, Sequence[Row]] = {"system": [{}]}
-        tables |= _displayed([*carried, *shown[index]], highest)
+        tables = _displayed([*carried, *shown[index]], highest)
         if counted:
             tables |= _counted(*(counted[i].counts for i in (0, max(index - 1, 0), index)))
         yield Sample(t, tables)

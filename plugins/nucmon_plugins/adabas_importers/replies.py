@@ -137,5 +137,5 @@ def _drop_last_value(reply: Reply, index: int, where: str) -> None:
     number, text = reply.lines[index]
     if (value := _LAST_VALUE.search(text)) and value[0]:
         reply.lines[index] = Line(number, text[: value.start()])
-        label = re.split("[ ,]", text)[-1]
+        label = re.split("[ ,]", text)[-1] if "=" in text else "its last number"
         reply.warnings.append(f"line {number}: {label} ends {where}, so it is not trusted")

@@ -7,9 +7,9 @@ from typing import Any
 
 from nucmon.adabas.adarun import ADARUN
 from nucmon.importing.importer import Line
+from nucmon.importing.mainframe import POOL_PARAMETERS
 from nucmon.settings.parameter import Unit, Value
 from nucmon_plugins.adabas_importers.replies import DPARM, DRES, DSTAT, DTH, DUQ, Reply
-from nucmon_plugins.adabas_importers.tables import POOL_PARAMETERS
 
 _N = r"(\d{1,15})\b"
 _CONTAINERS = {"A": "ASSO", "D": "DATA", "W": "WORK"}

@@ -12,6 +12,7 @@ from nucmon.adabas.adarun import ADARUN
 from nucmon.errors import InputError
 from nucmon.formats.text import format_clock
 from nucmon.importing.importer import Imported, Line, Listing
+from nucmon.importing.mainframe import mainframe_run
 from nucmon.importing.reading import (
     CLOCK,
     NUMBER,
@@ -22,7 +23,7 @@ from nucmon.importing.reading import (
     seconds,
 )
 from nucmon.metrics.schema import Sample
-from nucmon_plugins.adabas_importers.tables import description
+from nucmon_plugins.adabas_importers.tables import SESSION_TABLES
 
 _MOST_LINES = 10_000  # a table of 5,000 files may come before the last counts
 _ADABAS = "a ?d ?a ?b ?a ?s"
@@ -180,7 +181,7 @@ class _Session(Reader):
         self._cross_check(elapsed_s)
         settings = {name: size for name, (size, _) in self._peaks.items()}
         return Imported(
-            description("Adabas session statistics"),
+            mainframe_run("Adabas session statistics", SESSION_TABLES),
             [Sample(elapsed_s, self._tables())],
             self.first_line,
             self.last_line,

@@ -1,59 +1,19 @@
-"""Describes an imported mainframe run: the standard tables, with only the columns that it gives."""
+"""The tables that the listings fill: the standard ones, with only the columns that they give."""
 
 from dataclasses import replace
 
-from nucmon.adabas.adarun import ADARUN
-from nucmon.metrics.declaring import counter, gauge, key, label
-from nucmon.metrics.schema import Column, Table
-from nucmon.metrics.tables import DISKS, NUCLEI, POOLS, SYSTEM, THREADS
-from nucmon.source import Description
-
-POOL_PARAMETERS = {
-    "AB": "NAB",
-    "CQ": "NC",
-    "FI": "LFP",
-    "HQ": "NH",
-    "TBI": "LI",
-    "TBS": "LQ",
-    "UQ": "NU",
-    "WORK": "LWP",
-}
-"""The names that a nucleus gives its pools, and the parameters that size them."""
-
-
-def cut(table: Table, names: str, *own: Column) -> Table:
-    """A standard table with only the columns named, followed by the importer's own."""
-    kept = tuple(column for column in table.columns if column.name in names.split())
-    return replace(table, columns=(*kept, *own))
-
-
-CPU = counter("cpu_work_us", "Processor time, overhead included")
-_FORMATS = (
-    counter("formats_translated", "Formats translated"),
-    counter("formats_overwritten", "Formats overwritten"),
-)
-SESSION_COUNTS = (
+from nucmon.importing.mainframe import (
     CPU,
-    counter("idle_us", "Wait time of the nucleus"),
-    counter("remote_commands", "Remote commands"),
-    counter("local_commands", "Local commands"),
-    counter("nucleus_commands", "Internal commands"),
-    counter("operator_commands", "Operator commands"),
-    counter("plog_blocks", "PLOG blocks written"),
-    counter("plog_different_blocks", "PLOG blocks, each counted once"),
-    counter("plog_ios", "PLOG I/Os"),
-    counter("work1_blocks", "WORK part 1 blocks written"),
-    counter("work1_different_blocks", "WORK part 1 blocks, each counted once"),
-    counter("work1_ios", "WORK part 1 I/Os"),
-    *_FORMATS,
-    counter("isn_throwbacks", "Throw-backs for an ISN"),
-    counter("space_throwbacks", "Throw-backs for space"),
+    FORMATS,
+    SESSION_COUNTS,
+    THREAD_COMMANDS,
+    cut,
+    mainframe_run,
 )
-"""What both the session statistics and SMF records count, beyond the standard columns."""
-
-THREAD_COMMANDS = replace(
-    cut(THREADS, "nucleus thread commands"), help="The commands of each thread"
-)
+from nucmon.metrics.declaring import counter, gauge, key, label
+from nucmon.metrics.schema import Table
+from nucmon.metrics.tables import DISKS, NUCLEI, POOLS, SYSTEM
+from nucmon.source import Description
 
 SESSION_TABLES = (
     cut(
@@ -74,7 +34,7 @@ SESSION_TABLES = (
 )
 
 REPLY_TABLES = (
-    cut(SYSTEM, "commands physical_reads blocks_flushed", *_FORMATS),
+    cut(SYSTEM, "commands physical_reads blocks_flushed", *FORMATS),
     THREAD_COMMANDS,
     replace(
         cut(POOLS, "nucleus name unit size used", gauge("high", "The most that DRES has shown")),
@@ -104,5 +64,5 @@ REPLY_TABLES = (
 )
 
 
-def description(title: str, tables: tuple[Table, ...] = SESSION_TABLES) -> Description:
-    return Description("adabas", title, False, tables, tuple(ADARUN.values()), ())
+def description(title: str) -> Description:
+    return mainframe_run(title, SESSION_TABLES)

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 
 from nucmon.errors import InputError
 from nucmon.importing.importer import Imported, Line, Listing
+from nucmon.importing.mainframe import mainframe_run
 from nucmon.settings.parameter import Value
 from nucmon.source import Change, Event
-from nucmon_plugins.adabas_importers.tables import description
 from nucmon_plugins.smf_importer.index import Index, Session, index_of
 from nucmon_plugins.smf_importer.layout import ENTRIES, TICKS_PER_S, Section, Subtype, time_of
 from nucmon_plugins.smf_importer.samples import samples_of
@@ -50,7 +50,7 @@ def _reports(listing: Listing, session: Session) -> Iterator[Imported]:
     if not stretches and (given := [each for each in session.records if each.settings]):
         number = given[-1].places[0].number
         yield Imported(
-            description(_title(session), TABLES),
+            mainframe_run(_title(session), TABLES),
             (),
             number,
             number,
@@ -77,7 +77,7 @@ def _report(listing: Listing, stretch: Stretch, is_last: bool) -> Imported:
             f"{major}.{minor}, is not known"
         )
     return Imported(
-        description(_title(session), TABLES),
+        mainframe_run(_title(session), TABLES),
         samples_of(listing, stretch),
         min(numbers),
         max(numbers),

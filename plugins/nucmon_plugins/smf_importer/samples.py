@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from nucmon.adabas.adarun import ADARUN
 from nucmon.importing.importer import Listing
+from nucmon.importing.mainframe import POOL_PARAMETERS
 from nucmon.metrics.schema import Row, Sample
 from nucmon.settings.parameter import Unit
-from nucmon_plugins.adabas_importers.tables import POOL_PARAMETERS
 from nucmon_plugins.smf_importer.index import Record, sections_at
 from nucmon_plugins.smf_importer.layout import (
     CACHE_COUNTS,

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from nucmon.importing.mainframe import CPU, SESSION_COUNTS, THREAD_COMMANDS, cut
 from nucmon.metrics.declaring import delta, key
 from nucmon.metrics.schema import Table
 from nucmon.metrics.tables import COMMANDS, DISKS, NUCLEI, POOLS, SYSTEM
-from nucmon_plugins.adabas_importers.tables import CPU, SESSION_COUNTS, THREAD_COMMANDS, cut
 from nucmon_plugins.smf_importer.layout import CACHE_COUNTS
 
 MOST_FILES = 20
