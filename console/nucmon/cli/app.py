@@ -14,6 +14,7 @@ from nucmon.cli.check import check
 from nucmon.cli.compare import compare
 from nucmon.cli.console import console
 from nucmon.cli.export import export
+from nucmon.cli.history import history
 from nucmon.cli.importing import import_
 from nucmon.cli.listing import listing
 from nucmon.cli.plugins import plugins
@@ -44,7 +45,7 @@ app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...
 _COMMANDS: tuple[Callable[..., None], ...] = (
     *(run, attach, send),
     *(listing, replay, report, compare, sql, export, scenario),
-    *(check, import_, advise, whatif, sweep, tune),
+    *(check, import_, history, advise, whatif, sweep, tune),
     *(verify, validate, profile, plugins),
 )
 _NAMES = {"listing": "list", "import_": "import"}

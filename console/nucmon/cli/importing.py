@@ -1,4 +1,4 @@
-"""`nucmon import` turns an administrator's listing into a recording."""
+"""`nucmon import` turns an administrator's listing into a recording, or adds it to a history."""
 
 import json
 import shlex
@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from nucmon.cli.history import MOST_ID, import_into
 from nucmon.cli.options import Overwrite, Record
 from nucmon.cli.reading import AsJson
 from nucmon.errors import InputError
@@ -15,8 +16,13 @@ from nucmon.formats.text import clean
 
 
 def import_(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A listing, a whole log, or SMF records.")
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...",
+            help="A listing, a whole log, or SMF records. With --history, give any number of "
+            "files, folders and recordings.",
+        ),
     ],
     record: Record = None,
     overwrite: Overwrite = False,
@@ -28,16 +34,56 @@ def import_(
         str | None, typer.Option("--format", metavar="NAME", help="Try only this importer.")
     ] = None,
     as_json: AsJson = False,
+    history: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Add the reports to this history, which may be new."),
+    ] = None,
+    dbid: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=MOST_ID, help="The database of reports that do not name theirs."
+        ),
+    ] = None,
+    nucid: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=MOST_ID, help="Their nucleus, if it is a member of a cluster."
+        ),
+    ] = None,
 ) -> None:
     """Import what Adabas printed, or its SMF records.
 
-    Each report in the file becomes a recording for advise, whatif, report, compare and sql.
+    Each report in the file becomes a recording for advise, whatif, report, compare and sql. With
+    --history, the reports go into one file instead, for `nucmon history`.
 
     \b
     Examples:
       nucmon import DDPRINT.txt --record night.duckdb
       nucmon import joblog.txt --report 2 --json
+      nucmon import archive/db12 --history site.duckdb --dbid 12
     """
+    if history is not None:
+        from nucmon.history.gathering import Identity
+
+        if record or overwrite or report:
+            raise InputError("--history takes every report, and goes without --record or --report")
+        import_into(history, paths, Identity(dbid, nucid), importer, as_json)
+    elif dbid or nucid:
+        raise InputError(f"{'--dbid' if dbid else '--nucid'} goes with --history FILE")
+    elif len(paths) > 1:
+        raise InputError("give one file, or add --history FILE to import many")
+    else:
+        _record(paths[0], record, overwrite, report, importer, as_json)
+
+
+def _record(
+    file: Path,
+    record: Path | None,
+    overwrite: bool,
+    report: int | None,
+    importer: str | None,
+    as_json: bool,
+) -> None:
     from nucmon.importing.reports import Importers
     from nucmon.live.configuration import load_config
 

@@ -1,7 +1,8 @@
-"""`nucmon sql` runs one query on a run."""
+"""`nucmon sql` runs one query on a run or a history."""
 
 import json
 import sys
+from contextlib import ExitStack
 from itertools import count
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+    from nucmon.recording.timeline import Rows
+
+_HISTORY_WAIT_S = 5.0  # for a locked file, which may as well be a recording that stays locked
+
 
 def sql(
     run: RunRef,
@@ -24,20 +29,20 @@ def sql(
 ) -> None:
     """Query a run: intervals, events, changes and the raw tables.
 
+    RUN may also be a history, whose tables include days, peaks, limits and intervals.
+
     \b
     Examples:
       nucmon sql last 'SELECT t, etr, response_p99_us FROM intervals'
       nucmon sql structure-full 'FROM changes' --json
       nucmon sql last 'SHOW TABLES'
+      nucmon sql generated-history 'SELECT dbid, name, full_on FROM limits'
     """
-    from nucmon.live.runs import open_for_queries
     from nucmon.recording.exporting import write_csv
 
     if as_json and as_csv:
         raise InputError("give --json or --csv, not both")
-    with open_for_queries(run) as opened:
-        columns, rows = opened.query(query)
-        say_if_modelled(opened.timeline)
+    columns, rows = _answer(run, query)
     if as_json:
         keys = _distinct(columns)
         print(json.dumps([dict(zip(keys, row, strict=True)) for row in rows], indent=2))
@@ -45,6 +50,36 @@ def sql(
         write_csv(sys.stdout, columns, rows)
     else:
         print(*_table(columns, rows), sep="\n")
+
+
+def _answer(ref: str, query: str) -> "Rows":
+    """Asks the run of that name, or else the history."""
+    from nucmon.live.runs import open_for_queries
+
+    with ExitStack() as stack:
+        try:
+            opened = stack.enter_context(open_for_queries(ref))
+        except InputError as not_a_run:
+            return _answer_of_history(ref, query, not_a_run)
+        rows = opened.query(query)
+        say_if_modelled(opened.timeline)
+        return rows
+
+
+def _answer_of_history(ref: str, query: str, not_a_run: InputError) -> "Rows":
+    from nucmon.history.file import BusyError, NotAHistoryError, open_for_reading
+    from nucmon.history.places import find_history
+    from nucmon.history.query import query_history
+    from nucmon.history.reading import caution
+
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(open_for_reading(find_history(ref), _HISTORY_WAIT_S))
+        except (NotAHistoryError, BusyError):
+            raise not_a_run from None
+        if warning := caution(file):
+            print(f"nucmon: {warning}", file=sys.stderr)
+        return query_history(file, query)
 
 
 def _distinct(columns: list[str]) -> list[str]:
