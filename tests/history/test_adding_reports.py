@@ -6,12 +6,10 @@ import signal
 import subprocess
 import sys
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import pytest
 from made_up_reports import Session
 
-ADANUC_LOG = Path(__file__).parents[1] / "linux/files/adanuc.log"
 INTO = ("--history", "h.duckdb", "--dbid", 13)
 START = datetime(2024, 5, 1, 22)
 
@@ -74,11 +72,12 @@ def test_bad_files_are_named_and_the_rest_go_on(nucmon, archive, tmp_path):
     )
 
 
-def test_dbid_supplies_only_what_a_report_lacks(nucmon, archive, tmp_path):
+def test_dbid_supplies_only_what_a_report_lacks(nucmon, archive, small, tmp_path):
     refused = nucmon("import", archive / "13/night00.txt", "--history", "h.duckdb")
     assert (refused.status, "night00.txt does not say which database" in refused.err) == (2, True)
     assert not (tmp_path / "h.duckdb").exists()
-    nucmon("import", ADANUC_LOG, "--history", "h.duckdb", "--dbid", 99)
+    nucmon("run", *small, "--set", "DBID=12", "--duration", "200ms", "--record", "run.duckdb")
+    nucmon("import", "run.duckdb", "--history", "h.duckdb", "--dbid", 99)
     assert only_database(nucmon)["dbid"] == 12
 
 
