@@ -20,10 +20,39 @@ def test_a_short_file(tmp_path, text, padding, encoding):
     assert [line for line in lines if line] == text.splitlines()
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
-def test_a_file_that_is_cut_inside_a_character(tmp_path, encoding):
-    content = ("ADARUN NT=8\n" * 30).encode(encoding)[:-1]
-    assert lines_of(tmp_path, content) == ["ADARUN NT=8"] * 30
+UNLIKE_PROSE = {
+    "a lone euro sign": "* €\n",
+    "rules": ("-" * 70 + "\n" + "=" * 70 + "\n") * 5,
+    "escape codes": "\x1b[0m\x1b[1;32m\x1b[K\n" * 20,
+    "five bytes": "a=1\r\n",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("text", UNLIKE_PROSE.values(), ids=UNLIKE_PROSE)
+def test_text_that_is_unlike_prose(tmp_path, text, encoding):
+    assert lines_of(tmp_path, text.encode(encoding)) == text.splitlines()
+
+
+@pytest.mark.parametrize("line", ["│ NT │ 8 │", "─" * 60])
+def test_box_drawing_on_every_line(tmp_path, line):
+    assert lines_of(tmp_path, f"{line}\n".encode() * 40) == [line] * 40
+
+
+@pytest.mark.parametrize("text", ["* 5 €\n", "* réglé à l\N{RIGHT SINGLE QUOTATION MARK}été\n"])
+def test_the_characters_that_windows_1252_adds_to_latin_1(tmp_path, text):
+    assert lines_of(tmp_path, text.encode("cp1252")) == text.splitlines()
+
+
+def test_a_byte_order_mark_holds_in_spite_of_a_stray_byte(tmp_path):
+    assert lines_of(tmp_path, b"\xef\xbb\xbfADARUN NT=8\n* \xfc\n") == ["ADARUN NT=8", "* \ufffd"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("cards", [1, 30])
+def test_a_file_that_is_cut_inside_a_character(tmp_path, encoding, cards):
+    content = ("ADARUN NT=8\n" * cards).encode(encoding)[:-1]
+    assert lines_of(tmp_path, content) == ["ADARUN NT=8"] * cards
 
 
 @pytest.mark.parametrize("before", [65_535, 70_000], ids=["across two reads", "in a later read"])
