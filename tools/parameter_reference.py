@@ -1,10 +1,12 @@
 """Writes the tables in docs/reference/settings.md from the declarations: `make reference`."""
 
 import textwrap
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
 from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.settings.parameter import Parameter
 from nucmon.settings.values import describe_range, format_value
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference" / "settings.md"
@@ -22,7 +24,7 @@ def page() -> str:
     return introduction + MARKER + "".join(f"{line}\n" for line in lines)
 
 
-def _table(parameters):
+def _table(parameters: list[Parameter]) -> Iterator[str]:
     yield "| Name | Default | Takes | Live change | Meaning |"
     yield "|---|---|---|---|---|"
     for each in parameters:
@@ -32,7 +34,7 @@ def _table(parameters):
         yield f"| `{each.name}` | {default} | {takes} | {live} | {each.help} |"
 
 
-def _names(parameters):
+def _names(parameters: list[Parameter]) -> list[str]:
     return textwrap.wrap(", ".join(sorted(each.name for each in parameters)) + ".", 100)
 
 

@@ -12,11 +12,14 @@ from hypothesis import strategies as st
 from nucmon.adabas.decks.reader import parse_deck, read_deck
 from nucmon.adabas.decks.review import review_deck
 from nucmon.adabas.decks.writer import write_deck
+from nucmon.adabas.devices import BLOCK_BYTES
 from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.errors import InputError
 
 DECKS = Path(__file__).with_name("decks")
 M = 1 << 20
+LOCAL = "ADARUN CLUSTER=LOCAL,NUCID=9,LFIOP=1"
+SYSPLEX_NEEDS = ("LFIOP", "NUCID", "CLUCACHENAME", "CLULOCKNAME")
 
 
 def nucmon_check(*arguments):
@@ -29,7 +32,10 @@ def reviewed(*lines):
 
 
 def slips(review):
-    return [(f.line, f.level, f.name) for f in review.findings if f.level != "info"]
+    """The errors and warnings on lines, as `check` shows them."""
+    return [
+        (f.line, f.adabas_level, f.name) for f in review.findings if f.line and f.level != "info"
+    ]
 
 
 def test_a_sound_job_gives_its_settings_and_lists_what_is_not_acted_on():
@@ -61,6 +67,32 @@ def test_every_slip_is_reported_at_once_by_line():
         (7, "error", "NC"),
         (8, "error", "LFP"),
     ]
+
+
+def test_what_only_adabas_refuses_fails_the_check_and_leaves_the_values_usable():
+    done = nucmon_check(DECKS / "cluster-mistakes.adarun", "--json")
+    result = json.loads(done.stdout)
+    found = [(f["line"], f["level"], f["name"]) for f in result["findings"] if f["level"] != "info"]
+    assert (done.returncode, result["settings"]["DEVICE"]) == (1, "8381")
+    assert found == [
+        (2, "error", "CLUCACHENAME"),
+        (2, "error", "CLULOCKNAME"),
+        (3, "error", "LFIOP"),
+        (4, "error", "PLOGRQ"),
+    ]
+    review = review_deck(read_deck(DECKS / "cluster-mistakes.adarun"))
+    assert all(finding.level != "error" for finding in review.findings)
+
+
+def test_a_deck_without_prog_gets_a_warning():
+    [finding] = reviewed("ADARUN NT=4").findings
+    assert (finding.adabas_level, finding.name) == ("warning", "PROGRAM")
+
+
+def test_a_linux_log_is_checked_by_its_own_rules():
+    done = nucmon_check(DECKS / "adanuc.log", "--json")
+    assert done.returncode == 0
+    assert {"LBP": 768 * M, "NISNHQ": 0}.items() <= json.loads(done.stdout)["settings"].items()
 
 
 def each_line(text, change):
@@ -104,7 +136,10 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_of_a_file_gives_the_same_result(tmp_path, name, form):
     (tmp_path / name).write_bytes(FORMS[form]((DECKS / name).read_text()))
-    assert review_deck(read_deck(tmp_path / name)) == review_deck(read_deck(DECKS / name))
+    review = review_deck(read_deck(tmp_path / name))
+    if form in ("indented", "tabs") and name == "mistakes.adarun":  # no JCL shows its margin
+        assert "ADARUN is indented" in review.findings.pop(0).message
+    assert review == review_deck(read_deck(DECKS / name))
 
 
 def test_a_long_file_keeps_its_line_numbers(tmp_path):
@@ -115,8 +150,8 @@ def test_a_long_file_keeps_its_line_numbers(tmp_path):
 @pytest.mark.parametrize("margin", ["", "   ", "1"])
 def test_a_value_can_end_in_column_72_against_the_sequence_number(margin):
     card = "ADARUN".ljust(72 - len("NU=1200")) + "NU=1200" + "00000100"
-    review = reviewed(margin + card, margin + " " * 72 + "00000200")
-    assert (review.settings, review.findings) == ({"NU": 1200}, [])
+    review = reviewed(margin + card, margin + " " * 72 + "00000200", margin + "//")
+    assert (review.settings, slips(review)) == ({"NU": 1200}, [])
 
 
 def test_what_lies_beyond_column_72_is_reported_lost():
@@ -142,12 +177,33 @@ def test_what_lies_beyond_column_72_is_reported_lost():
         (["ADARUN FMXIO=20"], [(1, "warning", "FMXIO")]),
         (["ADARUN FMXIO=20,ASYTVS=NO"], []),
         (["ADARUN NT=251"], [(1, "error", "NT")]),
-        (["ADARUN NPLOG=1,PLOGSIZE=100"], [(1, "error", "NPLOG")]),
-        (["ADARUN NPLOG=2"], [(1, "error", "NPLOG")]),
-        (["ADARUN NPLOG=2,PLOGSIZE=&SIZE"], [(1, "error", "PLOGSIZE")]),
-        (["ADARUN NPLOG=2,PLOGSIZE=100", "ADARUN DUALPLS=100"], [(2, "error", "DUALPLS")]),
+        (["ADARUN UEX12=A,NPLOG=1,PLOGSIZE=100"], [(1, "error", "NPLOG")]),
+        (["ADARUN UEX12=A,NPLOG=2"], [(1, "error", "NPLOG")]),
+        (["ADARUN UEX12=A,NPLOG=2,PLOGSIZE=&SIZE"], [(1, "error", "PLOGSIZE")]),
+        (["ADARUN UEX12=A,NPLOG=2,PLOGSIZE=100", "ADARUN DUALPLS=100"], [(2, "error", "DUALPLS")]),
         (["ADARUN CLUCACHESIZE=1M"], [(1, "warning", "CLUCACHESIZE")]),
-        (["ADARUN CLUSTER=SYSPLEX"], [(1, "warning", "NUCID")]),
+        (["ADARUN CLUSTER=SYSPLEX"], [(1, "error", name) for name in SYSPLEX_NEEDS]),
+        ([LOCAL, "ADARUN CLUCACHESIZE=128000,CLULOCKSIZE=128000,ASS=YES"], []),
+        ([f"{LOCAL},CLUCACHESIZE=100000"], [(1, "error", "CLUCACHESIZE")]),
+        ([f"{LOCAL},MODE=SINGLE"], [(1, "warning", "LFIOP"), (1, "error", "MODE")]),
+        ([f"{LOCAL},DBID=9"], [(1, "error", "NUCID")]),
+        (["ADARUN LU=200000"], [(1, "error", "LU")]),
+        (["ADARUN LU=200000,NAB=49"], []),
+        (["ADARUN LWKP2=10"], [(1, "error", "LWKP2")]),
+        (["ADARUN NPLOG=2,PLOGSIZE=100,UEX12=A,UEX2=B"], [(1, "error", "UEX2")]),
+        (["ADARUN PLOGRQ=FORCE,UEX2=A"], []),
+        (["ADARUN NPLOG=2,PLOGSIZE=100"], [(1, "warning", "NPLOG")]),
+        (["ADARUN CACHE=ON"], [(1, "error", "CACHE")]),
+        (["ADARUN ASYTVS=TRUE"], [(1, "error", "ASYTVS")]),
+        (["ADARUN ASYTVS=Y"], [(1, "warning", "ASYTVS")]),
+        (["ADARUN LBP=2MiB", "ADARUN LFP=1.5G"], [(1, "error", "LBP"), (2, "error", "LFP")]),
+        (["ADARUN NU=1_000"], [(1, "error", "NU")]),
+        (["ADARUN NU=4K"], [(1, "warning", "NU")]),
+        (["ADARUN NT=4", " ADARUN NU=50"], [(2, "warning", "ADARUN")]),
+        (["ADARUN PREFXFIL=1", "ADARUN PREFXFIL=2"], []),
+        *(([f"ADARUN DEVICE={device}"], []) for device in BLOCK_BYTES),
+        (["ADARUN DEVICE=2000"], [(1, "warning", "DEVICE")]),
+        (["ADARUN DEVICE=DISK"], [(1, "error", "DEVICE")]),
         (["ADARUN PROG=ADAULD"], [(1, "warning", "PROGRAM")]),
     ],
 )
@@ -226,7 +282,7 @@ def test_saved_settings_are_a_deck_that_gives_them_again():
 
 
 def test_a_saved_deck_gets_what_only_real_adabas_needs():
-    given = {"CLUSTER": "LOCAL", "NT": 100, "LBP": 64 * M, "TT": 300}
+    given = {"CLUSTER": "LOCAL", "LFIOP": 1, "LU": 200_000, "NT": 100, "LBP": 64 * M, "TT": 300}
     review = reviewed(*write_deck(Settings.starting_with(given).values).splitlines())
     assert slips(review) == []
     assert review.settings["LWP"] == 2_500_000

@@ -5,6 +5,7 @@ from enum import Enum
 from typing import Any
 
 from nucmon.adabas.devices import BLOCK_BYTES as BLOCK_BYTES  # released here
+from nucmon.adabas.devices import DEFAULT_DEVICE
 from nucmon.settings.parameter import Parameter, Unit
 
 K, M, G = 1 << 10, 1 << 20, 1 << 30
@@ -19,9 +20,9 @@ CARD_COLUMNS = 72
 REPEATABLE = (
     *("CASSODSP", "CASSOEXT", "CASSOG64", "CASSOHSP", "CASSOL64", "CASSOV64"),
     *("CDATADSP", "CDATAEXT", "CDATAG64", "CDATAHSP", "CDATAL64", "CDATAV64"),
-    *("CFILE", "CXFILE"),
+    *("CFILE", "CXFILE", "PREFICMD", "PREFIFIL", "PREFXCMD", "PREFXFIL"),
 )
-"""These name what to cache, and their values add up. For any other, the last value wins."""
+"""These name what to cache or prefetch, and their values add up. For others, the last one wins."""
 
 
 class _Change(Enum):
@@ -94,9 +95,9 @@ ACTED_ON = (
         _choice("CACHE", "Turn on the Caching Facility, where a nucleus keeps the blocks that "
                 "leave its buffer pool", _PROBABLY_RESTART, "NO", abbreviation="CACH"),
         _number("CASSOMAXS", _BYTES, "The size of one Caching Facility area for ASSO blocks",
-                _PROBABLY_ONLINE, M, 80 * K, 2047 * M, abbreviation="CASSOM"),
+                _PROBABLY_ONLINE, M, 80_000, 2047 * M, abbreviation="CASSOM"),
         _number("CDATAMAXS", _BYTES, "The size of one Caching Facility area for DATA blocks",
-                _PROBABLY_ONLINE, M, 80 * K, 2047 * M),
+                _PROBABLY_ONLINE, M, 80_000, 2047 * M),
         _number("CMAXCSPS", _COUNT, "The number of Caching Facility areas for ASSO, and for DATA",
                 _PROBABLY_RESTART, 8, 1, 16, maximum=999),
         per_nucleus=True,
@@ -117,9 +118,9 @@ ACTED_ON = (
         _choice("CLUSTER", "The kind of cluster: LOCAL shares memory, SYSPLEX a coupling facility",
                 _PROBABLY_RESTART, "NO", "NO LOCAL SYSPLEX"),
         _number("CLUCACHESIZE", _BYTES, "The shared cache, where changed blocks wait for a flush. "
-                "The default is 64M or more", _RESTART, None, 128 * K, 2 * G),
+                "The default is 64M or more", _RESTART, None, 128 * K, 2 * G, step=4 * K),
         _number("CLULOCKSIZE", _BYTES, "The lock structure, at 128 bytes a held record. The "
-                "default is 16M or more", _RESTART, None, 128 * K, 2 * G),
+                "default is 16M or more", _RESTART, None, 128 * K, 2 * G, step=4 * K),
         _choice("CLUCACHEUNCHANGED", "Keep unchanged blocks in the shared cache too, with "
                 "CLUSTER=LOCAL", _PROBABLY_RESTART, "NO"),
         _number("DIRRATIO", _COUNT, "Directory entries of 400 bytes in the shared cache, for "
@@ -161,7 +162,8 @@ ACTED_ON = (
         "Database",
         _choice("READONLY", "Refuse updates with response 22", _ONLINE, "NO"),
         _choice("DEVICE", "The device type, which sets the block sizes of a new database",
-                _PROBABLY_RESTART, "3390", " ".join(BLOCK_BYTES), abbreviation="DE", live=False),
+                _PROBABLY_RESTART, DEFAULT_DEVICE, " ".join(BLOCK_BYTES),
+                abbreviation="DE", live=False),
     ),
 )
 
@@ -200,7 +202,7 @@ _CHECKED = (
 # Only the names of these are known, so any value passes. In a name of mixed case, the capitals are
 # its documented abbreviation.
 _UNCHECKED = """
-    ALlow8f AOslog ARExclude ARMname ARNworkbuffers ASSOCache ASSOSpacewarn AUTOCQEnv AUTOCQTime
+    ALlow8f AOslog ARExclude ARMname ARNworkbuffers ASSocache ASSOSpacewarn AUTOCQEnv AUTOCQTime
     AUTOINCASSOSize CACTivate CASSODsp CASSOExt CASSOHsp CBufno PROGram
     ALOGDEV ALOGSIZE AUDITING AUDITLOG AUTOINCASSOTHRESHOLD AUTOINCASSOTOTAL AUTOINCDATASIZE
     AUTOINCDATATHRESHOLD AUTOINCDATATOTAL BATCH CASSOG64 CASSOL64 CASSOV64 CCTIMEOUT CDATADSP

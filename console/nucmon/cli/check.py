@@ -1,4 +1,4 @@
-"""`nucmon check` reports what a deck sets, and what is wrong with it."""
+"""`nucmon check` reports what a deck or a Linux parameter file sets, and what is wrong with it."""
 
 import json
 from pathlib import Path
@@ -9,34 +9,37 @@ import typer
 
 def check(
     deck: Annotated[
-        Path, typer.Argument(metavar="DECK", help="ADARUN cards, bare or in the nucleus's JCL.")
+        Path,
+        typer.Argument(
+            metavar="DECK", help="ADARUN cards, bare or in JCL; or an adanuc.log or DBnnn.INI."
+        ),
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print settings and findings.")] = False,
 ) -> None:
     """Check an ADARUN deck, and report each mistake with its line.
 
-    It exits 1 if the deck has errors.
+    It exits 1 if the deck has errors, which include whatever real Adabas would refuse. It also
+    takes the adanuc.log or DBnnn.INI of Adabas for Linux.
 
     \b
     Example:
       nucmon check nucleus.jcl
     """
-    from nucmon.adabas.decks.reader import read_deck
-    from nucmon.adabas.decks.review import review_deck
+    from nucmon.adabas.parameter_files import review_file
     from nucmon.formats.text import clean
 
-    review = review_deck(read_deck(deck))
-    levels = [finding.level for finding in review.findings]
+    review = review_file(deck)
+    levels = [finding.adabas_level for finding in review.findings]
     if as_json:
         findings = [
-            {"level": f.level, "name": f.name, "message": f.message, "line": f.line}
+            {"level": f.adabas_level, "name": f.name, "message": f.message, "line": f.line}
             for f in review.findings
         ]
         print(json.dumps({"settings": review.settings, "findings": findings}, indent=2))
     else:
         for finding in review.findings:
             place = f"{deck}:{finding.line}" if finding.line else deck
-            print(clean(f"{place}: {finding.level}: {finding.message}"))
+            print(clean(f"{place}: {finding.adabas_level}: {finding.message}"))
         counts = {
             "parameter": len(review.settings),
             "error": levels.count("error"),

@@ -101,8 +101,8 @@ def tune(
             verdict = None if winner == space.start else search.confirm(winner, repeat)
         except KeyboardInterrupt:
             raise RunError(f"interrupted, so no deck was written. {search.so_far()}") from None
-    tuned = Tuned(figure, space, search.tried, verdict, repeat, output)
+    tuned = Tuned(figure, space, search.tried, verdict, repeat, output, deck)
     print(json.dumps(tuned.to_json(), indent=2) if as_json else "\n".join(tuned.lines()))
-    if text := tuned.deck():
+    if content := tuned.content():
         with replacing(output) as partial:
-            partial.write_text(text, encoding="ascii", errors="replace")
+            partial.write_bytes(content)

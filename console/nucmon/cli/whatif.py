@@ -103,7 +103,9 @@ def whatif(
     experiment.interrupt_on_sigterm()
     answer = predict(Question(observed, changes, other, database_bytes, bool(profile)), quiet)
     print(json.dumps(answer_json(answer), indent=2) if as_json else "\n".join(answer_lines(answer)))
-    _keep(answer, output, profile)
+    if output:
+        _write_deck(answer, deck, output)
+    _keep(answer, profile)
 
 
 def _values(option: str, texts: list[str] | None) -> dict[str, Value]:
@@ -128,14 +130,27 @@ def _observed(
         return observe(ref, timeline, deck, was, start_s, end_s)
 
 
-def _keep(answer: "Answer", output: Path | None, profile: Path | None) -> None:
+def _write_deck(answer: "Answer", deck: Path | None, output: Path) -> None:
+    """Write the user's own deck with the changes, or a new deck if none was given."""
     from nucmon.adabas.decks.writer import write_deck
+    from nucmon.adabas.parameter_files import edit_file
+    from nucmon.formats.text import clean
 
-    if output:
-        question = answer.question
-        with replacing(output) as partial:
-            partial.write_text(write_deck({**question.run.given, **question.changes}))
-        print(f"The changed deck is {output}", file=sys.stderr)
+    question = answer.question
+    if deck:
+        edit = edit_file(deck, question.changes, str(output))
+        content = edit.content
+        print(edit.diff, end="", file=sys.stderr)
+        for finding in edit.findings:
+            print(clean(f"{finding.adabas_level.capitalize()}: {finding}"), file=sys.stderr)
+    else:
+        content = write_deck({**question.run.given, **question.changes}).encode()
+    with replacing(output) as partial:
+        partial.write_bytes(content)
+    print(f"The changed deck is {output}", file=sys.stderr)
+
+
+def _keep(answer: "Answer", profile: Path | None) -> None:
     if profile:
         if answer.fit is None:
             raise InputError(

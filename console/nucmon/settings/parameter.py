@@ -43,6 +43,7 @@ class Parameter:
     deferred: bool = False  # a change is stored, and takes effect when the system is restarted
     takes: str = ""  # its range in words, where the source checks the text itself
     factory: Value = None  # the system's value until it is configured, which reports omit
+    step: int = 1  # a value is rounded up to a multiple of this before it is held against `minimum`
 
     @property
     def adarun(self) -> bool:

@@ -146,7 +146,8 @@ def _number(parameter: Parameter, text: str) -> int | float | None:
 
 def _within_range(parameter: Parameter, number: float) -> bool:
     above = parameter.maximum is not None and number > parameter.maximum
-    return number >= (parameter.minimum or 0) and not above
+    rounded = number + -number % parameter.step if parameter.step > 1 else number
+    return rounded >= (parameter.minimum or 0) and not above
 
 
 def _fraction(text: str) -> float | None:

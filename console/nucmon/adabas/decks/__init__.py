@@ -1,1 +1,1 @@
-"""ADARUN decks: finding the cards, reading them, reviewing them and writing them."""
+"""ADARUN decks: finding the cards, and reading, reviewing, editing and writing them."""

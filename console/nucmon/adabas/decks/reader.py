@@ -3,23 +3,29 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from nucmon.adabas.adarun import ADARUN, CARD_COLUMNS, REPEATABLE
 from nucmon.adabas.decks.cards import Card, find_cards
+from nucmon.adabas.decks.spelling import objection_to
 from nucmon.errors import InputError
 from nucmon.formats.decoding import read_lines
 from nucmon.formats.text import listed, quoted
-from nucmon.settings.assignments import UnknownNameError, find_parameter
+from nucmon.settings.assignments import ParameterNames, UnknownNameError
 from nucmon.settings.finding import Level, SettingFinding
 from nucmon.settings.parameter import Parameter, Unit, Value
 from nucmon.settings.values import describe_range, parse_value
 
 MOST_BYTES = 1 << 20
 
+PAIR = re.compile(r"(?:\([^()]*\)|,(?=[0-9])|[^,])+")
+"""A comma starts a new pair unless it is in parentheses or a digit follows, as in 80,5,90,2."""
+
 _MOST_FINDINGS = 500
-# A comma starts a new pair unless it is in parentheses or a digit follows, as in 80,5,90,2.
-_PAIR = re.compile(r"(?:\([^()]*\)|,(?=[0-9])|[^,])+")
+_NAMES = ParameterNames(ADARUN.values())
+_DEVICE_TYPE = re.compile(r"[0-9]{4}")
 _NAME = re.compile(r"[A-Z][A-Z0-9._]*")
 _NAME_IN_REMARK = re.compile(r"(?:^|,)\s*([A-Z][A-Z0-9]*)=")
 _SYMBOL = re.compile(r"&[A-Z@#$][A-Z0-9@#$]*\.?")
@@ -32,6 +38,7 @@ class Deck:
     values: dict[str, Value] = field(default_factory=dict)
     lines: dict[str, int] = field(default_factory=dict)
     findings: list[SettingFinding] = field(default_factory=list)
+    objections: list[SettingFinding] = field(default_factory=list)  # of real Adabas alone
 
     def locate(self, finding: SettingFinding) -> SettingFinding:
         """Give the finding the line of the first of its settings that appears in the deck."""
@@ -48,57 +55,75 @@ def parse_deck(lines: Iterable[str], origin: str) -> Deck:
     """As `read_deck`, from lines of text. `origin` names them in messages."""
     cards, findings = find_cards(lines, origin)
     deck = Deck(findings=findings)
+    repeated: dict[str, list[str]] = {}
     for card in cards:
         if len(deck.findings) >= _MOST_FINDINGS:
             message = f"the rest is not read, after {_MOST_FINDINGS} findings"
             deck.findings[_MOST_FINDINGS:] = [SettingFinding("error", "ADARUN", message, card.line)]
             break
-        for level, name, message in _read_card(deck, card):
-            deck.findings.append(SettingFinding(level, name, message, card.line))
+        _read_card(deck, card, repeated)
+    deck.values.update({name: " ".join(words) for name, words in repeated.items()})
+    deck.objections += _indentation([card.line for card in cards if card.indented])
     return deck
 
 
-_Mistakes = Iterator[tuple[Level, str, str]]
+def full_name(name: str) -> str | None:
+    """The parameter that a name on a card stands for, or None if it is unknown or ambiguous."""
+    candidates = _NAMES.candidates(name)
+    return candidates[0].name if len(candidates) == 1 else None
 
 
-def _read_card(deck: Deck, card: Card) -> _Mistakes:
+class _Pair(NamedTuple):
+    """One NAME=VALUE. It has either a value or a mistake."""
+
+    name: str
+    value: Value = None
+    mistake: tuple[Level, str] | None = None
+    objection: SettingFinding | None = None
+
+
+def _read_card(deck: Deck, card: Card, repeated: dict[str, list[str]]) -> None:
+    def report(level: Level, name: str, message: str) -> None:
+        deck.findings.append(SettingFinding(level, name, message, card.line))
+
     name = "ADARUN"
-    for pair in _PAIR.findall(card.pairs):
-        name, sign, text = pair.partition("=")
-        if not sign or not _NAME.fullmatch(name):
-            hint = "; a blank ends the card, so write none around =" if card.remark else ""
-            yield "error", _full_name(name) or "ADARUN", f"{quoted(pair)} is not NAME=VALUE{hint}"
+    for text in PAIR.findall(card.pairs):
+        name, value, mistake, objection = _read_pair(text, bool(card.remark))
+        if mistake:
+            report(mistake[0], name, mistake[1])
             continue
-        try:
-            parameter = find_parameter(ADARUN.values(), name)
-        except UnknownNameError as error:
-            yield "warning", name, str(error)
-        except InputError as error:
-            yield "error", name, str(error)
-        else:
-            name = parameter.name
-            yield from _assign(deck, card.line, parameter, text)
+        if objection and len(deck.objections) < _MOST_FINDINGS:
+            deck.objections.append(replace(objection, line=card.line))
+        if name in REPEATABLE:
+            repeated.setdefault(name, []).append(str(value))
+        elif deck.values.get(name, value) != value:
+            message = f"{name} is also on line {deck.lines[name]}; the last one is used"
+            report("warning", name, message)
+        deck.values[name], deck.lines[name] = value, card.line
     if card.overflow:
         message = f"{quoted(card.overflow)} is lost: ADARUN reads only to column {CARD_COLUMNS}"
-        yield "warning", name, message
-    elif lost := _lost_after_blank(deck, card):
+        report("warning", name, message)
+    elif card.remark and (lost := _lost_after_blank(deck, card)):
         verb = "is" if len(lost) == 1 else "are"
-        yield "warning", lost[0], f"{listed(lost)} {verb} lost: the blank before it ends the card"
+        message = f"{listed(lost)} {verb} lost: the blank before it ends the card"
+        report("warning", lost[0], message)
 
 
-def _assign(deck: Deck, line: int, parameter: Parameter, text: str) -> _Mistakes:
-    name = parameter.name
+@lru_cache(maxsize=1024)
+def _read_pair(pair: str, before_remark: bool) -> _Pair:
+    name, sign, text = pair.partition("=")
+    if not sign or not _NAME.fullmatch(name):
+        hint = "; a blank ends the card, so write none around =" if before_remark else ""
+        message = f"{quoted(pair)} is not NAME=VALUE{hint}"
+        return _Pair(full_name(name) or "ADARUN", mistake=("error", message))
     try:
+        parameter = _NAMES.find(name)
+        name = parameter.name
         value = _card_value(parameter, text)
     except InputError as error:
-        yield "error", name, str(error)
-        return
-    earlier = deck.values.get(name)
-    if earlier is not None and name in REPEATABLE:
-        value = f"{earlier} {value}"
-    elif earlier not in (None, value):
-        yield "warning", name, f"{name} is also on line {deck.lines[name]}; the last one is used"
-    deck.values[name], deck.lines[name] = value, line
+        level: Level = "warning" if isinstance(error, UnknownNameError) else "error"
+        return _Pair(name, mistake=(level, str(error)))
+    return _Pair(name, value, objection=objection_to(parameter, text, value))
 
 
 def _card_value(parameter: Parameter, text: str) -> Value:
@@ -109,6 +134,8 @@ def _card_value(parameter: Parameter, text: str) -> Value:
         problem = f"it needs a value straight after the =; it takes {describe_range(parameter)}"
     elif "," in text and parameter.unit is not Unit.TEXT:
         problem = f"write {quoted(text)} without commas, which separate parameters on a card"
+    elif parameter.name == "DEVICE" and _DEVICE_TYPE.fullmatch(text):
+        return text  # a site can define types of its own
     else:
         return parse_value(parameter, text)
     raise InputError(f"{parameter.name}: {problem}")
@@ -121,12 +148,13 @@ def _lost_after_blank(deck: Deck, card: Card) -> list[str]:
     """
     if not _NAME_IN_REMARK.match(card.remark):
         return []
-    names = dict.fromkeys(map(_full_name, _NAME_IN_REMARK.findall(card.remark)))
+    names = dict.fromkeys(map(full_name, _NAME_IN_REMARK.findall(card.remark)))
     return [name for name in names if name and deck.lines.get(name) != card.line]
 
 
-def _full_name(name: str) -> str | None:
-    try:
-        return find_parameter(ADARUN.values(), name).name
-    except InputError:
-        return None
+def _indentation(lines: list[int]) -> Iterator[SettingFinding]:
+    # This is only a warning, because the blanks often come from copying the deck.
+    if lines:
+        others = f", here and on {len(lines) - 1} more" * (len(lines) > 1)
+        message = f"ADARUN is indented{others}; real Adabas needs it in columns 1 to 6"
+        yield SettingFinding("warning", "ADARUN", message, lines[0])

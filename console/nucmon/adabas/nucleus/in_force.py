@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from nucmon.adabas.adarun import M
+from nucmon.adabas.devices import BLOCK_BYTES, engine_device
 from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.adabas.nucleus.hardware import GOVERNED, MODELLED
 from nucmon.adabas.nucleus.rules import Values, engine_findings, processors
@@ -103,6 +104,13 @@ def notes_on(given: Values, settings: Settings) -> Iterator[SettingFinding]:
             yield SettingFinding(
                 "warning", "LFIOP", f"LFIOP={lfiop} is raised to its minimum, {size}"
             )
+    if (device := given.get("DEVICE")) and device != settings.values["DEVICE"]:
+        reason = "the nearest that its engine has" if device in BLOCK_BYTES else "its default"
+        message = (
+            f"DEVICE={device}: nucmon runs with the block sizes of "
+            f"{settings.values['DEVICE']}, which is {reason}"
+        )
+        yield SettingFinding("warning", "DEVICE", message)
     if given.get("CLUSTER", "NO") != "NO":
         for name in _STRUCTURES:
             if given.get(name) is None and (size_bytes := settings.values[name]):
@@ -111,6 +119,7 @@ def notes_on(given: Values, settings: Settings) -> Iterator[SettingFinding]:
 
 
 def _with_derived_values(values: dict[str, Any]) -> dict[str, Any]:
+    values["DEVICE"] = engine_device(values["DEVICE"])
     if values["LFIOP"] == 1:
         values["LFIOP"] = values["LBP"] // 4
     if values["LFIOP"]:

@@ -55,6 +55,11 @@ def warning(name: str, message: str, *related: str) -> SettingFinding:
     return SettingFinding("warning", name, message, related=related)
 
 
+def refusal(name: str, message: str, *related: str) -> SettingFinding:
+    """A finding for a combination that runs here, but that real Adabas does not start with."""
+    return SettingFinding("warning", name, message, related=related, stops_adabas=True)
+
+
 def _cluster(values: Values) -> Iterator[SettingFinding]:
     kind, nuclei = values["CLUSTER"], shown(values, "nuclei")
     if kind == "NO":
@@ -80,6 +85,9 @@ def _cluster(values: Values) -> Iterator[SettingFinding]:
     if kind == "SYSPLEX" and values["CLUCACHEUNCHANGED"] == "YES":
         message = "CLUCACHEUNCHANGED has no effect with SYSPLEX, which caches changed blocks only"
         yield warning("CLUCACHEUNCHANGED", message, "CLUSTER")
+    if not values["LFIOP"]:
+        message = f"real Adabas refuses LFIOP=0 with CLUSTER={kind}; LFIOP=1 is a quarter of LBP"
+        yield refusal("LFIOP", message, "CLUSTER")
     if values["READONLY"] == "YES":
         message = "nucmon honours READONLY=YES in a cluster, but real Adabas forces READONLY=NO"
         yield warning("READONLY", message, "CLUSTER")

@@ -3,11 +3,13 @@
 import difflib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from nucmon.adabas.decks.writer import write_deck
 from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.adabas.parameter_files import Edit, changes_to_reach, edit_file
 from nucmon.analysis.report import MODELLED
 from nucmon.analysis.section import align
 from nucmon.errors import NucmonError
@@ -17,7 +19,7 @@ from nucmon.formats.text import clean, format_change, format_percent, format_siz
 from nucmon.metrics.catalog import FIGURES, Figure
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Tuned:
     goal: Figure
     space: Space
@@ -25,6 +27,7 @@ class Tuned:
     verdict: Confirmation | None  # None if the deck itself won
     repeat: int
     output: Path
+    original: Path | None = None  # the user's deck, if the search started from one
 
     @property
     def modelled(self) -> bool:
@@ -38,6 +41,20 @@ class Tuned:
         forced = not self.space.within_bounds(self.space.start)
         return self.verdict if better or forced else None
 
+    @cached_property
+    def edit(self) -> Edit | None:
+        """The user's own deck with the winner's values, if there are both."""
+        if not (self.original and (winner := self.recommended)):
+            return None
+        changes = changes_to_reach(self.original, winner.after["settings"])
+        return edit_file(self.original, changes, str(self.output))
+
+    def content(self) -> bytes | None:
+        """What to write: the user's own deck as edited, or else a new one."""
+        if self.edit:
+            return self.edit.content
+        return text.encode("ascii", "replace") if (text := self.deck()) else None
+
     def deck(self) -> str | None:
         if not (winner := self.recommended):
             return None
@@ -46,7 +63,9 @@ class Tuned:
         return note + write_deck(winner.after["settings"])
 
     def diff(self) -> list[str]:
-        """Compare the decks. Both are written in the same form, so only changed cards show."""
+        """The cards that differ. Without a deck of the user's, both sides are written alike."""
+        if self.edit:
+            return [line for line in self.edit.diff.splitlines() if line.startswith(("-", "+"))]
         if not (winner := self.recommended):
             return []
         old, new = (write_deck(r["settings"]).splitlines() for r in (winner.before, winner.after))
@@ -87,6 +106,8 @@ class Tuned:
         yield from ("", f"The pools take {new}, where they took {old}.")
         if restarts := [name for name in self.changes() if PARAMETERS[name].restart]:
             yield f"Real Adabas needs a restart for {listed(restarts)}."
+        for finding in self.edit.findings if self.edit else ():
+            yield clean(f"{finding.adabas_level.capitalize()}: {finding}")
         yield f"The new deck is {clean(str(self.output))}."
 
     def _run_json(self, tried: Tried) -> dict[str, Any]:
