@@ -413,6 +413,8 @@ JOBS = Table(
     ),
 )
 
+_ADDED = (BLOCKERS, REFUSALS, COMMAND_TIMES, PROGRAMS, TOP_USERS, FILES)
+
 STANDARD = (
     SYSTEM,
     NUCLEI,
@@ -429,12 +431,7 @@ STANDARD = (
     HOLDS,
     MISS_CURVE,
     JOBS,
-    BLOCKERS,
-    REFUSALS,
-    COMMAND_TIMES,
-    PROGRAMS,
-    TOP_USERS,
-    FILES,
+    *_ADDED,
 )
 
 MEASURED = tuple(
@@ -442,3 +439,17 @@ MEASURED = tuple(
     for table in STANDARD
 )
 """The same without what only a modelled machine can tell."""
+
+
+def standard_form(table: Table) -> Table | None:
+    """The standard table that a source's table stands for, or None if it is the source's own.
+
+    Plugins were free to use the names that became standard after release 0.1. A table with such a
+    name is standard only if it also has the standard table's first column, with the same unit.
+    """
+    standard = next((each for each in STANDARD if each.name == table.name), None)
+    if standard is None or standard not in _ADDED:
+        return standard
+    first = standard.columns[0]
+    alike = any((each.name, each.unit) == (first.name, first.unit) for each in table.columns)
+    return standard if alike else None

@@ -14,7 +14,7 @@ import msgspec
 
 from nucmon.formats.text import clean
 from nucmon.metrics.schema import Table
-from nucmon.metrics.tables import STANDARD
+from nucmon.metrics.tables import standard_form
 from nucmon.recording.stored_header import StoredForm, StoredRun
 from nucmon.recording.timeline import Run
 from nucmon.source.checks import check_description
@@ -87,7 +87,7 @@ def _check_unique(names: list[str]) -> None:
 
 def _check_standard(table: Table) -> None:
     """Screens and figures compute with counters and standard numbers, so those cannot be text."""
-    standard = {c.name: c for each in STANDARD if each.name == table.name for c in each.columns}
+    standard = {column.name: column for column in (standard_form(table) or table).columns}
     for column in table.columns:
         expected = standard.get(column.name, column)
         numeric = column.kind in ("counter", "delta") or expected.unit != "text"

@@ -11,7 +11,7 @@ from nucmon.analysis.section import Field, Section
 from nucmon.metrics.figures import cpu_time_us, percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Kind, Row, Table
-from nucmon.metrics.tables import STANDARD, SYSTEM
+from nucmon.metrics.tables import SYSTEM, standard_form
 from nucmon.recording.timeline import Query
 
 _COMMANDS = Field("commands", "Commands")
@@ -60,7 +60,6 @@ _CPU = {
 def statistics(tables: Sequence[Table], interval: Interval, query: Query) -> list[Section]:
     """Returns the sections that the source can fill. `query` reads the individual samples."""
     columns = {table.name: {column.name for column in table.columns} for table in tables}
-    standard = {table.name for table in STANDARD}
     scan = Scan(interval, query)
     sections = [
         _io(interval),
@@ -78,7 +77,7 @@ def statistics(tables: Sequence[Table], interval: Interval, query: Query) -> lis
         _counters("locks", "Holds and locks", _LOCKS, interval),
         _processor_time(interval),
         _own_counts(tables, interval),
-        *(_own_table(table, interval) for table in tables if table.name not in standard),
+        *(_own_table(table, interval) for table in tables if not standard_form(table)),
     ]
     return [_without_unknowns(section) for section in sections if section.rows]
 

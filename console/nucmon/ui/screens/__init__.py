@@ -1,7 +1,7 @@
 """The screens, in the order of their keys."""
 
 from nucmon.diagnosis.adviser import rule_names
-from nucmon.metrics.tables import STANDARD
+from nucmon.metrics.tables import standard_form
 from nucmon.source import Description
 from nucmon.source.look import Page, RowList, View
 from nucmon.ui.model.offer import has_standard_screens
@@ -54,7 +54,6 @@ def _pages(description: Description) -> tuple[Page, ...]:
     """Returns the source's own pages. Without a look, one page lists its non-standard tables."""
     if description.look:
         return description.look.pages
-    known = {table.name for table in STANDARD}
-    own = [table for table in description.tables if table.name not in known and table.columns]
+    own = [table for table in description.tables if table.columns and not standard_form(table)]
     views = tuple(View((RowList(table.help or table.name, table.name),)) for table in own)
     return (Page("Tables", "The tables that only this source has.", views),) if views else ()
