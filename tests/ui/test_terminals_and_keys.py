@@ -47,7 +47,7 @@ def test_a_plain_terminal_gets_no_colour_and_only_ascii_and_is_restored_on_a_sig
     with terminal("replay", recording, NO_COLOR="1", LC_ALL="C") as console:
         console.expect_exact("===>")
         console.send("goto 12\r")
-        console.expect_exact("structure_full")
+        console.expect_exact("structure-full")
         shown = console.before
         console.kill(signal.SIGTERM)
         console.expect_exact(LEAVE_SCREEN)

@@ -32,11 +32,11 @@ async def test_a_wrong_change_is_refused_with_the_nearest_name_or_the_range(sess
 async def test_a_structure_full_incident_is_named_and_then_cured(session):
     async with operating(live_console(session), SMALL) as operator:
         await operator.enter("workload=update-heavy workload.think=10ms CLUCACHESIZE=128K")
-        await operator.sees("▲ structure_full")
-        await operator.until(lambda: "The cache structure is full" in operator.body)
+        await operator.until(lambda: "The shared cache is full" in operator.screen.splitlines()[3])
+        await operator.until(lambda: "The shared cache is full" in operator.body)
         await operator.enter("CLUCACHESIZE=64M workload.think=1s")
-        await operator.until(lambda: "▲ structure_full" not in operator.screen.splitlines()[3])
-        assert "The cache structure is full" not in operator.body
+        await operator.until(lambda: "is full" not in operator.screen.splitlines()[3])
+        assert "The shared cache is full" not in operator.body
 
 
 async def test_the_form_changes_one_nucleus_and_keeps_a_refused_value(session):

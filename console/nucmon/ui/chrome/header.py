@@ -1,11 +1,9 @@
-"""The header: the run, six figures with their trends, the alerts, and the screens' tabs."""
+"""The header: the run, six figures with their trends, the verdict, and the screens' tabs."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean
 
-from nucmon.diagnosis.verdict import Diagnosis
 from nucmon.formats.text import (
     UNKNOWN,
     AtLeast,
@@ -14,6 +12,7 @@ from nucmon.formats.text import (
     format_number,
 )
 from nucmon.live.pace import Pace
+from nucmon.ui.chrome.verdict import verdict_line
 from nucmon.ui.draw.boxes import MARGIN, box
 from nucmon.ui.draw.graphs import area, ceiling
 from nucmon.ui.draw.lines import Chunk, Line, beside, block, divide, inked, pad, spread, width_of
@@ -31,9 +30,6 @@ _NUMBERED_TABS = 10
 _SHORTEST_LABEL = 10
 _TREND_INTERVALS = 5
 _TREND_PCT = 10
-_COLUMNS_A_BADGE = 60
-_ERROR_FIRST_S = 3  # for so long, an error message hides even a problem's words
-_ERROR_SHOWN_S = 30
 _BOXED_FROM_LINES = 7
 
 _PACE = ("1x", "How fast the model's virtual time runs. PACE=10, PAUSE and RESUME change it")
@@ -66,7 +62,7 @@ def draw_header(
     return [
         _title(frame, width, pace),
         *tiles,
-        pad(_diagnosis(frame, width), width),
+        pad(verdict_line(frame, width), width),
         inked(pad(tabs, width), "band"),
     ]
 
@@ -126,33 +122,6 @@ def _title(frame: Frame, width: int, pace: Pace | None) -> Line:
     if width_of([*left, source, *right]) < width:
         left.append(source)
     return inked(spread(left, right, width), "band")
-
-
-def _diagnosis(frame: Frame, width: int) -> Line:
-    """Draws a badge for the verdict and for each other problem, then the verdict in words."""
-    diagnosis = frame.diagnosis
-    grave = [each.advice for each in diagnosis.findings if each.advice.level != "info"]
-    badges = [(f"▲ {advice.problem}", advice.level) for advice in grave]
-    if len(badges) > (most := max(width // _COLUMNS_A_BADGE, 1)):
-        badges[most:] = [(f"+{len(badges) - most}", badges[most][1])]
-    line = [s for text, ink in badges for s in (Chunk(" "), Chunk(f" {text} ", f"{ink} reverse"))]
-    text, ink = diagnosis.sentence, verdict_ink(diagnosis)
-    error = frame.track.journal.last_error(frame.horizon_t)
-    if error and frame.t - error.t < (_ERROR_FIRST_S if grave else _ERROR_SHOWN_S):
-        text, ink = f"{error.id} {error.text}", "error"
-    return [*line, Chunk(_clauses(f" {text}", width - width_of(line)), ink)]
-
-
-def verdict_ink(diagnosis: Diagnosis) -> str:
-    if diagnosis.top is None:
-        return "" if diagnosis.suspects else "good"
-    return "warning" if diagnosis.top.advice.level == "info" else diagnosis.top.advice.level
-
-
-def _clauses(text: str, room: int) -> str:
-    """Returns as many whole clauses as fit, or the whole text if even the first is too long."""
-    ends = [found.start() for found in re.finditer(r"\. |, and |: try |$", text)]
-    return text[: max((end for end in ends if end <= room), default=None)]
 
 
 def _short_label(frame: Frame, name: str) -> str:

@@ -11,7 +11,7 @@ from nucmon.diagnosis.wording import COST, LEVELS, parts
 from nucmon.formats.text import format_number, format_percent
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
-from nucmon.ui.chrome.header import verdict_ink
+from nucmon.ui.chrome.verdict import verdict_ink
 from nucmon.ui.draw.graphs import bar
 from nucmon.ui.draw.lines import Chunk, Line, fit, hang, wrap
 from nucmon.ui.keys import Action, Handlers

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nucmon.ui.chrome.header import verdict_ink
-from nucmon.ui.draw.lines import Chunk, Line, width_of, wrap
+from nucmon.ui.chrome.verdict import verdict_lines
+from nucmon.ui.draw.lines import Chunk, Line, width_of
 from nucmon.ui.keys import Action
 from nucmon.ui.model.derived import ACTIVE
 from nucmon.ui.model.frame import Frame
@@ -35,6 +35,7 @@ _WAITS = Stack(
     ),
     weight=8,
 )
+_VERDICT_LINES = 2
 _VERDICT = [("Verdict", "The worst problem now. The Advice screen has the evidence")]
 
 
@@ -83,11 +84,11 @@ class OverviewScreen(Screen):
 
 
 def verdict(title: str) -> Prose:
-    return Prose(title, _sentence, 2, _VERDICT)
+    return Prose(title, _sentence, _VERDICT_LINES, _VERDICT)
 
 
 def _sentence(frame: Frame, width: int) -> list[Line]:
-    return wrap(frame.diagnosis.sentence, width, verdict_ink(frame.diagnosis))
+    return verdict_lines(frame.diagnosis, width, _VERDICT_LINES)
 
 
 class Marks(Panel):
