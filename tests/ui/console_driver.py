@@ -33,6 +33,11 @@ class Operator:
         return self.app.canvases[1].text
 
     @property
+    def verdict(self) -> str:
+        """The header's line above the tabs."""
+        return self.app.canvases[0].text.splitlines()[-2].strip()
+
+    @property
     def command_line(self) -> str:
         return self.screen.splitlines()[-3].removeprefix(" ===>").strip()
 

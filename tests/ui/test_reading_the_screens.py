@@ -42,7 +42,7 @@ async def test_the_overview_names_the_bottleneck_and_marks_its_cause(console):
     async with operating(console, SMALL) as operator:
         assert operator.body.startswith(" The shared cache is full. It began after CLUCACHESIZE")
         verdict = "▲ structure-full  The shared cache is full after CLUCACHESIZE=128K. Try UNDO."
-        assert operator.screen.splitlines()[3].strip() == verdict
+        assert operator.verdict == verdict
         assert "CLUCACHESIZE=128K" in operator.body
         await operator.enter("GOTO 4")
         assert "is full" not in operator.screen

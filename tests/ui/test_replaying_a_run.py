@@ -57,10 +57,10 @@ async def test_settings_alerts_and_messages_are_those_of_the_moment(incident):
     async with operating(paused_at(replay_console(incident), 12)) as operator:
         await operator.press("7")
         assert "128K *" in operator.line_with(" CLUCACHESIZE ")
-        assert "▲ structure-full" in operator.screen
+        assert "▲ structure-full" in operator.verdict
         await operator.enter("GOTO 2")
         assert "*" not in operator.line_with(" CLUCACHESIZE ")
-        assert "Nothing is wrong" in operator.screen.splitlines()[3]
+        assert "Nothing is wrong" in operator.verdict
         await operator.press("8")
         assert "CLUCACHESIZE changed" not in operator.body
 

@@ -32,10 +32,10 @@ async def test_a_wrong_change_is_refused_with_the_nearest_name_or_the_range(sess
 async def test_a_structure_full_incident_is_named_and_then_cured(session):
     async with operating(live_console(session), SMALL) as operator:
         await operator.enter("workload=update-heavy workload.think=10ms CLUCACHESIZE=128K")
-        await operator.until(lambda: "The shared cache is full" in operator.screen.splitlines()[3])
+        await operator.until(lambda: "The shared cache is full" in operator.verdict)
         await operator.until(lambda: "The shared cache is full" in operator.body)
         await operator.enter("CLUCACHESIZE=64M workload.think=1s")
-        await operator.until(lambda: "is full" not in operator.screen.splitlines()[3])
+        await operator.until(lambda: "is full" not in operator.verdict)
         assert "The shared cache is full" not in operator.body
 
 
@@ -82,7 +82,7 @@ async def test_a_destructive_command_asks_first(session):
         await operator.enter("cancel 2")
         await operator.press("y", "5")
         await operator.until(lambda: "cancelled" in operator.body)
-        assert "nucleus 2 cancelled" in operator.screen
+        await operator.until(lambda: "Try START 2" in operator.verdict)
         await operator.enter("ADAEND")
         await operator.click("Y=Yes")
         await operator.sees("ENDED")
