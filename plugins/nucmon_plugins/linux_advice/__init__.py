@@ -1,9 +1,16 @@
-"""The advice rules for Adabas on Linux, Unix and Windows."""
+"""The advice rules for Adabas on Linux, Unix and Windows, whether it is watched or imported."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 from nucmon.diagnosis.rule import Advice, Case
+from nucmon_plugins.linux_advice import buffers, missing, pools, threads, waits
+from nucmon_plugins.linux_advice.nucleus import Nucleus
+
+# Where the cost is unknown, as it is in a file, findings keep this order.
+_SUBJECTS = (waits, threads, pools, buffers, missing)
 
 
-def advise(case: Case) -> Iterable[Advice]:
-    return ()
+def advise(case: Case) -> Iterator[Advice]:
+    nucleus = Nucleus(case)
+    for subject in _SUBJECTS:
+        yield from subject.judge(nucleus)
