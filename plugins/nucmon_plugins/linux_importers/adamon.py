@@ -64,7 +64,7 @@ _TOTAL = re.compile(
 _FLUSHES = re.compile(rf"buffer flushe?s ?: ?{NUMBER}")
 _HITS = re.compile(r"buffer hit ?: ?(100|\d\d?) ?%")
 _PEAK = re.compile(rf"{_LABEL} ?: ?{_SIZE} {_SIZE} (\d{{1,3}}) ?%")
-# Without adamon's start message, only these lines are surely its own.
+# Without a heading, only these lines are surely adamon's.
 _SURE_LEVEL = re.compile(r"[^|]*\|.*|wp1 flush .*")
 _SURE_TOTAL = re.compile(r"commands ?: ?\d+ \d+")
 
@@ -131,7 +131,7 @@ class _Run:
         self._frames: list[Place] = []
         self._levels: dict[str, dict[str, Any]] = {}  # of the frame that is being read
         self._frame_hit_pct: int | None = None
-        self._summarised = False
+        self._framed = self._summarised = False
         self._elapsed_s = 0
         self._totals: dict[str, int] = {}  # by column of `system`, or by container
         self._hit_pct: int | None = None
@@ -152,6 +152,7 @@ class _Run:
         if self.heading.read(printed.texts[-1]):
             return "database"
         if not self._summarised and self._read_frame(printed):
+            self._framed = True
             return "frames"
         if match := printed.match(_SUMMARY):
             self._summarised, self._elapsed_s = True, seconds(*match.groups())
@@ -194,6 +195,8 @@ class _Run:
     def _read_frame(self, printed: Printed) -> bool:
         if printed.match(_TITLE) or printed.match(_SCALE):
             self._end_frame()
+        elif not (self._framed or printed.match(_SURE_LEVEL)):
+            return False
         elif match := printed.match(_FRAME_HITS):
             self._frame_hit_pct = int(match[1])
         elif match := printed.match(_LEVEL):

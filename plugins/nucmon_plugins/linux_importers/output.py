@@ -24,6 +24,7 @@ MOST_NOTES = 500
 OPENING_LINES = 200
 
 _SCREEN_COLUMNS = (80, 132)
+_LAST_HEADINGS = (" size", " per sec")
 _LAST_NUMBER = re.compile(r"[\d,.']*\d[\d,.']*(?: ?[kmgt]b?)?$", re.IGNORECASE)
 _BLANK_OR_RULE = re.compile(r"[-=+ ]*")
 _DATABASE = re.compile(r"database (\d{1,5})\b")
@@ -101,8 +102,7 @@ def printed_lines(listing: Listing) -> Iterator[Printed]:
         whole = ends_with_line_end(file)
     lines = listing.lines()
     opening = list(islice(lines, OPENING_LINES))
-    widest = max((len(line.text.rstrip()) for line in opening), default=0)
-    margin = widest if widest in _SCREEN_COLUMNS else None
+    margin = _margin([line.text.rstrip().lower() for line in opening])
     end = Line(0, "")
     for line, following in pairwise(chain(opening, lines, [end])):
         text, doubt = line.text.rstrip(), ""
@@ -115,9 +115,16 @@ def printed_lines(listing: Listing) -> Iterator[Printed]:
         else:
             doubt = ""
         readings = (text, text[1:]) if text.startswith(("0", "1", "+", "-")) else (text,)
-        texts = tuple(plain(f" {each}") for each in readings)
+        texts = tuple(plain(f" {each} ") for each in readings)
         if not _BLANK_OR_RULE.fullmatch(texts[-1]):
             yield Printed(line, texts, doubt)
+
+
+def _margin(texts: list[str]) -> int | None:
+    """A whole heading at the right edge shows that the numbers below it are whole as well."""
+    widest = max(map(len, texts), default=0)
+    fits = any(len(text) == widest and text.endswith(_LAST_HEADINGS) for text in texts)
+    return widest if widest in _SCREEN_COLUMNS and not fits else None
 
 
 def mentions(listing: Listing, *words: str) -> bool:
