@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -24,6 +24,7 @@ MEAN_RESPONSE_US = 320
 
 _EPOCH = datetime(1900, 1, 1, tzinfo=UTC)
 _MIDNIGHT = datetime.fromisoformat("2024-06-04 00:00+02:00")
+_MORE_POOLS = ("NAB", "NC", "NU", "LBP", "LFP", "LI", "LQ", "LS", "LU", "LP", "LCP", "LDTP")
 _HEADER_BYTES = 24 + 23 * 8
 _SESSION, _FILES = 17, 6
 
@@ -54,6 +55,7 @@ class Nucleus:
     files: int = 30
     busy_files: int = 2
     busy_threads: int = 4
+    more_entries: int = 0  # of pools, data sets and commands, to give a record a realistic size
     parameters: dict[str, Any] = field(default_factory=lambda: dict(PARAMETERS))
     holds_mark: int = 900
     holds_mark_at: datetime | None = None
@@ -107,6 +109,11 @@ class Nucleus:
                 for name, (share, us) in COMMANDS.items()
             ],
         }
+        for n in range(self.more_entries):
+            sections[3].append(self._pool(_MORE_POOLS[n], 10**6, 1000 * n, 1))
+            sections[4].append(self._entry("Asiodd", ioddnm=f"DDCLOG{n}", ioddwt=commands >> n))
+            rare = {"cmdct": commands >> n + 10, "cmdtm": commands << 10 >> n}
+            sections[7].append(self._entry("Ascmd", cmdnm=f"X{n}", **rare))
         if self.nucid:
             cached = {"cbrt": work.reads * 2, "cbric": work.reads, "cbwsf": work.structure_full}
             sections[10] = [self._entry("Aschb", cbbt="DS", cbwt=commands // 10, **cached)]
@@ -215,7 +222,7 @@ def _datamap(version: str, kind: str) -> Any:
     return getattr(definitions(version), kind)()
 
 
-@cache
+@lru_cache(maxsize=10_000)
 def _entry(version: str, kind: str, values: tuple[tuple[str, Any], ...]) -> bytes:
     datamap = _datamap(version, kind)
     datamap.buffer = buffer = bytearray(datamap.dmlen)

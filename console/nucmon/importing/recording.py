@@ -48,8 +48,7 @@ def record_reports(
         description, interval_s = report.imported.description, opening[1].t or 1.0
         run = Run(name, report.started or now, interval_s, 0, description, settings_of(report))
         with closing(start_recording(run, target, max_bytes, overwrite, filed=now)) as recorder:
-            for sample in chain(opening, samples):
-                recorder.add(sample)
+            recorder.fill(chain(opening, samples))
             for event in _events(report, origin):
                 recorder.log(event)
             for change in report.imported.changes:

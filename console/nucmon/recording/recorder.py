@@ -3,7 +3,7 @@
 import threading
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from operator import itemgetter
@@ -78,20 +78,31 @@ class Recorder:
         """Append a sample. It is durable on return, with every event and change before it."""
         packed = pack(self.run.description.tables, sample)
         with self._writing:
-            with self._lock:
-                number = self._count
-                self._count += 1
-                self._recent.append((sample.t, packed))
-                self._newest[number] = sample
-                self._newest.pop(number - 2, None)
+            self._remember(sample, packed)
             if writer := self._writer:
                 with self._stopping_on_failure():
                     writer.add(sample, packed, *self._take_unwritten())
-                    self._stored = range(self._stored.start, number + 1)
+                    self._stored = range(self._stored.start, self._count)
                     if writer.chunk_is_full:
                         writer.seal()
                         self._keep_within_allowance(writer, sample.t)
                         self._keep_memory_level(writer)
+
+    def fill(self, samples: Iterable[Sample]) -> None:
+        """Add all the samples of a finished run, in place of `add`, with a commit for each chunk."""
+        stream, tables = iter(samples), self.run.description.tables
+        with self._writing:
+            while (writer := self._writer) and (
+                chunk := list(islice(stream, writer.database.chunk_samples))
+            ):
+                packed = [pack(tables, sample) for sample in chunk]
+                for pair in zip(chunk, packed, strict=True):
+                    self._remember(*pair)
+                with self._stopping_on_failure():
+                    writer.add_chunk(chunk, packed, *self._take_unwritten())
+                    self._stored = range(self._stored.start, self._count)
+                    self._keep_within_allowance(writer, chunk[-1].t)
+                    self._keep_memory_level(writer)
 
     def log(self, event: Event) -> None:
         with self._lock:
@@ -186,6 +197,13 @@ class Recorder:
             return
         self._writer, self._store = Writer(created), Store(created)
         files.WRITING.add(self._writer.file)
+
+    def _remember(self, sample: Sample, packed: Packed) -> None:
+        with self._lock:
+            self._recent.append((sample.t, packed))
+            self._newest[self._count] = sample
+            self._newest.pop(self._count - 2, None)
+            self._count += 1
 
     def _take_unwritten(self) -> tuple[list[Event], list[Change]]:
         with self._lock:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from typing import Any
 
 import duckdb
@@ -55,6 +56,29 @@ class Writer:
         self._latest = sample
         self._pending.append(packed)
         self._samples += 1
+
+    def add_chunk(
+        self,
+        samples: Sequence[Sample],
+        packed: Sequence[Packed],
+        events: Sequence[Event],
+        changes: Sequence[Change],
+    ) -> None:
+        """Make a chunk durable in one commit. Only a recording's last chunk may be short."""
+        steps = enumerate(pairwise([self._latest, *samples]), self._samples)
+        intervals = [
+            (number, after.t, *figures(Interval(self._tables, before, after)).values())
+            for number, (before, after) in steps
+        ]
+        self.database.memory.fit(len(json.dumps(packed[-1])) * len(packed))
+        with self._transaction():
+            self._append("intervals", intervals)
+            self._append_series(self._samples // self.database.chunk_samples, packed)
+            self._append_history(events, changes)
+        self._latest = samples[-1]
+        self._samples += len(samples)
+        self._checkpoint()
+        self.chunks_held += 1
 
     @property
     def chunk_is_full(self) -> bool:
@@ -114,11 +138,13 @@ class Writer:
 
     def _move_pending(self) -> None:
         if self._pending:
-            chunk = (self._samples - 1) // self.database.chunk_samples
-            for table, series in to_series(self._tables, chunk, self._pending).items():
-                self._append(table, series)
+            self._append_series((self._samples - 1) // self.database.chunk_samples, self._pending)
             self._cursor.execute("DELETE FROM pending")
             self._pending = []
+
+    def _append_series(self, chunk: int, samples: Sequence[Packed]) -> None:
+        for table, series in to_series(self._tables, chunk, samples).items():
+            self._append(table, series)
 
     def _append_history(self, events: Sequence[Event], changes: Sequence[Change]) -> None:
         self._append(
