@@ -6,7 +6,7 @@ into a few bits each. A cell that never changes is stored once.
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from operator import sub
 from typing import Any, NamedTuple
 
 from nucmon.formats.text import clean
@@ -97,14 +97,22 @@ def _table_series(
 ) -> Iterator[Series]:
     counts = [None if rows is None else len(rows) for rows in history]
     yield Series(chunk, table.name, ROW_COUNT, "", *_steps(counts), None)
-    for position in range(max(count or 0 for count in counts)):
-        over_time = _row_over_time([rows or () for rows in history], position)
+    for position, over_time in enumerate(_rows_over_time([rows or () for rows in history])):
         for column, values in zip(table.columns, zip(*over_time, strict=True), strict=True):
             place = (chunk, table.name, position + 1, column.name)
             if column.unit == "text":
                 yield Series(*place, None, None, _texts(values))
             else:
                 yield Series(*place, *_steps(values), None)
+
+
+def _rows_over_time(
+    history: Sequence[Sequence[Sequence[Any]]],
+) -> Iterator[Iterable[Sequence[Any]]]:
+    lengths = set(map(len, history))
+    yield from zip(*history, strict=False)  # the rows that every sample has
+    for position in range(min(lengths), max(lengths)):
+        yield _row_over_time(history, position)
 
 
 def _row_over_time(
@@ -126,7 +134,7 @@ def _steps(values: Sequence[Any]) -> tuple[int | None, list[int | None] | None]:
     if values.count(values[0]) == len(values):
         return _number(values[0]), None
     if set(map(type, values)) == {int} and min(values) >= -_LIMIT and max(values) < _LIMIT:
-        return values[0], [0, *(after - before for before, after in pairwise(values))]
+        return values[0], [0, *map(sub, values[1:], values)]
     numbers = [_number(value) for value in values]
     base = latest = next((number for number in numbers if number is not None), 0)
     steps = []
@@ -146,7 +154,7 @@ def _width(series: Series) -> tuple[int, int]:
 
     DuckDB packs each 2,048 values at the width of the widest, so this makes the file smaller.
     """
-    known = [step for step in series.steps or () if step is not None] or [0]
+    known = [step for step in set(series.steps or ()) if step is not None] or [0]
     lowest = min(known)
     return (max(known) - lowest).bit_length(), lowest
 

@@ -19,6 +19,7 @@ from nucmon.recording.series import Packed, to_series
 from nucmon.source import Change, Event
 
 _DROPPED_AT_ONCE = 1 / 8
+_CHUNKS_A_CHECKPOINT = 10  # when they come whole; each checkpoint rewrites the last row groups
 
 
 class Writer:
@@ -77,8 +78,9 @@ class Writer:
             self._append_history(events, changes)
         self._latest = samples[-1]
         self._samples += len(samples)
-        self._checkpoint()
         self.chunks_held += 1
+        if self.chunks_held % _CHUNKS_A_CHECKPOINT == 0:
+            self._checkpoint()
 
     @property
     def chunk_is_full(self) -> bool:
