@@ -1,4 +1,4 @@
-"""Writes a recording: a commit for each sample, and a checkpoint for each chunk of them."""
+"""Writes a recording: a commit for each live sample, or for each chunk of an import."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
