@@ -89,7 +89,7 @@ class Recorder:
                         self._keep_memory_level(writer)
 
     def fill(self, samples: Iterable[Sample]) -> None:
-        """Add all the samples of a finished run, in place of `add`, with a commit for each chunk."""
+        """Add all the samples of a finished run, in place of `add`. Each chunk is one commit."""
         stream, tables = iter(samples), self.run.description.tables
         with self._writing:
             while (writer := self._writer) and (
