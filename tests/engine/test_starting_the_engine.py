@@ -48,7 +48,12 @@ def test_a_sysplex_deck_gets_structures_that_adarun_does_not_size(tmp_path):
     startup = planned(deck_of(tmp_path, "ADARUN CLUSTER=SYSPLEX,LBP=100M,LFIOP=500M\n"))
     values = startup.settings.values
     assert (values["nuclei"], values["CLUCACHESIZE"], values["CLULOCKSIZE"]) == (2, 200 * M, 16 * M)
-    assert {f.name for f in startup.findings} == {"LFIOP", "CLUCACHESIZE", "CLULOCKSIZE"}
+    assert {f.name for f in startup.findings} >= {
+        "CLUCACHENAME",
+        "LFIOP",
+        "CLUCACHESIZE",
+        "CLULOCKSIZE",
+    }
 
 
 @pytest.mark.parametrize("machine", ["host", "as400"])

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Self
 
 from nucmon.adabas.adarun import ADARUN
-from nucmon.adabas.decks.reader import read_deck
-from nucmon.adabas.decks.review import Review, review_deck
+from nucmon.adabas.decks.review import Review
 from nucmon.adabas.nucleus.in_force import Settings
+from nucmon.adabas.parameter_files import review_file
 from nucmon.diagnosis.findings import Finding
 from nucmon.diagnosis.remedy import assignments, typed
 from nucmon.diagnosis.rule import Advice, Case
@@ -25,7 +25,7 @@ class GivenDeck:
     @classmethod
     def read(cls, path: Path) -> Self:
         """A deck with errors is refused, as advice would rest on values that it does not give."""
-        review = review_deck(read_deck(path))
+        review = review_file(path)
         if errors := [f"{path}: {each}" for each in review.findings if each.level == "error"]:
             raise InputError("\n".join(errors))
         return cls(path, review)
@@ -33,8 +33,11 @@ class GivenDeck:
     @property
     def settings(self) -> Mapping[str, Value]:
         """What a nucleus started from it would run with."""
+        if self.review.linux:
+            return self.review.settings
         defaults = {name: parameter.default for name, parameter in ADARUN.items()}
-        values = {**defaults, **Settings.starting_with(self.review.settings).values}
+        given = self.review.settings
+        values = {**defaults, **Settings.starting_with(given).values, **given}
         return {name: values[name] for name in ADARUN if values[name] is not None}
 
     def reconciled(self, finding: Finding) -> Finding:

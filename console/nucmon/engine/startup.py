@@ -11,7 +11,8 @@ from typing import Any
 
 from nucmon import _engine
 from nucmon.adabas.decks.reader import Deck, read_deck
-from nucmon.adabas.decks.review import not_acted_on
+from nucmon.adabas.decks.review import not_acted_on, objections
+from nucmon.adabas.devices import engine_device
 from nucmon.adabas.nucleus.autotune import AUTOTUNE
 from nucmon.adabas.nucleus.catalog import PARAMETERS, WORKLOAD
 from nucmon.adabas.nucleus.hardware import MACHINE
@@ -74,6 +75,8 @@ def plan_startup(
 
     stored = _stored(request.database, explicit)
     findings = [f for f in deck.findings if f.name not in typed]
+    if request.deck:
+        findings += [f for f in objections(deck) if typed.keys().isdisjoint(f.names)]
     if built_in_users and stored and "workload.warehouses" not in stored:
         built_in_users = False
         findings.append(SettingFinding("info", "workload", NO_BUILT_IN_USERS))
@@ -172,7 +175,8 @@ def _stored(folder: Path | None, explicit: dict[str, Value]) -> dict[str, Any]:
     if facts["warehouses"] is not None:
         stored["workload.warehouses"] = facts["warehouses"]
     for name, value in stored.items():
-        if explicit.get(name, value) != value:
+        given = explicit.get(name, value)
+        if (engine_device(str(given)) if name == "DEVICE" else given) != value:
             raise InputError(
                 f"{name}={explicit[name]}, but the database in {folder} was made with "
                 f"{name}={value}; set that, or use a new folder"
