@@ -26,7 +26,9 @@ def main() -> None:
     print(f"Cured by the advice: {sum(o.cured for _, o in sick)} of {len(sick)}")
     print(f"False alarms: {sum(bool(o.alarms) for o in healthy)} in {len(healthy)} healthy runs")
     if delays := [o.after_s for i, o in sick if o.after_s is not None and not i.modelled]:
-        print(f"Named on the host after {median(delays):.1f} s (median), {max(delays):.1f} s at most")
+        print(
+            f"Named on the host after {median(delays):.1f} s (median), {max(delays):.1f} s at most"
+        )
 
 
 def _line(name: str, incident: Incident, outcome: Outcome) -> str:

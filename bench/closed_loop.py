@@ -71,7 +71,9 @@ def _apply_advice(session: Session, outcome: Outcome) -> None:
         before = Settings(top.case.settings)
         known = {each.name for each in before.findings(top.advice.set)}
         after = before.changed(top.advice.set).findings(top.advice.set)
-        outcome.objections += [f.message for f in after if f.level != "info" and f.name not in known]
+        outcome.objections += [
+            f.message for f in after if f.level != "info" and f.name not in known
+        ]
         _give(session, line)
 
 

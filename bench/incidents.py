@@ -86,7 +86,7 @@ ON_THE_HOST = {
     "small hold queue": Incident(f"{_HEAVY} NH=20 NISNHQ=20", (REFUSED,)),
     "few holds a user": Incident(f"{_HEAVY} NISNHQ=5", (REFUSED,)),
     "hot record": Incident(
-        "LBP=64M NT=100 workload.warehouses=32 workload.think=20ms", (HOT,), "workload.hot_pct=100"
+        "LBP=64M NT=100 workload.warehouses=32 workload.think=5ms", (HOT,), "workload.hot_pct=100"
     ),
     "hung user": Incident(
         "workload=debit-credit workload.warehouses=1 workload.users=13 workload.think=20ms",
@@ -132,7 +132,7 @@ ON_THE_MODELS = {
     "z900, small WORK": _model(f"{_Z900} LP=200 FMXIO=1", FLUSH, lead_s=40),
     "z900, few entries": _model(f"{_Z900} CLUCACHESIZE=64M", ENTRIES, lead_s=40),
     "z900, small shared cache": _model(
-        f"{_Z900} CLUCACHESIZE=160M DIRRATIO=40 ELEMENTRATIO=1 FMXIO=1", FULL, lead_s=40
+        f"{_Z900} CLUCACHESIZE=128M DIRRATIO=200 ELEMENTRATIO=1 FMXIO=1", FULL, lead_s=40
     ),
     "z900, small hold queue": _model(f"{_Z900} NH=20 workload.users=400", REFUSED, lead_s=20),
     "z900, cancelled nucleus": _model(_Z900, DOWN, lead_s=20, accident="CANCEL 3"),

@@ -1,50 +1,33 @@
-"""The closed loop in short. bench/advice.py has every problem, at full length."""
+"""A quick part of bench/advice.py: the diagnosis names each cause, and its advice cures it."""
 
 import pytest
-from closed_loop import MODELLED, Problem, close_loop, falls, gone, rises
+from closed_loop import play
+from incidents import FULL, HEALTHY, ON_THE_MODELS, READS, REFUSED, STALL, Incident
 
 _SMALL = "workload.warehouses=4 workload.users=20 workload.think=20ms"
+_ONE_RECORD = "workload=debit-credit workload.warehouses=1 workload.users=13 workload.think=20ms"
 QUICK = {
-    "structure full": Problem(
-        f"{_SMALL} workload=update-heavy CLUCACHESIZE=128K",
-        "structure-full",
-        "structure_full",
-        gone,
-        0.3,
-        0.5,
-        least_etr=4000,
+    "structure full": Incident(
+        f"{_SMALL} workload=update-heavy CLUCACHESIZE=128K", (FULL,), "", 0.5, 1, 0.25
     ),
-    "small pool": Problem(
-        f"{_SMALL} workload=read-only LBP=200K LFIOP=0",
-        "disk-reads",
-        "buffer_efficiency",
-        rises(2),
-        0.8,
-        0.4,
-        least_etr=8000,
+    "small pool": Incident(
+        f"{_SMALL} workload=read-only LBP=200K LFIOP=0 NT=4", (READS,), "", 1.5, 2, 0.5
     ),
-    "small NU": Problem(
-        "workload.warehouses=2 workload.users=60 workload.think=50ms NU=20",
-        "refusals",
-        "refused",
-        gone,
-        0.3,
-        1.1,
-        least_etr=2000,
-    ),
-    "few threads": MODELLED["few threads, modelled"],
-    "knee": Problem(
-        "machine=as400 workload.interactive_pct=32", "knee", "cfint_pct", falls(10), 20, 30
-    ),
-    "paging": Problem(
-        "machine=zec12 machine.scale=1/2000 nuclei=8 workload=read-only machine.storage=32G "
-        "CLUCACHESIZE=64G machine.paging=disk",
-        *("paging", "pages_per_s", gone, 200, 100),
-    ),
+    "small NU": Incident(f"{_SMALL} workload.users=60 NU=20", (REFUSED,), "", 0.5, 1.5, 0.25),
+    "hung user": Incident(_ONE_RECORD, (STALL,), "HANG", 0.5, 2, 0.25),
+    **{
+        name: ON_THE_MODELS[name]
+        for name in ("zec12, few threads", "zec12, paging", "as400, knee and small NU")
+    },
 }
 
 
 @pytest.mark.parametrize("name", QUICK)
-def test_applying_the_top_finding_removes_the_symptom(name):
-    loop = close_loop(QUICK[name])
-    assert loop.closed, loop
+def test_the_first_finding_is_right_and_its_advice_cures(name):
+    outcome = play(QUICK[name])
+    assert outcome.right and outcome.cured, outcome
+
+
+@pytest.mark.parametrize("name", ["idle", "as400 as built"])
+def test_a_healthy_run_raises_no_alarm(name):
+    assert play(HEALTHY[name]).alarms == []

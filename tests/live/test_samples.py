@@ -5,7 +5,7 @@ from sample_recordings import SCENARIOS, mismatch
 
 from nucmon.analysis.expression import parse_expression
 from nucmon.analysis.measures import Measures, vocabulary
-from nucmon.diagnosis.alerts import load_rules
+from nucmon.diagnosis.alerts import alert_names, load_rules
 from nucmon.engine.source import EnginePreview
 from nucmon.engine.startup import plan_startup
 from nucmon.live.runs import open_run
@@ -28,7 +28,7 @@ def test_a_scenario_still_starts_and_its_recording_bears_out_its_expectations(pa
     assert len(scenario.expectations) >= 2
     with open_run(path.stem) as timeline:
         description = timeline.run.description
-        alerts = [rule.name for rule in load_rules(description)]
+        alerts = alert_names(load_rules(description))
         if scenario.source == "engine":
             request = Request(settings=[(each.name, each.value) for each in scenario.settings])
             Script(scenario, EnginePreview(plan_startup(request)), alerts)

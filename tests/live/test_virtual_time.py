@@ -78,7 +78,10 @@ MODELLED += ["--set", "workload.users=20", "--set", "machine.scale=1/8", "--json
 def test_a_seed_gives_one_result_however_the_run_is_sampled_or_paced(nucmon):
     run = ["run", *MODELLED, "--duration", "1s", "--at", "333ms NT=4"]
     first = nucmon(*run).json
-    assert nucmon(*run, "--interval", "50ms", "--at", "0.5s PACE=5").json == first
+    again = nucmon(*run, "--interval", "50ms", "--at", "0.5s PACE=5").json
+    # When a problem began, and so what it cost, can be told only to the nearest sample.
+    assert again.pop("verdict")["problem"] == first.pop("verdict")["problem"]
+    assert again == first
     assert nucmon(*run, "--seed", "1").json["commands"] != first["commands"]
 
 

@@ -13,7 +13,7 @@ from nucmon.formats.mistakes import located, unknown
 from nucmon.formats.text import clean, format_number
 from nucmon.formats.toml import TomlTable, read_toml
 from nucmon.metrics.catalog import Figure
-from nucmon.metrics.figures import cpu_time_us, database_disks, ratio
+from nucmon.metrics.figures import cpu_time_us, database_disks, pool_fill_pct
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import Row
@@ -184,7 +184,7 @@ class Thresholds:
 
 
 def _queue_fill(row: Row) -> float | None:
-    return ratio(row.get("used"), row.get("size")) if row["name"] in ("NC", "NU", "NH") else None
+    return pool_fill_pct(row) if row["name"] in ("NC", "NU", "NH") else None
 
 
 # For a figure that is the worst of several rows: those rows, their order, and how to name one.

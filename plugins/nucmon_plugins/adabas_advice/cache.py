@@ -18,6 +18,7 @@ from nucmon_plugins.adabas_advice.sizing import (
 
 # Of the threads' time. Most commands only read, so a small share means long stalls for writers.
 _HARMFUL_PCT, _GRAVE_PCT = 0.5, 3
+_USUAL_RATIO, _LOPSIDED_RATIO = 4, 32  # of entries to elements; at 32, data has 7% of the cache
 _REREAD_SHARE = 0.2
 
 
@@ -48,7 +49,10 @@ def _full_of_entries(load: Load) -> bool:
 def _structure_full(load: Load) -> Advice:
     room_bytes = load.count("changed_limit_bytes")
     wanted_bytes = FLUSHES_OF_ROOM * load.setting("LFIOP")
-    values = larger_cache(load, max(wanted_bytes, 4 * room_bytes), entries_needed(load))
+    lopsided = load.setting("DIRRATIO") > _LOPSIDED_RATIO * load.setting("ELEMENTRATIO")
+    values = _split(load, _USUAL_RATIO) if lopsided else {}
+    data_bytes = max(wanted_bytes, 4 * room_bytes)
+    values |= larger_cache(load.supposing(values), data_bytes, entries_needed(load))
     cause = (
         "A changed block stays in the shared cache until a flush has written it, and when there is "
         "no room, writers wait for a flush phase to end. "
