@@ -14,7 +14,7 @@ from nucmon.diagnosis.findings import Finding
 from nucmon.diagnosis.rule import UNKNOWN, Case
 from nucmon.diagnosis.verdict import Diagnosis, diagnose
 from nucmon.diagnosis.wording import COST, LEVELS, clock_of, parts
-from nucmon.errors import InputError, RunError
+from nucmon.errors import RunError
 from nucmon.formats.text import clean
 from nucmon.recording.timeline import Query, Run, Timeline
 
@@ -56,8 +56,8 @@ def consult(span: Span, deck: GivenDeck | None = None) -> Consultation:
     run = span.timeline.run
     description = run.description
     adviser = Adviser(description)
-    if deck and not any(parameter.adarun for parameter in description.parameters):
-        raise InputError(f"--deck: the source {description.name} has no ADARUN parameters")
+    if deck:
+        deck.check_fits(description)
     diagnosis = diagnose(span, deck.settings if deck else None, adviser)
     if diagnosis.failures and len(diagnosis.findings) == 1 and diagnosis.problem == UNKNOWN:
         raise RunError("\n".join(diagnosis.failures))

@@ -15,6 +15,7 @@ from nucmon.diagnosis.rule import Advice, Case
 from nucmon.errors import InputError
 from nucmon.formats.text import listed
 from nucmon.settings.parameter import Value
+from nucmon.source import Description
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,17 @@ class GivenDeck:
         given = self.review.settings
         values = {**defaults, **Settings.starting_with(given).values, **given}
         return {name: values[name] for name in ADARUN if values[name] is not None}
+
+    def check_fits(self, description: Description) -> None:
+        """Refuses the parameters of one platform for a run of another."""
+        mainframe = any(parameter.adarun for parameter in description.parameters)
+        if not self.review.linux and not mainframe:
+            raise InputError(f"--deck: the source {description.name} has no ADARUN parameters")
+        declared = {parameter.name for parameter in description.parameters}
+        if self.review.linux and (mainframe or declared.isdisjoint(self.review.settings)):
+            raise InputError(
+                f"--deck: {self.path} is for Adabas on Linux, Unix and Windows, and this run is not"
+            )
 
     def reconciled(self, finding: Finding) -> Finding:
         """A setting that the deck has raised far enough since the run needs no new value."""
