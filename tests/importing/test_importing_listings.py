@@ -42,6 +42,7 @@ FORMS = {
     "upper case": lambda text: text.upper().encode(),
     "indented": lambda text: each_line(lambda n, line: f"\t  {line}  \n")(text).encode(),
     "carriage control": lambda text: CONTROLLED(text).encode(),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0").encode(),
     "Ctrl-Z": lambda text: text.rstrip().encode() + b"\x1a",
     "EBCDIC": lambda text: CARDS(text).encode("cp037"),
     "all at once": lambda text: CARDS(CONTROLLED(text.upper())).encode("cp037"),

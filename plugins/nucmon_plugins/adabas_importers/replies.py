@@ -79,7 +79,7 @@ def find_replies(listing: Listing, most_lines: int) -> tuple[list[Reply], Line |
 def _reply_lines(listing: Listing) -> Iterator[tuple[Line, Reply]]:
     """Yield the text of each line, with the empty reply that it would begin."""
     for number, raw in listing.lines_with(*_WORDS):
-        text = _COLOUR.sub("", raw).upper().rstrip()
+        text = _COLOUR.sub("", raw).replace("\xa0", " ").upper().rstrip()
         if found := _MESSAGE.search(text):
             if at := _local_time(found["at"]):
                 heading = Reply(found["id"], int(found["dbid"]), found["job"], at)
