@@ -283,12 +283,14 @@ class _Run:
         totals = {name: total * nth // count for name, total in self._totals.items()}
         ios = {name: totals.pop(name) for name in _CONTAINERS if name in totals}
         t, uptime_ms = elapsed_s * nth / count, self.heading.uptime_ms(started)
+        # The last sample stands for the whole run, so it prefers the summary's hit rate.
+        framed_pct = frame.get("system", [{}])[0].get("stated_hit_pct")
+        hit_pcts = (self._hit_pct, framed_pct) if nth == count else (framed_pct, self._hit_pct)
         system = known(
             {
                 **totals,
                 "ios": sum(ios.values()) if len(ios) == len(_CONTAINERS) else None,
-                "stated_hit_pct": self._hit_pct,
-                **frame.get("system", [{}])[0],
+                "stated_hit_pct": next((pct for pct in hit_pcts if pct is not None), None),
                 "users": levels.get(areas.USERS.name, {}).get("used"),
                 "uptime_ms": uptime_ms and uptime_ms + int(t * 1000),
             }

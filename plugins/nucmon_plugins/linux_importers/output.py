@@ -12,6 +12,7 @@ from nucmon.adabas.linux.printing import date_in, ends_with_line_end, without_se
 from nucmon.importing.importer import Line, Listing
 from nucmon.importing.reading import plain
 from nucmon.source import Description
+from nucmon.source.look import Cell, Look, Page, RowList, View
 
 Tables = dict[str, list[dict[str, Any]]]
 
@@ -29,6 +30,10 @@ _LAST_NUMBER = re.compile(r"[\d,.']*\d[\d,.']*(?: ?[kmgt]b?)?$", re.IGNORECASE)
 _BLANK_OR_RULE = re.compile(r"[-=+ ]*")
 _DATABASE = re.compile(r"database (\d{1,5})\b")
 _STARTUP = "startup at"
+_HEADLINE = ("etr", "transactions_per_s", "hit_rate_pct", "ios_per_s", "users", "elapsed_s")
+# The standard screen shows reads and writes, which adamon does not tell apart.
+_IOS = (Cell("container", "Container", 10), Cell("ios", "I/Os/s"))
+_DISK = Page("Disk", "I/O for each container.", (View((RowList("Containers", "disks", _IOS),)),))
 
 
 class Printed(NamedTuple):
@@ -143,4 +148,7 @@ def described(title: str, dbid: int | None, filled: Mapping[str, str]) -> Descri
     """`filled` names the columns of each table, separated by blanks."""
     tables = description.tables({table: names.split() for table, names in filled.items()})
     title += f" of database {dbid}" if dbid else ""
-    return Description(description.NAME, title, False, tables, description.parameters(), ())
+    offered = {figure.name for figure in tables[0].figures}
+    headline = tuple(name for name in _HEADLINE if name in offered)
+    look = Look(headline, (_DISK,) if "disks" in filled else (), standard_screens=True)
+    return Description(description.NAME, title, False, tables, description.parameters(), (), look)
