@@ -30,6 +30,8 @@ def console(
     allow_changes: options.AllowChanges = False,
     no_query_text: options.NoQueryText = False,
     prometheus: options.Prometheus = None,
+    ca_file: options.CaFile = None,
+    save_replies: options.SaveReplies = None,
     scenario: Annotated[
         str | None,
         typer.Option(
@@ -50,6 +52,7 @@ def console(
       nucmon                          the live console; F1 explains each screen
       nucmon --deck nucleus.jcl       the same, on your own ADARUN cards
       nucmon replay structure-full    a recorded incident, and its cure
+      nucmon --source adabas:URL      Adabas on Linux, through its REST server
       nucmon --source host            this machine's processes, disks and memory
       nucmon --source postgres:shop   a PostgreSQL server; it only watches
       nucmon --set machine=zec12      a modelled mainframe, in virtual time
@@ -68,11 +71,15 @@ def console(
             raise InputError(f"options go after the command: nucmon {command} --help lists them")
         return
     script = options.scenario_from(scenario, deck, settings, seed, interval, source)
+    access = options.access_from(ca_file, save_replies)
     plan = options.Plan(
-        script, name, database, record, overwrite, allow_changes, no_query_text, prometheus
+        script, name, database, record, overwrite, allow_changes, no_query_text, prometheus, access
     )
     need_terminal("For a run without one, use `nucmon run`, as in: nucmon run --duration 30s")
-    if not _show(plan, Signals()):
+
+    from nucmon.cli.asking import answering
+
+    if not answering(plan, _show, menus=True):
         raise typer.Exit(1)
 
 

@@ -1,6 +1,7 @@
 """Declares the options that `nucmon` and `nucmon run` share, and builds a run's plan from them."""
 
-from dataclasses import dataclass, replace
+import os
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from nucmon.cli import completion
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
 from nucmon.formats.text import quoted
+from nucmon.live.access import Access
 from nucmon.live.scenario.model import (
     MAX_COMMANDS,
     MAX_SEED,
@@ -61,12 +63,28 @@ SourceName = Annotated[
     typer.Option(
         "--source",
         metavar="NAME[:ARGUMENT]",
-        help="What to watch: engine, host, postgres[:DSN] or a plugin's.  [default: engine]",
+        help="What to watch: engine, adabas:URL, host, postgres[:DSN] or a plugin's.  "
+        "[default: engine]",
         autocompletion=completion.sources,
     ),
 ]
 AllowChanges = Annotated[
-    bool, typer.Option("--allow-changes", help="Let commands change a PostgreSQL server.")
+    bool,
+    typer.Option("--allow-changes", help="Let commands change an Adabas or PostgreSQL server."),
+]
+CaFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--ca-file", metavar="FILE", help="Verify the server with this certificate authority (PEM)."
+    ),
+]
+SaveReplies = Annotated[
+    Path | None,
+    typer.Option(
+        "--save-replies",
+        metavar="FILE",
+        help="Save the server's replies, masked, for a bug report.",
+    ),
 ]
 NoQueryText = Annotated[
     bool, typer.Option("--no-query-text", help="Neither show nor record users' statements.")
@@ -93,6 +111,7 @@ class Plan:
     allow_changes: bool = False
     no_query_text: bool = False
     prometheus: str | None = None
+    access: Access = field(default_factory=Access)
 
     def __post_init__(self) -> None:
         name = self.name
@@ -102,6 +121,12 @@ class Plan:
             raise InputError(f"--name: give 1 to {_MAX_NAME_LENGTH} printable characters")
         if self.overwrite and self.record is None:
             raise InputError("--overwrite goes with --record FILE")
+
+
+def access_from(ca_file: Path | None, save_replies: Path | None) -> Access:
+    if save_replies and os.path.lexists(save_replies):
+        raise InputError(f"--save-replies: {save_replies} exists; name a new file")
+    return Access(ca_file, save_replies)
 
 
 def scenario_from(

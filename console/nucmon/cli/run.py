@@ -35,6 +35,8 @@ def run(
     allow_changes: options.AllowChanges = False,
     no_query_text: options.NoQueryText = False,
     prometheus: options.Prometheus = None,
+    ca_file: options.CaFile = None,
+    save_replies: options.SaveReplies = None,
     duration: Annotated[
         str | None, typer.Option(metavar="TIME", help="End after this long, such as 30s or 5m.")
     ] = None,
@@ -81,14 +83,19 @@ def run(
             *(Expectation(e, place="--expect") for e in expect or ()),
         ],
     )
+    access = options.access_from(ca_file, save_replies)
     plan = options.Plan(
-        script, name, database, record, overwrite, allow_changes, no_query_text, prometheus
+        script, name, database, record, overwrite, allow_changes, no_query_text, prometheus, access
     )
-    signals = Signals()
 
-    from nucmon.cli.headless import run_headless
+    def attempt(plan: options.Plan, signals: Signals) -> bool:
+        from nucmon.cli.headless import run_headless
 
-    if not run_headless(plan, signals, as_json=as_json, stream=stream, quiet=quiet):
+        return run_headless(plan, signals, as_json=as_json, stream=stream, quiet=quiet)
+
+    from nucmon.cli.asking import answering
+
+    if not answering(plan, attempt, menus=False):
         raise typer.Exit(1)
 
 

@@ -112,6 +112,7 @@ def _open(plan: Plan, config: Config) -> tuple[Source, list[Rule], Script]:
         vet,
         allow_changes=plan.allow_changes,
         query_text=not plan.no_query_text,
+        access=plan.access,
     )
     with ExitStack() as refused:
         refused.callback(source.close)

@@ -8,6 +8,7 @@ from typing import Literal, Protocol, runtime_checkable
 from nucmon.metrics.schema import Sample, Table
 from nucmon.settings.parameter import Parameter, Value
 from nucmon.source.look import Look
+from nucmon.source.questions import Login
 
 Level = Literal["info", "warning", "error"]
 EventKind = Literal["message", "command", "reply", "change", "alert", "reset", "mark"]
@@ -105,6 +106,11 @@ class Request:
     query_text: bool = True  # whether users' statements may be shown and recorded
     # To be called before the source creates or starts anything. It may refuse the run.
     vet: Callable[[Preview], None] = lambda preview: None
+    # The rest is for a `Remote` source.
+    login: Login | None = None  # the user's answer to `LoginNeededError`
+    ca_file: Path | None = None  # the certificate authorities to trust, in place of the system's
+    save_replies: Path | None = None  # a file to append the server's replies to, masked
+    warn: Callable[[str], None] = lambda text: None  # tells the user at once, before the run starts
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,6 +169,19 @@ class Embedded:
 
     Such a source is called without a plugin's guard. It has no time limits, because a large
     database may take long to open, and its failure ends the run.
+    """
+
+    open: Opener
+
+    def __call__(self, request: Request) -> Source:
+        return self.open(request)
+
+
+@dataclass(frozen=True, slots=True)
+class Remote:
+    """Decorates the opener of a source that acts on `Request.ca_file` and `Request.save_replies`.
+
+    nucmon refuses those options for every other source.
     """
 
     open: Opener

@@ -5,12 +5,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from nucmon.errors import NucmonError
+from nucmon.errors import InputError, NucmonError
+from nucmon.live.access import Access
 from nucmon.live.guarded import open_guarded
 from nucmon.live.scenario.model import Scenario
 from nucmon.source import Preview, Request, Source
 from nucmon.source.plugins import SOURCES, Plugin
-from nucmon.source.protocol import Embedded
+from nucmon.source.protocol import Embedded, Remote
 
 
 def open_scenario(
@@ -20,14 +21,26 @@ def open_scenario(
     *,
     allow_changes: bool = False,
     query_text: bool = True,
+    access: Access | None = None,
 ) -> Source:
     plugin = Plugin(SOURCES, scenario.source.partition(":")[0].strip())
+    access = access or Access()
+    for option, given in {
+        "--ca-file": access.ca_file,
+        "--save-replies": access.save_replies,
+    }.items():
+        if given and not isinstance(plugin.target, Remote):
+            raise InputError(f"{option} does not apply to the source {plugin.entry.name}")
     request = replace(
         request_of(scenario),
         database=database,
         allow_changes=allow_changes,
         query_text=query_text,
         vet=vet,
+        login=access.login,
+        ca_file=access.ca_file,
+        save_replies=access.save_replies,
+        warn=access.warn,
     )
     if isinstance(plugin.target, Embedded):
         return plugin.target(request)
