@@ -8,12 +8,10 @@ from nucmon.importing.mainframe import (
     SESSION_COUNTS,
     THREAD_COMMANDS,
     cut,
-    mainframe_run,
 )
 from nucmon.metrics.declaring import counter, gauge, key, label
 from nucmon.metrics.schema import Table
 from nucmon.metrics.tables import DISKS, NUCLEI, POOLS, SYSTEM
-from nucmon.source import Description
 
 SESSION_TABLES = (
     cut(
@@ -62,7 +60,3 @@ REPLY_TABLES = (
         ),
     ),
 )
-
-
-def description(title: str) -> Description:
-    return mainframe_run(title, SESSION_TABLES)
