@@ -27,8 +27,10 @@ class Adviser:
 
     def judge(self, case: Case) -> list[Advice]:
         """What the rules say, worst first. A case that was not measured gets `unknown`."""
-        if case.interval.seconds <= 0:
-            return []
+        return self.judge_instant(case) if case.interval.seconds > 0 else []
+
+    def judge_instant(self, case: Case) -> list[Advice]:
+        """The same, even if the case has no length, as an imported display of the queues has."""
         if _failed(case):
             return [_FAILED]
         found: list[Advice] = []

@@ -105,6 +105,9 @@ def diagnose(
         tracker.feed(sample)
     interval = span.interval()
     case = Case(actions.run.description, interval, actions.settings_at(interval.after.t))
+    if not interval.seconds and span.last > 0:
+        found = [_lone(advice, case) for advice in adviser.judge_instant(case)]
+        return concluded(found, case, adviser, judged=False)
     accounts = tracker.all_so_far()
     exact = adviser.has_rules and span.last - (span.first or 0) <= _EXACT_SAMPLES
     accounts += alert_accounts(actions, accounts, case, only_own=exact)
@@ -133,9 +136,9 @@ def concluded(
         unknown = [each for each in findings if each.advice.problem == UNKNOWN]
         findings = [each for each in findings if each.advice.problem != UNKNOWN]
         blind_s = sum(end - start for each in unknown for start, end in each.spells)
-        if obstacle := _obstacle(case, adviser, judged):
+        if obstacle := _obstacle(case, adviser, judged or bool(unknown)):
             findings = [_lone(obstacle, case), *findings, *unknown]
-        elif blind_s > _MOST_BLIND_SHARE * case.interval.seconds:
+        elif unknown and blind_s >= _MOST_BLIND_SHARE * case.interval.seconds:
             findings = [*unknown, *findings]
         else:
             findings += [_gap(each) for each in unknown]

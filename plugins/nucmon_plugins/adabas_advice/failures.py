@@ -20,7 +20,7 @@ def judge(load: Load) -> Iterator[Advice]:
             "nuclei carry its users until it is started again.",
             command=f"START {lost[0]}",
         )
-    if standing_s := load.interval.seconds * load.figure("wait_rebuild_pct") / 100:
+    if standing_s := load.seconds * load.figure("wait_rebuild_pct") / 100:
         yield Advice(
             "facility-lost",
             "error",
@@ -31,5 +31,5 @@ def judge(load: Load) -> Iterator[Advice]:
             "A duplexed structure survives the loss with no pause. IBM measured 12% more processor "
             "time for duplexing both within a machine, and 32% across a link.",
             {} if load.has("machine.duplex", "both") else {"machine.duplex": "both"},
-            load.case.command_time_s * standing_s / load.interval.seconds,
+            load.case.command_time_s * standing_s / load.seconds,
         )

@@ -16,7 +16,7 @@ _NEARLY_FULL_PCT = 75
 
 
 def judge(load: Load) -> Iterator[Advice]:
-    waiting = load.wait_s("flush") / load.interval.seconds
+    waiting = load.wait_s("flush") / load.seconds
     if load.stuck_in("F") or (load.thread_pct("flush") >= _WAIT_PCT and waiting >= _FEWEST_WAITING):
         yield _waiting(load)
     elif _lags(load):
@@ -70,7 +70,7 @@ def _waiting(load: Load) -> Advice:
         "warning",
         name,
         "Commands wait for buffer flushes",
-        f"On average {format_number(load.wait_s('flush') / load.interval.seconds)} commands waited "
+        f"On average {format_number(load.wait_s('flush') / load.seconds)} commands waited "
         f"for a flush. Flushes ran {load.pct('flush_busy_pct')} of the time, at "
         f"{format_number(load.figure('flushes_per_s'))} a second.",
         cause,

@@ -1,5 +1,6 @@
 """What all rules go by: where the commands' time went, and whether the nuclei keep up."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -28,6 +29,7 @@ class Load:
     def __init__(self, case: Case) -> None:
         self.case = case
         self.interval = case.interval
+        self.seconds = case.interval.seconds or math.ulp(1)  # a single display has no length
 
     def supposing(self, values: Mapping[str, Value]) -> "Load":
         return Load(replace(self.case, settings={**self.case.settings, **values}))
@@ -92,7 +94,7 @@ class Load:
     def standing(self) -> bool:
         """Whether commands waited all the time, and none ended."""
         none_ended = self.timed and self.interval.system.get("commands") == 0
-        return none_ended and self.interval.seconds >= _STALL_S and self.waiting >= _STALL_S
+        return none_ended and self.seconds >= _STALL_S and self.waiting >= _STALL_S
 
     def wait_s(self, cause: str) -> float:
         return self.count(IN_THREAD.get(cause, f"wait_{cause}_us")) / 1e6
@@ -107,7 +109,7 @@ class Load:
         queued_s = self.wait_s("queued") if crowded or self.stalled else 0
         # A holder passes a wait on only while its own command is in progress.
         in_progress_s = sum(map(self.wait_s, ("queued", *IN_THREAD)))
-        passed_on = min(in_progress_s / self.interval.seconds, 1)
+        passed_on = min(in_progress_s / self.seconds, 1)
         knock_on_s = queued_s + self.wait_s("hold") * passed_on
         running = 1 - min(self.figure("wait_page_pct") / 100, 1)  # paging stretches every wait
         return (self.wait_s(cause) + knock_on_s * self.thread_pct(cause) / 100) * running
@@ -161,7 +163,7 @@ class Load:
     @cached_property
     def threads_in_use_pct(self) -> float:
         """On average, in the nucleus where they are busiest."""
-        elapsed_us = self.interval.seconds * 1e6
+        elapsed_us = self.seconds * 1e6
         shares = (
             percent(sum(row.get(c) or 0 for c in IN_THREAD.values()), elapsed_us * row["threads"])
             for row in self.interval.rows("nuclei")

@@ -64,7 +64,7 @@ def _total(load: Load, log: str, column: str) -> int:
 def _in_listing(load: Load) -> Iterator[Advice]:
     for log, name in _IN_LISTINGS.items():
         ios = load.count(f"{log}_ios")
-        rate, blocks = ios / load.interval.seconds, ratio(load.count(f"{log}_blocks"), ios) or 0
+        rate, blocks = ios / load.seconds, ratio(load.count(f"{log}_blocks"), ios) or 0
         if rate >= _BUSY_WRITES_PER_S and 0 < blocks < _SINGLE_BLOCKS and load.setting(name) <= 1:
             yield Advice(
                 "log-buffers",

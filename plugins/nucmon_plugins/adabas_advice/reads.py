@@ -45,7 +45,7 @@ def at_read_limit(load: Load) -> bool:
 
 
 def _crowded(load: Load) -> bool:
-    return load.wait_s("read") / load.interval.seconds >= _MANY_READS
+    return load.wait_s("read") / load.seconds >= _MANY_READS
 
 
 def _in_run(load: Load, limiting: bool) -> Iterator[Advice]:

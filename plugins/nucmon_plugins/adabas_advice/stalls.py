@@ -20,7 +20,7 @@ def judge(load: Load) -> Iterator[Advice]:
     explained = load.stalled or load.stuck_in("S") or load.stuck_in("F")
     if not load.standing or explained or load.figure("wait_rebuild_pct"):
         return
-    seconds = load.interval.seconds
+    seconds = load.seconds
     evidence = (
         f"No command ended in {format_duration(round(seconds, 1))}, while "
         f"{format_number(round(load.waiting))} waited."

@@ -30,7 +30,7 @@ def _queueing(load: Load) -> Iterator[Advice]:
     if load.processor_bound or at_read_limit(load):
         return
     queued = max(row.get("queued") or 0 for row in load.interval.rows("nuclei"))
-    on_average = load.wait_s("queued") / load.interval.seconds / load.nuclei
+    on_average = load.wait_s("queued") / load.seconds / load.nuclei
     values = raised(load, {"NT": load.setting("NT") + max(queued, on_average, load.setting("NT"))})
     yield Advice(
         "few-threads",

@@ -1,10 +1,5 @@
-"""The released place of the importer for adamon, which is now among the importers for Linux.
+"""The released name of nucmon_plugins.linux_importers.adamon."""
 
-It is found by name, like the modules in `nucmon.moved`, as nothing in this plugin depends on it.
-"""
+from nucmon_plugins.linux_importers.adamon import read
 
-from pkgutil import resolve_name
-
-from nucmon.importing.importer import Importer
-
-read: Importer = resolve_name("nucmon_plugins.linux_importers.adamon:read")
+__all__ = ["read"]
