@@ -48,6 +48,8 @@ class Engine:
     def synchronise(self) -> None:
         """SYNCC. Like `flush`, it returns at once and reports its end as an event."""
     def stop_user(self, user: int) -> None: ...
+    def hang(self) -> str:
+        """Make the next built-in user stop that holds a record of the file that this returns."""
     def set_priority(self, job: int, priority: int) -> None:
         """Of a job of the `mixed` workload, from 0 to 99."""
     def hold_job(self, job: int, held: bool) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from nucmon.adabas.nucleus.catalog import MAX_NUCLEI
 from nucmon.engine import displays, jobs
+from nucmon.engine.hang import hang
 from nucmon.engine.view import EngineView
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import nearest_name
@@ -177,6 +178,12 @@ _COMMANDS = {
         _Command("FEOFPL", "Switch to the next protection log", _switch_plog, changes=True),
         _Command(
             "SYNCC", "Bring all users to a commit point and flush", _synchronise, changes=True
+        ),
+        _Command(
+            "HANG",
+            "Cause a stall: a built-in user stops with a record in hold, until STOPU or TT",
+            hang,
+            changes=True,
         ),
         _Command(
             "STOPU",

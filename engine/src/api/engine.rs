@@ -191,6 +191,20 @@ impl<M: Machine, D: Data + Application> Engine<M, D> {
         })
     }
 
+    /// HANG: the next built-in user that holds a record of the most contended file stops there.
+    /// Returns the name of that file.
+    pub fn hang(&self) -> Result<&str> {
+        let no_users = || Error::Input("this database has no built-in users".into());
+        let mix = self.cluster.config().workload.ok_or_else(no_users)?.mix;
+        let file = self.cluster.data.most_contended_file(mix).ok_or_else(|| {
+            Error::Input(format!(
+                "HANG needs a user that holds a record, and workload={mix} takes no holds"
+            ))
+        })?;
+        self.cluster.want_hang(file);
+        Ok(&self.cluster.catalog.file(file).map_err(Error::Response)?.definition.name)
+    }
+
     pub fn set_priority(&self, job: UserNo, priority: u8) -> Result<()> {
         if priority > Job::WORST_PRIORITY {
             return Err(Error::Input(format!("a priority is 0 to {}", Job::WORST_PRIORITY)));

@@ -25,7 +25,7 @@ pub mod roster;
 pub mod user;
 
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crossbeam_utils::CachePadded;
@@ -35,11 +35,11 @@ use parking_lot::Mutex;
 use slab::Slab;
 
 use crate::config::{Config, MAX_NUCLEI};
-use crate::data::Data;
+use crate::data::{Data, FileNo};
 use crate::error::Error;
 use crate::machine::{Machine, Meter, Policy};
 use crate::metrics::messages::{MessageKind, MessageLog};
-use crate::metrics::{NucleusCounters, SharedU64};
+use crate::metrics::{Activity, NucleusCounters, SharedU64};
 use crate::storage::checkpoint::Checkpoint;
 use crate::storage::disks::Disks;
 use crate::storage::log::WorkPosition;
@@ -103,6 +103,8 @@ pub struct Cluster<M: Machine, D: Data> {
     pub closed: SharedU64,
     /// Notified when the settings, the roster or a nucleus's arrivals change.
     pub state_changed: Event,
+    /// The file on which the next built-in user is to hang, or [`Activity::NO_FILE`].
+    hang_on: AtomicU8,
     config: Mutex<Arc<Config>>,
     members: [OnceLock<Arc<Member>>; MAX_NUCLEI],
     failure: OnceLock<String>,
@@ -136,6 +138,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             work_files: AtomicU64::new(state.work_files),
             closed: SharedU64::default(),
             state_changed: Event::new(),
+            hang_on: AtomicU8::new(Activity::NO_FILE),
             config: Mutex::new(Arc::new(config.clone())),
             members: [const { OnceLock::new() }; _],
             failure: OnceLock::new(),
@@ -181,6 +184,19 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         *self.config.lock() = Arc::new(config);
         self.state_changed.notify(usize::MAX);
         self.flusher.progress.notify(usize::MAX);
+    }
+
+    /// Asks the next built-in user that is about to update a record of `file` to hang.
+    pub fn want_hang(&self, file: FileNo) {
+        self.hang_on.store(file, Ordering::Relaxed);
+    }
+
+    /// Returns true to one caller for each [`Cluster::want_hang`].
+    #[inline]
+    pub fn claim_hang(&self, file: FileNo) -> bool {
+        let (wanted, order) = (&self.hang_on, Ordering::Relaxed);
+        wanted.load(order) == file
+            && wanted.compare_exchange(file, Activity::NO_FILE, order, order).is_ok()
     }
 
     pub fn member(&self, nucleus: usize) -> &Arc<Member> {

@@ -42,6 +42,7 @@ impl MessageKind {
     pub const FACILITY_LOST: Self = Self::new("NUC050", Level::Error);
     pub const FACILITY_BACK: Self = Self::new("NUC051", Level::Info);
     pub const PRIORITIES: Self = Self::new("NUC060", Level::Info);
+    pub const HANG: Self = Self::new("NUC070", Level::Info);
 
     const fn new(id: &'static str, level: Level) -> Self {
         Self { id, level }

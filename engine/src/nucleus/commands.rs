@@ -272,6 +272,9 @@ impl<M: Machine, D: Data> Commands for Session<'_, M, D> {
         isn: Isn,
         edits: &[(FieldNo, Value<'_>)],
     ) -> Reply<()> {
+        if self.nucleus.cluster.claim_hang(file) {
+            Box::pin(self.hang(file, isn)).await?;
+        }
         self.edit(file, isn, edits, false).await
     }
 

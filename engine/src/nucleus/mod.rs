@@ -7,6 +7,7 @@ mod buffers;
 mod clients;
 mod commands;
 mod executor;
+mod hang;
 mod holds;
 mod logs;
 mod private_cache;

@@ -10,6 +10,7 @@ mod transactions;
 use fastrand::Rng;
 
 use crate::config::{Mix, WorkloadConfig};
+use crate::data::FileNo;
 use crate::data::records::Records;
 use crate::protocol::commands::Commands;
 use crate::response::Reply;
@@ -24,6 +25,10 @@ pub trait Application {
     /// The names of the transactions. A built-in user gives that of its present one as its program.
     fn transactions(&self) -> impl Iterator<Item = &str>;
 
+    /// The smallest file whose records a mix holds and updates, so the one that users compete for
+    /// most. None if the mix updates no record.
+    fn most_contended_file(&self, mix: Mix) -> Option<FileNo>;
+
     /// Draws a transaction and runs it. After a refusal the caller backs out.
     async fn transact(
         &self,
@@ -37,6 +42,10 @@ impl Application for Records {
     /// In the order of [`TransactionKind`].
     fn transactions(&self) -> impl Iterator<Item = &str> {
         ["order_status", "stock_level", "payment", "delivery", "new_order", "card"].into_iter()
+    }
+
+    fn most_contended_file(&self, mix: Mix) -> Option<FileNo> {
+        (mix != Mix::ReadOnly).then_some(schema::warehouse::FILE)
     }
 
     async fn transact(

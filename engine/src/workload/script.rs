@@ -4,8 +4,8 @@ use fastrand::Rng;
 
 use super::{Application, Terminal};
 use crate::config::{Mix, WorkloadConfig};
-use crate::data::Cursor;
 use crate::data::shapes::{Script, Shape, Shapes, Verb, values};
+use crate::data::{Cursor, FileNo};
 use crate::error::{Error, Result};
 use crate::protocol::commands::Commands;
 use crate::response::Reply;
@@ -49,6 +49,13 @@ impl Shapes {
 impl Application for Shapes {
     fn transactions(&self) -> impl Iterator<Item = &str> {
         self.scripts.iter().map(|script| script.name.as_str())
+    }
+
+    fn most_contended_file(&self, mix: Mix) -> Option<FileNo> {
+        let scripts = self.scripts.iter().filter(|script| script.shares[mix as usize] > 0.0);
+        let steps = scripts.flat_map(|script| &script.steps);
+        let updates = steps.filter(|step| step.verb == Verb::Update && mix != Mix::ReadOnly);
+        updates.map(|step| step.file).min_by_key(|&file| self.shape(file).records)
     }
 
     async fn transact(

@@ -185,6 +185,10 @@ impl PyEngine {
         detached(py, || on!(self, |it| it.stop_user(user)))
     }
 
+    fn hang(&self, py: Python) -> PyResult<String> {
+        detached(py, || on!(self, |it| it.hang().map(String::from)))
+    }
+
     fn set_priority(&self, py: Python, job: u32, priority: u8) -> PyResult<()> {
         detached(py, || on!(self, |it| it.set_priority(job, priority)))
     }
