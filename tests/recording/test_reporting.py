@@ -12,9 +12,9 @@ import duckdb
 import pytest
 from made_up import record, run_of
 
+from nucmon.analysis import pages
 from nucmon.analysis.effect import effect
 from nucmon.analysis.noise import noise
-from nucmon.analysis.report import scan
 from nucmon.metrics.schema import Column, Kind, Sample, Table
 from nucmon.metrics.tables import STANDARD, SYSTEM
 from nucmon.recording import exporting
@@ -75,7 +75,7 @@ def test_a_report_read_in_pages_counts_each_sample_once(
     nucmon, tmp_path, monkeypatch, limits, commands, peak
 ):
     path = record(tmp_path / "run.duckdb", [1000, 500, 800, 900, 3000, 700, 200, 3000, 100, 900])
-    monkeypatch.setattr(scan, "PAGE_SAMPLES", 3)
+    monkeypatch.setattr(pages, "PAGE_SAMPLES", 3)
     found = nucmon("report", path, *limits, "--json").json["statistics"]
     assert [r["commands"] for r in found["commands_by_thread"]] == [commands * 0.9, commands * 0.1]
     assert [(r["peak"], r["t"]) for r in found["high_water"]] == [peak]

@@ -9,7 +9,7 @@ from nucmon.ui.launch import replay_console
 @pytest.mark.parametrize("size", [SMALL, MEDIUM], ids=["80x24", "132x43"])
 async def test_the_text_of_every_screen(incident, snapshot, size):
     async with operating(paused_at(replay_console(incident), 13), size) as operator:
-        for key in "123456789":
+        for key in "123456789#":
             await operator.press(key)
             assert operator.screen == snapshot(name=key)
 

@@ -123,7 +123,7 @@ async def test_the_mouse_chooses_screens_rows_keys_and_times(console):
 async def test_f1_explains_every_column_and_figure(console, size):
     async with operating(console, size) as operator:
         for key, kind in enumerate(offered(operator.cursor.frame.description), 1):
-            await operator.press(str(key % 10), "f1")
+            await operator.press("#" if kind.name == "Top" else str(key % 10), "f1")
             assert f"Help: {kind.name}" in operator.body
             frame = operator.cursor.frame
             terms = [
@@ -141,7 +141,7 @@ async def test_every_view_fits_every_size_through_resizes(console):
     async with operating(console) as operator:
         for width, height in (SMALL, (20, 6), LARGE, (47, 13), (116, 37)):
             await operator.pilot.resize_terminal(width, height)
-            for key in "123456789" * 3:
+            for key in "123456789#" * 3:
                 await operator.press(key, ".")
                 assert max(map(len, operator.screen.splitlines())) <= width
             if width >= SMALL[0]:

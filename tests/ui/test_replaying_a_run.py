@@ -6,7 +6,7 @@ from console_driver import SMALL, operating, paused_at
 from nucmon.live.runs import open_run
 from nucmon.ui.launch import live_console, replay_console
 
-SCREEN_KEYS = "12345678"
+SCREEN_KEYS = "12345678#"
 
 
 async def test_it_plays_to_the_end_at_the_chosen_speed(incident):

@@ -47,9 +47,10 @@ def tabs(**changes):
 
 
 def test_the_standard_screens_come_only_when_asked_for_and_a_page_replaces_its_namesake():
-    assert tabs() == "Overview Activity Status Disk Users Files Log"
+    assert tabs() == "Overview Activity Status Disk Users Files Log Top"
     assert tabs(standard_screens=False) == "Files Log"
-    assert tabs(pages=(replace(FILES, name="Disk"),)) == "Overview Activity Status Users Disk Log"
+    replaced = tabs(pages=(replace(FILES, name="Disk"),))
+    assert replaced == "Overview Activity Status Users Disk Log Top"
 
 
 @pytest.mark.parametrize("size", [SMALL, MEDIUM])
@@ -60,7 +61,7 @@ async def test_the_screens_show_what_it_has_and_leave_out_the_rest(incident, tmp
             recorder.add(Sample(float(t), {**rows_at(t), "files": [{"name": "orders"}]}))
         async with operating(paused_at(replay_console(recorder), 3), size) as operator:
             seen = ""
-            for screen in "123456":
+            for screen in "123456#":
                 for _ in range(3):
                     await operator.press(screen, "f11")
                     seen += operator.body

@@ -61,7 +61,7 @@ def test_a_plain_terminal_gets_no_colour_and_only_ascii_and_is_restored_on_a_sig
 async def test_ascii_has_a_stand_in_for_every_sign(incident, monkeypatch):
     monkeypatch.setenv("NUCMON_ASCII", "1")
     async with operating(paused_at(replay_console(incident, incident), 20)) as operator:
-        for key in "12345678":
+        for key in "12345678#":
             await operator.press(key)
             assert operator.screen.isascii()
             assert "?" not in operator.screen

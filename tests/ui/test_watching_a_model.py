@@ -55,7 +55,11 @@ async def test_the_host_shows_none_of_a_models_figures(incident):
 async def test_the_machines_own_figures_stand_beside_the_engines():
     with open_run("coupling-facility-loss") as timeline:
         async with operating(paused_at(replay_console(timeline), 92)) as operator:
-            for key, label in (("3", "Page wait"), ("4", "Arms busy"), ("5", "Facility busy")):
+            for key, label in (
+                ("3", "Page wait"),
+                ("4", "Arms busy"),
+                ("5", "Coupling facility busy"),
+            ):
                 await operator.press(key)
                 assert "%" in operator.line_with(label).partition(label)[2]
             assert " 0.0%" not in operator.line_with("Rebuild wait").partition("Rebuild wait")[2]

@@ -1,4 +1,4 @@
-"""Recognises a high overhead that is harmless, because the engine is nearly idle."""
+"""Kept for programs of release 0.1. nucmon itself shows `overhead_of_machine_pct` instead."""
 
 from collections.abc import Mapping
 

@@ -1,5 +1,6 @@
 """Holds a titled table, from which a report's text, JSON and HTML are all made."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,6 +8,8 @@ from typing import Any, NamedTuple
 from rich.cells import cell_len
 
 from nucmon.formats.text import UNKNOWN, clean, format_amount, format_clock
+
+_NOTE_WIDTH = 78
 
 
 class Field(NamedTuple):
@@ -51,7 +54,7 @@ class Section:
         rows = [headings, *self.cells()] if any(headings) and self.rows else self.cells()
         yield from (f"  {line}" for line in align(rows, [f.numeric for f in self.fields]))
         if self.note:
-            yield f"  {self.note}"
+            yield from (f"  {line}" for line in textwrap.wrap(self.note, _NOTE_WIDTH))
 
 
 def align(rows: Sequence[Sequence[str]], to_right: Sequence[bool]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from nucmon.engine.view import EngineView
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import nearest_name
 from nucmon.formats.text import quoted
+from nucmon.metrics.tables import BLOCKERS
 from nucmon.settings.assignments import parse_nucleus
 from nucmon.source import Operation, RowAction
 from nucmon.source.virtual import PACING
@@ -119,6 +120,7 @@ def _fail_facility(view: EngineView) -> list[str]:
     return ["The coupling facility has failed"]
 
 
+_NAMING_A_USER = ("holds", "threads", "slow_commands", "top_users", BLOCKERS.name)
 _JOB = _Argument(" JOB", jobs.parse_job, required=True)
 _ANY_NUCLEUS = _Argument(" [NUCLEUS]", _nucleus)
 
@@ -192,6 +194,7 @@ _COMMANDS = {
             _Argument("=USER", _user, required=True),
             changes=True,
             confirm="Stop this user and back out its open transaction?",
+            on_row=RowAction("users", "user", "Stop the user", also=_NAMING_A_USER),
         ),
         _Command(
             "ADAEND",

@@ -88,19 +88,27 @@ _DECLARED = (
     _percent("flush_busy_pct", "Flush busy", "Time during which a flush was running", None),
     _percent(
         "cache_fill_pct",
-        "Cache fill",
+        "Shared cache fill",
         "Changed blocks not yet flushed, against the room for them, at the interval's peak",
         None,
     ),
-    _percent("cache_hit_pct", "Cache hits", "Pool misses that the shared cache answered", None),
+    _percent(
+        "cache_hit_pct", "Shared cache hits", "Pool misses that the shared cache answered", None
+    ),
     _rate("structure_full_per_s", "Structure full/s", "Structure-full events", "lower"),
     _rate("invalidations_per_s", "Invalidations/s", "Blocks dropped from a nucleus's pool", None),
     _percent("hold_contention_pct", "Hold contention", "Hold requests that had to wait", None),
     _rate("backouts_per_s", "Backouts/s", "Transactions backed out", None),
     _percent("cpu_busy_pct", "CPU", "Processor time against what the processors offer", None),
     _percent(
-        "overhead_pct",
+        "overhead_of_machine_pct",
         "Overhead",
+        "CPU that was not command work, as a share of the machine. It is part of the CPU figure",
+        None,
+    ),
+    _percent(
+        "overhead_pct",
+        "Overhead of CPU used",
         "The share of the processor time used that was not command work. Under a light load it is "
         "high and harmless, as the nuclei wake up for every command",
         "lower",
@@ -127,7 +135,9 @@ _DECLARED = (
 )
 
 _SPECIAL = (
-    _percent("private_hit_pct", "Private hits", "Pool misses that CACHE=YES answered", None),
+    _percent(
+        "private_hit_pct", "Caching Facility hits", "Pool misses that CACHE=YES answered", None
+    ),
     _percent("interactive_pct", "Interactive", "Interactive work, of all processors", None),
     _percent(
         "cfint_pct",
@@ -165,7 +175,7 @@ _SPECIAL = (
         "lower",
     ),
     _percent("wait_processor_pct", "Processor wait", "The nuclei's time ready to run", None),
-    _percent("cf_busy_pct", "Facility busy", "Use of the coupling facility's processors", None),
+    _percent("cf_busy_pct", "Coupling facility busy", "Use of its processors", None),
     _percent("channel_busy_pct", "Channels busy", "Mean use of the channels", None),
     _percent("arm_busy_pct", "Arms busy", "Mean use of the disk arms", None),
     _percent("controller_hit_pct", "Controller hits", "Reads that the disks' cache answered", None),

@@ -84,6 +84,7 @@ def figures(interval: Interval) -> Figures:
         ),
         "backouts_per_s": rate(count("backouts")),
         "cpu_busy_pct": share(used_us, offered_us),
+        "overhead_of_machine_pct": share(charged_us, offered_us),
         "overhead_pct": percent(charged_us, used_us),
         **{name: percent(count(counter), spent_us) for name, counter in TIME_SHARES.items()},
         "active_commands": ratio(_counted(interval, "active_us", "response_us"), elapsed_us),

@@ -162,7 +162,7 @@ THREADS = Table(
         delta("async_io", "Blocks that it changed, for a flush to write later"),
         delta("wait_read_us", "Time waiting for reads"),
         delta("wait_log_us", "Time waiting for WORK and PLOG"),
-        delta("wait_full_us", "Time waiting for room in the cache structure"),
+        delta("wait_full_us", "Time waiting for room in the shared cache"),
         delta("wait_flush_us", "Time waiting for a flush"),
     ),
 )

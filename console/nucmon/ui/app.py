@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from textual import events
 from textual.app import App, ComposeResult
@@ -46,6 +46,9 @@ class ConsoleApp(App[None], inherit_bindings=False):
     def on_mount(self) -> None:
         self._ticked_s = time.monotonic()
         self.set_interval(_LIVE_TICK_S if self.controller.link else _REPLAY_TICK_S, self.tick)
+
+    def on_unmount(self) -> None:
+        self.controller.cursor.close()
 
     def tick(self) -> None:
         before_s, self._ticked_s = self._ticked_s, time.monotonic()
@@ -91,9 +94,11 @@ class ConsoleApp(App[None], inherit_bindings=False):
         for canvas in self.canvases:
             canvas.redraw()
 
-    def _in_background(self, work: Callable[[], Answer], done: Callable[[Answer], None]) -> None:
+    def _in_background(
+        self, work: Callable[[], Answer], done: Callable[[Answer], None], in_turn: bool
+    ) -> None:
         async def carry_out() -> None:
-            async with self._one_at_a_time:
+            async with self._one_at_a_time if in_turn else nullcontext():
                 self._do(done, await asyncio.to_thread(work))
 
         self.run_worker(carry_out())

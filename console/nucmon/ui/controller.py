@@ -11,8 +11,8 @@ from functools import partial
 from nucmon.live.link import Answer, Link
 from nucmon.source import Operation
 from nucmon.ui.chrome.footer import key_bar, key_hints, timeline_bar
-from nucmon.ui.chrome.header import draw_header, draw_tabs
-from nucmon.ui.commands.own import go_to, save_deck, set_speed
+from nucmon.ui.chrome.header import Tab, draw_header, draw_tabs
+from nucmon.ui.commands.own import choose_range, go_to, save_deck, set_speed
 from nucmon.ui.commands.prompt import Prompt
 from nucmon.ui.commands.runner import Background, CommandRunner
 from nucmon.ui.commands.vocabulary import OWN, Vocabulary
@@ -25,6 +25,7 @@ from nucmon.ui.playback import Playback
 from nucmon.ui.screens import offered
 from nucmon.ui.screens.log import LogScreen
 from nucmon.ui.screens.screen import Screen
+from nucmon.ui.screens.top import TopScreen
 from nucmon.ui.shell import Answered
 from nucmon.ui.windows.answer import answer_window
 from nucmon.ui.windows.help import command_help, screen_help, word_help
@@ -126,7 +127,9 @@ class Controller:
             handler()
 
     def header(self, width: int, height: int) -> list[Line]:
-        tabs = draw_tabs([kind.name for kind in self._kinds], self._shown, self.show, width)
+        named = zip(self._screen_keys(), self._kinds, strict=True)
+        labels = [Tab(key, kind.name, kind.short_name or kind.name) for key, kind in named]
+        tabs = draw_tabs(labels, self._shown, self.show, width)
         pace = self.link.pace if self.link and not self.link.ended else None
         return draw_header(self.cursor.frame, tabs, width, height, pace=pace)
 
@@ -144,6 +147,7 @@ class Controller:
             Action.QUIT,
             *[Action.VIEW] * (place[1] > 1),
             *[Action.SWAP] * bool(self.cursor.other),
+            *[Action.NEXT_SCREEN] * ("" in self._screen_keys()),
             *self.screen.offered_keys(),
             Action.COMMANDS,
             Action.RESTART,
@@ -161,6 +165,12 @@ class Controller:
                 partial(key_hints, self.keymap, [(key,) for key in keys], self.act), place, width
             ),
         ]
+
+    def _screen_keys(self) -> list[str]:
+        """Returns the key of each tab. Screens past the tenth have none, except Top."""
+        digits = iter(SHOW_SCREEN)
+        actions = (Action.RANKINGS if k is TopScreen else next(digits, None) for k in self._kinds)
+        return [self.keymap.name(action) if action else "" for action in actions]
 
     def _message(self, width: int) -> Line:
         if self._notice or (self.window and self.window.takes_keys):
@@ -212,6 +222,7 @@ class Controller:
 
     def _own_handlers(self) -> Handlers:
         save = partial(self.suggest, "SAVE nucmon.adarun")
+        numbered = len(self._kinds) - (TopScreen in self._kinds)  # Top is the last
         return {
             Action.HELP: partial(self._help, ""),
             Action.COMMANDS: self._list_commands,
@@ -222,13 +233,16 @@ class Controller:
             **({Action.SAVE: save} if self._has_deck else {}),
             Action.FILTER: partial(self.suggest, "/"),
             Action.FIND: partial(self.suggest, "FIND "),
-            **{action: partial(self.show, number) for number, action in enumerate(SHOW_SCREEN)},
+            **{action: partial(self.show, n) for n, action in enumerate(SHOW_SCREEN[:numbered])},
+            **({Action.RANKINGS: partial(self.show, numbered)} if TopScreen in self._kinds else {}),
+            Action.NEXT_SCREEN: lambda: self.show((self._shown + 1) % len(self._kinds)),
         }
 
     def _own_commands(self) -> dict[str, Callable[[str], object]]:
         own: dict[str, Callable[[str], object]] = {
             "HELP": self._help,
             "GOTO": partial(go_to, self),
+            "RANGE": partial(choose_range, self),
             "SPEED": partial(set_speed, self),
             "FIND": self._find,
             **({"SAVE": partial(save_deck, self)} if self._has_deck else {}),

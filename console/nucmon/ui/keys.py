@@ -28,6 +28,8 @@ class Action(Enum):
     SAVE = _GENERAL, "f6 ctrl+s", "Save deck", "Save the settings as an ADARUN deck"
     ZOOM = _GENERAL, "*", "Zoom", "Change how much time the charts cover"
     SWAP = _GENERAL, "~", "Swap runs", "Swap the two runs that are being compared"
+    RANKINGS = _GENERAL, "#", "Top", "Show the Top screen"
+    NEXT_SCREEN = _GENERAL, "shift+tab", "Next screen", "Show the next screen"
 
     UP = _LISTS, "up", "Up", "Move up a row, or recall a command if there is no list"
     DOWN = _LISTS, "down", "Down", "Move down a row"
@@ -35,7 +37,7 @@ class Action(Enum):
     PAGE_DOWN = _LISTS, "pagedown", "Page down", "Move down a page"
     TOP = _LISTS, "f17 shift+f5 home", "Top", "Go to the first row"
     BOTTOM = _LISTS, "f18 shift+f6 end", "Bottom", "Go to the last row, or follow the log"
-    OPEN = _LISTS, "enter", "Open", "Open the chosen row"
+    OPEN = _LISTS, "enter", "Open", "Open the chosen row, or the culprit"
     PANEL = _LISTS, "tab", "Next list", "Move to the screen's next list"
     SORT = _LISTS, "f16 shift+f4 >", "Sort", "Sort by the next column"
     SORT_BACK = _LISTS, "<", "Sort back", "Sort by the column before"

@@ -32,7 +32,8 @@ def show_replay(
 
 
 def live_console(link: Link) -> ConsoleApp:
-    return ConsoleApp(Cursor(link.timeline, live=True), link, *_preferences(load_config()))
+    cursor = Cursor(link.timeline, live=True, query=getattr(link, "query", None))
+    return ConsoleApp(cursor, link, *_preferences(load_config()))
 
 
 def replay_console(timeline: Timeline, overlay: Timeline | None = None) -> ConsoleApp:

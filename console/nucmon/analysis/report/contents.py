@@ -12,6 +12,8 @@ from nucmon.analysis.report.statistics import statistics
 from nucmon.analysis.section import Field, Section
 from nucmon.analysis.span import Span
 from nucmon.analysis.summary import summary
+from nucmon.analysis.top.columns import top_sections
+from nucmon.analysis.top.ranking import Ranker
 from nucmon.formats.text import (
     UNKNOWN,
     format_change,
@@ -28,6 +30,8 @@ from nucmon.source import Change, Event
 
 MODELLED = "These figures are modelled, not measured."
 
+_IMPORT_WARNING = "IMP003"
+
 
 @dataclass(frozen=True, slots=True)
 class Report:
@@ -39,15 +43,17 @@ class Report:
     notable: Sequence[Event]  # alerts, marks and errors
     detail_from_s: float  # above 0 if a size cap has dropped the oldest samples
     opening: Opening | None = None  # which `diagnosis.consultation.diagnosed_report` adds
+    warnings: Sequence[str] = ()  # what the import that made this recording doubted
 
     def to_json(self) -> dict[str, Any]:
         return {
             **self.summary,
             **(self.opening.json if self.opening else {}),
             "started": self.run.started.isoformat(),
+            "warnings": list(self.warnings),
             "statistics": {section.key: list(section.rows) for section in self.statistics},
             "effects": [asdict(effect) for effect in self.effects],
-            "notable_events": self._notable_section().rows,
+            "notable_events": self._notable_section(with_alerts=True).rows,
         }
 
     def heading(self) -> list[str]:
@@ -63,6 +69,7 @@ class Report:
                 f"The samples before {format_clock(self.detail_from_s)} were dropped: charts, "
                 "threads and high-water marks begin there."
             )
+        lines += [f"Warning from the import: {text}" for text in self.warnings]
         return [*lines, MODELLED] if self.run.description.modelled else lines
 
     def figures(self) -> list[Figure]:
@@ -72,7 +79,9 @@ class Report:
 
     def sections(self) -> list[Section]:
         """Returns the tables that follow the summary, in reading order."""
-        rest = [*map(self._effect_section, self.effects), self._notable_section()]
+        # An alert tells of one moment, and could disagree with the findings for the whole range.
+        notable = self._notable_section(with_alerts=self.opening is None)
+        rest = [*map(self._effect_section, self.effects), notable]
         return [*self.statistics, *(each for each in rest if each.rows or each.note)]
 
     def settings(self) -> dict[str, str]:
@@ -94,7 +103,7 @@ class Report:
         )
         return differences_section(title, ("Before", "After"), effect.differences, note, self.run)
 
-    def _notable_section(self) -> Section:
+    def _notable_section(self, *, with_alerts: bool) -> Section:
         """Lists alerts, marks and errors. One that repeats is listed once, with a count."""
         folded: dict[tuple[str, str], dict[str, Any]] = {}
         for number, event in enumerate(self.notable):
@@ -108,7 +117,9 @@ class Report:
             Field("times", "Times"),
             Field("text", "Text", "text"),
         )
-        return Section("notable_events", "Alerts, marks and errors", fields, [*folded.values()])
+        rows = [row for row in folded.values() if with_alerts or row["kind"] != "alert"]
+        title = "Alerts, marks and errors" if with_alerts else "Marks and errors"
+        return Section("notable_events", title, fields, rows)
 
 
 def build_report(
@@ -121,20 +132,30 @@ def build_report(
         if event.kind in ("alert", "mark") or (event.kind, event.level) == ("message", "error")
         if event.t >= (start_s or 0) and (end_s is None or event.t <= end_s)
     ]
-    look, tables = timeline.run.description.look, timeline.run.description.tables
-    if look:
-        sections = [each for each in listed_sections(look, tables, span.interval()) if each.rows]
-    else:
-        sections = statistics(tables, span.interval(), query)
     return Report(
         timeline.run,
         span,
         summary(timeline, start_s, end_s),
-        sections,
+        _statistics(span, query),
         effects(timeline, start_s, end_s),
         notable,
         timeline.sample(0).t if len(timeline) > 1 else 0.0,
+        warnings=[event.text for event in timeline.events() if event.id == _IMPORT_WARNING],
     )
+
+
+def _statistics(span: Span, query: Query) -> list[Section]:
+    """Returns the rankings and the standard sections, with the lists that the source declares."""
+    description, interval = span.timeline.run.description, span.interval()
+    look, tables = description.look, description.tables
+    sections = []
+    if look is None or look.standard_screens:
+        ranker = Ranker(span.timeline, query)
+        sections = [*top_sections(ranker, ranker.rank(span) or {})]
+        sections += statistics(tables, interval, query)
+    if look:
+        sections += [each for each in listed_sections(look, tables, interval) if each.rows]
+    return list({section.key: section for section in sections}.values())
 
 
 def differences_section(

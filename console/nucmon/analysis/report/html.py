@@ -20,7 +20,7 @@ _CHARTS = (
     Chart("ETR, commands a second", ("etr",)),
     Chart("Response time", ("response_p50_us", "response_mean_us", "response_p99_us")),
     Chart("Where commands spend their time", tuple(TIME_SHARES), stacked=True),
-    Chart("Processors, and overhead as a share of their use", ("cpu_busy_pct", "overhead_pct")),
+    Chart("CPU and overhead, of the machine", ("cpu_busy_pct", "overhead_of_machine_pct")),
     Chart("Changed blocks", ("cache_fill_pct", "flush_busy_pct")),
     Chart("ASSO and DATA blocks", ("reads_per_s", "writes_per_s")),
     Chart("Buffer efficiency, a lower bound where nothing was read", ("buffer_efficiency",)),

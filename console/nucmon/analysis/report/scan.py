@@ -1,18 +1,12 @@
-"""Computes the statistics that need every sample of a range, not only its first and last.
+"""Computes the statistics that need every sample of a range, not only its first and last."""
 
-A query holds all that it reads in memory, so the samples are read a page at a time.
-"""
-
-import functools
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
+from nucmon.analysis.pages import Pages
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
 from nucmon.recording.timeline import Query
-
-PAGE_SAMPLES = 3600
 
 
 class Scan:
@@ -20,10 +14,7 @@ class Scan:
 
     def __init__(self, interval: Interval, query: Query) -> None:
         self._query = query
-        # Times go in as text, because SQL would read the digits as a decimal and could round it.
-        start, end = interval.before.t, interval.after.t
-        self._within = f"t <= '{end}'" if start == 0 else f"t > '{start}' AND t <= '{end}'"
-        self._at_start = f"t = '{start}' AND t > 0"
+        self._start_s, self._end_s = interval.before.t, interval.after.t
 
     def commands_by_thread(self) -> list[tuple[int | None, int]]:
         """Counts the commands of each thread that ran any. Thread 0 sums the rest, and is last."""
@@ -38,14 +29,15 @@ class Scan:
 
         A high-water mark that was set before the interval does not count.
         """
-        before = self._samples.start
+        pages = self._pages("pools")
+        before, at_start = max(pages.samples.start - 1, 0), f"t = '{self._start_s}' AND t > 0"
         peaks: dict[tuple[Any, ...], Row] = {}
-        for page in self._pages("pools"):
+        for page in pages:
             names, found = self._query(f"""
                 WITH peaks AS (
                     SELECT p.*, if(p.high = old.high AND p.size = old.size, p.used, p.high) AS peak
                     FROM {page} p
-                    LEFT JOIN (FROM pools_between({before}, {before}) WHERE {self._at_start}) old
+                    LEFT JOIN (FROM pools_between({before}, {before}) WHERE {at_start}) old
                     USING (nucleus, name)
                 )
                 SELECT name, unit, size, max(peak) AS peak,
@@ -59,17 +51,8 @@ class Scan:
                 peaks[pool] = max(peaks.get(pool, row), row, key=_height)  # the earlier, if equal
         return sorted(peaks.values(), key=lambda row: (row["name"] is None, row["name"]))
 
-    @functools.cached_property
-    def _samples(self) -> range:
-        """The numbers of the interval's samples, and of the one sample before them."""
-        sql = f"SELECT min(sample), max(sample) FROM intervals WHERE {self._within}"
-        [(first, last)] = self._query(sql)[1]
-        return range(1) if first is None else range(max(first - 1, 0), last + 1)
-
-    def _pages(self, table: str) -> Iterator[str]:
-        for first in self._samples[::PAGE_SAMPLES]:
-            part = f"{table}_between({first}, {first + PAGE_SAMPLES - 1})"
-            yield f"(FROM {part} WHERE {self._within})"
+    def _pages(self, table: str) -> Pages:
+        return Pages(table, self._start_s, self._end_s, self._query)
 
 
 def _height(row: Row) -> int:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Any
 
-from nucmon.analysis.overhead import harmless_overhead
 from nucmon.analysis.report.contents import MODELLED, Report
 from nucmon.analysis.report.opening import Opening
 from nucmon.analysis.section import align
@@ -19,7 +18,7 @@ _WIDTH = 80
 _BRIEF = (
     *("elapsed_s", "commands", "etr", "itr", "transactions_per_s"),
     *("response_mean_us", "response_p99_us", "buffer_efficiency", "reads_per_s"),
-    *("flushes", "structure_full", "cache_fill_pct", "cpu_busy_pct", "overhead_pct"),
+    *("flushes", "structure_full", "cache_fill_pct", "cpu_busy_pct", "overhead_of_machine_pct"),
 )
 _BRIEF_IF_ANY = (
     *("interactive_pct", "cfint_pct", "batch_pct", "interactive_response_us"),
@@ -32,20 +31,17 @@ def summary_lines(summary: Mapping[str, Any], tables: Iterable[Table] = ()) -> l
     shown = figures_shown(tables)
     names = [*_BRIEF, *filter(summary.get, _BRIEF_IF_ANY)] if shown is FIGURES else shown
     lines = list(_figure_lines([shown[name] for name in names], summary))
-    if note := harmless_overhead(summary):
-        lines.append(note)
     return [MODELLED, *lines] if summary["modelled"] else lines
 
 
 def report_lines(report: Report) -> Iterator[str]:
     yield clean(f"Report on {report.run.name}")
-    yield from map(clean, report.heading())
+    for line in report.heading():
+        yield from textwrap.wrap(clean(line), _WIDTH, subsequent_indent="  ")
     if report.opening:
         yield from opening_lines(report.opening)
     yield from ("", "Summary")
     yield from (f"  {line}" for line in _figure_lines(report.figures(), report.summary))
-    if note := harmless_overhead(report.summary):
-        yield f"  {note}"
     for section in report.sections():
         yield ""
         yield from section.lines()

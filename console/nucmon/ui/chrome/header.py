@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import fmean
+from typing import NamedTuple
 
 from nucmon.formats.text import (
     UNKNOWN,
@@ -25,8 +26,6 @@ _TILES = ("etr", "itr", "cpu_busy_pct", OVERHEAD, "buffer_efficiency", "cache_fi
 _INKS = ("accent", "log", "cpu", "flush", "hold", "queued")
 _LOADS = ("cpu_busy_pct", "cache_fill_pct")
 _SHORT_LABELS = {"buffer_efficiency": "Buffer eff", "cache_fill_pct": "Shared cache"}
-_SHORT_TABS = {"Parameters": "Params"}
-_NUMBERED_TABS = 10
 _SHORTEST_LABEL = 10
 _TREND_INTERVALS = 5
 _TREND_PCT = 10
@@ -40,6 +39,12 @@ _SIGNS: Glossary = [
     (">", "A lower bound: the true value is higher, and could not be measured"),
     ("-", "The value is unknown or does not apply. A dash never means 0"),
 ]
+
+
+class Tab(NamedTuple):
+    key: str
+    name: str
+    short_name: str
 
 
 def glossary(frame: Frame) -> Glossary:
@@ -67,16 +72,16 @@ def draw_header(
     ]
 
 
-def draw_tabs(names: Sequence[str], chosen: int, show: Callable[[int], None], width: int) -> Line:
+def draw_tabs(labels: Sequence[Tab], chosen: int, show: Callable[[int], None], width: int) -> Line:
     """Draws the tabs as whole words. If they do not fit closed up either, they scroll."""
-    digits = [str(n % 10) if n <= _NUMBERED_TABS else "" for n in range(1, len(names) + 1)]
-    short = [_SHORT_TABS.get(name, name) for name in names]
-    for words, form in ((names, " {} {} "), (names, " {} {}"), (names, " {}{}"), (short, " {}{}")):
-        tabs = [form.format(*pair) for pair in zip(digits, words, strict=True)]
+    keys, names, short = zip(*labels, strict=True)
+    forms = ((names, " {} {} "), (names, " {} {}"), (names, " {}{}"), (short, " {}{}"))
+    for words, form in forms:
+        tabs = [form.format(*pair) for pair in zip(keys, words, strict=True)]
+        if len("".join(tabs)) > width:
+            tabs[0] = tabs[0].lstrip()
         if len("".join(tabs)) <= width:
             break
-    else:
-        tabs[0] = tabs[0].lstrip()
     first, end = 0, len(tabs)
     while len("".join(tabs[first:end])) + (first > 0) + (end < len(tabs)) > width:
         if end - 1 > chosen:

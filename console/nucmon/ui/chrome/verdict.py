@@ -1,7 +1,7 @@
 """Fits the verdict into the room that the header or the overview has for it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from nucmon.diagnosis.verdict import Diagnosis
 from nucmon.ui.draw.lines import Chunk, Line, printable, width_of, wrap
@@ -46,7 +46,7 @@ def verdict_ink(diagnosis: Diagnosis) -> str:
     return "warning" if diagnosis.top.advice.level == "info" else diagnosis.top.advice.level
 
 
-def _badges(words: list[tuple[str, str]]) -> Line:
+def _badges(words: Iterable[tuple[str, str]]) -> Line:
     badges = (Chunk(printable(f" {text} "), f"{ink} reverse") for text, ink in words)
     return [chunk for badge in badges for chunk in (Chunk(" "), badge)]
 

@@ -1,5 +1,6 @@
 """The commands that the console carries out itself, live or in a replay."""
 
+import re
 from pathlib import Path
 
 from nucmon.adabas.decks.writer import write_deck
@@ -7,19 +8,18 @@ from nucmon.analysis.clock import Moment, parse_moment, time_of_day
 from nucmon.errors import InputError
 from nucmon.formats.quantities import parse_duration
 from nucmon.formats.text import format_clock
+from nucmon.ui.keys import Action
 from nucmon.ui.model.cursor import SPEEDS
 from nucmon.ui.shell import Shell
 from nucmon.ui.windows.confirmation import Confirmation
+
+_TIMES = re.compile(r"(?:@?\d{4}-\d\d-\d\d\s+)?\S+")
 
 
 def go_to(shell: Shell, text: str) -> None:
     """Jumps to a time into the run or a time of day, or by a duration with a sign."""
     cursor, track = shell.cursor, shell.cursor.track
-    if text[0] in "+-":
-        seconds = parse_duration(text.lstrip("+-"))
-        moment = Moment(cursor.frame.t + (seconds if text[0] == "+" else -seconds))
-    else:
-        moment = parse_moment(text.strip("\"'"), track.run.started, track.end_t)
+    moment = _moment(shell, text)
     # The header drops fractions of a second, so the middle of the second shows the typed time.
     cursor.jump(moment.t + 0.5 * moment.is_time_of_day)
     if moment.t > track.end_t + track.run.interval_s:
@@ -27,6 +27,33 @@ def go_to(shell: Shell, text: str) -> None:
         shell.say(f"The run reaches only to {end}.", "warning")
     elif moment.other_reading:
         shell.say(moment.other_reading)
+
+
+def choose_range(shell: Shell, text: str) -> None:
+    """Makes every screen cover a range. Without an end, the range ends at the cursor."""
+    cursor = shell.cursor
+    words = [
+        w for w in _TIMES.findall(re.sub("[\"']", " ", text)) if w.upper() not in ("FROM", "TO")
+    ]
+    if not 1 <= len(words) <= 2:
+        raise InputError("write it as RANGE FROM [TO], such as RANGE @14:03 @14:10 or RANGE -5m")
+    start_t, *end = (_moment(shell, word).t for word in words)
+    last = cursor.track.index_near(end[0]) if end else cursor.frame.index
+    if cursor.track.index_near(start_t) >= last:
+        run = f"The run goes from 00:00:00 to {format_clock(cursor.track.end_t)}"
+        raise InputError(f"the range must end at least one interval after it starts. {run}")
+    cursor.choose_range(start_t, end[0] if end else None)
+    ends = (cursor.frame.interval.before.t, cursor.frame.t)
+    back = f"{shell.keymap.name(Action.AVERAGE)} returns to the last interval"
+    shell.say("Showing {} to {}. {}.".format(*map(format_clock, ends), back))
+
+
+def _moment(shell: Shell, text: str) -> Moment:
+    cursor = shell.cursor
+    if text[0] in "+-":
+        seconds = parse_duration(text.lstrip("+-"))
+        return Moment(cursor.frame.t + (seconds if text[0] == "+" else -seconds))
+    return parse_moment(text.strip("\"'"), cursor.track.run.started, cursor.track.end_t)
 
 
 def set_speed(shell: Shell, text: str) -> None:

@@ -6,19 +6,22 @@ from difflib import get_close_matches
 from functools import partial
 
 from nucmon.errors import InputError
-from nucmon.live.commands import Call, parse_command
+from nucmon.live.commands import Call, needs_source, parse_command
 from nucmon.live.link import Answer, Link
 from nucmon.ui.commands.vocabulary import OWN
 from nucmon.ui.shell import Shell
 from nucmon.ui.windows.actions import named_row
 from nucmon.ui.windows.confirmation import Confirmation
 
-Background = Callable[[Callable[[], Answer], Callable[[Answer], None]], None]
-"""Runs work in another thread, in the order given, and passes its answer to a callback."""
+Background = Callable[[Callable[[], Answer], Callable[[Answer], None], bool], None]
+"""Runs work in another thread, and passes its answer to a callback.
+
+Work with the flag set needs the source, and runs in the order given. Other work does not wait.
+"""
 
 _LONGEST_NAME = 180
 _WORDS = re.compile(r"([^\s=]*)\s*(.*)", re.DOTALL)
-_NEEDS = {own.name: own.usage.strip() for own in OWN if own.usage and "[" not in own.usage}
+_NEEDS = {own.name: own.usage.strip() for own in OWN if own.usage[:2] not in ("", " [")}
 
 
 class CommandRunner:
@@ -50,14 +53,15 @@ class CommandRunner:
             answered(Answer(False, [str(error)]))
 
     def _send(self, link: Link, name: str, line: str, answered: Callable[[Answer], None]) -> None:
-        send = partial(self._background, partial(link.execute, line), answered)
+        start = partial(self._background, partial(link.execute, line), answered)
         try:
             command = parse_command(link.timeline.run.description, line)
         except InputError:
             if near := get_close_matches(name, self._own, 1, 0.8) if "=" not in line else None:
                 raise InputError(f"there is no command {name}. Did you mean {near[0]}?") from None
-            send()  # the run explains the refusal and records it
+            start(False)  # the run explains the refusal and records it
             return
+        send = partial(start, needs_source(command))
         if isinstance(command, Call) and command.operation.confirm and not link.read_only:
             title = f"{command.operation.name} {command.argument}".strip()
             question, action = command.operation.confirm, command.operation.on_row

@@ -15,6 +15,12 @@ OWN = (
     Operation(
         "GOTO", "Jump to a time into the run (90s), a time of day (@14:03), or by +10s", " TIME"
     ),
+    Operation(
+        "RANGE",
+        "Show Top, totals and averages from one time to another, such as @14:03 @14:10, or for the "
+        "last -5m",
+        " FROM [TO]",
+    ),
     Operation("SPEED", "Set the playback speed, from 0.25 to 100", " FACTOR"),
     Operation("FIND", "Search the log, starting from the newest message", " TEXT"),
     Operation("SAVE", "Save the settings as an ADARUN deck", " FILE"),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from nucmon.recording.timeline import Timeline
+from nucmon.recording.timeline import Query, Timeline
 from nucmon.ui.model.frame import Frame, Track
 from nucmon.ui.model.journal import Mark
 
@@ -18,8 +18,16 @@ class Cursor:
     show.
     """
 
-    def __init__(self, timeline: Timeline, *, live: bool, overlay: Timeline | None = None) -> None:
-        self.track = Track(timeline)
+    def __init__(
+        self,
+        timeline: Timeline,
+        *,
+        live: bool,
+        overlay: Timeline | None = None,
+        query: Query | None = None,
+    ) -> None:
+        """`query` speeds up the rankings of a timeline that cannot run SQL itself."""
+        self.track = Track(timeline, query)
         self.other = None if overlay is None else Track(overlay)
         self.live = live
         self.following = live
@@ -34,7 +42,7 @@ class Cursor:
 
     def advance(self, seconds: float) -> bool:
         """Let time pass, and say whether there is anything new to show."""
-        news = self.live and self.track.catch_up()
+        news = self.track.top.catch_up() | (self.live and self.track.catch_up())
         index = self.track.last if self.following else self.frame.index
         if self.playing:
             self._played_t += seconds * self.speed
@@ -93,6 +101,19 @@ class Cursor:
         index = max(self.frame.index, 0)
         self._restarts = [*(earlier for earlier in self._restarts if earlier < index), index]
         self._show(self.frame.index)
+
+    def choose_range(self, start_t: float, end_t: float | None) -> None:
+        """Shows totals and averages from one time to another, or to wherever the cursor is."""
+        start = self.track.index_near(start_t)
+        self._restarts, self._averaged = [start] * (start > 0), True
+        if end_t is None:
+            self._show(self.frame.index)
+        else:
+            self.jump(end_t)
+
+    def close(self) -> None:
+        for track in filter(None, (self.track, self.other)):
+            track.top.close()
 
     def toggle_average(self) -> None:
         self._averaged = not self._averaged

@@ -20,17 +20,8 @@ ACTIVE = {counter: f"active_{counter.removesuffix('_us')}" for counter in _ACTIV
 """For each counter of the commands' time, the figure that divides it by the elapsed time."""
 
 DERIVED = {
-    OVERHEAD: Figure(
-        OVERHEAD,
-        "Overhead",
-        "percent",
-        "CPU that was not command work, as a share of the machine. It is part of the CPU figure. "
-        "overhead_pct in reports is the same time as a share of the CPU in use",
-    ),
-    **{
-        ACTIVE[counter]: Figure(ACTIVE[counter], label, "mean", f"Commands {doing}, on average")
-        for counter, (label, doing) in _ACTIVITIES.items()
-    },
+    ACTIVE[counter]: Figure(ACTIVE[counter], label, "mean", f"Commands {doing}, on average")
+    for counter, (label, doing) in _ACTIVITIES.items()
 }
 
 
@@ -42,11 +33,4 @@ def screen_figures(interval: Interval) -> Figures:
     has_waits = sum(time_us is not None for time_us in spent_us.values()) > 1
     elapsed_us = interval.seconds * 1e6 if has_waits else None
     active = {name: ratio(time_us, elapsed_us) for name, time_us in spent_us.items()}
-    return {**active, OVERHEAD: of_machine(known["overhead_pct"], known["cpu_busy_pct"]), **known}
-
-
-def of_machine(share_pct: float | None, cpu_busy_pct: float | None) -> float | None:
-    """Converts a share of the CPU in use to a share of the machine."""
-    if cpu_busy_pct == 0:
-        return 0.0
-    return None if share_pct is None or cpu_busy_pct is None else share_pct * cpu_busy_pct / 100
+    return {**active, **known}

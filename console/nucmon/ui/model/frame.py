@@ -5,19 +5,22 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property, lru_cache
 
+from nucmon.analysis.span import Span
 from nucmon.diagnosis.moments import Moments
 from nucmon.diagnosis.verdict import Diagnosis
 from nucmon.metrics.figures import Figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.own_figures import figures_of
-from nucmon.metrics.schema import Sample
-from nucmon.recording.timeline import Timeline
+from nucmon.metrics.schema import Row, Sample
+from nucmon.recording.timeline import Query, Timeline
 from nucmon.source import Change, Description
 from nucmon.ui.model.derived import DERIVED, screen_figures
 from nucmon.ui.model.history import History
 from nucmon.ui.model.journal import Journal
 from nucmon.ui.model.offer import Offer
 from nucmon.ui.model.settings import SettingsSnapshot
+from nucmon.ui.model.top import TopReader
+from nucmon.ui.model.users import Users
 
 _ORIGIN = Sample(0.0, {})
 
@@ -25,13 +28,14 @@ _ORIGIN = Sample(0.0, {})
 class Track:
     """One run's timeline, with caches of what has been read from it."""
 
-    def __init__(self, timeline: Timeline) -> None:
+    def __init__(self, timeline: Timeline, query: Query | None = None) -> None:
         self.timeline = timeline
         self.run = timeline.run
         self.figures = {**DERIVED, **figures_of(self.run.description.tables)}
         self.offer = Offer(self.run.description.tables)
         self.journal = Journal(timeline)
         self.history = History(timeline)
+        self.top = TopReader(timeline, query or getattr(timeline, "query", None))
         self.sample = lru_cache(4)(timeline.sample)
         self.last = -1
         self.end_t = 0.0
@@ -98,6 +102,15 @@ class Frame:
     def diagnosis(self) -> Diagnosis:
         """The header, the overview and the advice screen all show this."""
         return self.track.moments.at(self.index)
+
+    @cached_property
+    def users(self) -> Users:
+        return Users(self.latest.after)
+
+    def top(self, key: str) -> Sequence[Row] | None:
+        """A ranking over the time that the rates cover, or None while that is being read."""
+        first = self.restart if self.averaged else max(self.index - 1, 0)
+        return self.track.top.rows(Span(self.track.timeline, first, self.index), key)
 
     @cached_property
     def changes(self) -> Sequence[Change]:

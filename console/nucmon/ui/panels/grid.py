@@ -1,6 +1,7 @@
 """A list that can be sorted, filtered and chosen from. Only the rows in sight are drawn."""
 
 from collections.abc import Callable, Sequence
+from enum import Enum
 from functools import partial
 from operator import itemgetter
 
@@ -11,6 +12,14 @@ from nucmon.ui.model.frame import Frame
 from nucmon.ui.model.offer import Offer
 from nucmon.ui.panels.columns import GridColumn, arrange
 from nucmon.ui.panels.panel import NOT_MEASURED, Glossary, Panel
+
+
+class Subject(Enum):
+    """What the rows of a list stand for. Its value is the key that identifies one."""
+
+    USER = "user"
+    FILE = "file"
+    PROGRAM = "program"
 
 
 class Grid(Panel):
@@ -26,6 +35,7 @@ class Grid(Panel):
         empty: str = "None",
         room: int | None = None,
         stretches: bool = False,
+        subject: Subject | None = None,
     ) -> None:
         """Makes a list of the rows that `rows(frame)` returns.
 
@@ -37,6 +47,7 @@ class Grid(Panel):
         self.source = rows
         self.columns = self.details = columns  # shown in the list, and in an opened row
         self.identity = identity
+        self.subject = subject  # what opening a row shows, besides its columns
         self.stretches = stretches
         self.filter = ""
         self.remark = ""

@@ -1,10 +1,10 @@
 """The panel that splits CPU into work and each cause of overhead."""
 
 from nucmon.formats.text import format_percent
-from nucmon.metrics.figures import BESIDE_NUCLEI, percent, used_time_us
+from nucmon.metrics.figures import BESIDE_NUCLEI, offered_time_us, share
 from nucmon.metrics.schema import Column
 from nucmon.source import Description
-from nucmon.ui.model.derived import DERIVED, OVERHEAD, of_machine
+from nucmon.ui.model.derived import OVERHEAD
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import load_ink
 from nucmon.ui.panels.facts import Fact, Facts, figure
@@ -26,7 +26,7 @@ def processor_time(description: Description) -> Facts:
         "CPU",
         figure("cpu_busy_pct", label="CPU busy", ink=load_ink, gauge=True),
         *(_cause(column.name, column.help) for column in _shares(description)),
-        figure(OVERHEAD, DERIVED, label="All overhead", gauge=True),
+        figure(OVERHEAD, label="All overhead", gauge=True),
     )
 
 
@@ -54,11 +54,9 @@ def _cause(counter: str, help: str) -> Fact:
 
     def read(frame: Frame) -> float | None:
         # A total without causes would be shown as all work.
-        if frame.figures["overhead_pct"] is None:
+        if frame.figures[OVERHEAD] is None:
             return None
-        system = frame.interval.system
-        share_pct = percent(system.get(counter), used_time_us(system))
-        return of_machine(share_pct, frame.figures["cpu_busy_pct"])
+        return share(frame.interval.system.get(counter), offered_time_us(frame.interval))
 
     label = f"  {_label(counter)}"
     help += ", as a share of the machine"

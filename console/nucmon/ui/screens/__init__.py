@@ -1,5 +1,6 @@
 """The screens, in the order of their keys."""
 
+from nucmon.analysis.top.lists import offered_lists
 from nucmon.diagnosis.adviser import rule_names
 from nucmon.metrics.tables import standard_form
 from nucmon.source import Description
@@ -16,6 +17,7 @@ from nucmon.ui.screens.overview import OverviewScreen
 from nucmon.ui.screens.parameters import ParametersScreen
 from nucmon.ui.screens.screen import Screen
 from nucmon.ui.screens.status import StatusScreen
+from nucmon.ui.screens.top import TopScreen
 from nucmon.ui.screens.users import UsersScreen
 
 SCREENS = (
@@ -47,7 +49,8 @@ def offered(description: Description) -> list[type[Screen]]:
     ]
     declared = [DeclaredScreen.of(page, leads=page.name == OverviewScreen.name) for page in pages]
     first = sum(bool(screen.tables) for screen in standard if screen is not OverheadScreen)
-    return [*standard[:first], *declared, *standard[first:]]
+    has_top = bool(tables and offered_lists(description.tables)) and "TOP" not in replaced
+    return [*standard[:first], *declared, *standard[first:], *[TopScreen] * has_top]
 
 
 def _pages(description: Description) -> tuple[Page, ...]:

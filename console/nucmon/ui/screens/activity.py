@@ -59,6 +59,9 @@ _STATE = words(
 _COMMAND = words("Cmd", "command", 3, rank=1)
 _FILE = words("File", "file", 10, rank=2, grow=4)
 _USER = GridColumn("User", "user", 6, str, rank=4)
+_USER_NAME = words(
+    "Name", "who", 14, "Its user's name, with its program in brackets", rank=3, grow=12
+)
 _CPU = gauge(
     "CPU",
     "cpu_us",
@@ -82,7 +85,7 @@ _WAITS = (
     _wait("Str full", "wait_full_us", "full", "room in the shared cache"),
     _wait("Flush", "wait_flush_us", "flush", "a buffer flush"),
 )
-_WHO = (_NAME, _KIND, _STATE, _COMMAND, _FILE, _USER)
+_WHO = (_NAME, _KIND, _STATE, _COMMAND, _FILE, _USER, _USER_NAME)
 _VIEWS = {
     "summary": (*_WHO, _CPU, _COMMANDS, _SYNC, _ASYNC, _WAITING),
     "waits": (_NAME, _STATE, replace(_CPU, grow=16), *_WAITS, _WAITING),
@@ -113,14 +116,17 @@ class ActivityScreen(ListScreen):
         self._wide = False
         offer = shell.cursor.frame.track.offer
         has_waits = any(not offer.lacks_column("threads", column.key) for column in _WAITS)
+        has_names = "top_users" in offer.tables and "user" in offer.tables.get("threads", ())
         self._column_sets = [
-            each for each in _VIEWS.items() if has_waits or _WAITS[0] not in each[1]
+            (view, [column for column in columns if has_names or column is not _USER_NAME])
+            for view, columns in _VIEWS.items()
+            if has_waits or _WAITS[0] not in columns
         ]
         self._list = Grid(
             "Threads and tasks", _rows, (), table="threads", identity=("name",), order="cpu_us"
         )
         self._list.also = ("tasks", "nuclei")
-        self._list.details = (*_VIEWS["summary"], *_WAITS)
+        self._list.details = (*self._column_sets[0][1], *_WAITS)
         shares = (figure(name, gauge=True) for name in TIME_SHARES)
         side = Down(Facts("Where commands spend their time", *shares), ThreadMap())
         self._with_map = Across(self._list, side, weights=(3, 1))
@@ -186,14 +192,15 @@ def _rows(frame: Frame, only: _Only | None = None) -> list[Row]:
     interval = frame.latest  # threads are counted from one sample to the next only
     tasks = [] if only is _Only.THREADS else interval.rows("tasks")
     rows = [_per_second(interval, task) for task in tasks]
-    return rows if only is _Only.TASKS else [*rows, *_threads(interval)]
+    return rows if only is _Only.TASKS else [*rows, *_threads(frame)]
 
 
-def _threads(interval: Interval) -> Iterator[Row]:
-    busy = set()
+def _threads(frame: Frame) -> Iterator[Row]:
+    interval, busy = frame.latest, set()
     for row in interval.rows("threads"):
         busy.add(place := (row.get("nucleus") or 1, row["thread"]))
-        yield {**_per_second(interval, row), "name": _name(*place), "kind": "thread"}
+        names = {"name": _name(*place), "kind": "thread", "who": frame.users.who(row.get("user"))}
+        yield {**_per_second(interval, row), **names}
     for nucleus in interval.rows("nuclei"):
         number = nucleus["nucleus"]
         # If thread 0 sums the less busy threads, an unlisted thread may not have been idle.

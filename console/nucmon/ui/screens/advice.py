@@ -7,13 +7,13 @@ from nucmon.analysis.miss_curve import miss_curve
 from nucmon.diagnosis.findings import Finding
 from nucmon.diagnosis.remedy import typed
 from nucmon.diagnosis.rule import Case
-from nucmon.diagnosis.wording import COST, LEVELS, parts
+from nucmon.diagnosis.wording import COST, LEVELS
 from nucmon.formats.text import format_number, format_percent
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
 from nucmon.ui.chrome.verdict import verdict_ink
 from nucmon.ui.draw.graphs import bar
-from nucmon.ui.draw.lines import Chunk, Line, fit, hang, wrap
+from nucmon.ui.draw.lines import Chunk, Line, fit, wrap
 from nucmon.ui.keys import Action, Handlers
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.model.offer import has_standard_screens
@@ -25,9 +25,9 @@ from nucmon.ui.panels.plot import Lane, Plot
 from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 from nucmon.ui.windows.confirmation import Confirmation
+from nucmon.ui.windows.opening import finding_lines, open_culprit, open_finding
 
 _INTERVALS = 10  # of the miss curve, so that it holds still
-_INDENT = 10
 _LINES = 7  # below the list, on the smallest terminal
 _INKS = {"Error": "error", "Warning": "warning", "Note": "dim"}
 _SIZES = {50: "Half", 100: "Now", 200: "Twice", 400: "4 times"}
@@ -48,7 +48,7 @@ class AdviceScreen(ListScreen):
     name = "Advice"
     help = "What is wrong now, costliest first: who is behind it, since when, and what to try."
     commands = ("ADVISE",)
-    keys = (Action.APPLY, Action.UNDO)
+    keys = (Action.OPEN, Action.APPLY, Action.UNDO)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -70,7 +70,7 @@ class AdviceScreen(ListScreen):
         return [Down(self._list, middle, *outcome)]
 
     def offered_keys(self) -> Sequence[Action]:
-        return () if self._why_not_applicable() else self.keys
+        return (Action.OPEN,) if self._why_not_applicable() else self.keys
 
     def handlers(self) -> Handlers:
         return {**super().handlers(), Action.APPLY: self._apply}
@@ -85,8 +85,10 @@ class AdviceScreen(ListScreen):
 
     def open_row(self, grid: Grid, row: Row) -> None:
         line = row["command"]
+        if open_culprit(self.shell, row["finding"]):
+            return
         if self._why_not_applicable() or not line:
-            self._apply()
+            open_finding(self.shell, row["finding"])
         else:
             question = f"{row['title']}. Apply {line}?"
             self.shell.window = Confirmation(
@@ -122,15 +124,14 @@ class AdviceScreen(ListScreen):
     def _tell(self, frame: Frame, width: int, only: Sequence[str] = ()) -> list[Line]:
         if (finding := self._chosen(frame)) is None:
             return self._nothing(frame, width)
-        told = dict(parts(finding, lambda t: f"{frame.wall_time(t):%H:%M:%S}"))
-        labels = [label for label in only or told if label in told]
-        return [line for t in labels for line in hang(Chunk(t, "dim"), _INDENT, told[t], width)]
+        return finding_lines(finding, frame, width, only)
 
     def _tell_briefly(self, frame: Frame, width: int) -> list[Line]:
         """Tells as much as fits, of what an operator needs first."""
         labels = ("Who", "Try", "Evidence", "When", "Restart")
-        tellings = (self._tell(frame, width, labels[:count]) for count in (5, 4, 3, 2))
-        return next((lines for lines in tellings if len(lines) <= _LINES), [])
+        tellings = (self._tell(frame, width, labels[:count]) for count in (5, 4, 3))
+        fitting = (lines for lines in tellings if len(lines) <= _LINES)
+        return next(fitting, None) or self._tell(frame, width, labels[:2])
 
     def _tell_cause(self, frame: Frame, width: int) -> list[Line]:
         return self._tell(frame, width, ("When", "Cause", "Restart"))

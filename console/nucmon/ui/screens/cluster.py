@@ -90,7 +90,7 @@ class ClusterScreen(ListScreen):
             "Shared cache",
             _pool("Directory", "DIRECTORY", "Directory entries in use"),
             _pool("Data", "ELEMENTS", "Data elements in use, by changed or unchanged blocks"),
-            figure("cache_fill_pct", ink=load_ink, gauge=True),
+            figure("cache_fill_pct", label="Fill", ink=load_ink, gauge=True),
             figure("blocks_changed_per_s", label="Changed/s"),
             figure("writes_per_s", label="Flushed/s"),
             Fact(
@@ -101,7 +101,7 @@ class ClusterScreen(ListScreen):
                 lambda s: "error" if s == 0 else "warning" if 0 < s < 10 else "",
                 made_of="cache_fill_pct",
             ),
-            figure("cache_hit_pct"),
+            figure("cache_hit_pct", label="Hits"),
             figure("cf_busy_pct", ink=load_ink, gauge=True, needs="cf_requests"),
         )
         contention = Facts(
@@ -123,7 +123,7 @@ class ClusterScreen(ListScreen):
             "Changed against flushed",
             Lane("blocks_changed_per_s", "queued", scale_with="writes_per_s"),
             Lane("writes_per_s", "flush", "Flushed/s", scale_with="blocks_changed_per_s"),
-            Lane("cache_fill_pct", "accent"),
+            Lane("cache_fill_pct", "accent", "Shared cache"),
             Lane("structure_full_per_s", "full", "Str. full/s"),
         )
         shared = Across(cache, contention)

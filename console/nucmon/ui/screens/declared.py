@@ -1,16 +1,17 @@
 """Lays out the screens that a source declares, to suit the size of the terminal."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import ClassVar
 
 from nucmon.source.look import Group, Page, View
-from nucmon.ui.keys import Action
+from nucmon.ui.keys import Action, Handlers
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.declared_grid import declared_grid
 from nucmon.ui.panels.facts import Facts, figure
 from nucmon.ui.panels.panel import Across, Down, Layout, Panel
 from nucmon.ui.panels.plot import Lane, Plot
-from nucmon.ui.screens.overview import Marks, verdict
+from nucmon.ui.screens.overview import Marks, open_verdict, verdict
 from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
@@ -45,6 +46,11 @@ class DeclaredScreen(ListScreen):
         charted = any(isinstance(panel, Plot) for panel in self.layout().panels())
         keys = [Action.OPEN, Action.SORT, Action.FILTER] if lists else []
         return keys + [Action.PANEL] * (lists > 1) + [Action.ZOOM] * charted
+
+    def handlers(self) -> Handlers:
+        if self.leads and not self._grids():
+            return {**super().handlers(), Action.OPEN: partial(open_verdict, self.shell)}
+        return super().handlers()
 
     def _lay_out(self, view: View, frame: Frame) -> None:
         room = _SHARED_ROOM if view.charts or len(view.listings) > 1 else None

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from nucmon.ui.chrome.verdict import verdict_lines
 from nucmon.ui.draw.lines import Chunk, Line, width_of
-from nucmon.ui.keys import Action
+from nucmon.ui.keys import Action, Handlers
 from nucmon.ui.model.derived import ACTIVE
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import any_ink, load_ink
@@ -16,6 +17,7 @@ from nucmon.ui.panels.thread_map import ThreadMap
 from nucmon.ui.panels.time_axis import MARK_SIGNS, shortened
 from nucmon.ui.screens.screen import Screen
 from nucmon.ui.shell import Shell
+from nucmon.ui.windows.opening import open_culprit, open_finding
 
 _ETR = Lane("etr", "accent", weight=2)
 _RESPONSE = Lane("response_mean_us", "log")
@@ -41,6 +43,7 @@ _VERDICT = [("Verdict", "The worst problem now. The Advice screen has the eviden
 
 class OverviewScreen(Screen):
     name = "Overview"
+    short_name = "Main"
     help = "What limits the engine now, with throughput, response time and waits over time."
     tables = ("system",)
     keys = (Action.ZOOM,)
@@ -81,6 +84,18 @@ class OverviewScreen(Screen):
 
     def views(self, frame: Frame) -> Sequence[Layout]:
         return self._roomy if self.roomy else self._small
+
+    def offered_keys(self) -> Sequence[Action]:
+        return [*[Action.OPEN] * bool(self.shell.cursor.frame.diagnosis.top), *self.keys]
+
+    def handlers(self) -> Handlers:
+        return {**super().handlers(), Action.OPEN: partial(open_verdict, self.shell)}
+
+
+def open_verdict(shell: Shell) -> None:
+    """Opens the verdict's culprit, or its finding if it has none."""
+    if (top := shell.cursor.frame.diagnosis.top) and not open_culprit(shell, top):
+        open_finding(shell, top)
 
 
 def verdict(title: str) -> Prose:

@@ -90,6 +90,7 @@ _EFFECT = [
 
 class ParametersScreen(ListScreen):
     name = "Parameters"
+    short_name = "Setup"
     help = "Every setting. Open one to change it, for all nuclei or for one, and see what that did."
     commands = ("WRKSYSVAL",)
     keys = (Action.OPEN, Action.UNDO, Action.SAVE, Action.FILTER, Action.PANEL)

@@ -13,7 +13,7 @@ from nucmon.ui.panels.columns import words
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Layout, Panel
 from nucmon.ui.shell import Shell
-from nucmon.ui.windows.details import details
+from nucmon.ui.windows.opening import open_row
 
 _ROOMY = (116, 26)
 
@@ -27,6 +27,7 @@ class Screen:
     """One tab of the console. It is built when it is first shown."""
 
     name: ClassVar[str]
+    short_name: ClassVar[str] = ""  # for its tab, if the full names of all tabs do not fit
     help: ClassVar[str]
     commands: ClassVar[tuple[str, ...]] = ()  # other commands that show it, besides its name
     tables: ClassVar[tuple[str, ...]] = ()  # it is offered if the source has any of them
@@ -39,7 +40,7 @@ class Screen:
 
     @classmethod
     def names(cls) -> tuple[str, ...]:
-        return (cls.name.upper(), *cls.commands)
+        return tuple(filter(None, (cls.name.upper(), cls.short_name.upper(), *cls.commands)))
 
     def views(self, frame: Frame) -> Sequence[Layout]:
         """Returns the layouts that the View key cycles through."""
@@ -119,7 +120,7 @@ class ListScreen(Screen):
         return [key for key in self.keys if key is not Action.PANEL or len(self._grids()) > 1]
 
     def open_row(self, grid: Grid, row: Row) -> None:
-        self.shell.window = details(self.shell, grid, row)
+        open_row(self.shell, grid, row)
 
     def scroll(self, lines: int) -> None:
         self.grid.move(lines)

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
+from nucmon.analysis.top.columns import who
 from nucmon.formats.text import format_duration, format_latency
 from nucmon.metrics.figures import ratio
 from nucmon.metrics.schema import Row
 from nucmon.ui.keys import Action
 from nucmon.ui.model.frame import Frame
+from nucmon.ui.model.users import waiters_of
 from nucmon.ui.panels.columns import GridColumn, any_ink, state_ink, words
-from nucmon.ui.panels.grid import Grid
+from nucmon.ui.panels.grid import Grid, Subject
 from nucmon.ui.panels.panel import Across, Down, Layout
 from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
@@ -18,26 +20,31 @@ _SOON_MS = 10_000
 _NUCLEUS = GridColumn("Nuc", "nucleus", 4, str, rank=2)
 _COMMAND = words("Cmd", "command", 4)
 _FILE = words("File", "file", 10, grow=6)
+_WHO = words(
+    "Name", "who", 12, "The user's name, with its program in brackets", grow=16, needs="name"
+)
 _TOTAL = GridColumn("Total", "total", 9, help="Since the statistics were restarted")
 _RATE = GridColumn("Per sec", "rate", 8, help="Commands a second")
 
 _HOLDS = (
     _FILE,
-    GridColumn("ISN", "isn", 10, str),
+    GridColumn("ISN", "isn", 6, str),
     GridColumn("Holder", "user", 7, str),
+    _WHO,
     _NUCLEUS,
     GridColumn("Waiting", "waiting", 8, ink=lambda _: "warning"),
-    words("Waiters", "waiters", 8, grow=40),
+    words("Waiters", "waiters", 8, "The first of them, by name or number", grow=40, rank=1),
 )
 _USERS = (
     GridColumn("User", "user", 6, str),
+    _WHO,
     _NUCLEUS,
     words("Kind", "kind", 9, rank=3),
     words("State", "state", 6, ink=state_ink),
     _COMMAND,
-    words("File", "file", 10, rank=1),
+    words("File", "file", 10, rank=2),
     GridColumn("Held", "held", 5),
-    words("Limit", "limit", 6),
+    words("Limit", "limit", 5, rank=1),
     GridColumn(
         "Left",
         "left_ms",
@@ -71,6 +78,7 @@ _SLOWEST = (
     _COMMAND,
     _FILE,
     GridColumn("User", "user", 6, str),
+    _WHO,
     _NUCLEUS,
 )
 
@@ -83,7 +91,7 @@ class UsersScreen(ListScreen):
     )
     commands = ("WRKACTJOB", "HOLDS")
     tables = ("users", "holds", "commands", "responses", "slow_commands")
-    keys = (Action.PANEL, Action.SORT, Action.FILTER, Action.OPEN)
+    keys = (Action.OPEN, Action.PANEL, Action.SORT, Action.FILTER)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -119,7 +127,7 @@ class UsersScreen(ListScreen):
         if "jobs" in frame.track.offer.tables:
             text += " CPU-heavy jobs have user numbers from 800001, and batch jobs from 900001."
         if any(operation.name == "STOPU" for operation in frame.description.operations):
-            text += " STOPU=USER stops a user."
+            text += " Open a user to stop it, or type STOPU=USER."
         return text
 
     def views(self, frame: Frame) -> Sequence[Layout]:
@@ -129,9 +137,16 @@ class UsersScreen(ListScreen):
 def _as_sampled(
     title: str, table: str, columns: Sequence[GridColumn], room: int, empty: str
 ) -> Grid:
-    return Grid(
-        title, lambda frame: frame.latest.rows(table), columns, table=table, room=room, empty=empty
-    )
+    def rows(frame: Frame) -> list[Row]:
+        return [_with_names(frame, row) for row in frame.latest.rows(table)]
+
+    return Grid(title, rows, columns, table=table, room=room, empty=empty, subject=Subject.USER)
+
+
+def _with_names(frame: Frame, row: Row) -> Row:
+    names = [frame.users.about(user).get("name") for user in waiters_of(row)]
+    waiters = {"waiters": ", ".join(map(str, names))} if names and all(names) else {}
+    return {**row, "who": who(row), **waiters}
 
 
 def _counted(frame: Frame, table: str) -> list[Row]:

@@ -1,4 +1,4 @@
-"""The window that shows one row of a list, with every column and its meaning."""
+"""Writes out one row of a list, with every column and its meaning."""
 
 from nucmon.metrics.schema import Row
 from nucmon.ui.draw.graphs import bar
@@ -6,15 +6,13 @@ from nucmon.ui.draw.lines import Chunk, Line, fit, hang, width_of, wrap
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import GridColumn
 from nucmon.ui.panels.grid import Grid
-from nucmon.ui.shell import Shell
-from nucmon.ui.windows.actions import ActionWindow, actions_on
-from nucmon.ui.windows.window import Window
+from nucmon.ui.windows.window import Write
 
 _TITLE_WIDTH, _VALUE_WIDTH, _BAR_WIDTH = 11, 11, 10
 
 
-def details(shell: Shell, grid: Grid, opened: Row) -> Window:
-    """Opens a row. If the list identifies its rows, the window updates with each sample."""
+def details(grid: Grid, opened: Row) -> Write:
+    """If the list identifies its rows, the lines follow the row from sample to sample."""
     identity = [(key, opened.get(key)) for key in grid.identity]
 
     def write(frame: Frame, width: int) -> list[Line]:
@@ -30,11 +28,7 @@ def details(shell: Shell, grid: Grid, opened: Row) -> Window:
             for line in _field(column, row, meaning, width)
         ]
 
-    name = " ".join(str(value) for _, value in identity)
-    title = f"{grid.title}: {name}" if name else grid.title
-    if actions := actions_on(shell, grid.table, opened):
-        return ActionWindow(shell, title, write, opened, actions)
-    return Window(shell, title, write, 110)
+    return write
 
 
 def _field(column: GridColumn, row: Row, meaning: str, width: int) -> list[Line]:
