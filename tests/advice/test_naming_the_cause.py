@@ -146,3 +146,27 @@ def test_what_was_not_measured_is_not_called_healthy():
 def test_the_miss_curve_passes_through_the_measured_efficiency():
     points = miss_curve(second(tables=CURVE).interval)
     assert [point.buffer_efficiency for point in points] == [25, 50, 1000, 2000]
+
+
+def imported(before, after, high=(10, 10)):
+    """Fifteen minutes of SMF records, with the hold queue's mark at both ends."""
+    base = {"commands": 0, "response_us": 0, "logical_reads": 0, "physical_reads": 0}
+    totals = [base | before, base | {"logical_reads": 10**6} | after]
+    pool = {"nucleus": 1, "name": "NH", "unit": "count", "size": 100}
+    samples = [
+        Sample(900 * n, {"system": [totals[n]], "pools": [{**pool, "high": high[n]}]})
+        for n in (0, 1)
+    ]
+    case = Case(ENGINE, Interval(STANDARD, *samples), {"NH": 100, "CLUCACHESIZE": 64 * M})
+    return [(each.problem, each.level, each.set) for each in adviser().judge(case)]
+
+
+def test_an_import_is_judged_by_what_changed_in_its_time():
+    assert imported({}, {}, high=(95, 95)) == [("old-peak", "info", {})]
+    assert imported({}, {}, high=(60, 95)) == [("nearly-full", "warning", {"NH": 200})]
+    assert imported({"structure_full": 0}, {"structure_full": 2000}) == [
+        ("structure-full", "warning", {"CLUCACHESIZE": 128 * M})
+    ]
+    usual = {"commands": 5000, "response_us": 5000}
+    assert imported(usual, {"commands": 10_000, "response_us": 12_000}) == []
+    assert imported(usual, {"commands": 10_000, "response_us": 50_000})[0][0] == "slow-responses"

@@ -49,9 +49,9 @@ def find_recording(ref: str | Path) -> Path:
     if name in samples:
         return samples[name]
     own = {path.stem: path for path in recordings()}
-    for stem, path in own.items():
+    for stem, recording in own.items():
         if name in (stem, _run_name(stem), LATEST):
-            return path.resolve()
+            return recording.resolve()
     if name and _exists(path):
         return path  # a folder, which opening it will refuse
     near = difflib.get_close_matches(name, [*samples, *own, *map(_run_name, own)], 1)

@@ -14,6 +14,7 @@ from nucmon_plugins.adabas_advice import (
     processors,
     queues,
     reads,
+    responses,
     stalls,
     threads,
 )
@@ -34,6 +35,7 @@ _SUBJECTS = (
     logs,
     holds,
     queues,
+    responses,
 )
 
 

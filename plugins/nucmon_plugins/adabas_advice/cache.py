@@ -13,18 +13,27 @@ from nucmon_plugins.adabas_advice.sizing import (
     FLUSHES_OF_ROOM,
     Values,
     entries_needed,
+    lacking,
     larger_cache,
+    times,
 )
 
 # Of the threads' time. Most commands only read, so a small share means long stalls for writers.
 _HARMFUL_PCT, _GRAVE_PCT = 0.5, 3
 _USUAL_RATIO, _LOPSIDED_RATIO = 4, 32  # of entries to elements; at 32, data has 7% of the cache
 _REREAD_SHARE = 0.2
+_FULL = "The shared cache is full"
+_WHY_FULL = (
+    "A changed block stays in the shared cache until a flush has written it, and when there is no "
+    "room, writers wait for a flush phase to end. "
+)
 
 
 def judge(load: Load) -> Iterator[Advice]:
     full = bool(load.count("structure_full")) or load.stuck_in("S")
-    if full and not _full_of_entries(load):
+    if full and not load.timed:
+        yield _counted_in_an_import(load)
+    elif full and not _full_of_entries(load):
         yield _structure_full(load)
     elif full or rereads_share(load):
         yield _few_entries(load, full)
@@ -46,6 +55,19 @@ def _full_of_entries(load: Load) -> bool:
     return load.peak_pct("DIRECTORY") >= 99 and load.peak_pct("ELEMENTS") < 50
 
 
+def _counted_in_an_import(load: Load) -> Advice:
+    return Advice(
+        "structure-full",
+        "warning",
+        "CLUCACHESIZE",
+        _FULL,
+        _stalls(load),
+        f"{_WHY_FULL}An import does not show how much more is enough, so double the cache and "
+        f"compare.{lacking(load, 'CLUCACHESIZE')}",
+        times(load, "CLUCACHESIZE", 2),
+    )
+
+
 def _structure_full(load: Load) -> Advice:
     room_bytes = load.count("changed_limit_bytes")
     wanted_bytes = FLUSHES_OF_ROOM * load.setting("LFIOP")
@@ -53,10 +75,7 @@ def _structure_full(load: Load) -> Advice:
     values = _split(load, _USUAL_RATIO) if lopsided else {}
     data_bytes = max(wanted_bytes, 4 * room_bytes)
     values |= larger_cache(load.supposing(values), data_bytes, entries_needed(load))
-    cause = (
-        "A changed block stays in the shared cache until a flush has written it, and when there is "
-        "no room, writers wait for a flush phase to end. "
-    )
+    cause = _WHY_FULL
     faster = faster_flush(load) if flush_is_flat_out(load) else {}
     if faster and room_bytes >= wanted_bytes:
         values = faster
@@ -72,7 +91,7 @@ def _structure_full(load: Load) -> Advice:
         "structure-full",
         "error" if waiting_pct >= _GRAVE_PCT else level,
         "CLUCACHESIZE",
-        "The shared cache is full",
+        _FULL,
         f"{_stalls(load)} There is room for {format_size(room_bytes)} of changed blocks, and a "
         f"flush ran {load.pct('flush_busy_pct')} of the time.",
         cause,

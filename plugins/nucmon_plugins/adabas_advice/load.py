@@ -58,10 +58,12 @@ class Load:
         return max((100 * (r.get(mark) or 0) / r["size"] for r in self.pools(name)), default=0.0)
 
     def peak_pct(self, name: str) -> float:
-        """The same at its recent peak. A listing gives only the mark of its whole session."""
-        if not self.timed:
-            return self.fill_pct(name, "high")
-        return max((pool_fill_pct(row) or 0.0 for row in self.pools(name)), default=0.0)
+        """The same at its peak in this case. An import tells that by a mark that has risen."""
+        if self.timed:
+            return max((pool_fill_pct(row) or 0.0 for row in self.pools(name)), default=0.0)
+        earlier = {_mark(row) for row in self.interval.before.tables.get("pools", ())}
+        risen = [row for row in self.pools(name) if _mark(row) not in earlier]
+        return max([self.fill_pct(name), *(100 * (r.get("high") or 0) / r["size"] for r in risen)])
 
     @property
     def timed(self) -> bool:
@@ -196,3 +198,7 @@ class Load:
 def _commands_in(nucleus: Row) -> int:
     in_threads = len((nucleus.get("thread_states") or "").replace(".", ""))
     return in_threads + (nucleus.get("queued") or 0) + (nucleus.get("waiting_for_hold") or 0)
+
+
+def _mark(pool: Row) -> tuple[object, ...]:
+    return tuple(map(pool.get, ("nucleus", "name", "size", "high")))

@@ -36,6 +36,8 @@ def judge(load: Load) -> Iterator[Advice]:
     for name in _WHEN_FULL:
         if name not in refusals and load.peak_pct(name) >= _NEARLY_FULL_PCT:
             yield _nearly_full(load, name)
+        elif not load.timed and load.fill_pct(name, "high") >= _NEARLY_FULL_PCT:
+            yield _old_peak(load, name)
     yield from _efficiency_counts(load)
 
 
@@ -97,6 +99,17 @@ def _nearly_full(load: Load, name: str) -> Advice:
         f"It peaked at {peak_pct:.0f}% of its size{amounts}.",
         f"Once it is full, {consequence}.",
         times(load, name, 2),
+    )
+
+
+def _old_peak(load: Load, name: str) -> Advice:
+    return Advice(
+        "old-peak",
+        "info",
+        name,
+        f"The {_WHEN_FULL[name][0]} was nearly full at some earlier time",
+        f"Its high-water mark is {load.fill_pct(name, 'high'):.0f}%, and did not rise meanwhile.",
+        "The mark lasts as long as the nucleus runs, so it says nothing about this time.",
     )
 
 

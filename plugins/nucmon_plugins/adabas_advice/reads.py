@@ -143,7 +143,8 @@ def _in_listing(load: Load, low: bool) -> Iterator[Advice]:
                 "LBP",
                 "The buffer pool cannot be judged",
                 "The listing does not give both the logical and the physical reads.",
-                "It may have been cut off. The whole report has them, and the commands by thread.",
+                "A nucleus's end-of-session statistics have both, unless they were cut off. DSTAT "
+                "does not.",
             )
         return
     yield Advice(

@@ -56,7 +56,7 @@ def _in_listing(load: Load) -> Iterator[Advice]:
             f"all, and the first {counts[min(counts)]:,}. As a rule of thumb, over "
             f"{_LAST_THREAD_PCT}% on the last means that commands often find all threads taken."
         )
-    elif load.fill_pct("NT", "high") >= 100:
+    elif load.peak_pct("NT") >= 100:
         evidence = f"The threads in use peaked at {threads} of {threads}."
     else:
         return
