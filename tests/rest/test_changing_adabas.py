@@ -67,12 +67,12 @@ def test_somebody_elses_change_is_noticed_before_ones_own(bank, watch):
 def test_stopping_the_culprit_ends_the_stall(bank, watch, until):
     culprit, source = bank.stall(), watch(allow_changes=True)
     source.sample()
-    assert "(batch07)" in source.operate("STOPU", str(culprit))[0]
+    assert "(batch07)" in source.operate("STOPU", f"{culprit:,}")[0]
     until(lambda: not bank.waiting())
     assert source.sample().tables["blockers"] == []
 
 
-@pytest.mark.parametrize("argument", ["", "999", "1/../..", "1:shutdown", "-1", "٣"])
+@pytest.mark.parametrize("argument", ["", "999", "1/../..", "1:shutdown", "-1", "1,2", "٣"])
 def test_only_a_present_users_number_is_stopped(server, watch, argument):
     with pytest.raises(InputError):
         watch(allow_changes=True).operate("STOPU", argument)

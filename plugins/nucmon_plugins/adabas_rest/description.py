@@ -37,15 +37,14 @@ _FILES = Table(
     (key("file", "File number"), gauge("users", "Users with a command for it in the queue")),
 )
 
-_IDS = ("user", "head_user", "blocked_by", "isn")
-
-_USER = Cell("user", "User", 7)
+# A number that does not fit its cell is shortened, so those that an operator types get room.
+_USER = Cell("user", "User", 9)
 _LOGIN = Cell("name", "Login", 9, grow=8)
 _NODE = Cell("node", "Node", 9, grow=6, rank=3)
 _PROCESS = Cell("process", "Process", rank=4)
 _STATE = Cell("state", "State", 7)
 _COMMAND = Cell("command", "Cmd", 4)
-_RECORD = (Cell("file", "File", 5), Cell("isn", "ISN", 10))
+_RECORD = (Cell("file", "File", 5), Cell("isn", "ISN", 13))
 _WAITING = Cell("waiting", "Waiting")
 _WHO = (_USER, _LOGIN, _NODE, _PROCESS)
 
@@ -66,7 +65,7 @@ _COMMAND_QUEUE = RowList(
     "command_queue",
     (
         *(*_WHO, _STATE, _COMMAND, *_RECORD),
-        Cell("blocked_by", "Holder", 7),
+        Cell("blocked_by", "Holder", 9),
         Cell("status", "Status", 10, grow=24, rank=2),
     ),
     empty="No command is queued or running",
@@ -152,11 +151,5 @@ def describe(title: str, parameters: Iterable[Parameter], *, allow_changes: bool
         if allow_changes
         else replace(_STOP_USER, help=needs_flag, confirm="", on_row=None)
     )
-    tables = (*map(_with_ids, linux.tables(filled)), _COMMAND_TIMES, _FILES)
+    tables = (*linux.tables(filled), _COMMAND_TIMES, _FILES)
     return Description(linux.NAME, title, False, tables, tuple(parameters), (stop,), _LOOK)
-
-
-def _with_ids(table: Table) -> Table:
-    """An operator types these numbers back, so a list must not shorten them as it does a count."""
-    columns = (replace(each, unit="id") if each.name in _IDS else each for each in table.columns)
-    return replace(table, columns=tuple(columns))

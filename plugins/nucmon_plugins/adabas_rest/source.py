@@ -113,13 +113,12 @@ class AdabasDatabase(Watcher):
 
     def check_operation(self, name: str, argument: str) -> None:
         self._require_allow_changes()
-        if not re.fullmatch("[0-9]{1,9}", argument):
-            raise InputError(f"write {name}=USER, with a user's number, not {quoted(argument)}")
+        _user_number(name, argument)
 
     def operate(self, name: str, argument: str) -> Sequence[str]:
         """Stops a user, unless its number has passed to another since the user queue was shown."""
-        self.check_operation(name, argument)
-        number, path = int(argument), f"{self._poller.base}/userqueue"
+        self._require_allow_changes()
+        number, path = _user_number(name, argument), f"{self._poller.base}/userqueue"
         users, _ = fetch(self._client, path, replies.user_queue, STANDARD_TIMES)
         if (user := users.get(number)) is None:
             raise InputError(f"there is no user {number}; it may have left")
@@ -165,6 +164,13 @@ def _chosen_database(client: Client) -> Database:
         raise ChoiceNeededError(f"Choose a database, and {example}", menu)
     problem = f"The server {address.server} has no database {address.dbid}. It has these:"
     raise InputError("\n".join([problem, *menu.lines()]))
+
+
+def _user_number(operation: str, argument: str) -> int:
+    """Lists show the number with thousands commas, so it may be typed with them."""
+    if not re.fullmatch("[0-9]{1,9}|[0-9]{1,3}(,[0-9]{3}){1,2}", argument):
+        raise InputError(f"write {operation}=USER, with a user's number, not {quoted(argument)}")
+    return int(argument.replace(",", ""))
 
 
 def _in_clear(address: Address) -> str:
