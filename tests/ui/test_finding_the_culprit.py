@@ -7,6 +7,7 @@ from dataclasses import replace
 from console_driver import SMALL, operating, paused_at
 
 import nucmon
+from nucmon.diagnosis.rule import Culprit
 from nucmon.live.attach.client import RemoteLink
 from nucmon.live.attach.registry import live_runs
 from nucmon.live.runs import open_run
@@ -14,6 +15,7 @@ from nucmon.metrics.schema import Sample
 from nucmon.metrics.tables import STANDARD
 from nucmon.recording.recorder import Recorder
 from nucmon.ui.launch import live_console, replay_console
+from nucmon.ui.windows.opening import open_culprit
 
 CULPRIT = "[b]month-end"
 
@@ -100,3 +102,22 @@ async def test_any_range_can_be_ranked(incident, tmp_path):
                 await operator.enter(f"RANGE {line}")
                 assert answer in operator.screen
                 await operator.press("escape")
+
+
+async def test_a_thread_leads_to_its_user(incident):
+    async with operating(paused_at(replay_console(incident), 12), SMALL) as operator:
+        await operator.press("2", "(", "enter")
+        number = operator.line_with("· user ").split()[-2]
+        await operator.press("down", "enter")
+        assert f"╭─ User {number} ─" in operator.body
+
+
+async def test_a_culprit_with_a_pid_opens_as_its_row():
+    with open_run("postgres-checkpoints") as run:
+        async with operating(paused_at(replay_console(run), 20), SMALL) as operator:
+            frame = operator.cursor.frame
+            finding, pid = frame.diagnosis.top, frame.latest.rows("backends")[0]["pid"]
+            advice = replace(finding.advice, culprit=Culprit("pgbench", pid))
+            assert open_culprit(operator.app.controller, replace(finding, advice=advice))
+            await operator.press("down")
+            assert f"╭─ Backends: {pid} " in operator.body

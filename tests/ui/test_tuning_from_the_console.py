@@ -1,5 +1,7 @@
 """An operator changes settings and gives commands on a live engine."""
 
+import threading
+
 from console_driver import SMALL, operating
 
 from nucmon.adabas.decks.reader import read_deck
@@ -112,6 +114,23 @@ async def test_the_command_line_completes_explains_and_remembers(session):
         assert operator.command_line == "DNU"
         await operator.press("down")
         assert operator.command_line == "MARK after 2 coffees"
+
+
+async def test_a_mark_does_not_wait_behind_a_change_for_a_busy_source(session, monkeypatch):
+    execute, free = session.execute, threading.Event()
+
+    def slowly(line):
+        if "=" in line:
+            free.wait(30)
+        return execute(line)
+
+    monkeypatch.setattr(session, "execute", slowly)
+    async with operating(live_console(session)) as operator:
+        await operator.press(*"NT=9", "enter", *"MARK meanwhile", "enter")
+        await operator.until(lambda: any(e.kind == "mark" for e in session.timeline.events()))
+        assert not session.timeline.changes()
+        free.set()
+        await operator.sees("NT changed from 32 to 9")
 
 
 async def test_a_paused_console_stands_still_while_recording_goes_on(session):

@@ -30,6 +30,11 @@ class Users:
     def who(self, user: int | None) -> str:
         return who(self.about(user))
 
+    def is_another(self, row: Row) -> bool:
+        """Says whether the number in an earlier row has since gone to a user with another name."""
+        now = self.about(row.get("user")).get("name")
+        return bool(now and row.get("name") and now != row["name"])
+
     def holds(self, user: int) -> Sequence[Row]:
         """Returns the listed records that the user holds."""
         heads = [row for row in self._rows(BLOCKERS.name) if row["user"] == user]

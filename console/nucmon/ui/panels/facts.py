@@ -76,9 +76,10 @@ class Facts(Panel):
 
     def content(self, frame: Frame, width: int, height: int) -> list[Line]:
         room = max(width - _VALUE_WIDTH * (2 if frame.other else 1), 0)
-        label_width = min(max(len(fact.label) for fact in self._facts) + 1, room)
+        shown = self._shown(frame)
+        label_width = min(max((len(f.label) for f in shown if f.gauge), default=0) + 1, room)
         lines = []
-        for fact in self._shown(frame):
+        for fact in shown:
             value = fact.chunk(frame)
             line = labelled(Chunk(fact.label), value, room + _VALUE_WIDTH)
             if fact.gauge and room - label_width >= _SHORTEST_BAR:

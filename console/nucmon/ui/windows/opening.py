@@ -44,8 +44,9 @@ def open_subject(shell: Shell, subject: Subject, row: Row, fields: Write | None 
             lines += [[], [Chunk("The opened row", "title")], *fields(frame, width)]
         return lines
 
-    title = title_of(subject, row, shell.cursor.frame)
-    shell.window = ActionWindow(shell, title, write, "users" * (subject is Subject.USER), row)
+    frame = shell.cursor.frame
+    table = "users" if subject is Subject.USER and not frame.users.is_another(row) else ""
+    shell.window = ActionWindow(shell, title_of(subject, row, frame), write, table, row)
 
 
 def open_culprit(shell: Shell, finding: Finding) -> bool:

@@ -37,11 +37,14 @@ class Describer:
 
     def mentioned(self, row: Row) -> list[Line]:
         """Returns links to the user and the file that a row names."""
-        users = [self._user_link(row)] if isinstance(row.get("user"), int) and row["user"] else []
+        user = row.get("user")
+        users = [self._user_link({"user": user})] if isinstance(user, int) and user else []
         return [*self._links("User", users), *self._file_links("File", [row.get("file")])]
 
     def _user(self, row: Row) -> list[Line]:
         users, number = self._frame.users, row["user"]
+        if users.is_another(row):
+            return self._text("State", f"It has ended. {users.who(number)} has its number now.")
         about, awaited = users.about(number), users.awaited(number)
         holds = [f"{_record(hold)}{_behind(hold)}" for hold in users.holds(number)]
         holder = [self._user_link(awaited, f"{_record(awaited)}, held by ")] if awaited else []
@@ -53,7 +56,7 @@ class Describer:
 
         busy = next(filter(is_it, self._ranked("users")), {})
         return [
-            *self._text("State", _state(about) or "It is not among the users listed at this time."),
+            *self._text("State", _state(about) or "Unknown: the sample lists only some users."),
             *self._text("Transaction", _transaction(about)),
             *self._links("Waits for", holder),
             *self._text("Holds", "; ".join(holds)),
