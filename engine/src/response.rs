@@ -36,12 +36,12 @@ responses! {
     TimeoutWhileWaiting = 9 / 21, "TT", "transaction backed out: timed out waiting for a record";
     StoppedWhileWaiting = 9 / 21, "", "transaction backed out: stopped while waiting for a record";
     FileUnavailable = 17 / 0, "", "the file is unknown, or under another user's exclusive control";
-    AccessOnly = 22 / 0, "", "an access-only user cannot hold or change records";
+    AccessOnly = 22 / 2, "", "an access-only user cannot hold or change records";
     ReadOnly = 22 / 3, "READONLY", "the database is read-only";
     UserHoldLimit = 47 / 0, "NISNHQ", "the user holds too many records";
     FileInUse = 48 / 0, "", "another user is updating a file that was asked for exclusively";
     RecordTooLong = 49 / 0, "DEVICE", "the record does not fit in a DATA block";
-    ValueTooLong = 55 / 0, "", "a descriptor value is longer than 253 bytes";
+    ValueTooLong = 56 / 0, "", "a descriptor value is longer than 253 bytes";
     UserQueueFull = 72 / 0, "NU", "the user queue is full";
     NoSuchRecord = 113 / 0, "", "there is no record with that ISN";
     NotHeld = 144 / 0, "", "the record must be in hold before it is updated";

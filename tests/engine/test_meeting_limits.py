@@ -126,7 +126,7 @@ def test_an_update_gives_22_while_readonly_and_for_an_access_user(tmp_path):
             insert(user, 1)
         db.change({"READONLY": False})
         insert(user, 1)
-        with response(22):
+        with response(22, 2):
             insert(db.user("access"), 1, first_id=1)
 
 
