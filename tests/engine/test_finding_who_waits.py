@@ -4,7 +4,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from engine_driver import FLAT_OUT, bank, change, open_accounts, rows, running, total, until
+from engine_driver import (
+    FLAT_OUT,
+    bank,
+    change,
+    nucmon_command,
+    open_accounts,
+    rows,
+    running,
+    total,
+    until,
+)
 
 from nucmon.errors import InputError, ResponseError
 from nucmon.metrics.figures import figures
@@ -13,6 +23,7 @@ from nucmon.metrics.tables import STANDARD
 from nucmon.recording.reader import Recording
 
 TIMES = ("commands", "active_us", "wait_queued_us", "wait_read_us", "wait_hold_us", "wait_log_us")
+STALL_ALERTS = "select text from events where id = 'stall'"
 
 
 def waiting(db):
@@ -174,3 +185,9 @@ def test_a_peak_covers_one_interval():
         _, busy, quiet = (source.sample() for _ in range(3))
     assert figures(Interval(STANDARD, busy, busy))["cache_fill_pct"] > 0
     assert figures(Interval(STANDARD, busy, quiet))["cache_fill_pct"] == 0
+
+
+def test_a_programs_recording_has_the_alerts_of_a_run(tmp_path):
+    path = tmp_path / "run.duckdb"
+    with bank(tmp_path / "db", record=path) as db, stall(db):
+        until(lambda: "night-job" in nucmon_command("sql", path, STALL_ALERTS).stdout)

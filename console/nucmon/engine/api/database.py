@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from nucmon.adabas.adarun import IGNORED
 from nucmon.engine.api.files import FieldType, File, unknown
 from nucmon.engine.api.user import User, shown_name
-from nucmon.engine.source import EngineSource
+from nucmon.engine.source import EnginePreview, EngineSource
 from nucmon.engine.startup import parse_settings, plan_startup
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Sample
@@ -22,6 +22,7 @@ from nucmon.settings.parameter import Value
 from nucmon.source import Request
 
 if TYPE_CHECKING:
+    from nucmon.diagnosis.alerts import Rule
     from nucmon.live.session import Session
 
 _Path = str | os.PathLike[str]
@@ -58,8 +59,8 @@ class Database:
         """Open the database in a folder, recovering it if need be, or `create` one if it has none.
 
         `settings` go over the built-in deck, or over `deck`. With `record`, the run is recorded
-        there every `interval_s`, and a console can attach to it; an existing recording is refused
-        unless `overwrite` is set. A doubtful setting gives a UserWarning.
+        there every `interval_s` with its alerts, and a console can attach to it; an existing
+        recording is refused unless `overwrite` is set. A doubtful setting gives a UserWarning.
         """
         if not interval_s >= _LEAST_INTERVAL_S:
             raise InputError(f"interval_s is {interval_s}; it takes {_LEAST_INTERVAL_S} or more")
@@ -72,12 +73,13 @@ class Database:
         )
         startup = plan_startup(request, built_in_users=False)
         _warn(startup.findings)
+        rules = [] if record is None else _alert_rules(EnginePreview(startup))
         with ExitStack() as cleanup:
             source = EngineSource(startup, request, create=create)
             cleanup.callback(source.close)
             session = None
             if record is not None:
-                session = _record(source, Path(record), overwrite, interval_s, cleanup)
+                session = _record(source, Path(record), overwrite, interval_s, rules, cleanup)
             return cls(source, session, cleanup.pop_all())
 
     def __enter__(self) -> Self:
@@ -200,17 +202,39 @@ def _check_recording(path: Path, overwrite: bool) -> None:
     check_target(path, overwrite)
 
 
+def _alert_rules(preview: EnginePreview) -> "list[Rule]":
+    """The alerts that a run of the console has too, with those of the user's configuration."""
+    from nucmon.diagnosis.alerts import load_rules
+    from nucmon.live.configuration import load_config
+
+    return load_rules(preview.description, load_config().alerts)
+
+
 def _record(
-    source: EngineSource, path: Path, overwrite: bool, interval_s: float, cleanup: ExitStack
+    source: EngineSource,
+    path: Path,
+    overwrite: bool,
+    interval_s: float,
+    rules: "list[Rule]",
+    cleanup: ExitStack,
 ) -> "Session":
     # Imported here, because DuckDB takes longer to load than the engine takes to start.
-    from nucmon.live.attach.server import Server
+    from nucmon.diagnosis.alerts import Alerts
+    from nucmon.live.attach.server import SessionServer
     from nucmon.live.session import Session
 
-    session = Session(source, path, name=path.stem, interval_s=interval_s, overwrite=overwrite)
+    session = Session(
+        source,
+        path,
+        name=path.stem,
+        interval_s=interval_s,
+        overwrite=overwrite,
+        own_alerts=[rule.name for rule in rules],
+    )
     cleanup.callback(session.close)
+    session.watch(Alerts(rules, session.timeline, session.log))
     session.start()
-    cleanup.callback(Server(session).close)
+    cleanup.callback(SessionServer(session).close)
     return session
 
 
