@@ -18,9 +18,8 @@ class Engine:
     def modelled(config: str, model: str, *, seed: int) -> Engine:
         """Start the nuclei on a modelled machine, with block shapes. Its clock waits for `advance`.
 
-        `model` is {"scale", "setup", "constants", "database"}. The last three are the `Setup` and
-        `Constants` of engine/src/machine/mainframe/ and the `Profile` of engine/src/data/shapes/.
-        `config`, `model` and every `t` are at full size. The amounts in a sample are scaled down.
+        `model` is the `Model` of engine/src/api/modelled.rs. The engine applies its scale and
+        undoes it, so everything that goes in or comes out is at full size.
         A modelled engine refuses `facts`, `define_file` and `user`.
         """
     def advance(self, until_s: float) -> None:

@@ -22,10 +22,6 @@ const FEWEST_LOG_BLOCKS: u32 = 16;
 /// [`Config::flush_scale`] is chosen to leave at least this much room for changed blocks.
 const LEAST_CHANGED_BYTES: u64 = 24 << 20;
 
-/// The sizes of a directory entry and of a data element of the shared cache.
-pub const ENTRY_BYTES: u64 = 400;
-pub const ELEMENT_BYTES: u64 = 1024;
-
 /// Everything that can be set. A live change replaces the whole of it.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +32,8 @@ pub struct Config {
     pub nuclei: Vec<NucleusConfig>,
     /// Absent with CLUSTER=NO.
     pub cluster: Option<ClusterConfig>,
+    /// A changed block takes a whole number of data elements of this size.
+    pub element_bytes: u64,
     pub flush: FlushConfig,
     /// READONLY=YES.
     pub read_only: bool,
@@ -67,8 +65,8 @@ impl Config {
             format!("NT must be 1 to {MAX_THREADS}")
         } else if self.nuclei.iter().any(|it| it.lp_blocks < 2) {
             "LP must be at least 2".into()
-        } else if self.cluster.is_some_and(|it| it.dirratio == 0 || it.elementratio == 0) {
-            "DIRRATIO and ELEMENTRATIO must be at least 1".into()
+        } else if self.element_bytes == 0 {
+            "a data element must have at least 1 byte".into()
         } else if self.workload.is_some_and(|it| !(1..=MAX_WAREHOUSES).contains(&it.warehouses)) {
             format!("workload.warehouses must be 1 to {MAX_WAREHOUSES}")
         } else if self
@@ -98,9 +96,11 @@ impl Config {
             }
         }
         if let Some(cluster) = &mut self.cluster {
-            shrink(&mut cluster.cache_bytes);
+            cluster.entries *= scale;
+            cluster.elements *= scale;
             if !cluster.keep_unchanged {
-                let wanted = LEAST_CHANGED_BYTES.div_ceil(cluster.division().1.max(1));
+                let data_bytes = cluster.elements as u64 * self.element_bytes;
+                let wanted = LEAST_CHANGED_BYTES.div_ceil(data_bytes.max(1));
                 self.flush_scale = wanted.min((1.0 / scale) as u64);
             }
         }
@@ -143,22 +143,15 @@ pub struct NucleusConfig {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ClusterConfig {
-    pub cache_bytes: u64,
+    /// The directory entries and data elements that the console has divided CLUCACHESIZE into. They
+    /// keep their fractions, so that a scaled model rounds them only once.
+    pub entries: f64,
+    pub elements: f64,
+    /// The memory that a directory entry takes.
+    pub entry_bytes: u64,
     pub lock_bytes: u64,
     /// CLUCACHEUNCHANGED=YES, which only CLUSTER=LOCAL honours.
     pub keep_unchanged: bool,
-    pub dirratio: u32,
-    pub elementratio: u32,
-}
-
-impl ClusterConfig {
-    /// The cache's directory entries, and the bytes of its data elements.
-    pub fn division(&self) -> (u64, u64) {
-        let (entries, elements) = (u128::from(self.dirratio), u128::from(self.elementratio));
-        let whole = entries * u128::from(ENTRY_BYTES) + elements * u128::from(ELEMENT_BYTES);
-        let share = |part| (u128::from(self.cache_bytes) * part / whole.max(1)) as u64;
-        (share(entries), share(elements) * ELEMENT_BYTES)
-    }
 }
 
 /// The buffer flush.
@@ -179,6 +172,9 @@ pub struct WorkloadConfig {
     pub users: u32,
     /// Mean pause between transactions; 0 is flat out.
     pub think_us: u64,
+    /// Transactions a second that arrive whether or not a user is free. With 0 the users pause.
+    #[serde(default)]
+    pub rate: f64,
     /// The share of transactions that go to the first warehouse, on top of its fair share.
     pub hot_pct: f64,
     /// The size of a new database.

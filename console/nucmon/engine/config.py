@@ -3,7 +3,14 @@
 import json
 from typing import Any
 
-from nucmon.adabas.nucleus.derived import caching_areas, keeps_unchanged, most_fmxio
+from nucmon.adabas.nucleus.derived import (
+    ELEMENT_BYTES,
+    ENTRY_BYTES,
+    cache_parts,
+    caching_areas,
+    keeps_unchanged,
+    most_fmxio,
+)
 from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.adabas.nucleus.rules import Values
 from nucmon.settings.values import TICK_S
@@ -17,6 +24,7 @@ def engine_config(settings: Settings, command_limit: int | None = None) -> str:
             "device": int(values["DEVICE"]),
             "nuclei": [_nucleus(settings.of(number)) for number in settings.nuclei],
             "cluster": None if values["CLUSTER"] == "NO" else _cluster(values),
+            "element_bytes": ELEMENT_BYTES,
             "flush": _flush(values),
             "read_only": values["READONLY"] == "YES",
             "workload": _workload(values) if "workload" in values else None,
@@ -43,12 +51,13 @@ def _nucleus(values: Values) -> dict[str, Any]:
 
 
 def _cluster(values: Values) -> dict[str, Any]:
+    entries, data_bytes = cache_parts(values)
     return {
-        "cache_bytes": values["CLUCACHESIZE"],
+        "entries": entries,
+        "elements": data_bytes / ELEMENT_BYTES,
+        "entry_bytes": ENTRY_BYTES,
         "lock_bytes": values["CLULOCKSIZE"],
         "keep_unchanged": keeps_unchanged(values),
-        "dirratio": values["DIRRATIO"],
-        "elementratio": values["ELEMENTRATIO"],
     }
 
 
@@ -65,6 +74,7 @@ def _workload(values: Values) -> dict[str, Any]:
         "mix": values["workload"],
         "users": values["workload.users"],
         "think_us": round(values["workload.think"] * 1e6),
+        "rate": values["workload.rate"] or 0,
         "interactive_pct": values["workload.interactive_pct"],
         "batch_jobs": values["workload.batch_jobs"] or 0,
         "heavy_jobs": values["workload.heavy_jobs"],

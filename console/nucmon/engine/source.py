@@ -14,7 +14,6 @@ from nucmon.adabas.nucleus.in_force import Settings, notes_on
 from nucmon.adabas.nucleus.memory import memory_limit_bytes, refuse_beyond_memory
 from nucmon.adabas.nucleus.rules import shown
 from nucmon.engine.config import engine_config
-from nucmon.engine.model.full_size import full_size
 from nucmon.engine.model.scale import cramped_pools, model_bytes
 from nucmon.engine.operations import operations, parse_operation
 from nucmon.engine.scratch import ScratchFolder
@@ -116,7 +115,6 @@ class EngineSource(EnginePreview):
             Event(0.0, _MESSAGE_IDS[finding.level], finding.level, finding.message)
             for finding in startup.findings
         ]
-        self._scale = startup.model.scale if startup.model else 1.0
         config = engine_config(self._settings, self._command_limit)
         with ExitStack() as stack:
             if startup.model:
@@ -136,11 +134,11 @@ class EngineSource(EnginePreview):
         """Take a sample. The first is that of time zero, so the intervals add up to the totals."""
         text = self.engine.sample() if self._sampled else self.engine.first_sample()
         self._sampled = True
-        return full_size(Sample(**json.loads(text)), self._scale)
+        return Sample(**json.loads(text))
 
     def view(self) -> EngineView:
         """Look at the engine without affecting the next sample."""
-        return EngineView(self.engine, self._settings, self._scale)
+        return EngineView(self.engine, self._settings)
 
     def events(self) -> Sequence[Event]:
         messages, self._messages = self._messages, []

@@ -8,7 +8,6 @@ from typing import Literal
 
 from nucmon._engine import Engine
 from nucmon.adabas.nucleus.in_force import Settings
-from nucmon.engine.model.full_size import full_size, full_size_rows
 from nucmon.metrics.schema import Row, Sample
 
 
@@ -18,11 +17,10 @@ class EngineView:
 
     engine: Engine
     settings: Settings
-    scale: float = 1.0  # a model's scale; the view shows amounts at full size
 
     @cached_property
     def sample(self) -> Sample:
-        return full_size(Sample(**json.loads(self.engine.peek())), self.scale)
+        return Sample(**json.loads(self.engine.peek()))
 
     def rows(self, table: str) -> Sequence[Row]:
         return self.sample.tables.get(table, ())
@@ -30,7 +28,8 @@ class EngineView:
     def inspect(
         self, table: Literal["threads", "users", "holds", "jobs"], most: int
     ) -> Sequence[Row]:
-        return full_size_rows(table, json.loads(self.engine.inspect(table, most)), self.scale)
+        rows: list[Row] = json.loads(self.engine.inspect(table, most))
+        return rows
 
     def file_names(self) -> list[str]:
         return [file["name"] for file in json.loads(self.engine.files())]

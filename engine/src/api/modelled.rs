@@ -1,5 +1,6 @@
 //! The engine on a modelled mainframe, with block shapes. Its clock moves only when it is told to.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
@@ -11,13 +12,13 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 
 use crate::block::Device;
-use crate::config::{Config, ENTRY_BYTES};
+use crate::config::Config;
 use crate::data::shapes::{Profile, Shapes};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
 use crate::machine::mainframe::{Constants, Loss, Mainframe, Setup, StructureKind};
 use crate::metrics::messages::{MessageKind, plural};
-use crate::sampling::Sample;
+use crate::sampling::{Row, Sample};
 use crate::storage::checkpoint::Checkpoint;
 use crate::storage::disks::Disks;
 
@@ -39,7 +40,11 @@ pub struct Model {
     pub setup: Setup,
     pub constants: Constants,
     pub database: Profile,
+    pub totals: Totals,
 }
+
+/// The columns of each table that add up over a run, and so shrink with its length.
+pub type Totals = BTreeMap<String, Vec<String>>;
 
 /// The OS thread that the simulation lives on. It stands still between deadlines.
 struct Driver {
@@ -49,6 +54,7 @@ struct Driver {
 
 pub struct Modelled {
     engine: Arc<Engine>,
+    totals: Totals,
     driver: Mutex<Option<Driver>>,
     /// The last deadline given to `advance`, in machine nanoseconds and in full-size seconds.
     /// Keeping both avoids rounding errors in `now_s`.
@@ -57,7 +63,7 @@ pub struct Modelled {
 
 impl Modelled {
     pub fn start(config: Config, model: Model, seed: u64) -> Result<Self> {
-        let Model { scale, setup, constants, database } = model;
+        let Model { scale, setup, constants, database, totals } = model;
         if !(scale > 0.0 && scale <= 1.0) {
             return Err(Error::Input("machine.scale must be above 0 and at most 1".into()));
         }
@@ -80,6 +86,7 @@ impl Modelled {
             thread.map_err(|error| Error::Failure(format!("cannot start the model: {error}")))?;
         Ok(Self {
             engine,
+            totals,
             driver: Some(Driver { deadlines, thread }).into(),
             asked: Mutex::default(),
         })
@@ -106,7 +113,23 @@ impl Modelled {
     }
 
     pub fn sample(&self, consume: bool) -> Sample {
-        Sample { t: self.now_s(), ..self.engine.sample(consume) }
+        let mut sample = Sample { t: self.now_s(), ..self.engine.sample(consume) };
+        sample.tables.iter_mut().for_each(|(table, rows)| self.bring_to_full_size(table, rows));
+        sample
+    }
+
+    pub fn inspect(&self, table: &str, most: usize) -> Result<Vec<Row>> {
+        let mut rows = self.engine.inspect(table, most)?;
+        self.bring_to_full_size(table, &mut rows);
+        Ok(rows)
+    }
+
+    fn bring_to_full_size(&self, table: &str, rows: &mut [Row]) {
+        for column in self.totals.get(table).into_iter().flatten() {
+            for value in rows.iter_mut().filter_map(|row| row.get_mut(column)) {
+                *value = value.as_u64().map(|amount| self.cluster().full_size(amount)).into();
+            }
+        }
     }
 
     pub fn configure(&self, config: Config) -> Result<()> {
@@ -230,9 +253,10 @@ fn report_storage(engine: &Engine) {
     let pools = cluster.members().map(|(_, member)| &member.counters.pools);
     let private = pools.flat_map(|pools| pools.private.iter().chain([&pools.lbp]));
     let private_bytes = private.map(|gauge| gauge.used()).sum();
+    let entry_bytes = cluster.config().cluster.map_or(0, |it| it.entry_bytes);
     let cache = &cluster.structure.lock().cache;
     let cache_bytes =
-        cache.data_bytes.used() / cache.flush_scale + cache.entries.used() * ENTRY_BYTES;
+        cache.data_bytes.used() / cache.flush_scale + cache.entries.used() * entry_bytes;
     cluster
         .machine
         .occupy_storage(cluster.full_size(private_bytes), cluster.full_size(cache_bytes));

@@ -9,7 +9,7 @@ use std::collections::hash_map::Entry::Occupied;
 use rustc_hash::FxHashMap;
 
 use crate::block::{BlockId, Device};
-use crate::config::{Config, ELEMENT_BYTES, MAX_NUCLEI};
+use crate::config::{Config, MAX_NUCLEI};
 use crate::metrics::Gauge;
 
 /// How many busy entries a reclaim examines before it gives up and leaves the directory oversize.
@@ -56,6 +56,7 @@ impl<I> DirectoryEntry<I> {
 pub struct Cache<I> {
     device: Device,
     keep_unchanged: bool,
+    element_bytes: u64,
     pub flush_scale: u64,
     directory: FxHashMap<BlockId, DirectoryEntry<I>>,
     /// The entries that this round of reclaiming has yet to look at.
@@ -82,6 +83,7 @@ impl<I: Clone> Cache<I> {
         Self {
             device,
             keep_unchanged: false,
+            element_bytes: 1,
             flush_scale: 1,
             directory: FxHashMap::default(),
             round: Vec::new(),
@@ -101,13 +103,15 @@ impl<I: Clone> Cache<I> {
 
     pub fn configure(&mut self, config: &Config) {
         let (entries, data_bytes) = match config.cluster {
-            Some(cluster) => cluster.division(),
+            Some(cluster) => {
+                (cluster.entries as u64, cluster.elements as u64 * config.element_bytes)
+            }
             None => (u64::MAX, config.nuclei[0].lbp_bytes / 2),
         };
         self.entries.resize(entries.max(1));
-        self.data_bytes.resize(data_bytes.max(ELEMENT_BYTES) * config.flush_scale);
+        self.data_bytes.resize(data_bytes.max(config.element_bytes) * config.flush_scale);
         self.changed_bytes.resize(self.data_bytes.size());
-        self.flush_scale = config.flush_scale;
+        (self.element_bytes, self.flush_scale) = (config.element_bytes, config.flush_scale);
         self.keep_unchanged = config.cluster.is_some_and(|cluster| cluster.keep_unchanged);
         while !self.keep_unchanged && self.drop_an_image() {}
         self.make_room(2 * self.directory.len());
@@ -260,7 +264,7 @@ impl<I: Clone> Cache<I> {
     }
 
     fn room_bytes(&self, block: BlockId) -> u64 {
-        (self.device.block_bytes(block) as u64).next_multiple_of(ELEMENT_BYTES)
+        (self.device.block_bytes(block) as u64).next_multiple_of(self.element_bytes)
     }
 
     /// Returns the data in use once `more_bytes` have been added.

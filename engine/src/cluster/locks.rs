@@ -132,7 +132,9 @@ impl Locks {
 
     /// Each waiting user, the record that it waits for, and that record's holder.
     pub fn waits(&self) -> impl Iterator<Item = (UserNo, RecordId, UserNo)> {
-        self.awaited.iter().map(|(&user, record)| (user, *record, self.held[record].user))
+        self.held.iter().flat_map(|(&record, hold)| {
+            hold.waiters.iter().map(move |&(waiter, _)| (waiter, record, hold.user))
+        })
     }
 
     pub fn holds(&self) -> impl Iterator<Item = (&RecordId, &Hold)> {

@@ -8,8 +8,8 @@
 //! 1. The locks in `api`: a Python user's connection, the model's driver and the sampler.
 //! 2. [`Member::work`].
 //! 3. At most one of [`Cluster::structure`] (the cache latch), [`Cluster::locks`],
-//!    [`Cluster::roster`], [`Cluster::jobs`], [`Cluster::pace`], [`Member::users`] and the list of
-//!    volumes in [`Disks`].
+//!    [`Cluster::roster`], [`Cluster::jobs`], [`Cluster::pace`], [`Member::users`],
+//!    [`Member::backlog`] and the list of volumes in [`Disks`].
 //! 4. The configuration, the message log, the programs, [`Member::departed`], counters, a machine's
 //!    own state, and a volume's traffic. Only [`Disks::traffic`] holds several, in volume order.
 //! 5. The locks inside wakers and events, so a future may be woken under any other lock.
@@ -43,7 +43,7 @@ use crate::metrics::{Activity, NucleusCounters, SharedU64};
 use crate::storage::checkpoint::Checkpoint;
 use crate::storage::disks::Disks;
 use crate::storage::log::WorkPosition;
-use crate::workload::Pace;
+use crate::workload::{Backlog, Pace};
 use cache::Cache;
 use catalog::Catalog;
 use flush::{Flusher, Reason};
@@ -75,6 +75,14 @@ pub struct Member {
     /// Users who have left since the last sample, which must still report what they did.
     pub departed: Mutex<Vec<Arc<User>>>,
     pub work: Mutex<WorkPosition>,
+    pub backlog: Mutex<Backlog>,
+}
+
+impl Member {
+    /// Makes each of its users look at the settings again.
+    pub fn wake_users(&self) {
+        self.users.lock().iter().for_each(|(_, user)| user.waker().wake_by_ref());
+    }
 }
 
 pub struct Cluster<M: Machine, D: Data> {
@@ -157,7 +165,8 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         self.full_size(machine_ns.saturating_sub(self.started_ns)) as f64 / 1e9
     }
 
-    /// Converts a count or a duration of a scaled model to full size.
+    /// Converts a count, a size or a duration of a scaled model to full size. Everything that leaves
+    /// the engine has been through this, so its callers never see the scale.
     pub fn full_size(&self, amount: u64) -> u64 {
         (amount as f64 / self.machine.scale()).round() as u64
     }

@@ -2,6 +2,7 @@
 //!
 //! Each user is a future. A command runs inside its user's future, on one of the NT threads.
 
+mod backlog;
 mod budget;
 mod buffers;
 mod clients;
@@ -21,6 +22,7 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use async_lock::Semaphore;
 use futures_lite::future::yield_now;
 use parking_lot::Mutex;
 
@@ -83,6 +85,8 @@ struct Nucleus<'a, M: Machine, D: Data> {
     /// Users who have come and not left, and how many of them are built-in ones.
     users: Cell<u32>,
     terminals: [Cell<u32>; Class::ALL.len()],
+    /// Held by the free user that will start the next transaction of the backlog.
+    next_to_start: Semaphore,
 }
 
 impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
@@ -117,6 +121,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
             arrivals: RefCell::default(),
             users: Cell::new(0),
             terminals: Default::default(),
+            next_to_start: Semaphore::new(1),
         }
     }
 

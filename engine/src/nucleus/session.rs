@@ -38,6 +38,8 @@ pub struct Session<'a, M: Machine, D: Data> {
     pub internal: bool,
     /// The record that the present command is working on, or 0.
     pub isn: Isn,
+    /// How long the transaction waited in the backlog. It is part of its first command's response.
+    pub backlog_ns: u64,
     activity: Activity,
     thread: Option<Thread>,
     started_ns: u64,
@@ -71,6 +73,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
             internal: false,
             thread: None,
             isn: 0,
+            backlog_ns: 0,
             started_ns: 0,
             waited_ns: 0,
             longest_wait: (0, State::Cpu),
@@ -132,14 +135,16 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
     #[inline]
     fn admit(&mut self, code: Code, file: FileNo) -> Reply<bool> {
         let (nucleus, counters) = (self.nucleus, self.nucleus.counters());
+        let backlog_ns = std::mem::take(&mut self.backlog_ns);
         if counters.pools.nc.is_full() && !self.internal {
             counters.responses[Response::CommandQueueFull as usize].add(1);
             return Err(Response::CommandQueueFull);
         }
         counters.pools.nc.take(1);
         (self.activity.code, self.activity.file) = (code, file);
-        self.started_ns = nucleus.scheduler.now_ns();
-        (self.isn, self.waited_ns, self.longest_wait) = (0, 0, (0, State::Cpu));
+        self.started_ns = nucleus.scheduler.now_ns() - backlog_ns;
+        (self.isn, self.waited_ns) = (0, backlog_ns);
+        self.longest_wait = (backlog_ns, if backlog_ns > 0 { State::Queued } else { State::Cpu });
         if !self.begins_work {
             self.thread = nucleus.queue.take_thread(!self.internal);
             self.publish_state(State::Cpu);

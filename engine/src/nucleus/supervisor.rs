@@ -87,7 +87,9 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
                 terminals.update(|terminals| terminals + 1);
             }
         }
+        let first_active = roster.active().next();
         drop(roster);
+        let new_rate = self.follow_rate(config.workload.unwrap_or_default(), first_active);
 
         let orphans = arrivals.iter().filter(|context| !context.holds.is_empty()).count();
         if orphans > 0 && mode != Mode::Cancelled {
@@ -104,8 +106,9 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         if mode != Mode::Active {
             self.queue.budget.allow_overdraft();
         }
-        if self.mode.replace(mode) != mode || old.workload != config.workload || fewer_wanted {
-            self.member.users.lock().iter().for_each(|(_, user)| user.waker().wake_by_ref());
+        let new_mode = self.mode.replace(mode) != mode;
+        if new_mode || new_rate || old.workload != config.workload || fewer_wanted {
+            self.member.wake_users();
         }
     }
 

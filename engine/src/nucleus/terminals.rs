@@ -1,4 +1,5 @@
-//! The built-in users: a pause, a transaction, and on a modelled machine the user's own logic.
+//! The built-in users: a pause or a wait for an arrival, a transaction, and on a modelled machine
+//! the user's own logic.
 
 use std::cell::Cell;
 use std::future::poll_fn;
@@ -34,6 +35,9 @@ impl<M: Machine, D: Data + Application> Session<'_, M, D> {
                     it.mix.user_kind() != kind || (it.mix == Mix::Mixed) != job.is_some()
                 })
         };
+        let is_held = || job.as_ref().is_some_and(|job| job.is_held());
+        let takes_arrivals =
+            || class == Class::Interactive && workload().is_some_and(|it| it.rate > 0.0);
         self.job.clone_from(&job);
         let seed = cluster.seed ^ nucleus.counters().work.logical_reads.get().rotate_left(32);
         let mut terminal = Terminal::new(seed, number);
@@ -53,7 +57,8 @@ impl<M: Machine, D: Data + Application> Session<'_, M, D> {
             // The settings are looked up at each waking, so new ones take effect at once.
             let pause = nucleus.scheduler.sleep_until(|| {
                 let think_ns = match workload().filter(|_| !holding) {
-                    Some(_) if job.as_ref().is_some_and(|job| job.is_held()) => return None,
+                    Some(_) if is_held() => return None,
+                    Some(_) if takes_arrivals() => 0,
                     Some(it) if class == Class::Interactive => match it.demand() {
                         Some(demand) if least_pause_ns == 0 => return paced(demand, cost_ns),
                         _ => it.think_us * 1000,
@@ -62,10 +67,18 @@ impl<M: Machine, D: Data + Application> Session<'_, M, D> {
                 };
                 Some(since_ns + (think_ns.max(least_pause_ns) as f64 * share) as u64)
             });
-            let (Some(()), Some(workload)) = (self.idle(pause, unwanted).await, workload()) else {
-                break;
-            };
-            let began_ns = nucleus.scheduler.now_ns();
+            let Some(()) = self.idle(pause, unwanted).await else { break };
+            let mut began_ns = nucleus.scheduler.now_ns();
+            if !holding && takes_arrivals() {
+                let arrival = nucleus.next_arrival(|| is_held() || !takes_arrivals());
+                match Box::pin(self.idle(arrival, unwanted)).await {
+                    Some(Some(arrival_ns)) => began_ns = arrival_ns,
+                    Some(None) => continue,
+                    None => break,
+                }
+            }
+            let Some(workload) = workload() else { break };
+            self.backlog_ns = nucleus.scheduler.now_ns() - began_ns;
             let (cpu_before_ns, given) = (job.as_ref().map(|job| job.cpu_ns.get()), self.commands);
             let (reply, served_ns) = self.transact(&mut terminal, &workload, unwanted).await;
             least_pause_ns = match reply {

@@ -69,6 +69,12 @@ fn usage_row(amounts: Amounts) -> Row {
     columns
 }
 
+/// The time that a nucleus's backlog has waited, in those of the same columns that it counts for.
+fn backlog_row(member: &Member) -> Row {
+    let waited_us = (member.backlog.lock().waited_ns / 1000) as u64;
+    row(json!({"active_us": waited_us, "wait_queued_us": waited_us}))
+}
+
 /// Keeps the `most` items with the lowest keys, in order.
 fn keep_first<T, K: Ord>(items: &mut Vec<T>, most: usize, key: impl Fn(&T) -> K) {
     if items.len() > most {
@@ -105,10 +111,13 @@ impl Sampler {
         let usage = cluster.machine.settle();
         // Whatever is in progress is counted up to this one moment, which is the sample's time.
         let (now_ns, traffic) = cluster.disks.traffic();
-        cluster.members().for_each(|(_, member)| member.counters.settle_waits(now_ns));
+        for (_, member) in cluster.members() {
+            member.counters.settle_waits(now_ns);
+            member.backlog.lock().advance(now_ns);
+        }
         let (system, nuclei) = system_and_nuclei(cluster, &usage, now_ns, consume);
-        let (top_users, files) = top::users_and_files(cluster, consume);
         let users = users::Snapshot::take(cluster);
+        let (top_users, files) = top::users_and_files(cluster, users.present(), consume);
         let (commands, response_times) = memory.commands(cluster);
         let tables = BTreeMap::from([
             ("system", vec![system]),
@@ -183,6 +192,7 @@ fn work(member: &Member) -> Row {
     let cache_reads = plus("cache_hits", counters.cache_misses.get());
     let hold_requests = plus("hold_waits", counters.holds_without_wait.get());
     work.extend(usage_row(amounts));
+    add(&mut work, &backlog_row(member));
     work.extend(row(json!({
         "cache_reads": cache_reads,
         "hold_requests": hold_requests,
@@ -237,18 +247,20 @@ fn system_and_nuclei<M: Machine, D: Data>(
     let stops = Response::ALL.iter().filter(|it| it.is_stop());
     let stopped: u64 = stops.map(|&it| answered_with(cluster, it)).sum();
     let processors = cluster.machine.processors();
-    let cache = &cluster.structure.lock().cache;
+    let structure = cluster.structure.lock();
+    let cache = &structure.cache;
     let shared = json!({
         "cpu_io_us": (usage.io_ns + cluster.flusher.cpu_ns()) / 1000,
         "cpu_monitor_us": usage.monitor_ns / 1000,
         "directory_reclaims": cache.reclaims,
         "blocks_changed": cache.blocks_changed,
-        "changed_bytes": cache.changed_bytes.used() / cache.flush_scale,
+        "changed_bytes": cluster.full_size(cache.changed_bytes.used() / cache.flush_scale),
         "changed_peak_ppm": cache.changed_bytes.peak_ppm(consume),
-        "changed_limit_bytes": cache.data_bytes.size() / cache.flush_scale,
+        "changed_limit_bytes": cluster.full_size(cache.data_bytes.size() / cache.flush_scale),
         "processors": processors,
         "stopped_commands": stopped,
     });
+    drop(structure);
     add(&mut system, &row(shared));
     (system, nuclei)
 }
@@ -311,41 +323,46 @@ fn tasks<M: Machine, D: Data>(
 
 fn pools<M: Machine, D: Data>(cluster: &Cluster<M, D>, consume: bool) -> Vec<Row> {
     let flush_scale = cluster.config().flush_scale;
-    let pool = |nucleus: usize, name: &str, unit_bytes: Option<u64>, gauge: &Gauge| {
-        let flush_scale = if matches!(name, "LFIOP" | "ELEMENTS") { flush_scale } else { 1 };
-        let amount = |count: u64| count.saturating_mul(unit_bytes.unwrap_or(1)) / flush_scale;
+    let pool = |nucleus: usize, name: &str, gauge: &Gauge| {
+        // A model scales the pools that hold blocks, but not the queues.
+        let amount = |count: u64| match name {
+            "NT" | "NC" | "NU" | "NH" => count,
+            "CLULOCKSIZE" => count.saturating_mul(LOCK_BYTES),
+            "LFIOP" | "ELEMENTS" => cluster.full_size(count / flush_scale),
+            _ => cluster.full_size(count),
+        };
         row(json!({
             "nucleus": nucleus,
             "name": name,
-            "unit": if unit_bytes.is_some() { "bytes" } else { "count" },
+            "unit": if matches!(name, "NT" | "NC" | "NU" | "NH" | "DIRECTORY") { "count" } else { "bytes" },
             "size": amount(gauge.size()).min(i64::MAX as u64),
             "used": amount(gauge.used()),
             "high": amount(gauge.high()),
             "peak_ppm": gauge.peak_ppm(consume),
         }))
     };
-    let mut rows = vec![pool(0, "LFIOP", Some(1), &cluster.flusher.io_pool_bytes)];
+    let mut rows = vec![pool(0, "LFIOP", &cluster.flusher.io_pool_bytes)];
     if cluster.config().cluster.is_some() {
-        rows.push(pool(0, "CLULOCKSIZE", Some(LOCK_BYTES), &cluster.locks.lock().count));
+        rows.push(pool(0, "CLULOCKSIZE", &cluster.locks.lock().count));
         let cache = &cluster.structure.lock().cache;
-        rows.push(pool(0, "DIRECTORY", None, &cache.entries));
-        rows.push(pool(0, "ELEMENTS", Some(1), &cache.data_bytes));
+        rows.push(pool(0, "DIRECTORY", &cache.entries));
+        rows.push(pool(0, "ELEMENTS", &cache.data_bytes));
     }
     for (index, member) in
         cluster.members().filter(|(index, _)| cluster.roster.lock().is_running(*index))
     {
         let pools = &member.counters.pools;
         rows.extend([
-            pool(index + 1, "LBP", Some(1), &pools.lbp),
-            pool(index + 1, "NT", None, &pools.nt),
-            pool(index + 1, "NC", None, &pools.nc),
-            pool(index + 1, "NU", None, &pools.nu),
-            pool(index + 1, "NH", None, &pools.nh),
-            pool(index + 1, "LP", Some(1), &pools.lp),
+            pool(index + 1, "LBP", &pools.lbp),
+            pool(index + 1, "NT", &pools.nt),
+            pool(index + 1, "NC", &pools.nc),
+            pool(index + 1, "NU", &pools.nu),
+            pool(index + 1, "NH", &pools.nh),
+            pool(index + 1, "LP", &pools.lp),
         ]);
         let private = ["CASSOMAXS", "CDATAMAXS"].into_iter().zip(&pools.private);
         let in_use = private.filter(|(_, gauge)| gauge.size() > 0);
-        rows.extend(in_use.map(|(name, gauge)| pool(index + 1, name, Some(1), gauge)));
+        rows.extend(in_use.map(|(name, gauge)| pool(index + 1, name, gauge)));
     }
     rows
 }

@@ -4,19 +4,21 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
-use super::{Row, file_name, keep_first, row, usage_row};
+use super::{Row, add, backlog_row, file_name, keep_first, row, usage_row};
 use crate::cluster::Cluster;
 use crate::cluster::user::User;
-use crate::data::{Data, FileNo};
+use crate::data::Data;
 use crate::machine::Machine;
 use crate::metrics::{Amounts, FileSet};
 use crate::user::{MAX_PROGRAMS, ProgramNo, UserNo};
 
 const NAMED_ROWS: usize = 50;
 const UNNAMED_ROWS: usize = 5;
+/// The less busy users are weeded out whenever there are this many, so the list stays in the cache.
+const CANDIDATES: usize = 256;
 
 /// Sessions with the same name count as one user.
 #[derive(PartialEq, Eq, Hash)]
@@ -58,29 +60,37 @@ pub fn programs<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
             columns
         })
     });
-    rows.collect()
+    // A transaction has no program until a user starts it.
+    let mut backlog = usage_row(Amounts::default());
+    cluster.members().for_each(|(_, member)| add(&mut backlog, &backlog_row(member)));
+    backlog.insert("program".into(), "(backlog)".into());
+    rows.chain(Some(backlog).filter(|it| it["active_us"] != 0)).collect()
 }
 
 /// The tables `top_users` and `files`, for the time since the last call with `consume`.
-pub fn users_and_files<M: Machine, D: Data>(
+pub fn users_and_files<'a, M: Machine, D: Data>(
     cluster: &Cluster<M, D>,
+    present: impl Iterator<Item = &'a User>,
     consume: bool,
 ) -> (Vec<Row>, Vec<Row>) {
-    let users = recent_users(cluster, consume);
-    let mut file_users: BTreeMap<FileNo, u64> =
-        cluster.catalog.files().map(|file| (file.number, 0)).collect();
-    for file in users.values().flat_map(|user| user.files.iter()) {
-        file_users.entry(file).and_modify(|users| *users += 1);
-    }
-    let files = file_users
-        .into_iter()
-        .map(|(file, users)| row(json!({"file": file_name(cluster, file), "users": users})));
-
     let busiest = |(_, user): &(UserKey, Recent)| (Reverse(user.amounts.active_ns()), user.latest);
-    let (mut top, mut unnamed): (Vec<_>, Vec<_>) =
-        users.into_iter().partition(|(key, _)| matches!(key, UserKey::Name(_)));
+    let (mut top, mut unnamed, mut file_users) = (Vec::new(), Vec::new(), [0u64; 256]);
+    each_recent_user(cluster, present, consume, |key, user| {
+        user.files.iter().for_each(|file| file_users[usize::from(file)] += 1);
+        let (kept, most) = match key {
+            UserKey::Name(_) => (&mut top, NAMED_ROWS),
+            UserKey::Number(_) => (&mut unnamed, UNNAMED_ROWS),
+        };
+        kept.push((key, user));
+        if kept.len() == CANDIDATES {
+            keep_first(kept, most, busiest);
+        }
+    });
     keep_first(&mut top, NAMED_ROWS, busiest);
     keep_first(&mut unnamed, UNNAMED_ROWS, busiest);
+    let files = cluster.catalog.files().map(|file| {
+        row(json!({"file": file.definition.name, "users": file_users[usize::from(file.number)]}))
+    });
     top.append(&mut unnamed);
     top.sort_by_key(busiest);
     let rows = top.into_iter().map(|(key, Recent { latest: (user, program), amounts, files })| {
@@ -97,27 +107,35 @@ pub fn users_and_files<M: Machine, D: Data>(
     (rows.collect(), files.collect())
 }
 
-fn recent_users<M: Machine, D: Data>(
+/// Passes on each user that has done something. Only those who may have had several sessions, by
+/// their name or because one has ended, are gathered first.
+fn each_recent_user<'a, M: Machine, D: Data>(
     cluster: &Cluster<M, D>,
+    present: impl Iterator<Item = &'a User>,
     consume: bool,
-) -> FxHashMap<UserKey, Recent> {
-    let mut users = FxHashMap::<UserKey, Recent>::default();
-    let mut add = |user: &Arc<User>| {
+    mut visit: impl FnMut(UserKey, Recent),
+) {
+    let mut departed = Vec::new();
+    for (_, member) in cluster.members() {
+        let mut own = member.departed.lock();
+        departed.append(&mut if consume { std::mem::take(&mut *own) } else { own.clone() });
+    }
+    let mut gathered = FxHashMap::<UserKey, Recent>::default();
+    let mut add = |user: &User, has_left: bool| {
         let Some((amounts, files)) = user.usage.recent(consume) else { return };
+        let latest = (user.number, user.program.get() as ProgramNo);
         let key = user.name.clone().map_or(UserKey::Number(user.number), UserKey::Name);
-        let recent = users.entry(key).or_default();
-        recent.latest = recent.latest.max((user.number, user.program.get() as ProgramNo));
+        if !has_left && user.name.is_none() && !gathered.contains_key(&key) {
+            return visit(key, Recent { latest, amounts, files });
+        }
+        let recent = gathered.entry(key).or_default();
+        recent.latest = recent.latest.max(latest);
         recent.amounts += amounts;
         recent.files.merge(files);
     };
-    for (_, member) in cluster.members() {
-        let mut departed = member.departed.lock();
-        departed.iter().for_each(&mut add);
-        if consume {
-            departed.clear();
-        }
-        drop(departed);
-        member.users.lock().iter().for_each(|(_, user)| add(user));
-    }
-    users
+    departed.iter().for_each(|user| add(user, true));
+    // A user who left a moment ago is in both lists.
+    let seen: FxHashSet<_> = departed.iter().map(Arc::as_ptr).collect();
+    present.filter(|&user| !seen.contains(&std::ptr::from_ref(user))).for_each(|it| add(it, false));
+    gathered.into_iter().for_each(|(key, recent)| visit(key, recent));
 }

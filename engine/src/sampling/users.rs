@@ -32,7 +32,9 @@ pub struct Snapshot<'a, M: Machine, D: Data> {
     cluster: &'a Cluster<M, D>,
     now_ns: u64,
     /// With the index of each one's nucleus.
-    users: FxHashMap<UserNo, (usize, Arc<User>)>,
+    users: Vec<(usize, Arc<User>)>,
+    /// Where each user is in `users`.
+    places: FxHashMap<UserNo, usize>,
     waits: FxHashMap<UserNo, HoldWait>,
     /// For each waiting user.
     heads: FxHashMap<UserNo, Head>,
@@ -40,20 +42,31 @@ pub struct Snapshot<'a, M: Machine, D: Data> {
 
 impl<'a, M: Machine, D: Data> Snapshot<'a, M, D> {
     pub fn take(cluster: &'a Cluster<M, D>) -> Self {
-        let wait = |(user, record, holder)| (user, HoldWait { record, holder });
-        let waits = cluster.locks.lock().waits().map(wait).collect();
-        let mut users = FxHashMap::default();
+        // Nuclei need these locks, so each is held only for a plain copy.
+        let waits = Vec::from_iter(cluster.locks.lock().waits());
+        let mut users = Vec::new();
         for (nucleus, member) in cluster.members() {
-            let own = member.users.lock();
-            users.extend(own.iter().map(|(_, user)| (user.number, (nucleus, Arc::clone(user)))));
+            users.extend(member.users.lock().iter().map(|(_, user)| (nucleus, Arc::clone(user))));
         }
-        Self { cluster, now_ns: cluster.machine.now_ns(), users, heads: heads(&waits), waits }
+        let wait = |(user, record, holder)| (user, HoldWait { record, holder });
+        let waits = waits.into_iter().map(wait).collect();
+        let places = users.iter().enumerate().map(|(place, it)| (it.1.number, place)).collect();
+        let now_ns = cluster.machine.now_ns();
+        Self { cluster, now_ns, users, places, heads: heads(&waits), waits }
+    }
+
+    pub fn present(&self) -> impl Iterator<Item = &User> {
+        self.users.iter().map(|(_, user)| &**user)
+    }
+
+    fn find(&self, user: UserNo) -> Option<&(usize, Arc<User>)> {
+        self.places.get(&user).map(|&place| &self.users[place])
     }
 
     /// Users with a session: those in a transaction first, then by the time that they have left.
     pub fn users(&self, most: usize) -> Vec<Row> {
         let config = self.cluster.config();
-        let open = self.users.values().filter(|(_, user)| user.open.get() != 0);
+        let open = self.users.iter().filter(|(_, user)| user.open.get() != 0);
         let timed = open.filter_map(|(nucleus, user)| {
             let limits = &config.nuclei[(*nucleus).min(config.nuclei.len() - 1)];
             let idle = Activity::unpack(user.activity.get())?.state == State::Idle;
@@ -119,7 +132,7 @@ impl<'a, M: Machine, D: Data> Snapshot<'a, M, D> {
             let behind = blockers.entry(head).or_default();
             *behind.by_record.entry(record).or_default() += 1;
             behind.users += 1;
-            let began_ns = self.users.get(waiter).map(|(_, user)| user.wait_began_ns.get());
+            let began_ns = self.find(*waiter).map(|(_, user)| user.wait_began_ns.get());
             // A user joins a record's queue a moment before it publishes its wait.
             if self.activity(*waiter).is_some_and(|it| it.state == State::Hold) {
                 let wait_ms = began_ns.map_or(0, |ns| self.age_ms(ns));
@@ -144,7 +157,7 @@ impl<'a, M: Machine, D: Data> Snapshot<'a, M, D> {
 
     /// Who a user is. Only its number is known while it moves between nuclei.
     fn identity(&self, number: UserNo) -> Row {
-        let found = self.users.get(&number);
+        let found = self.find(number);
         let program = |user: &User| self.cluster.programs.name(user.program.get() as ProgramNo);
         row(json!({
             "user": number,
@@ -156,7 +169,7 @@ impl<'a, M: Machine, D: Data> Snapshot<'a, M, D> {
 
     /// Who a user is, what it is doing, and how old its transaction is.
     fn transaction(&self, number: UserNo) -> Row {
-        let (user, activity) = (self.users.get(&number).map(|it| &it.1), self.activity(number));
+        let (user, activity) = (self.find(number).map(|it| &it.1), self.activity(number));
         let idle = activity.is_some_and(|it| it.state == State::Idle);
         let in_transaction = user.filter(|it| it.held.get() > 0);
         let mut columns = self.identity(number);
@@ -171,7 +184,7 @@ impl<'a, M: Machine, D: Data> Snapshot<'a, M, D> {
     }
 
     fn activity(&self, user: UserNo) -> Option<Activity> {
-        Activity::unpack(self.users.get(&user)?.1.activity.get())
+        Activity::unpack(self.find(user)?.1.activity.get())
     }
 
     fn age_ms(&self, since_ns: u64) -> u64 {
@@ -183,6 +196,7 @@ impl<'a, M: Machine, D: Data> Snapshot<'a, M, D> {
 /// the lock structure refuses a wait that would deadlock.
 fn heads(waits: &FxHashMap<UserNo, HoldWait>) -> FxHashMap<UserNo, Head> {
     let (mut heads, mut chain) = (FxHashMap::default(), Vec::new());
+    heads.reserve(waits.len());
     for &first in waits.keys() {
         let mut user = first;
         let head = loop {

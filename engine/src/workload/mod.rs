@@ -1,5 +1,6 @@
 //! The built-in application: order entry in the manner of TPC-C, at a small scale.
 
+mod backlog;
 pub mod invariants;
 mod pace;
 pub mod population;
@@ -17,6 +18,7 @@ use crate::response::Reply;
 use crate::user::UserNo;
 use transactions::Clerk;
 
+pub use backlog::Backlog;
 pub use pace::Pace;
 
 /// What the built-in users do on a kind of [`crate::data::Data`].

@@ -27,9 +27,10 @@ fn settings() -> Config {
         "device": 3380,
         "nuclei": [nucleus, nucleus],
         "cluster": {
-            "cache_bytes": 32 << 20, "lock_bytes": 16 << 20, "keep_unchanged": false,
-            "dirratio": 4, "elementratio": 1,
+            "entries": 50_000, "elements": 12_500, "entry_bytes": 400, "lock_bytes": 16 << 20,
+            "keep_unchanged": false,
         },
+        "element_bytes": 1024,
         "flush": {"lfiop_bytes": 4 << 20, "fmxio": 4, "asytvs": true},
         "read_only": false,
     });

@@ -30,7 +30,8 @@ WORKLOAD = (
     Parameter(
         "workload.users",
         Unit.COUNT,
-        "Built-in users, spread over the nuclei.",
+        "Built-in users, spread over the nuclei. With workload.rate, it is the most transactions "
+        "that can be under way at once.",
         "Workload",
         default=200,
         minimum=0,
@@ -44,6 +45,16 @@ WORKLOAD = (
         default=0.7,
         minimum=0,
         maximum=3600,
+    ),
+    Parameter(
+        "workload.rate",
+        Unit.FRACTION,
+        "Transactions a second that arrive whether or not the last has ended. Each waits in a "
+        "backlog until a user is free. With 0, users pause for workload.think instead.",
+        "Workload",
+        default=0.0,
+        minimum=0,
+        maximum=1_000_000,
     ),
     Parameter(
         "workload.interactive_pct",

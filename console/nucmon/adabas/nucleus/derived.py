@@ -1,10 +1,10 @@
-"""Values that follow from several settings together, calculated as the engine calculates them."""
+"""Values that follow from several settings together. The engine is given the results."""
 
 from nucmon.adabas.adarun import ADARUN
 from nucmon.adabas.nucleus.rules import MOST_FMXIO_A_VOLUME, Values
 
 ENTRY_BYTES, ELEMENT_BYTES = 400, 1024
-"""A directory entry and a data element of the shared cache, as in engine/src/config.rs."""
+"""A directory entry and a data element of the shared cache. The sizes are nucmon's own."""
 
 
 def cache_parts(values: Values) -> tuple[float, float]:

@@ -50,6 +50,16 @@ _REQUIREMENTS = (
         "without workload=mixed",
     ),
     _Requirement(
+        "workload.think workload.interactive_pct",
+        lambda values: not values.get("workload.rate"),
+        "while workload.rate sets the load; turn that off with workload.rate=0",
+    ),
+    _Requirement(
+        "workload.rate",
+        lambda values: bool(values.get("workload.users") or not values.get("workload.rate")),
+        "without users to run the transactions; raise workload.users",
+    ),
+    _Requirement(
         "workload.think",
         _paces_by_think,
         "while workload.interactive_pct paces the users; unset that with workload.interactive_pct=",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nucmon.adabas.nucleus.rules import Values, processors
+from nucmon.engine.model.full_size import TOTALS
 from nucmon.engine.model.machines import MachineSpec
 
 _KNEE_AND_MAXIMUM = {"7xx": (1, 7 / 6), "custom": (6 / 7, 1), "server": (1 / 3, 1), "v4r5": (1, 1)}
@@ -28,6 +29,7 @@ class Model:
                 "setup": self._setup(values),
                 "constants": self.machine.constants,
                 "database": self.database,
+                "totals": TOTALS,
             }
         )
 
@@ -37,6 +39,7 @@ class Model:
 
     def _setup(self, values: Values) -> dict[str, Any]:
         rating = self.machine.processor_cpw
+        rated_speed = values["machine.cpw"] / processors(values) / rating if rating else 1.0
         as_named = ("systems", "cps", "paging", "line", "duplex", "cf", "raid")
         return {
             **{name: values[f"machine.{name}"] for name in as_named},
@@ -44,7 +47,7 @@ class Model:
             "zhpf": values["machine.zhpf"] == "on",
             "pages": values["machine.pages"] or ("1m" if values["LARGEPAGE"] == "YES" else "4k"),
             "cluster": values["CLUSTER"],
-            "speed": values["machine.cpw"] / processors(values) / rating if rating else 1.0,
+            "speed": rated_speed * (values["machine.speed"] or 1.0),
             "governor": _governor(values) if rating else None,
         }
 
