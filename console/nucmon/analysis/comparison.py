@@ -4,7 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from nucmon.analysis.noise import EQUAL_PCT, Difference, differences
+from nucmon.analysis.high_water import (
+    NEAR_LIMIT_PCT,
+    NOISE_POINTS,
+    MarkDifference,
+    mark_differences,
+)
+from nucmon.analysis.noise import (
+    EQUAL_PCT,
+    UNMEASURED_NOISE_PCT,
+    Difference,
+    differences,
+    shows_noise,
+)
 from nucmon.analysis.report import change_text, differences_section, setting_text
 from nucmon.analysis.section import Field, Section
 from nucmon.analysis.span import Span
@@ -20,6 +32,9 @@ GATES = ("etr",)
 ITR is not among them: other load on the machine moves it by more than a run's own noise.
 """
 
+HIGH_WATER = "high_water"
+"""The gate that fails a comparison if any high-water mark is worse."""
+
 
 @dataclass(frozen=True, slots=True)
 class RunComparison:
@@ -29,33 +44,38 @@ class RunComparison:
     gates: Sequence[str]
     equal_pct: float
     names_ranges: bool = False  # whether the heading says which range each side covers
+    marks: Sequence[MarkDifference] = ()
+    assumed_noise_pct: float | None = None  # if a side has too few intervals to show its noise
 
     @property
     def regressions(self) -> list[str]:
         """The figures among `gates` in which B is worse, or which B no longer measures."""
-        return [
+        figures = [
             each.name
             for each in self.differences
             if each.name in self.gates
             if each.verdict == "worse" or (each.after is None and each.before is not None)
         ]
+        return [*figures, *[HIGH_WATER] * (HIGH_WATER in self.gates and bool(self._worse_marks))]
+
+    @property
+    def _worse_marks(self) -> list[MarkDifference]:
+        return [each for each in self.marks if each.verdict == "worse"]
 
     def differing_settings(self) -> list[dict[str, Any]]:
         a, b = (each["settings"] for each in self.summaries)
         return [{"name": n, "a": a.get(n), "b": b.get(n)} for n in a | b if a.get(n) != b.get(n)]
 
     def to_json(self) -> dict[str, Any]:
-        sides = {"before": "a", "after": "b"}
         return {
             "modelled": any(each["modelled"] for each in self.summaries),
             "passed": not self.regressions,
             "regressions": self.regressions,
             "equal_pct": self.equal_pct,
             "settings": self.differing_settings(),
-            "figures": [
-                {sides.get(key, key): value for key, value in asdict(each).items()}
-                for each in self.differences
-            ],
+            "figures": [_with_sides(each) for each in self.differences],
+            "assumed_noise_pct": self.assumed_noise_pct,
+            HIGH_WATER: [_with_sides(each) for each in self.marks],
             "a": self.summaries[0],
             "b": self.summaries[1],
         }
@@ -67,18 +87,47 @@ class RunComparison:
             if self.names_ranges:
                 facts += f" from {format_clock(each['start_s'])} to {format_clock(each['end_s'])}"
             yield clean(f"{letter}: {each['name']}, {facts}{', modelled' * each['modelled']}")
-        note = (
-            f"Noise is the change that chance explains. Up to {self.equal_pct:g}% counts as equal."
-        )
+        noise = "Noise is the change that chance explains."
+        if self.assumed_noise_pct:
+            noise = (
+                f"One interval cannot show its noise, so {self.assumed_noise_pct:g}% is assumed."
+            )
+        note = f"{noise} Up to {self.equal_pct:g}% counts as equal."
         declared = figures_of(self.timelines[1].run.description.tables)
         shown = [d for d in self.differences if declared[d.name].worth_showing(d.before, d.after)]
         figures = differences_section("Figures", ("A", "B"), shown, note, self.timelines[1].run)
-        for section in (self._settings_section(), self._changes_section(), figures):
+        for section in (
+            self._settings_section(),
+            self._changes_section(),
+            figures,
+            self._marks_section(),
+        ):
             if section.rows or section.note:
                 yield ""
                 yield from section.lines()
         if self.gates:
             yield from ("", self._outcome())
+            for mark in self._worse_marks:
+                rise = f"from {mark.before:.0f}% to {mark.after:.0f}% of its size"
+                yield clean(f"The high-water mark of {mark.name} rose {rise}.")
+
+    def _marks_section(self) -> Section:
+        fields = (
+            Field("name", "", "text"),
+            Field("a", "A", "percent"),
+            Field("b", "B", "percent"),
+            Field("points", "Points"),
+            Field("verdict", "", "text"),
+        )
+        rows = [
+            _with_sides(each) | {"points": each.change_points and f"{each.change_points:+.1f}"}
+            for each in self.marks
+        ]
+        note = (
+            f"Up to {NOISE_POINTS:g} points count as noise. A mark is better or worse only if it "
+            f"is at {NEAR_LIMIT_PCT:g}% or more on one side."
+        )
+        return Section("", "High-water marks", fields, rows, note if rows else "")
 
     def _settings_section(self) -> Section:
         runs = {"a": self.timelines[0].run, "b": self.timelines[1].run}
@@ -102,17 +151,26 @@ class RunComparison:
     def _outcome(self) -> str:
         names = self.regressions or self.gates
         declared = figures_of(self.timelines[1].run.description.tables)
-        labels = ", ".join(declared[name].label for name in names)
+        labels = ", ".join(
+            declared[n].label if n in declared else "high-water marks" for n in names
+        )
         if self.regressions:
             return f"Failed: B is worse than A in {labels}."
         unknown = [
             declared[d.name].label for d in self.differences if d.before is None and d.name in names
         ]
+        if HIGH_WATER in names and all(each.verdict == "unknown" for each in self.marks):
+            return f"Passed: B is no worse than A in {labels}. They have no marks to compare."
         rest = f" A did not measure {', '.join(unknown)}." if unknown else ""
         return f"Passed: B is no worse than A in {labels}.{rest}"
 
 
 Comparison = RunComparison  # its released name
+
+
+def _with_sides(difference: Difference | MarkDifference) -> dict[str, Any]:
+    sides = {"before": "a", "after": "b"}
+    return {sides.get(key, key): value for key, value in asdict(difference).items()}
 
 
 def compared(a: Timeline, b: Timeline) -> Mapping[str, Figure]:
@@ -131,11 +189,18 @@ def compare_runs(
     gates: Sequence[str] = GATES,
     equal_pct: float = EQUAL_PCT,
     b_range: tuple[float | None, float | None] | None = None,
+    assumed_pct: float = UNMEASURED_NOISE_PCT,
 ) -> RunComparison:
-    """Compares the same range of two runs, unless `b_range` gives B a range of its own."""
+    """Compares the same range of two runs, unless `b_range` gives B a range of its own.
+
+    `assumed_pct` stands for the noise of a side that has only one interval.
+    """
     a_range = (start_s, end_s)
     b_range = b_range or a_range
     spans = (Span.between(a, *a_range), Span.between(b, *b_range))
     summaries = (summary(a, *a_range), summary(b, *b_range))
-    found = differences(*spans, compared(a, b), equal_pct)
-    return RunComparison((a, b), summaries, found, gates, equal_pct, a_range != b_range)
+    found = differences(*spans, compared(a, b), equal_pct, assumed_pct)
+    marks = mark_differences(*spans, equal_pct)
+    assumed = None if all(map(shows_noise, spans)) else assumed_pct or None
+    ranged = a_range != b_range
+    return RunComparison((a, b), summaries, found, gates, equal_pct, ranged, marks, assumed)

@@ -16,6 +16,9 @@ from nucmon.metrics.own_figures import figures_of
 EQUAL_PCT = 3.0
 """A difference of this much or less counts as none, however steady the runs."""
 
+UNMEASURED_NOISE_PCT = 20.0
+"""The noise that `compare` assumes for a run of one interval, such as a night's listing."""
+
 _STEPS = 60
 _FEWEST_STEPS = 2
 
@@ -40,9 +43,16 @@ class Difference:
 
 
 def differences(
-    before: Span, after: Span, names: Iterable[str], equal_pct: float = EQUAL_PCT
+    before: Span,
+    after: Span,
+    names: Iterable[str],
+    equal_pct: float = EQUAL_PCT,
+    assumed_pct: float = 0.0,
 ) -> list[Difference]:
-    """Judges how each of the named figures moved from one span to another."""
+    """Judges how each of the named figures moved from one span to another.
+
+    `assumed_pct` stands for the noise where a span has too few intervals to show it.
+    """
     spans = (before, after)
     old, new = (figures(span.interval()) for span in spans)
     steps = [[values for _, values in span.series(_STEPS)] for span in spans]
@@ -52,8 +62,15 @@ def differences(
         chance = noise(*series)
         if chance and (was := old[name]) and (now := new[name]):
             chance = min(chance, was * _proportional_noise(*series, rising=now > was))
+        elif chance is None and assumed_pct and (was := old[name]):
+            chance = abs(was) * assumed_pct / 100
         found.append(judge(name, old[name], new[name], chance, equal_pct, declared))
     return found
+
+
+def shows_noise(span: Span) -> bool:
+    """Says whether a span has enough intervals for its noise to be measured."""
+    return len(span.series(_FEWEST_STEPS + 1)) >= _FEWEST_STEPS
 
 
 def _proportional_noise(first: Sequence[float], second: Sequence[float], *, rising: bool) -> float:

@@ -44,7 +44,8 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="FIGURE",
-            help="Exit 1 if B is worse in this figure. Repeat it, or give `none`.  [default: etr]",
+            help="Exit 1 if B is worse in this figure. Repeat it, or give `none`. "
+            "`high_water` stands for all high-water marks.  [default: etr]",
         ),
     ] = None,
     equal: Annotated[
@@ -69,8 +70,8 @@ def compare(
       nucmon compare structure-full --to 10s --b-from 15s --b-to 25s
       nucmon compare healthy structure-full --overlay
     """
-    from nucmon.analysis.comparison import compare_runs, compared
-    from nucmon.analysis.noise import EQUAL_PCT
+    from nucmon.analysis.comparison import HIGH_WATER, compare_runs, compared
+    from nucmon.analysis.noise import EQUAL_PCT, UNMEASURED_NOISE_PCT
     from nucmon.live.runs import open_run
 
     own_range = (b_start, b_end) != (None, None)
@@ -81,7 +82,8 @@ def compare(
     if equal is not None and not 0 <= equal < math.inf:
         raise InputError("--equal: give a percentage of 0 or more")
     with open_run(a) as first, nullcontext(first) if b is None else open_run(b) as second:
-        gates = _gates(fail_on, [n for n, each in compared(first, second).items() if each.better])
+        directed = [name for name, each in compared(first, second).items() if each.better]
+        gates = _gates(fail_on, [*directed, HIGH_WATER])
         a_range = chosen_range(a, first, start, end)
         if own_range:
             b_range = chosen_range(b or a, second, b_start, b_end, prefix="--b-")
@@ -94,8 +96,9 @@ def compare(
 
             show_replay(second, first, should_leave=Signals().any)
             return
-        equal_pct = EQUAL_PCT if equal is None else equal
-        comparison = compare_runs(first, second, *a_range, gates, equal_pct, b_range)
+        # A user who gives --equal knows the noise, so none is assumed.
+        equal_pct, assumed_pct = (EQUAL_PCT, UNMEASURED_NOISE_PCT) if equal is None else (equal, 0)
+        comparison = compare_runs(first, second, *a_range, gates, equal_pct, b_range, assumed_pct)
         if as_json:
             print(json.dumps(comparison.to_json(), indent=2))
         else:
