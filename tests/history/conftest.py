@@ -48,9 +48,8 @@ def site(archive, tmp_path_factory):
     """The archive as a history. Tests must not change it."""
     path = tmp_path_factory.mktemp("site") / "site.duckdb"
     for dbid in range(10, 15):
-        gatherer = Gatherer(Identity(dbid), None, pytest.fail, pytest.fail)
-        files = gatherer.files([archive / str(dbid)], path)
-        add_reports(path, (report for file in files for report in gatherer.reports(file)))
+        read = Gatherer(Identity(dbid)).read
+        add_reports(path, (read(file).reports[0] for file in (archive / str(dbid)).iterdir()))
     return path
 
 

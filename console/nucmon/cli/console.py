@@ -3,6 +3,7 @@
 import shlex
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -30,6 +31,8 @@ def console(
     allow_changes: options.AllowChanges = False,
     no_query_text: options.NoQueryText = False,
     prometheus: options.Prometheus = None,
+    history: options.History = None,
+    dbid: options.Dbid = None,
     ca_file: options.CaFile = None,
     save_replies: options.SaveReplies = None,
     scenario: Annotated[
@@ -75,6 +78,7 @@ def console(
     plan = options.Plan(
         script, name, database, record, overwrite, allow_changes, no_query_text, prometheus, access
     )
+    plan = replace(plan, history=history, dbid=dbid)
     need_terminal("For a run without one, use `nucmon run`, as in: nucmon run --duration 30s")
 
     from nucmon.cli.asking import answering

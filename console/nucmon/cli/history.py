@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nucmon.cli.options import MAX_ID
 from nucmon.cli.reading import AsJson, replacing
 from nucmon.cli.report import _check_replaceable
 from nucmon.cli.screen import need_terminal
@@ -20,8 +21,6 @@ from nucmon.formats.text import clean
 if TYPE_CHECKING:
     from nucmon.history.gathering import Identity
     from nucmon.history.rollup import Report
-
-MOST_ID = 2**32 - 1
 
 _FILES_A_NOTE = 100
 
@@ -37,7 +36,7 @@ def history(
     ] = None,
     dbid: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=MOST_ID, help="Show this database, in full."),
+        typer.Option(metavar="N", min=1, max=MAX_ID, help="Show this database, in full."),
     ] = None,
     as_json: AsJson = False,
     html: Annotated[
@@ -49,7 +48,7 @@ def history(
     ] = None,
     nucid: Annotated[
         int | None,
-        typer.Option(metavar="N", min=0, max=MOST_ID, help="Replay this nucleus, not the busiest."),
+        typer.Option(metavar="N", min=0, max=MAX_ID, help="Replay this nucleus, not the busiest."),
     ] = None,
 ) -> None:
     """Show months of reports: each database's load, verdict and limits.
@@ -86,6 +85,10 @@ def history(
         with replacing(html) as partial:
             partial.write_text(history_html(path, overview), "utf-8")
         print(f"Wrote {clean(str(html))}", file=sys.stderr)
+    elif overview.databases and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+        from nucmon.ui.history.app import show_history
+
+        show_history(path, overview, opened=dbid is not None, should_leave=Signals().any)
     else:
         from nucmon.history.text import history_lines
 
@@ -98,9 +101,9 @@ def _replay(path: Path, dbid: int | None, day: date, nucleus: int | None) -> Non
     timeline = day_timeline(path, dbid, day, nucleus)
     need_terminal("To read a day without one, use `nucmon sql`.")
 
-    from nucmon.ui.launch import show_replay
+    from nucmon.ui.history.app import show_day
 
-    show_replay(timeline, should_leave=Signals().any)
+    show_day(timeline, Signals().any)
 
 
 def import_into(
@@ -109,9 +112,10 @@ def import_into(
     """Exits 2 if anything was refused, after it has added the rest."""
     from nucmon.history.adding import add_reports
     from nucmon.history.file import check_writable
-    from nucmon.history.gathering import Gatherer
+    from nucmon.history.gathering import files_in
     from nucmon.history.places import remember
     from nucmon.history.wording import counted
+    from nucmon.history.workers import gather
 
     problems: list[str] = []
     warnings: list[str] = []
@@ -129,15 +133,18 @@ def import_into(
         note(f"warning: {text}")
 
     def reports() -> Iterator["Report"]:
-        for done, file in enumerate(files):
+        for done, gathered in enumerate(gather(files, identity, importer)):
             if progress and done and not done % _FILES_A_NOTE:
                 print(f"\rRead {done:,} of {len(files):,} files", end="", file=sys.stderr)
-            yield from gatherer.reports(file)
+            for text in gathered.problems:
+                refuse(text)
+            for text in gathered.warnings:
+                warn(text)
+            yield from gathered.reports
         print("\r\x1b[K" * progress, end="", file=sys.stderr)
 
     check_writable(path)
-    gatherer = Gatherer(identity, importer, refuse, warn)
-    files = gatherer.files(given, path)
+    files = files_in(given, path, refuse)
     added = add_reports(path, reports())
     for conflict in added.conflicts:
         warn(conflict)

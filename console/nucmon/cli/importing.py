@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from nucmon.cli.history import MOST_ID, import_into
-from nucmon.cli.options import Overwrite, Record
+from nucmon.cli.history import import_into
+from nucmon.cli.options import MAX_ID, Dbid, Overwrite, Record
 from nucmon.cli.reading import AsJson
 from nucmon.errors import InputError
 from nucmon.formats.text import clean
@@ -38,16 +38,14 @@ def import_(
         Path | None,
         typer.Option(metavar="FILE", help="Add the reports to this history, which may be new."),
     ] = None,
-    dbid: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", min=1, max=MOST_ID, help="The database of reports that do not name theirs."
-        ),
-    ] = None,
+    dbid: Dbid = None,
     nucid: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=1, max=MOST_ID, help="Their nucleus, if it is a member of a cluster."
+            metavar="N",
+            min=1,
+            max=MAX_ID,
+            help="The nucleus, where a cluster's member does not name it.",
         ),
     ] = None,
 ) -> None:

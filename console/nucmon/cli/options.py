@@ -21,6 +21,8 @@ from nucmon.live.scenario.model import (
     parse_run_length,
 )
 
+MAX_ID = 2**32 - 1
+
 _MAX_NAME_LENGTH = 64
 
 Deck = Annotated[
@@ -97,6 +99,22 @@ Prometheus = Annotated[
         help="Serve metrics to Prometheus. Without HOST, only this machine can read them.",
     ),
 ]
+History = Annotated[
+    Path | None,
+    typer.Option(
+        "--history", metavar="FILE", help="Add each quarter of an hour to this history too."
+    ),
+]
+Dbid = Annotated[
+    int | None,
+    typer.Option(
+        "--dbid",
+        metavar="N",
+        min=1,
+        max=MAX_ID,
+        help="The database's id in the history, where the input does not name one.",
+    ),
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +130,8 @@ class Plan:
     no_query_text: bool = False
     prometheus: str | None = None
     access: Access = field(default_factory=Access)
+    history: Path | None = None
+    dbid: int | None = None
 
     def __post_init__(self) -> None:
         name = self.name
@@ -121,6 +141,10 @@ class Plan:
             raise InputError(f"--name: give 1 to {_MAX_NAME_LENGTH} printable characters")
         if self.overwrite and self.record is None:
             raise InputError("--overwrite goes with --record FILE")
+        if self.dbid and self.history is None:
+            raise InputError("--dbid goes with --history FILE")
+        if self.history and self.record and self.history.resolve() == self.record.resolve():
+            raise InputError("--history and --record need different files")
 
 
 def access_from(ca_file: Path | None, save_replies: Path | None) -> Access:

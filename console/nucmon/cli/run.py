@@ -35,6 +35,8 @@ def run(
     allow_changes: options.AllowChanges = False,
     no_query_text: options.NoQueryText = False,
     prometheus: options.Prometheus = None,
+    history: options.History = None,
+    dbid: options.Dbid = None,
     ca_file: options.CaFile = None,
     save_replies: options.SaveReplies = None,
     duration: Annotated[
@@ -87,6 +89,7 @@ def run(
     plan = options.Plan(
         script, name, database, record, overwrite, allow_changes, no_query_text, prometheus, access
     )
+    plan = replace(plan, history=history, dbid=dbid)
 
     def attempt(plan: options.Plan, signals: Signals) -> bool:
         from nucmon.cli.headless import run_headless

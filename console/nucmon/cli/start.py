@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nucmon.cli.options import Plan
 from nucmon.diagnosis.alerts import Alerts, Rule, alert_names, load_rules
+from nucmon.errors import InputError, RunError
 from nucmon.formats.text import clean
 from nucmon.live import guarded
 from nucmon.live.attach.registry import Claim
@@ -47,6 +49,10 @@ def started(
     scenario, config = plan.scenario, load_config()
     if plan.record:
         check_target(plan.record, plan.overwrite)
+    if plan.history:
+        from nucmon.history.file import check_writable
+
+        check_writable(plan.history)
     with ExitStack() as stack:
         claim = Claim(plan.name or _default_name(plan), exact=plan.name is not None)
         stack.callback(claim.close)
@@ -71,6 +77,8 @@ def started(
         session.watch(Alerts(rules, session.timeline, session.log))
         if "AUTOTUNE" in session.timeline.run.settings:
             session.watch(Autotuner(session))
+        if plan.history:
+            stack.enter_context(_collecting(plan.history, plan.dbid, session))
         if endpoint:
             endpoint.timeline = session.timeline
             session.log(Event(0.0, SERVING, "info", f"Prometheus can scrape {endpoint.url}"))
@@ -82,6 +90,27 @@ def started(
         finally:
             session.stop()
             session.wait()
+
+
+@contextmanager
+def _collecting(path: Path, dbid: int | None, session: Session) -> Iterator[None]:
+    """Leaving adds the rest of the run, and raises an error if the history lacks any of it."""
+    from nucmon.history.collector import Collector
+    from nucmon.history.file import create
+    from nucmon.history.gathering import Identity
+    from nucmon.history.places import remember
+
+    key = Identity(dbid).key_of_run(session.timeline.run, "the source")
+    create(path)
+    remember(path)
+    collector = Collector(path, key, session.timeline, session.log)
+    session.watch(collector)
+    try:
+        yield
+    finally:
+        collector.close()
+    if collector.failure:
+        raise RunError(collector.failure)
 
 
 def _poll_s(plan: Plan, source: Source) -> float:
@@ -103,6 +132,8 @@ def _open(plan: Plan, config: Config) -> tuple[Source, list[Rule], Script]:
     vetted: list[tuple[list[Rule], Script]] = []
 
     def vet(preview: Preview) -> None:
+        if plan.history and not (plan.dbid or preview.settings().get("DBID")):
+            raise InputError("--history: the source has no database id of its own. Add --dbid N")
         rules = load_rules(preview.description, config.alerts)
         vetted.append((rules, Script(scenario, preview, alert_names(rules))))
 

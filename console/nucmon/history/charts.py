@@ -32,7 +32,7 @@ def figure_series(detail: DatabaseDetail) -> Iterator[Series]:
     busier = any(peak[day] > 1.01 * mean.get(day, 0) for day in peak)
     candidates = [
         Series("ETR", "per second", mean),
-        Series("ETR, busiest hour", "per second", peak if busier else {}),
+        Series("Peak-hour ETR", "per second", peak if busier else {}),
         *(Series(FIGURES[name].label, FIGURES[name].unit, values(name)) for name in _FIGURES),
         Series(
             "Hit rate", "percent", {} if values("buffer_efficiency") else values("hit_rate_pct")

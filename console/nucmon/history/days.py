@@ -83,8 +83,8 @@ def hourly_load(intervals: Iterable[IntervalRow]) -> dict[datetime, float]:
                 parts[hour, each.nucleus].append((each.etr, seconds, coarse))
     hours: dict[datetime, dict[int, float | None]] = defaultdict(dict)
     for (hour, nucleus), own in parts.items():
-        finest = min(coarse for _, _, coarse in own)
-        hours[hour][nucleus] = _mean((etr, s) for etr, s, coarse in own if coarse == finest)
+        fine = [(etr, seconds) for etr, seconds, coarse in own if not coarse]
+        hours[hour][nucleus] = _mean(fine or [(etr, seconds) for etr, seconds, _ in own])
     return {hour: _of_database(members) or 0.0 for hour, members in sorted(hours.items())}
 
 
@@ -136,6 +136,8 @@ def _by_nucleus(intervals: Iterable[IntervalRow]) -> dict[int, list[IntervalRow]
 
 def _of_database(rates: Mapping[int, float | None]) -> float | None:
     """The sum over a cluster's members, unless a report about the whole database gives more."""
+    if len(rates) == 1:
+        return next(iter(rates.values()))
     members = [rate for n, rate in rates.items() if n != WHOLE_DATABASE and rate is not None]
     return _highest([rates.get(WHOLE_DATABASE), math.fsum(members) if members else None])
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -39,64 +39,66 @@ class Identity:
         return self.key(run.settings.get("DBID"), run.settings.get("NUCID"), run.started, origin)
 
 
-class Gatherer:
-    """Whatever cannot be used is passed to `refuse`, and the rest goes on."""
+@dataclass(slots=True)
+class Gathered:
+    """What one file gave. Each message names the file."""
 
-    def __init__(
-        self,
-        identity: Identity,
-        importer: str | None,
-        refuse: Callable[[str], None],
-        warn: Callable[[str], None],
-    ) -> None:
+    reports: list[Report] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # why it, or a part of it, was refused
+    warnings: list[str] = field(default_factory=list)
+
+
+def files_in(paths: Iterable[Path], history: Path, refuse: Callable[[str], None]) -> list[Path]:
+    """The paths, with each folder replaced by its files. The history itself is left out."""
+    found: list[Path] = []
+    for path in paths:
+        inside = list(_walk(path, refuse)) if os.path.isdir(path) else [path]  # noqa: PTH112
+        if not inside:
+            refuse(f"{path} is a folder with no files in it")
+        found += inside
+    target = history.resolve()
+    return [each for each in found if each.name != target.name or each.resolve() != target]
+
+
+def _walk(folder: Path, refuse: Callable[[str], None]) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        refuse(f"cannot read {error.filename}: {error.strerror}")
+
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        wanted = (n for n in sorted(names) if not n.startswith(".") and not n.endswith(_LOGS))
+        yield from (path for name in wanted if not (path := Path(parent, name)).is_fifo())
+
+
+class Gatherer:
+    def __init__(self, identity: Identity, importer: str | None = None) -> None:
         self._identity = identity
         self._importers = Importers(importer)
-        self._refuse = refuse
-        self._warn = warn
         self._roller = Roller()
 
-    def files(self, paths: Iterable[Path], history: Path) -> list[Path]:
-        """The paths, with each folder replaced by its files. The history itself is left out."""
-        found: list[Path] = []
-        for path in paths:
-            inside = list(self._walk(path)) if os.path.isdir(path) else [path]  # noqa: PTH112
-            if not inside:
-                self._refuse(f"{path} is a folder with no files in it")
-            found += inside
-        target = history.resolve()
-        return [each for each in found if each.name != target.name or each.resolve() != target]
-
-    def reports(self, path: Path) -> Iterator[Report]:
+    def read(self, path: Path) -> Gathered:
+        """Whatever cannot be used becomes a problem, and the rest is kept."""
+        gathered = Gathered()
         try:
-            yield from self._of_recording(path) if is_duckdb(path) else self._of_listing(path)
+            (self._read_recording if is_duckdb(path) else self._read_listing)(path, gathered)
         except OSError as error:
-            self._refuse(f"cannot read {path}: {error.strerror}")
+            gathered.problems.append(f"cannot read {path}: {error.strerror}")
         except NucmonError as error:
-            self._refuse(str(error) if str(path) in str(error) else f"{path}: {error}")
+            gathered.problems.append(str(error) if str(path) in str(error) else f"{path}: {error}")
+        return gathered
 
-    def _walk(self, folder: Path) -> Iterator[Path]:
-        def unreadable(error: OSError) -> None:
-            self._refuse(f"cannot read {error.filename}: {error.strerror}")
-
-        for parent, folders, names in os.walk(folder, onerror=unreadable):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            wanted = (n for n in sorted(names) if not n.startswith(".") and not n.endswith(_LOGS))
-            yield from (path for name in wanted if not (path := Path(parent, name)).is_fifo())
-
-    def _of_listing(self, path: Path) -> Iterator[Report]:
+    def _read_listing(self, path: Path, gathered: Gathered) -> None:
         with self._importers.read(path, most=None) as found:
             for each in found.reports:
-                place = f", {each.imported.unit} {each.imported.first_line:,},"
+                place = f" ({each.imported.unit} {each.imported.first_line:,})"
                 origin = f"{path}{place * (len(found.reports) > 1)}"
                 try:
-                    yield self._imported(each, origin)
+                    gathered.reports.append(self._imported(each, origin))
                 except InputError as error:
-                    self._refuse(str(error))
-                    continue
-                for warning in each.imported.warnings:
-                    self._warn(f"{path}: {warning}")
-        for problem in found.problems:
-            self._refuse(str(problem))
+                    gathered.problems.append(str(error))
+                else:
+                    gathered.warnings += (f"{path}: {text}" for text in each.imported.warnings)
+        gathered.problems += map(str, found.problems)
 
     def _imported(self, found: FoundReport, origin: str) -> Report:
         imported = found.imported
@@ -104,18 +106,19 @@ class Gatherer:
             raise _undated(origin)
         key = self._identity.key(imported.dbid, imported.nucleus, imported.started, origin)
         spans = _streamed_spans(found, found.started, key.started)
-        return self._roller.report(key, key.started, spans, origin.rstrip(","))
+        return self._roller.report(key, key.started, spans, origin)
 
-    def _of_recording(self, path: Path) -> Iterator[Report]:
+    def _read_recording(self, path: Path, gathered: Gathered) -> None:
         with Recording(path) as recording:
             if len(recording) < 2:
                 raise InputError(f"{path} holds no interval: its run ended before its first")
             if any(event.text.startswith(_UNDATED) for event in recording.events()):
                 raise _undated(str(path))
             if recording.warning:
-                self._warn(recording.warning)
+                gathered.warnings.append(recording.warning)
             key = self._identity.key_of_run(recording.run, str(path))
-            yield self._roller.report(key, key.started, _spans(recording, key.started), str(path))
+            spans = _spans(recording, key.started)
+            gathered.reports.append(self._roller.report(key, key.started, spans, str(path)))
 
 
 def _spans(timeline: Timeline, clock: datetime) -> Iterator[Span]:

@@ -69,7 +69,7 @@ def _database(summary: DatabaseSummary, detail: DatabaseDetail) -> Mapping[str, 
     return {
         "summary": summary,
         "extent": wording.extent([summary]),
-        "verdict": wording.verdict_text(summary.latest),
+        "verdict": wording.verdict_sentence(summary),
         "charts": charts,
         "markers": markers,
         "week": detail.week,
@@ -115,7 +115,7 @@ def _chart(series: Series, markers: Sequence[Marker], limit: Limit | None) -> st
 
 
 def _way(limit: Limit, full_on: date, end: date) -> list[tuple[date, float]]:
-    """A straight line from the latest peak to the limit, as far as the chart goes."""
+    """A straight line from the last week's peak to the limit, as far as the chart goes."""
     part = min((end - limit.day).days / max((full_on - limit.day).days, 1), 1)
-    reached_pct = limit.used_pct + (100 - limit.used_pct) * part
-    return [(limit.day, limit.used_pct), (min(full_on, end), reached_pct)]
+    reached_pct = limit.week_pct + (100 - limit.week_pct) * part
+    return [(limit.day, limit.week_pct), (min(full_on, end), reached_pct)]

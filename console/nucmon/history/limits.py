@@ -8,6 +8,7 @@ from itertools import groupby, pairwise, takewhile
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
+from nucmon.analysis.high_water import MEANT_TO_FILL
 from nucmon.history.schema import Limit, Peak
 
 if TYPE_CHECKING:
@@ -17,11 +18,6 @@ LEAST_DAYS = 14
 """A shorter rise cannot be told from the pattern of a week."""
 
 HORIZON_DAYS = 3652
-
-MEANT_TO_FILL = frozenset(
-    ("LBP", "LFIOP", "CASSOMAXS", "CDATAMAXS", "DIRECTORY", "ELEMENTS", "PLOG", "WP1 FLUSH")
-) | {"GROUP ET", "WRITE LIMIT"}
-"""Caches, and areas that are emptied whenever they are full. Nothing fails when they fill."""
 
 _FORGOTTEN_AFTER_DAYS = 35  # such as the pools of a nucleus that has left the cluster
 _WEEK_DAYS = 7
@@ -52,7 +48,9 @@ def limit_of(series: Sequence[Peak]) -> Limit:
     sized = list(takewhile(lambda peak: peak.size == last.size, reversed(series)))[::-1]
     since = sized[0].day
     pool = last.dbid, last.nucleus, last.name, last.size, last.unit
-    limit = Limit(*pool, last.day, daily_use(sized)[-1][1], last.high_pct, Outlook.STEADY, since)
+    uses = daily_use(sized)
+    week_pct = max(pct for day, pct in uses if (last.day - day).days < _WEEK_DAYS)
+    limit = Limit(*pool, last.day, uses[-1][1], week_pct, last.high_pct, Outlook.STEADY, since)
     if last.name in MEANT_TO_FILL:
         return limit._replace(outlook=Outlook.FILLS)
     if (last.day - since).days + 1 < LEAST_DAYS:
@@ -90,17 +88,19 @@ def _telling_marks(marks: "Points") -> "Points":
 
     Such a mark never falls. So where marks have not fallen for over a week, they are kept only if
     they were beaten more often than chance explains. Otherwise the last record stands for them all.
+    Marks that fall every few days are each day's own, and get three weeks.
     """
     from nucmon.history.trend import more_records_than_chance
 
     falls = [at for at in range(1, len(marks)) if marks[at][1] < marks[at - 1][1]]
+    trusted_days = _WEEK_DAYS * (3 if 10 * len(falls) > len(marks) else 1)
     kept: list[tuple[date, float]] = []
     for start, end in pairwise([0, *falls, len(marks)] if marks else []):
         run = marks[start:end]
         days = (run[-1][0] - run[0][0]).days + 1
         records = [run[0], *(mark for before, mark in pairwise(run) if mark[1] > before[1])]
         late = sum((day - run[0][0]).days >= _WEEK_DAYS for day, _ in records)
-        telling = days <= _WEEK_DAYS or more_records_than_chance(late, _WEEK_DAYS, days)
+        telling = days <= trusted_days or more_records_than_chance(late, _WEEK_DAYS, days)
         kept += run if telling else records[-1:]
     return kept
 

@@ -56,17 +56,28 @@ class DatabaseSummary:
         return next(measured, self.recent_days[-1])
 
     @property
+    def peak_etr(self) -> float | None:
+        """The load in the busiest hour of the recent days."""
+        return max((d.peak_etr for d in self.recent_days if d.peak_etr is not None), default=None)
+
+    @property
+    def troubled_days(self) -> int:
+        """How many of the recent days had a warning or an error."""
+        return sum(day.level in ("warning", "error") for day in self.recent_days)
+
+    @property
     def nearest_limit(self) -> Limit | None:
         return next((each for each in self.limits if each.outlook != Outlook.FILLS), None)
 
     @property
-    def urgency(self) -> tuple[int, int, float, int]:
+    def urgency(self) -> tuple[float, ...]:
         """Sorts the worst first: by the verdict or a limit that is near, and then by the limit."""
         limit, day = self.nearest_limit, self.latest
         left = (limit.full_on - limit.day).days if limit and limit.full_on else 10**6
         by_verdict = {"error": 0, "warning": 1}.get(day.level or "", 2 + (day.problem != UNKNOWN))
         by_limit = next((rank for rank, soon in enumerate(_SOON_DAYS) if left <= soon), 3)
-        return min(by_verdict, by_limit), left, -limit.used_pct if limit else 0.0, self.dbid
+        fullest_pct = limit.week_pct if limit else 0.0
+        return min(by_verdict, by_limit), left, -self.troubled_days, -fullest_pct, self.dbid
 
     def to_json(self) -> dict[str, Any]:
         day = self.latest
@@ -79,7 +90,8 @@ class DatabaseSummary:
             "nuclei": [nucleus for nucleus in self.nuclei if nucleus],
             "sources": self.sources,
             "etr": day.etr,
-            "peak_etr": day.peak_etr,
+            "peak_etr": self.peak_etr,
+            "troubled_days": self.troubled_days,
             "verdict": {
                 k: getattr(day, k) for k in ("day", "problem", "level", "title", "culprit")
             },
@@ -183,7 +195,7 @@ def _by_database(rows: Iterable[_Row]) -> dict[int, list[_Row]]:
 def _nearest_first(limits: Iterable[Limit]) -> list[Limit]:
     def distance(limit: Limit) -> tuple[bool, date, float, str, int]:
         full_on = date.min if limit.used_pct >= 100 else limit.full_on or date.max
-        return limit.outlook == Outlook.FILLS, full_on, -limit.used_pct, limit.name, limit.nucleus
+        return limit.outlook == Outlook.FILLS, full_on, -limit.week_pct, limit.name, limit.nucleus
 
     nearest: dict[str, Limit] = {}
     for limit in sorted(limits, key=distance):

@@ -135,6 +135,7 @@ class Limit(NamedTuple):
     unit: str
     day: date  # of the latest value
     used_pct: float
+    week_pct: float  # the highest of the seven days up to it
     high_pct: float | None
     outlook: str  # one of limits.Outlook
     since: date  # the first day that the outlook rests on

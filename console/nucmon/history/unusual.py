@@ -10,8 +10,9 @@ from operator import attrgetter
 from statistics import median
 from typing import NamedTuple
 
+from nucmon.analysis.high_water import MEANT_TO_FILL
 from nucmon.formats.text import format_amount, listed
-from nucmon.history.limits import MEANT_TO_FILL, daily_use
+from nucmon.history.limits import daily_use
 from nucmon.history.schema import ChangeRow, Day, Peak, UnusualDay
 from nucmon.metrics.catalog import FIGURES
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from nucmon.analysis.section import Field, Section
-from nucmon.formats.text import UNKNOWN, format_amount
+from nucmon.formats.text import UNKNOWN, format_amount, format_number
 from nucmon.history.limits import HORIZON_DAYS, Outlook
 from nucmon.history.reading import RECENT_DAYS, DatabaseSummary, Overview
 from nucmon.history.schema import Day, Limit, UnusualDay
@@ -29,6 +29,14 @@ def verdict_text(day: Day) -> str:
     return f"{day.title} ({day.culprit})" if day.culprit else day.title
 
 
+def verdict_sentence(database: DatabaseSummary) -> str:
+    latest, days = database.latest, len(database.recent_days)
+    troubled = f" {database.troubled_days} of the last {days} days had a problem."
+    return f"{latest.day}: {verdict_text(latest)}." + troubled * (
+        database.troubled_days > 0 and days > 1
+    )
+
+
 def limit_name(limit: Limit) -> str:
     return f"{limit.name} on {limit.nucleus}" if limit.nucleus else limit.name
 
@@ -49,14 +57,25 @@ def range_text(limit: Limit) -> str:
 
 def rise_text(limit: Limit) -> str:
     """In points of the percentage, each week."""
-    return "" if limit.rise_pct_per_day is None else f"{7 * limit.rise_pct_per_day:+.2g}"
+    return "" if limit.rise_pct_per_day is None else f"+{format_number(7 * limit.rise_pct_per_day)}"
+
+
+def limit_sentence(limit: Limit) -> str:
+    peak = f"{limit_name(limit)} peaked at {limit.used_pct:.0f}% on {limit.day}"
+    if round(limit.week_pct) > round(limit.used_pct):
+        peak += f", and at {limit.week_pct:.0f}% that week"
+    if limit.outlook != Outlook.RISING or limit.used_pct >= 100:
+        return f"{peak}: {outlook_text(limit)}."
+    within = f" ({range_text(limit)})" * bool(limit.full_on)
+    rise = f"{rise_text(limit)} points a week since {limit.since}"
+    return f"{peak}. At {rise}, it is {outlook_text(limit)}{within}."
 
 
 def nearest_text(database: DatabaseSummary) -> str:
     if (limit := database.nearest_limit) is None:
         return UNKNOWN
     dated = limit.full_on or limit.used_pct >= 100
-    return f"{limit.name} {limit.used_pct:.0f}%" + f", {outlook_text(limit)}" * bool(dated)
+    return f"{limit.name} {limit.week_pct:.0f}%" + f", {outlook_text(limit)}" * bool(dated)
 
 
 def unusual_text(day: UnusualDay) -> str:
@@ -69,6 +88,7 @@ def databases_section(overview: Overview) -> Section:
             "dbid": each.dbid,
             "last": f"{each.last:%Y-%m-%d}",
             "etr": each.latest.etr,
+            "peak_etr": each.peak_etr,
             "limit": nearest_text(each),
             "verdict": verdict_text(each.latest) + " (modelled)" * each.modelled,
         }
@@ -78,10 +98,14 @@ def databases_section(overview: Overview) -> Section:
         Field("dbid", "DBID", "id"),
         Field("last", "Last day", "text"),
         Field("etr", "ETR"),
+        Field("peak_etr", "Peak hour"),
         Field("limit", "Nearest limit", "text"),
         Field("verdict", "Verdict", "text"),
     )
-    return Section("databases", "Databases, worst first", fields, rows)
+    note = (
+        "ETR and the verdict are the last day's. The peak is of four weeks, and the limit of one."
+    )
+    return Section("databases", "Databases, worst first", fields, rows, note)
 
 
 def limits_section(databases: Sequence[DatabaseSummary], *, dated_only: bool) -> Section:
@@ -91,6 +115,7 @@ def limits_section(databases: Sequence[DatabaseSummary], *, dated_only: bool) ->
             "name": limit_name(limit),
             "size": format_amount(limit.size, limit.unit),
             "used_pct": limit.used_pct,
+            "week_pct": limit.week_pct,
             "rise": rise_text(limit),
             "outlook": outlook_text(limit),
             "range": range_text(limit),
@@ -103,8 +128,9 @@ def limits_section(databases: Sequence[DatabaseSummary], *, dated_only: bool) ->
         Field("dbid", "DBID", "id"),
         Field("name", "Limit", "text"),
         Field("size", "Size"),
-        Field("used_pct", "Peak", "percent"),
-        Field("rise", "A week"),
+        Field("used_pct", "Last day", "percent"),
+        Field("week_pct", "Last week", "percent"),
+        Field("rise", "Weekly rise"),
         Field("outlook", "Outlook", "text"),
         Field("range", "Range", "text"),
     ]
