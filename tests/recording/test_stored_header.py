@@ -20,12 +20,12 @@ FORMS = StoredForm.__subclasses__()
 # A key may be added to these. None may be renamed or removed.
 KEYS = {
     "StoredRun": "name started interval_s seed description settings own_alerts",
-    "StoredDescription": "name title modelled tables parameters operations look",
+    "StoredDescription": "name title modelled tables parameters operations look confirm_changes",
     "StoredTable": "name help columns figures",
     "StoredColumn": "name kind unit help",
     "StoredFigure": "name label unit help of over scale better",
     "StoredParameter": "name unit help group default minimum maximum choices live per_nucleus "
-    "restart restart_unverified ignored abbreviation adabas_maximum deferred takes factory",
+    "restart restart_unverified ignored abbreviation adabas_maximum deferred takes factory step",
     "StoredOperation": "name help usage changes confirm on_row",
     "StoredRowAction": "table column label needs_more also",
     "StoredLook": "headline pages alerts standard_screens",

@@ -3,7 +3,11 @@
 import pytest
 from rest_server import Answer
 
+from nucmon.cli.options import Plan
+from nucmon.cli.start import started
 from nucmon.errors import InputError, RunError
+from nucmon.live.scenario.model import Scenario
+from nucmon.ui.launch import live_console
 
 SHORT = ("--duration=500ms", "--interval=100ms")
 
@@ -87,3 +91,15 @@ def test_a_number_that_passed_to_another_session_is_not_stopped(bank, server, wa
     with pytest.raises(InputError, match="another session"):
         source.operate("STOPU", str(culprit))
     assert changes(server) == []
+
+
+async def test_a_console_asks_before_a_change(server, tmp_path):
+    plan = Plan(Scenario(source=server.source), None, None, tmp_path / "run.duckdb", False, True)
+    with started(plan) as run:
+        app = live_console(run.session)
+        async with app.run_test() as pilot:
+            for answer, sent in ("n", []), ("y", [("PUT", {"type": "dynamic", "TT": "600"})]):
+                app.controller.paste("TT=600")
+                await pilot.press("enter", answer)
+                await app.workers.wait_for_complete()
+                assert changes(server) == sent

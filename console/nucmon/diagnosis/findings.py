@@ -44,7 +44,8 @@ class Finding:
     def undo(self) -> str:
         """The command that takes that change back, while the problem and the change both last."""
         trigger = self.trigger
-        if trigger is None or not trigger.reversible or not self.lasting:
+        # A failed nucleus or a user who hangs needs its own command, whatever the settings are.
+        if trigger is None or not trigger.reversible or not self.lasting or self.advice.command:
             return ""
         if trigger.undoable:
             return "UNDO"

@@ -75,6 +75,7 @@ class StoredParameter(StoredForm):
     deferred: bool = False
     takes: str = ""
     factory: _Value = None
+    step: int = 1
 
 
 class StoredRowAction(StoredForm):
@@ -167,6 +168,7 @@ class StoredDescription(StoredForm):
     parameters: tuple[StoredParameter, ...]
     operations: tuple[StoredOperation, ...]
     look: StoredLook | None = None
+    confirm_changes: str = ""
 
 
 class StoredRun(StoredForm):

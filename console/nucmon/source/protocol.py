@@ -48,6 +48,7 @@ class Description:
     parameters: tuple[Parameter, ...]
     operations: tuple[Operation, ...]
     look: Look | None = None  # without one, it gets the engine's screens that its tables can fill
+    confirm_changes: str = ""  # the question that a console asks before a change or UNDO
 
 
 @dataclass(frozen=True, slots=True)

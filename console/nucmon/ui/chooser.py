@@ -12,14 +12,14 @@ from nucmon.ui.draw.canvas import Canvas
 from nucmon.ui.draw.lines import Chunk, Line, fit
 from nucmon.ui.draw.themes import Painter
 from nucmon.ui.keys import Action, Keymap
-from nucmon.ui.launch import _preferences
+from nucmon.ui.launch import preferences
 
 _OTHER_LINES = 4  # two borders, the headings and the keys
 
 
 def choose(menu: Menu) -> Choice | None:
     """Returns None if the user leaves without choosing."""
-    return Chooser(menu, *_preferences(load_config())).run()
+    return Chooser(menu, *preferences(load_config())).run()
 
 
 class Chooser(App[Choice], inherit_bindings=False):

@@ -33,20 +33,20 @@ def show_replay(
 
 def live_console(link: Link) -> ConsoleApp:
     cursor = Cursor(link.timeline, live=True, query=getattr(link, "query", None))
-    return ConsoleApp(cursor, link, *_preferences(load_config()))
+    return ConsoleApp(cursor, link, *preferences(load_config()))
 
 
 def replay_console(timeline: Timeline, overlay: Timeline | None = None) -> ConsoleApp:
     cursor = Cursor(timeline, live=False, overlay=overlay)
-    return ConsoleApp(cursor, None, *_preferences(load_config()))
+    return ConsoleApp(cursor, None, *preferences(load_config()))
 
 
 def check_config(config: Config) -> None:
     """Refuses a wrong theme or key, so that the caller can fail before it starts a run."""
-    _preferences(config)
+    preferences(config)
 
 
-def _preferences(config: Config) -> tuple[Keymap, Painter]:
+def preferences(config: Config) -> tuple[Keymap, Painter]:
     try:
         keymap, theme = Keymap(config.keys), theme_named(config.theme or "dark")
     except InputError as error:

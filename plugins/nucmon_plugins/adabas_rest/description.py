@@ -152,4 +152,5 @@ def describe(title: str, parameters: Iterable[Parameter], *, allow_changes: bool
         else replace(_STOP_USER, help=needs_flag, confirm="", on_row=None)
     )
     tables = (*linux.tables(filled), _COMMAND_TIMES, _FILES)
-    return Description(linux.NAME, title, False, tables, tuple(parameters), (stop,), _LOOK)
+    ask = f"Change {title}? It takes effect at once." if allow_changes else ""
+    return Description(linux.NAME, title, False, tables, tuple(parameters), (stop,), _LOOK, ask)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from nucmon.adabas.linux.areas import THREADS, USERS
 from nucmon.diagnosis.rule import UNKNOWN, Advice
 from nucmon.formats.text import listed
+from nucmon.metrics.schema import Kind
 from nucmon_plugins.linux_advice.nucleus import Nucleus
 
 
@@ -16,6 +17,8 @@ def judge(nucleus: Nucleus) -> Iterator[Advice]:
         "the use of threads": bool(nucleus.now.pool(THREADS)),
         "the use of the user queue": bool(nucleus.now.pool(USERS)),
     }
+    if any("active_us" in table.names(*Kind) for table in nucleus.case.description.tables):
+        given["the commands that wait"] = nucleus.count("active_us") is not None
     if missing := [what for what, is_given in given.items() if not is_given]:
         yield Advice(
             UNKNOWN,

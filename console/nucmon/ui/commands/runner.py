@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import partial
 
 from nucmon.errors import InputError
-from nucmon.live.commands import Call, needs_source, parse_command
+from nucmon.live.commands import UNDO, Assignment, Call, needs_source, parse_command
 from nucmon.live.link import Answer, Link
 from nucmon.ui.commands.vocabulary import OWN
 from nucmon.ui.shell import Shell
@@ -62,7 +62,11 @@ class CommandRunner:
             start(False)  # the run explains the refusal and records it
             return
         send = partial(start, needs_source(command))
-        if isinstance(command, Call) and command.operation.confirm and not link.read_only:
+        undoes = isinstance(command, Call) and command.operation is UNDO
+        question = link.timeline.run.description.confirm_changes
+        if question and (undoes or isinstance(command, Assignment)) and not link.read_only:
+            self._shell.window = Confirmation(self._shell, line.strip(), question, send)
+        elif isinstance(command, Call) and command.operation.confirm and not link.read_only:
             title = f"{command.operation.name} {command.argument}".strip()
             question, action = command.operation.confirm, command.operation.on_row
             row = named_row(self._shell.cursor.frame, action, command.argument) if action else ""

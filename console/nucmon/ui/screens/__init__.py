@@ -44,6 +44,7 @@ def offered(description: Description) -> list[type[Screen]]:
         for screen in SCREENS
         if (not screen.tables or tables.intersection(screen.tables))
         and not (screen.tables and screen.name.upper() in replaced)
+        and (screen is not ClusterScreen or _may_be_cluster(description))
         and (screen is not ParametersScreen or description.parameters)
         and (screen is not AdviceScreen or rule_names(description))
     ]
@@ -51,6 +52,12 @@ def offered(description: Description) -> list[type[Screen]]:
     first = sum(bool(screen.tables) for screen in standard if screen is not OverheadScreen)
     has_top = bool(tables and offered_lists(description.tables)) and "TOP" not in replaced
     return [*standard[:first], *declared, *standard[first:], *[TopScreen] * has_top]
+
+
+def _may_be_cluster(description: Description) -> bool:
+    """A source with its own look has a cluster only if it counts reads of the shared cache."""
+    columns = (column.name for table in description.tables for column in table.columns)
+    return description.look is None or "cache_reads" in columns
 
 
 def _pages(description: Description) -> tuple[Page, ...]:

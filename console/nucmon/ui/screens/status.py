@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from nucmon.adabas.linux.areas import AREAS
 from nucmon.formats.text import format_amount, format_compact, format_size
 from nucmon.metrics.figures import percent
 from nucmon.metrics.schema import Row
@@ -20,6 +21,7 @@ from nucmon.ui.shell import Shell
 _AMOUNT_WIDTH = 6
 _FULL_BY_DESIGN = ("LBP", "LFIOP", "DIRECTORY", "ELEMENTS", "CASSOMAXS", "CDATAMAXS")
 _PURPOSES = {
+    **{name: area.title[0].upper() + area.title[1:] for name, area in AREAS.items()},
     "LBP": "Buffer pool",
     "CASSOMAXS": "Caching Facility ASSO",
     "CDATAMAXS": "Caching Facility DATA",
