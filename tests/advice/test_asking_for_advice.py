@@ -13,6 +13,7 @@ from nucmon.recording.recorder import Recorder
 LISTINGS = Path(__file__).parents[1] / "importing" / "listings"
 DECKS = Path(__file__).parents[1] / "settings" / "decks"
 CAUSES = {
+    "stall": ("stall", "TT"),
     "structure-full": ("structure-full", "CLUCACHESIZE"),
     "small-buffer-pool": ("disk-reads", "LBP"),
     "too-few-threads": ("few-threads", "NT"),
@@ -97,3 +98,9 @@ def test_an_incident_is_not_lost_in_a_long_runs_average(tmp_path):
     recorder.close()
     [found] = advise(Span.between(recorder, None, None))
     assert (found.advice.level, found.start_s, found.end_s) == ("warning", 39, 49)
+
+
+def test_the_limit_that_ends_a_stall_is_not_blamed(nucmon):
+    told = nucmon("advise", "stall", "--json").json
+    assert told["verdict"]["culprit"].startswith("user ") and 6 <= told["verdict"]["since_s"] < 7
+    assert warnings_in(told["findings"]) == [("TT", {})]

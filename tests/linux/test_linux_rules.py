@@ -21,7 +21,13 @@ LIVE = Description(
     (Operation("STOPU", ""),),
 )
 SETTINGS = {"NT": 12, "NU": 400, "LBP": 64 << 20, "LWP": 16 << 20}
-BUSY = {"commands": 5000, "active_us": 0, "transactions": 500, "logical_reads": 90_000, "physical_reads": 100}
+BUSY = {
+    "commands": 5000,
+    "active_us": 0,
+    "transactions": 500,
+    "logical_reads": 90_000,
+    "physical_reads": 100,
+}
 POOLS = [pool_row(areas.THREADS, size=12, used=2), pool_row(areas.USERS, size=400, used=90)]
 BLOCKER = {"user": 58, "name": "batch01", "file": "22", "isn": 7, "waiting": 12}
 
@@ -99,4 +105,4 @@ def test_busy_threads_are_enough_while_nothing_queues():
 
 
 def test_without_the_command_queue_it_cannot_tell():
-    assert [each.problem for each in judged(system={"active_us": None})] == ["unknown"]
+    assert [each.problem for each in judged({"active_us": None})] == ["unknown"]

@@ -114,7 +114,9 @@ def test_a_lock_chain_is_traced_to_its_idle_head(source, blocked, monkeypatch):
     assert (head["pid"], head["waiting"], head["depth"]) == (blocked[0], 2, 2)
     assert case.figures["active_lock_backends"] == pytest.approx(2, rel=0.01)
     found = problems(case)
-    assert f"Backend {blocked[0]} is idle in xact, and holds up 2" in found["lock-chain"].evidence
+    chain = found["lock-chain"]
+    assert (chain.culprit.number, chain.command) == (blocked[0], f"TERMINATE {blocked[0]}")
+    assert "is idle in xact" in chain.culprit.story and "holds up 2" in chain.culprit.story
     assert f"Backend {blocked[0]} of postgres" in found["idle-transaction"].evidence
 
 

@@ -110,8 +110,9 @@ class Tracker:
             self.judged_s += sample.t - before.t
             self._observe(self._case(self._window[0], sample))
 
-    def confirmed(self) -> list[Key]:
-        return [key for key, episode in self._open.items() if episode.confirmed]
+    def confirmed(self) -> dict[Key, bool]:
+        """The problems that have not ended, and whether each has shown since the last action."""
+        return {key: each.first is not None for key, each in self._open.items() if each.confirmed}
 
     def present(self) -> list[Account]:
         """The problems that have not ended, and those that are only suspected so far."""
@@ -139,6 +140,8 @@ class Tracker:
         before, after = sighting.case.interval.before, sighting.case.interval.after
         if (episode := self._open.get(key)) is None:
             start_s = before.t if self._acted_s is None else self._acted_s
+            if age_s := sighting.advice.age_s:  # it began within the window before this one
+                start_s = min(start_s, max(after.t - age_s, 2 * before.t - after.t, 0.0))
             episode = self._open[key] = Episode(key, start_s, after.t, before, sighting)
         elif self._acted_s is not None:
             return  # the first window after a cure still holds the waits that it ended

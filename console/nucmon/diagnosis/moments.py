@@ -10,7 +10,7 @@ from nucmon.diagnosis.episodes import Tracker
 from nucmon.diagnosis.findings import Finding, findings_from
 from nucmon.diagnosis.rule import Case
 from nucmon.diagnosis.stretches import chosen_samples, read_samples
-from nucmon.diagnosis.verdict import Diagnosis, concluded
+from nucmon.diagnosis.verdict import Diagnosis, concluded, diagnose
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
 from nucmon.recording.timeline import Timeline
@@ -36,6 +36,8 @@ class Moments:
         self._actions.refresh()
         self._move_to(index)
         description, (before, after) = self._timeline.run.description, self._last_two
+        if index > 0 and not after.t:  # an imported display, which covers no time
+            return diagnose(Span(self._timeline, None, index), adviser=self._adviser)
         interval = Interval(description.tables, before, after)
         case = Case(description, interval, self._actions.settings_at(after.t))
         present = self._tracker.present()

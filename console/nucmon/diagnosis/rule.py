@@ -63,6 +63,7 @@ class Advice:
     cost_s: float | None = None  # the time lost to it in this stretch, summed over all who waited
     command: str = ""  # an operator command that cures it, where no setting does
     culprit: Culprit | None = None
+    age_s: float = 0.0  # if the figures tell: how long it had lasted at the end of this stretch
 
 
 Rule = Callable[[Case], Iterable[Advice]]

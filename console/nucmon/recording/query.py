@@ -40,6 +40,8 @@ MOST_ROWS = 1_000_000
 
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # a PIVOT is a MULTI
 _LISTS_TABLES = re.compile(r"(^|\()\s*(show\s+(all\s+)?tables|pragma\s+show_tables)", re.IGNORECASE)
+# How an older recording gets a newer figure without all its samples being read again.
+_ADDED_FIGURES = {"overhead_of_machine_pct": "overhead_pct * cpu_busy_pct / 100"}
 _BARE_AT = re.compile(rb"at\b(?!\s*(time\s+zone|\())", re.IGNORECASE)
 _CATALOG = re.compile(r"show|describe|query|duckdb_|information_schema|pg_|sqlite_", re.IGNORECASE)
 
@@ -145,8 +147,13 @@ def _create_intervals(
     database: RecordingFile, cursor: Connection, problems: Problems | None
 ) -> None:
     """Create the view `intervals`, without the first sample if that only marks the start."""
-    source, figure_columns = "recording.intervals", figure_types(database.run.description.tables)
-    if not figure_columns.items() <= columns_of(cursor, "intervals").items():
+    figure_columns = figure_types(database.run.description.tables)
+    stored = columns_of(cursor, "intervals").items()
+    missing = [name for name, kind in figure_columns.items() if (name, kind) not in stored]
+    if {*missing} <= _ADDED_FIGURES.keys() - dict(stored).keys():
+        added = "".join(f", {_ADDED_FIGURES[name]} AS {name}" for name in missing)
+        source = f"(SELECT *{added} FROM recording.intervals)"
+    else:
         source = "_intervals"
         types = {**TABLES["intervals"], **figure_columns}
         _create_table(cursor, source, types, list(_recomputed(database)))

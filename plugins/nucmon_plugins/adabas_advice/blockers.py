@@ -7,7 +7,7 @@ from nucmon.formats.text import format_duration
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
 
-_IDLE_S = 1.5  # no transaction that is making progress pauses this long between two commands
+_LONG_S = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,10 +21,18 @@ class Blocker:
         return self.row.get("waiting") or 0
 
     @property
-    def idle(self) -> bool:
-        """Whether it keeps others waiting while it asks nothing of the database."""
-        waited_ms = self.row.get("longest_wait_ms") or 0
-        return min(self.row.get("idle_ms") or 0, waited_ms) >= _IDLE_S * 1000
+    def waited_s(self) -> float:
+        return (self.row.get("longest_wait_ms") or 0) / 1000
+
+    def lingers(self, *, modelled: bool) -> bool:
+        """Whether its program, and not the database, keeps the others waiting so long.
+
+        A modelled job can wait a long time for a processor between two commands, so there only
+        a single long pause counts.
+        """
+        between_commands = not modelled and self.row.get("state") == "idle"
+        open_ms = self.row.get("transaction_ms" if between_commands else "idle_ms") or 0
+        return min(open_ms / 1000, self.waited_s) >= _LONG_S
 
     @property
     def stop(self) -> str:

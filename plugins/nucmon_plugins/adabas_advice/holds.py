@@ -23,7 +23,7 @@ _THROWBACKS_SHARE = 0.01  # of the commands
 
 def judge(load: Load) -> Iterator[Advice]:
     head = head_of_chain(load.interval)
-    if head and head.idle and not load.standing:
+    if head and head.lingers(modelled=load.case.description.modelled) and not load.standing:
         yield _blocked(load, head)
     elif load.strained and not load.stalled and load.held_up:
         yield _contended(load, head)
@@ -38,18 +38,19 @@ def judge(load: Load) -> Iterator[Advice]:
 
 def _blocked(load: Load, head: Blocker) -> Advice:
     """Other work goes on, so it is no stall, but those behind this user are stuck."""
-    idle = format_duration(head.row["idle_ms"] / 1000)
+    waited, idle = format_duration(head.waited_s), format_duration(head.row["idle_ms"] / 1000)
     return Advice(
         "hold-contention",
         "warning",
         "TT",
-        "An idle user blocks others",
-        f"It has given no command for {idle}, and its transaction is still open.",
+        "An open transaction blocks others",
+        f"The longest wait has lasted {waited}. The holder's last command ended {idle} ago.",
         "A record stays held until its transaction ends. STOPU backs that out, as TT would in the "
         "end. The program should commit before it waits for anything else.",
         cost_s=load.wait_s("hold"),
         command=head.stop,
         culprit=head.culprit,
+        age_s=head.waited_s,
     )
 
 

@@ -6,6 +6,7 @@ from nucmon.diagnosis.remedy import assignments
 from nucmon.diagnosis.rule import Advice
 from nucmon.formats.text import format_amount, format_number
 from nucmon.metrics.schema import Row
+from nucmon_plugins.adabas_advice.blockers import Blocker
 from nucmon_plugins.adabas_advice.load import Load
 from nucmon_plugins.adabas_advice.sizing import Values, lacking, raised, times
 
@@ -49,6 +50,9 @@ def _responses(load: Load) -> Iterator[Advice]:
         name = "TNAE" if idle else row["parameter"]
         if name == "NH" and load.peak_pct("CLULOCKSIZE") > load.peak_pct("NH"):
             name = "CLULOCKSIZE"
+        if name == "TT" and _ended_a_blocker(load):
+            yield _timed_out(row)
+            continue
         yield Advice(
             "refusals",
             "info" if idle else "error",
@@ -59,6 +63,23 @@ def _responses(load: Load) -> Iterator[Advice]:
             f"That means: {row.get('meaning')}. The work must be done again, or is not done.",
             {} if idle else _relief(load, name),
         )
+
+
+def _ended_a_blocker(load: Load) -> bool:
+    """Then the limit has done its job, and a higher one would only have kept the others waiting."""
+    earlier = load.interval.before.tables.get("blockers", ())
+    return any(Blocker(row).lingers(modelled=load.case.description.modelled) for row in earlier)
+
+
+def _timed_out(row: Row) -> Advice:
+    return Advice(
+        "refusals",
+        "info",
+        "TT",
+        "TT backed out a transaction that blocked others",
+        f"Response 9 went to {row['commands']:,} of the commands.",
+        "Users who had waited for it so long may have been backed out too. Do not raise TT.",
+    )
 
 
 def _refusal_title(load: Load, row: Row, name: str) -> str:

@@ -1,6 +1,7 @@
 """A stall: commands wait, and none ends."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from nucmon.diagnosis.rule import Advice
 from nucmon.formats.text import format_duration, format_number
@@ -33,9 +34,8 @@ def judge(load: Load) -> Iterator[Advice]:
             "backs it out, as TT would in the end. The program should commit before it waits for "
             "anything else."
         )
-        yield Advice(
-            "stall", "error", "TT", title, evidence, cause, {}, cost_s, head.stop, head.culprit
-        )
+        stall = Advice("stall", "error", "TT", title, evidence, cause, cost_s=cost_s)
+        yield replace(stall, command=head.stop, culprit=head.culprit, age_s=head.waited_s)
     else:
         cause = f"They wait {_WAITS[max(_WAITS, key=load.wait_s)]}."
         yield Advice("stall", "error", "TT", title, evidence, cause, {}, cost_s)
