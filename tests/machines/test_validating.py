@@ -8,7 +8,8 @@ from model_driver import DATA
 
 from nucmon.errors import InputError
 from nucmon.experiments.validation.cases import read_cases
-from nucmon.experiments.validation.judging import FigureComparison, Target
+from nucmon.experiments.validation.constants import count_constants
+from nucmon.experiments.validation.judging import FigureComparison, Target, judge
 from nucmon.formats.text import AtLeast
 
 CASES = DATA / "cases-v1.csv"
@@ -41,6 +42,34 @@ def test_it_prints_a_table_a_plot_and_the_credit_and_can_fail_a_build(nucmon):
     for text in ("1,200,000", "modelled against measured", "MISSED", "half scale", "Made-up"):
         assert text in outcome.out
     assert "counted" not in outcome.out
+
+
+def test_one_bad_run_misses_the_target_for_the_worst_case():
+    comparisons = [FigureComparison(None, "etr", 100, etr) for etr in (*[101] * 19, 130)]
+    assert {each.target.share: each.met for each in judge(comparisons)} == {
+        0.5: True,
+        0.9: True,
+        1: False,
+    }
+
+
+def test_it_counts_the_constants_that_were_set_from_runs_once_each(nucmon, tmp_path):
+    def counted(*machines):
+        return count_constants({"machine": name, "database": "orders-2012"} for name in machines)
+
+    ours = tmp_path / "ours.toml"
+    ours.write_text('based_on = "zec12"\n[io]\narm_us = 5000.0\narms = 64  # adjusted: by us\n')
+    base = counted("zec12")
+    assert counted(str(ours)) == {
+        **base,
+        "fitted": base["fitted"] - 1,
+        "adjusted": base["adjusted"] + 1,
+    }
+    assert counted("zec12", str(ours))["fitted"] == base["fitted"]
+
+    table(tmp_path, "commands,etr,settings\n1000,1,machine=zec12")
+    assert nucmon("validate", "ours.csv", "--json").json["constants"] == base
+    assert f"measured runs: {base['fitted']} fitted" in nucmon("validate", "ours.csv").out
 
 
 def test_the_published_runs_ship_with_their_credit():
@@ -105,6 +134,9 @@ def test_a_target_is_reached_by_a_share_of_the_errors():
         ("structure_full", AtLeast(0), 0, math.inf),
         ("pages_per_s", 0, 5, math.inf),
         ("cfint_pct", 40, 41.5, 1.5),
+        ("log_writes", 100, 150, 1.5),
+        ("structure_full_count", 210_000, 70_000, -3),
+        ("structure_full_count", 210_000, 0, -math.inf),
         ("itr", 200, None, math.inf),
     ],
 )

@@ -48,6 +48,7 @@ def validate(
     """
     from nucmon.experiments.trials.batch import run_trials
     from nucmon.experiments.validation.cases import PUBLISHED, read_cases
+    from nucmon.experiments.validation.constants import count_constants
     from nucmon.experiments.validation.judging import compare, judge
     from nucmon.experiments.validation.report import Validation, validation_json, validation_lines
     from nucmon.experiments.validation.running import at_half_scale, trial_of
@@ -73,7 +74,10 @@ def validate(
     comparisons = list(compare(cases, results, halved))
     verdicts = list(judge(comparisons))
     speed = sum(r["modelled_commands"] for r in (*results.values(), *halved.values())) / cpu_s
-    validation = Validation(cases, results, failures, comparisons, verdicts, read.notes, speed)
+    constants = count_constants(result["settings"] for result in results.values())
+    validation = Validation(
+        cases, results, failures, comparisons, verdicts, read.notes, speed, constants
+    )
     if as_json:
         print(json.dumps(validation_json(validation), indent=2))
     else:

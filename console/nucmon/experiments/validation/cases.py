@@ -25,7 +25,10 @@ HIT_RATE = "hit_pct"
 COST = "cpu_cost_pct"
 """Processor time for each transaction, in percent over that of the case in `against`."""
 
-MEASURES = (*(name for name in FIGURES if name != "commands"), HIT_RATE, COST)
+LOG_WRITES = "log_writes"
+"""The count of writes to WORK and PLOG."""
+
+MEASURES = (*(name for name in FIGURES if name != "commands"), HIT_RATE, COST, LOG_WRITES)
 
 _DESCRIBING = ("id", "study", "commands", "duration", "last_pct", "against", "settings")
 _STEADY_COMMANDS, _STEADY_PCT = 650_000_000, 33.3  # for a row that gives no length

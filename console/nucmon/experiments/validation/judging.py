@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from nucmon.experiments.trials.trial import Summary
-from nucmon.experiments.validation.cases import COST, HIT_RATE, MeasuredCase
+from nucmon.experiments.validation.cases import COST, HIT_RATE, LOG_WRITES, MeasuredCase
 from nucmon.formats.text import AtLeast
 from nucmon.metrics.figures import percent
 
@@ -14,7 +14,16 @@ HALVED = "etr_at_half_scale"
 """Tests that the scale does not matter. Its "measured" value is the model's at the usual scale."""
 
 IN_POINTS = (HIT_RATE, "hit_rate_pct", COST, "interactive_pct", "cfint_pct", "batch_pct")
-"""The errors of these figures are in percentage points. Other errors are relative, in percent."""
+"""The errors of these figures are in percentage points."""
+
+FULL_COUNT = "structure_full_count"
+"""How often the structure was full, in a run where it was. `structure_full` says only whether."""
+
+IN_FACTORS = (FULL_COUNT, LOG_WRITES)
+"""The errors of these counts are factors: 2 is twice as many, and -2 is half as many.
+
+The errors of all other figures are relative, in percent.
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +50,10 @@ class FigureComparison:
             return 0.0 if self.modelled > self.measured else math.inf
         if self.by_occurrence:
             return 0.0 if bool(self.modelled) == bool(self.measured) else math.inf
+        if self.figure in IN_FACTORS:
+            if self.modelled >= self.measured:
+                return self.modelled / self.measured
+            return -self.measured / self.modelled if self.modelled else -math.inf
         difference = self.modelled - self.measured
         return difference if self.figure in IN_POINTS else 100 * difference / self.measured
 
@@ -63,10 +76,12 @@ class Target:
 TARGETS = (
     Target("etr", 5, share=0.5),
     Target("etr", 15, share=0.9),
+    Target("etr", 15),
     Target("itr", 3, share=0.5),
     Target("itr", 12),
     *(Target(name, 20) for name in ("buffer_efficiency", "reads_per_s", "pages_per_s")),
     Target("structure_full", 0),
+    *(Target(name, 2) for name in IN_FACTORS),
     *(Target(n, 10) for n in ("transactions_per_s", "cpu_busy_pct", "cf_busy_pct", "ios_per_s")),
     Target(COST, 3),
     *(Target(name, 2) for name in ("interactive_pct", "cfint_pct", "batch_pct")),
@@ -100,6 +115,8 @@ def compare(
         modelled = {**results.get(case.id, {}), COST: _cost_pct(case, results)}
         for figure, measured in case.measured.items():
             yield FigureComparison(case, figure, measured, modelled.get(figure))
+            if figure == "structure_full" and measured and not isinstance(measured, AtLeast):
+                yield FigureComparison(case, FULL_COUNT, measured, modelled.get(figure))
         if case.id in halved and modelled.get("etr"):
             yield FigureComparison(case, HALVED, modelled["etr"], halved[case.id]["etr"])
 

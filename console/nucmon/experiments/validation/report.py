@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
 from nucmon.analysis.section import align
 from nucmon.experiments.trials.trial import Summary
-from nucmon.experiments.validation.cases import COST, HIT_RATE, MeasuredCase
+from nucmon.experiments.validation.cases import COST, HIT_RATE, LOG_WRITES, MeasuredCase
+from nucmon.experiments.validation.constants import ORIGINS
 from nucmon.experiments.validation.judging import (
+    FULL_COUNT,
     HALVED,
+    IN_FACTORS,
     IN_POINTS,
     FigureComparison,
     Target,
@@ -24,6 +27,8 @@ _OWN = {
     HIT_RATE: ("Hit rate", "percent"),
     COST: ("CPU cost", "percent"),
     HALVED: ("ETR at half scale", "per second"),
+    FULL_COUNT: ("Structure-full count", "count"),
+    LOG_WRITES: ("Log writes", "count"),
 }
 _SHARES = {0.5: "median", 0.9: "9 in 10", 1.0: "all"}
 _PLOTTED = ("etr", "itr")
@@ -38,6 +43,7 @@ class Validation:
     verdicts: Sequence[TargetResult]
     notes: Sequence[str]
     commands_per_cpu_s: float  # the commands that the model really computed
+    constants: Mapping[str, int] = field(default_factory=dict)  # how many there are of each origin
 
     @property
     def met(self) -> bool:
@@ -65,6 +71,9 @@ def validation_lines(validation: Validation) -> Iterator[str]:
             f"Speed: {format_number(validation.commands_per_cpu_s)} modelled commands a CPU "
             f"second; the longest case took {format_amount(validation.longest_s, 'seconds')}."
         )
+    if counts := [f"{n} {ORIGINS[origin]}" for origin, n in validation.constants.items() if n]:
+        yield f"Constants set from measured runs: {', '.join(counts)}."
+        yield "Errors on the runs that set them understate the errors on other runs."
     if validation.notes:
         yield from ("", *validation.notes)
 
@@ -78,7 +87,7 @@ def validation_json(validation: Validation) -> dict[str, Any]:
             {
                 "figure": verdict.target.figure,
                 "of": _SHARES[verdict.target.share],
-                "unit": "points" if verdict.target.figure in IN_POINTS else "percent",
+                "unit": _unit(verdict.target.figure),
                 "limit": verdict.target.limit,
                 "reached": _finite(verdict.reached),
                 "met": verdict.met,
@@ -91,6 +100,7 @@ def validation_json(validation: Validation) -> dict[str, Any]:
             "commands_per_cpu_s": validation.commands_per_cpu_s,
             "longest_s": validation.longest_s,
         },
+        "constants": dict(validation.constants),
         "notes": list(validation.notes),
     }
 
@@ -145,12 +155,21 @@ def _error(comparison: FigureComparison) -> str:
         return "differs" if comparison.error else "agrees"
     if comparison.figure in IN_POINTS:
         return f"{comparison.error:+.1f} pt"
+    if comparison.figure in IN_FACTORS:
+        fewer = comparison.error < 0
+        return (
+            f"{'/' if fewer else 'x'}{abs(comparison.error):.1f}" if comparison.modelled else "none"
+        )
     return format_change(comparison.error)
 
 
+def _unit(figure: str) -> str:
+    return "points" if figure in IN_POINTS else "factor" if figure in IN_FACTORS else "percent"
+
+
 def _size(target: Target, error: float) -> str:
-    unit = " pt" if target.figure in IN_POINTS else "%"
-    return f"{error:.1f}{unit}" if math.isfinite(error) else UNKNOWN
+    form = {"points": "{:.1f} pt", "factor": "x{:.1f}", "percent": "{:.1f}%"}[_unit(target.figure)]
+    return form.format(error) if math.isfinite(error) else UNKNOWN
 
 
 def _label(figure: str) -> str:

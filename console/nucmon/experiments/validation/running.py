@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from nucmon.errors import InputError
 from nucmon.experiments.trials.trial import Heartbeat, Summary, Trial
-from nucmon.experiments.validation.cases import HIT_RATE, MeasuredCase
+from nucmon.experiments.validation.cases import HIT_RATE, LOG_WRITES, MeasuredCase
 from nucmon.formats.mistakes import located
 from nucmon.live.clocks import VirtualClock
 from nucmon.live.pace import Pace
-from nucmon.metrics.figures import figures
+from nucmon.metrics.figures import LOGS, figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
 from nucmon.source import Source
@@ -24,7 +24,10 @@ _LONGEST_IDLE_S = 3600
 
 @dataclass(frozen=True, slots=True)
 class CaseTrial(Trial):
-    """A trial whose summary adds HIT_RATE, `modelled_commands` and `took_s` for the whole run."""
+    """A trial whose summary adds LOG_WRITES.
+
+    It also adds HIT_RATE, `modelled_commands` and `took_s`, which cover the whole run.
+    """
 
     last_pct: float = 100.0
 
@@ -53,8 +56,11 @@ class CaseTrial(Trial):
             settled = settled if skipped else first
         last, tables = sample_at(self.duration_s or math.inf), source.description.tables
         settings = dict(source.settings())
+        measured = Interval(tables, settled, last)
+        logs = [row for row in measured.rows("disks") if row["container"] in LOGS]
         return {
-            **figures(Interval(tables, settled, last)),
+            **figures(measured),
+            LOG_WRITES: sum(row["writes"] for row in logs),
             HIT_RATE: figures(Interval(tables, first, last))["hit_rate_pct"],
             "modelled_commands": round(_commands(last) * float(settings["machine.scale"] or 1)),
             "took_s": time.monotonic() - began_s,
