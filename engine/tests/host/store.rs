@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use futures_lite::future::block_on;
 use nucmon_engine::api::database::verify;
 use nucmon_engine::data::{Key, Kind, Value};
 use nucmon_engine::protocol::remote::Request;
@@ -130,4 +131,15 @@ fn a_file_that_is_filled_and_emptied_again_and_again_stops_growing() {
     };
     let early = blocks_after(0..2);
     assert!(blocks_after(2..8) <= early + 2);
+}
+
+#[test]
+fn a_descriptor_value_that_is_too_long_gives_56() {
+    let folder = tempfile::tempdir().unwrap();
+    let database = open(folder.path());
+    let mut user = User::of(&database);
+    user.insert(note(1.0, &"x".repeat(253), 0));
+    let record = note(2.0, &"x".repeat(254), 0);
+    let reply = block_on(user.0.call(Request::Insert { file: 0, record }));
+    assert_eq!(reply.err().map(|response| response.codes()), Some((56, 0)));
 }
