@@ -54,10 +54,10 @@ class Alerts:
         due = [
             key
             for key, fresh in self._tracker.confirmed().items()
-            if key.grave or alert_name(key) in BUILT_IN
-            if fresh or alert_name(key) in self._raised
+            if key.grave or alert_name(key.problem, key.name) in BUILT_IN
+            if fresh or alert_name(key.problem, key.name) in self._raised
         ]
-        names = {alert_name(key) for key in due} - self._own
+        names = {alert_name(key.problem, key.name) for key in due} - self._own
         t = interval.after.t
         for name in sorted(self._raised - names):
             self._log(Event(t, name, "info", f"Alert {name} is over", "reset"))
@@ -70,7 +70,7 @@ class Alerts:
         for finding in sorted(
             findings_from(accounts, self._actions, t), key=lambda f: rank(f.advice)
         ):
-            if (name := alert_name(Key.of(finding.advice))) in names:
+            if (name := alert_name(finding.advice.problem, finding.advice.name)) in names:
                 names = names - {name}
                 self._log(Event(t, name, finding.advice.level, headline(finding), "alert"))
 
@@ -80,12 +80,10 @@ def alert_names(rules: Iterable[Rule]) -> list[str]:
     return [*BUILT_IN, *(rule.name for rule in rules)]
 
 
-def alert_name(key: Key) -> str:
+def alert_name(problem: str, setting: str = "") -> str:
     """What the alert for a problem is called in the log, in expressions and in configuration."""
-    built_in = (
-        None if key.problem == "refusals" and key.name in _NO_QUEUES else _NAMES.get(key.problem)
-    )
-    return built_in or key.problem.replace("-", "_")
+    other = problem == "refusals" and setting in _NO_QUEUES
+    return (None if other else _NAMES.get(problem)) or problem.replace("-", "_")
 
 
 def active_alerts(events: Iterable[Event], t: float) -> list[Event]:
@@ -106,7 +104,7 @@ def alert_accounts(
         only_own = True
     accounts = []
     for alert, end_s, lasting in _spells(actions.alerts, case.interval.after.t):
-        alike = [each for each in known if alert_name(each.key) == alert.id]
+        alike = [each for each in known if alert_name(each.key.problem, each.key.name) == alert.id]
         if alert.id not in own:
             end_s = end_s if lasting else max(end_s - CONFIRM_S, alert.t)
         # An alert that only tells of an import is dated 0, and says nothing about the system.
