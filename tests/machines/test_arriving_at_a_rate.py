@@ -62,6 +62,18 @@ def test_an_overload_shows_while_it_lasts_and_drains_afterwards(one_user):
     assert overloaded["etr"] == pytest.approx(draining["etr"], rel=0.01)
     assert draining["etr"] == pytest.approx(most_per_s * READS, rel=0.01)
     assert drained["active_commands"] < 1
+    assert overloaded["offered_per_s"] == pytest.approx(2 * most_per_s, rel=0.04)
+    assert overloaded["backlog_transactions"] == pytest.approx(most_per_s, rel=0.08)
+    assert overloaded["dropped_per_s"] == 0
+    assert drained["backlog_transactions"] < 10
+
+
+def test_a_scaled_model_reports_the_rate_at_full_size(one_user):
+    with running(f"{one_user} machine.scale=1/2 workload.rate=2000") as source:
+        interval = stretch(source, 4, settle_s=0.4)
+    assert interval.system["offered_transactions"] == pytest.approx(8000, rel=0.05)
+    backlog = next(row for row in interval.rows("programs") if row["program"] == "(backlog)")
+    assert 0 < backlog["active_us"] == interval.system["backlog_us"]
 
 
 def test_a_rate_of_0_brings_the_pauses_back(one_user):
@@ -73,6 +85,7 @@ def test_a_rate_of_0_brings_the_pauses_back(one_user):
         after = over(source, 2, settle_s=0.01)
     assert after["etr"] == pytest.approx(before["etr"], rel=0.12)
     assert after["active_commands"] < 1
+    assert (before["offered_per_s"], after["offered_per_s"]) == (None, 0)
 
 
 def test_the_rate_holds_however_many_users_and_nuclei_serve_it(one_user):

@@ -154,6 +154,15 @@ _SPECIAL = (
         "Interactive response",
         "Mean response time of an interactive user's whole transaction",
     ),
+    _rate("offered_per_s", "Offered/s", "Transactions that arrived under workload.rate", None),
+    _rate("dropped_per_s", "Dropped/s", "Arrivals that were dropped and never ran", "lower"),
+    Figure(
+        "backlog_transactions",
+        "Backlog",
+        "number",
+        "Arrivals that wait for a free user, at the interval's end",
+        "lower",
+    ),
     _response(
         "cpu_per_transaction_us",
         "CPU a transaction",

@@ -103,6 +103,7 @@ def figures(interval: Interval) -> Figures:
             pool_fill_pct(row) for row in interval.rows("pools") if row.get("name") in _QUEUES
         ),
         **_class_figures(interval, used_us),
+        **_arrival_figures(interval),
         **machine,
         **{own.name: _own(own, interval) for own in interval.own_figures if own.of},
     }
@@ -218,6 +219,16 @@ def _class_figures(interval: Interval, used_us: int | None) -> Figures:
         "interactive_response_us": ratio(
             count("interactive_response_us"), count("interactive_transactions")
         ),
+    }
+
+
+def _arrival_figures(interval: Interval) -> Figures:
+    """Those of workload.rate, once a transaction has arrived."""
+    count = (interval.system if _system_after(interval).get("offered_transactions") else {}).get
+    return {
+        "offered_per_s": interval.rate(count("offered_transactions")),
+        "dropped_per_s": interval.rate(count("dropped_transactions")),
+        "backlog_transactions": count("backlog_transactions"),
     }
 
 

@@ -66,6 +66,10 @@ _WORK = (
     counter("holds", "Records put in hold"),
     counter("hold_requests", "Requests for a record, whether granted, refused or still waiting"),
     counter("hold_waits", "Hold requests that had to wait"),
+    counter("offered_transactions", "Transactions that arrived under workload.rate"),
+    counter("dropped_transactions", "Arrivals dropped by a full backlog, or by workload.rate=0"),
+    gauge("backlog_transactions", "Arrivals that wait for a free user"),
+    counter("backlog_us", "Time that arrivals waited for a user; part of wait_queued_us"),
 )
 
 # Under the `mixed` workload, and otherwise 0. The first two overlap the other processor times.
@@ -355,7 +359,8 @@ COMMAND_TIMES = Table(
 
 PROGRAMS = Table(
     "programs",
-    "User commands by program. Each transaction of the built-in users counts as a program",
+    "User commands by program. Each transaction of the built-in users counts as a program, and "
+    "(backlog) has the time that arrivals waited for a user",
     (
         key("program", "Its name; empty for users who gave none, and (other) past 98 names"),
         counter("commands", "Commands completed"),

@@ -192,8 +192,17 @@ fn work(member: &Member) -> Row {
     let cache_reads = plus("cache_hits", counters.cache_misses.get());
     let hold_requests = plus("hold_waits", counters.holds_without_wait.get());
     work.extend(usage_row(amounts));
-    add(&mut work, &backlog_row(member));
+    let waited = backlog_row(member);
+    add(&mut work, &waited);
+    let (arrived, dropped, waiting) = {
+        let backlog = member.backlog.lock();
+        (backlog.arrived, backlog.dropped, backlog.waiting())
+    };
     work.extend(row(json!({
+        "offered_transactions": arrived,
+        "dropped_transactions": dropped,
+        "backlog_transactions": waiting,
+        "backlog_us": waited["active_us"],
         "cache_reads": cache_reads,
         "hold_requests": hold_requests,
         "commands": counters.commands(),
