@@ -103,15 +103,21 @@ def _chart(series: Series, markers: Sequence[Marker], limit: Limit | None) -> st
         end = min(limit.latest or date.max, last + 2 * (last - first))
         ways = {"Earliest": limit.earliest, "Likely": limit.full_on, "Latest": limit.latest}
         paths |= {f"{word} {day}": _way(limit, day, end) for word, day in ways.items() if day}
-    highest = max(series.values.values())
-    top = max(highest, 100) if series.unit == "percent" else _round_up(highest)
     return render(
         _CHART,
         chart=Chart(series.title, tuple(paths)),
         figures=[Figure(label, label, series.unit, "") for label in paths],
-        plot=_DayPlot([(first.toordinal(), {}), (end.toordinal(), {})], top, paths),
+        plot=_DayPlot([(first.toordinal(), {}), (end.toordinal(), {})], _top(series), paths),
         markers=[each for each in markers if first.toordinal() <= each.t <= last.toordinal()],
     )
+
+
+def _top(series: Series) -> float:
+    highest = max(series.values.values())
+    if series.unit == "percent":
+        return max(highest, 100)
+    step = 1024 ** (int(highest).bit_length() // 10) if series.unit == "bytes" else 1
+    return float(_round_up(highest / step) * step)
 
 
 def _way(limit: Limit, full_on: date, end: date) -> list[tuple[date, float]]:

@@ -1,5 +1,6 @@
 """Reads a history. The file is open only during each call, so a collector can go on adding."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeVar
 
+from nucmon.analysis.high_water import NEAR_LIMIT_PCT
 from nucmon.diagnosis.rule import UNKNOWN
 from nucmon.errors import InputError
 from nucmon.formats.text import listed
@@ -73,7 +75,7 @@ class DatabaseSummary:
     def urgency(self) -> tuple[float, ...]:
         """Sorts the worst first: by the verdict or a limit that is near, and then by the limit."""
         limit, day = self.nearest_limit, self.latest
-        left = (limit.full_on - limit.day).days if limit and limit.full_on else 10**6
+        left = _days_left(limit)
         by_verdict = {"error": 0, "warning": 1}.get(day.level or "", 2 + (day.problem != UNKNOWN))
         by_limit = next((rank for rank, soon in enumerate(_SOON_DAYS) if left <= soon), 3)
         fullest_pct = limit.week_pct if limit else 0.0
@@ -193,14 +195,22 @@ def _by_database(rows: Iterable[_Row]) -> dict[int, list[_Row]]:
 
 
 def _nearest_first(limits: Iterable[Limit]) -> list[Limit]:
-    def distance(limit: Limit) -> tuple[bool, date, float, str, int]:
-        full_on = date.min if limit.used_pct >= 100 else limit.full_on or date.max
-        return limit.outlook == Outlook.FILLS, full_on, -limit.week_pct, limit.name, limit.nucleus
+    """First come those that are soon full, then those that are nearly full, and then the rest."""
+
+    def distance(limit: Limit) -> tuple[object, ...]:
+        left = _days_left(limit)
+        rank = 0 if left <= _SOON_DAYS[-1] else 1 if limit.week_pct >= NEAR_LIMIT_PCT else 2
+        fills = limit.outlook == Outlook.FILLS
+        return fills, rank, left, -limit.week_pct, limit.name, limit.nucleus
 
     nearest: dict[str, Limit] = {}
     for limit in sorted(limits, key=distance):
         nearest.setdefault(limit.name, limit)
     return list(nearest.values())
+
+
+def _days_left(limit: Limit | None) -> float:
+    return (limit.full_on - limit.day).days if limit and limit.full_on else math.inf
 
 
 def _objects(rows: Iterable[_Row]) -> list[dict[str, Any]]:

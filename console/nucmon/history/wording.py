@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from operator import attrgetter
 
 from nucmon.analysis.section import Field, Section
 from nucmon.formats.text import UNKNOWN, format_amount, format_number
@@ -102,13 +103,14 @@ def databases_section(overview: Overview) -> Section:
         Field("limit", "Nearest limit", "text"),
         Field("verdict", "Verdict", "text"),
     )
-    note = (
-        "ETR and the verdict are the last day's. The peak is of four weeks, and the limit of one."
-    )
+    note = "The peak hour is that of the last four weeks. A limit shows its last week's peak."
     return Section("databases", "Databases, worst first", fields, rows, note)
 
 
 def limits_section(databases: Sequence[DatabaseSummary], *, dated_only: bool) -> Section:
+    limits = [limit for database in databases for limit in database.limits]
+    if dated_only:
+        limits = sorted((each for each in limits if each.full_on), key=attrgetter("full_on"))
     rows = [
         {
             "dbid": limit.dbid,
@@ -120,9 +122,7 @@ def limits_section(databases: Sequence[DatabaseSummary], *, dated_only: bool) ->
             "outlook": outlook_text(limit),
             "range": range_text(limit),
         }
-        for database in databases
-        for limit in database.limits
-        if limit.full_on or not dated_only
+        for limit in limits
     ]
     fields = [
         Field("dbid", "DBID", "id"),
