@@ -6,10 +6,14 @@ import signal
 import subprocess
 import sys
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import pytest
 from made_up_reports import Session
 
+from nucmon.live.runs import sample_runs
+
+LINUX = Path(__file__).parents[1] / "linux" / "files"
 INTO = ("--history", "h.duckdb", "--dbid", 13)
 START = datetime(2024, 5, 1, 22)
 
@@ -99,14 +103,32 @@ def test_the_members_of_a_cluster_add_up_and_overlapping_reports_do_not(nucmon, 
     assert (database["nuclei"], database["etr"], database["peak_etr"]) == ([1, 2], 2000, 2000)
 
 
-def test_a_recording_is_rolled_up_without_losing_its_incident(nucmon):
-    from nucmon.live.runs import sample_runs
+def test_what_a_linux_site_keeps_goes_together(nucmon):
+    names = "adanuc.log", "adamon-frames.txt", "adaopr-holds.txt"
+    told = nucmon("import", *(LINUX / name for name in names), "--history", "h", "--dbid", 12)
+    assert (told.status, told.err) == (0, "")
+    database = only_database(nucmon)
+    threads = next(limit for limit in database["limits"] if limit["name"] == "NT")
+    assert (database["reports"], database["etr"]) == (3, 30_000)
+    assert threads["used_pct"] < 20 < threads["high_pct"] == 100  # the mark is weeks old
 
+
+def test_a_recording_is_rolled_up_without_losing_its_incident(nucmon):
     assert nucmon("import", sample_runs()["structure-full"], *INTO).status == 0
     report = nucmon("report", "structure-full", "--json").json
     database = only_database(nucmon)
     assert database["etr"] == pytest.approx(report["etr"], rel=0.02)
     assert database["verdict"]["problem"] == report["verdict"]["problem"] == "structure-full"
+
+
+def test_many_files_are_read_by_workers_with_the_same_result(
+    nucmon, archive, contents, tmp_path, monkeypatch
+):
+    nucmon("import", archive / "13", *INTO)
+    monkeypatch.setattr("nucmon.history.workers._CHUNK_FILES", 3)
+    told = nucmon("import", archive / "13", "missing", "--history", "other.duckdb", "--dbid", 13)
+    assert (told.status, "missing" in told.err) == (2, True)
+    assert contents(tmp_path / "other.duckdb") == contents(tmp_path / "h.duckdb")
 
 
 KILLED_AFTER = """

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from nucmon.history.file import WAIT_S, HistoryFile, open_for_writing
-from nucmon.history.rollup import Report, ReportKey
+from nucmon.history.rollup import Report
 from nucmon.history.schema import Document, IntervalRow, ReportRow
 from nucmon.history.summaries import summarise
 
@@ -15,7 +15,7 @@ COLLECTED_DAYS = 400
 
 _BATCH_BYTES = 48 << 20
 _ROW_BYTES = 2000  # an interval in memory, without its raw tables
-_KEYS = "(SELECT unnest($1::BIGINT[]), unnest($2::BIGINT[]), unnest($3::TIMESTAMP[]))"
+_KEYS = "(SELECT unnest($1::BIGINT[]), unnest($2::BIGINT[]), unnest($3::TIMESTAMP[]), unnest($4))"
 
 
 @dataclass(slots=True)
@@ -54,14 +54,16 @@ def _batches(reports: Iterable[Report]) -> Iterator[list[Report]]:
 
 
 def _chosen(file: HistoryFile, batch: Sequence[Report], added: Added) -> list[Report]:
-    """Of two different reports with one key, the fuller is kept, such as an uncut copy."""
-    stored = file.select(ReportRow, f"WHERE (dbid, nucleus, started) IN {_KEYS}", *_keys(batch))
-    best = {ReportKey(*row[:3]): row for row in stored}
-    chosen: dict[ReportKey, Report] = {}
+    """Of two different reports with one identity, the fuller is kept, such as an uncut copy."""
+    stored = file.select(
+        ReportRow, f"WHERE (dbid, nucleus, started, kind) IN {_KEYS}", *_keys(batch)
+    )
+    best: dict[tuple[object, ...], ReportRow] = {row[:4]: row for row in stored}
+    chosen: dict[tuple[object, ...], Report] = {}
     for report in batch:
         key, row = report.key, report.row
         added.databases.add(key.dbid)
-        rival = best.get(key)
+        rival = best.get(report.identity)
         wins = rival is None or (row.fullness, row.digest) > (rival.fullness, rival.digest)
         if rival is None:
             added.new += 1
@@ -74,17 +76,19 @@ def _chosen(file: HistoryFile, batch: Sequence[Report], added: Added) -> list[Re
                 "from different databases or nuclei, import them apart, with --dbid or --nucid"
             )
         if wins:
-            best[key], chosen[key] = row, report
+            best[report.identity], chosen[report.identity] = row, report
     return list(chosen.values())
 
 
 def _store(file: HistoryFile, reports: Sequence[Report]) -> None:
-    keys, theirs = _keys(reports), f"(dbid, nucleus, report) IN {_KEYS}"
+    keys, theirs = _keys(reports), f"(dbid, nucleus, report, kind) IN {_KEYS}"
     intervals = [each for report in reports for each in report.intervals]
     intervals.sort(key=lambda each: (each.dbid, each.started))  # so that a scan can skip the rest
     replaced = file.fetch(f"SELECT DISTINCT dbid, day FROM file.intervals WHERE {theirs}", *keys)
     file.replace(IntervalRow, intervals, theirs, *keys)
-    file.replace(ReportRow, (r.row for r in reports), f"(dbid, nucleus, started) IN {_KEYS}", *keys)
+    file.replace(
+        ReportRow, (r.row for r in reports), f"(dbid, nucleus, started, kind) IN {_KEYS}", *keys
+    )
     known = {digest for (digest,) in file.fetch("SELECT digest FROM file.documents")}
     documents = {each for report in reports for each in report.documents}
     file.insert(Document, sorted(each for each in documents if each.digest not in known))
@@ -117,4 +121,4 @@ def _expire(file: HistoryFile, dbid: int, now: datetime) -> bool:
 
 
 def _keys(reports: Sequence[Report]) -> list[list[object]]:
-    return [list(column) for column in zip(*(report.key for report in reports), strict=True)]
+    return [list(column) for column in zip(*(report.identity for report in reports), strict=True)]

@@ -65,9 +65,11 @@ def peaks_of(intervals: Sequence[IntervalRow]) -> Iterator[Peak]:
     dbid, day = intervals[0].dbid, intervals[0].day
     for (nucleus, name), seen in sorted(uses.items()):
         size, unit = seen[-1]["size"], seen[-1]["unit"]
-        used = _highest(each["used_pct"] for each in seen if each["size"] == size)
-        high = _highest(each["high_pct"] for each in seen if each["size"] == size)
-        yield Peak(dbid, nucleus, day, name, size, unit, used, high)
+        sized = [each for each in seen if each["size"] == size]
+        used = _highest(each["used_pct"] for each in sized)
+        high = _highest(each["high_pct"] for each in sized)
+        may_be_old = all(each["high_may_be_old"] for each in sized if each["high_pct"] == high)
+        yield Peak(dbid, nucleus, day, name, size, unit, used, high, may_be_old)
 
 
 def hourly_load(intervals: Iterable[IntervalRow]) -> dict[datetime, float]:

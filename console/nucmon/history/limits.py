@@ -61,9 +61,11 @@ def limit_of(series: Sequence[Peak]) -> Limit:
 
 def daily_use(series: Sequence[Peak]) -> list[tuple[date, float]]:
     """Each day's peak: its high-water mark, or the use that was seen if the mark is older."""
-    uses, earlier_mark = [], None
+    uses = []
+    earlier_mark: float | None = None
     for peak in series:
-        is_old = peak.high_pct == earlier_mark and peak.used_pct is not None
+        is_old = peak.high_may_be_old if earlier_mark is None else peak.high_pct == earlier_mark
+        is_old = is_old and peak.used_pct is not None
         uses.append((peak.day, max(peak.used_pct or 0.0, 0.0 if is_old else peak.high_pct or 0.0)))
         earlier_mark = peak.high_pct
     return uses

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
+import msgspec
+
 from nucmon.analysis.span import Span
 from nucmon.analysis.summary import settings_at
 from nucmon.diagnosis.adviser import Adviser
@@ -55,6 +57,10 @@ class Report:
     def key(self) -> ReportKey:
         return ReportKey(*self.row[:3])
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.row[:4]
+
 
 def closing_time_s(clock: datetime, t: float) -> float:
     """The time of the first sample that ends an interval begun at `t`. Time 0 is at `clock`."""
@@ -87,9 +93,12 @@ class Roller:
             intervals.append(row)
             documents |= {source.document, settings}
             fullness += values
+        # A script can ask for several displays within a second, and each is a report of its own.
+        kind = "" if any(each.elapsed_s for each in intervals) else _tables_in(intervals[0])
+        intervals = [each._replace(kind=kind) for each in intervals] if kind else intervals
         content = to_json([(each.elapsed_s, each.settings, each.raw) for each in intervals])
         name, modelled = clean(source.description.name), source.description.modelled
-        report = ReportRow(*key, name, modelled, collected, fullness, digest_of(content))
+        report = ReportRow(*key, kind, name, modelled, collected, fullness, digest_of(content))
         return Report(report, intervals, frozenset(documents), origin)
 
     def _source(self, description: Description) -> "_Source":
@@ -144,16 +153,22 @@ def _interval_row(
     columns |= {name: verdict[name] and clean(verdict[name]) for name in _VERDICT}
     row = IntervalRow(
         *key,
+        kind="",
         day=_day_of(started, interval.seconds),
         started=started,
         data_bytes=_data_bytes(interval),
-        pools=list(_pool_uses(samples[1:] or samples, settings, source)),
+        pools=list(_pool_uses(interval, samples[1:] or samples, settings, source)),
         description=source.document.digest,
         settings=document.digest,
         raw=to_json(raw),
         **columns,
     )
     return row, document, len(settings) + sum(len(each) for rows in raw.values() for each in rows)
+
+
+def _tables_in(interval: IntervalRow) -> str:
+    tables = msgspec.json.decode(interval.raw)
+    return " ".join(name for name, rows in tables.items() if any(rows)) or "settings"
 
 
 def _failed(sample: Sample) -> bool:
@@ -168,7 +183,7 @@ def _day_of(started: datetime, seconds: float) -> date:
 
 
 def _pool_uses(
-    samples: Sequence[Sample], settings: Mapping[str, Value], source: _Source
+    interval: Interval, samples: Sequence[Sample], settings: Mapping[str, Value], source: _Source
 ) -> Iterator[PoolUse]:
     """The fullest use of each pool in any nucleus, while it had the size that it has at the end."""
     seen: dict[str, list[Row]] = {}
@@ -191,7 +206,23 @@ def _pool_uses(
             for c in ("used", "high")
         )
         if used is not None or high is not None:
-            yield PoolUse(name=clean(name), size=size, unit=unit, used_pct=used, high_pct=high)
+            yield PoolUse(
+                name=clean(name),
+                size=size,
+                unit=unit,
+                used_pct=used,
+                high_pct=high,
+                high_may_be_old=_may_be_old(rows[-1], interval),
+            )
+
+
+def _may_be_old(pool: Row, interval: Interval) -> bool:
+    """Whether the mark may have been set over a day before the interval."""
+    age_ms = pool.get("high_age_ms") or interval.system.get("uptime_ms")
+    if age_ms is not None:
+        return bool(age_ms / 1000 > interval.seconds + _DAY.total_seconds())
+    earlier = (r for r in interval.before.tables.get("pools", ()) if r.get("name") == pool["name"])
+    return any(row.get("high") == pool.get("high") for row in earlier)
 
 
 def _data_bytes(interval: Interval) -> int | None:

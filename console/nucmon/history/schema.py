@@ -29,11 +29,12 @@ class Document(NamedTuple):
 
 
 class ReportRow(NamedTuple):
-    """A report is known by its first three fields."""
+    """A report is known by its first four fields."""
 
     dbid: int
     nucleus: int
     started: datetime
+    kind: str  # empty, unless it shows one moment: then the names of its tables, or "settings"
     source: str
     modelled: bool
     collected: bool  # by a live run, so it expires
@@ -47,6 +48,7 @@ class PoolUse(TypedDict):
     unit: str
     used_pct: float | None  # the most that was seen in use
     high_pct: float | None  # the high-water mark, which may be older than the interval
+    high_may_be_old: bool
 
 
 class IntervalRow(NamedTuple):
@@ -55,6 +57,7 @@ class IntervalRow(NamedTuple):
     dbid: int
     nucleus: int
     report: datetime
+    kind: str
     day: date
     started: datetime
     elapsed_s: float
@@ -112,6 +115,7 @@ class Peak(NamedTuple):
     unit: str
     used_pct: float | None
     high_pct: float | None
+    high_may_be_old: bool = False  # the reports leave open whether it was set on this day
 
 
 class ChangeRow(NamedTuple):

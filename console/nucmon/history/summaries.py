@@ -19,7 +19,7 @@ from nucmon.history.unusual import unusual_days
 from nucmon.recording.schema import write_value
 from nucmon.settings.parameter import Value
 
-IN_ORDER = "ORDER BY started, elapsed_s, nucleus, report"
+IN_ORDER = "ORDER BY started, elapsed_s, nucleus, report, kind"
 
 _DAYS = "dbid = ? AND day IN (SELECT unnest(?))"
 _NEW_SETTINGS = f"""
