@@ -13,7 +13,7 @@ from nucmon.recording.timeline import Timeline
 from nucmon.ui.draw.canvas import Canvas
 from nucmon.ui.history.browser import Browser
 from nucmon.ui.keys import Action
-from nucmon.ui.launch import _preferences, _show, replay_console
+from nucmon.ui.launch import _show, preferences, replay_console
 
 _TICK_S = 0.2
 _WHEEL_LINES = 3
@@ -66,7 +66,7 @@ class HistoryApp(App[None], inherit_bindings=False):
 
 
 def history_browser(path: Path, overview: Overview) -> Browser:
-    return Browser(path, overview, *_preferences(load_config()))
+    return Browser(path, overview, *preferences(load_config()))
 
 
 def show_history(
