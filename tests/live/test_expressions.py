@@ -82,7 +82,7 @@ def test_a_name_can_have_a_time_range():
         ("(etr > 1", r"expected '\)'"),
         ("etr", "not a condition"),
         ("", "found the end"),
-        ("response_p99_us < 5ms", "plain number"),
+        ("response_p99_us < 5m", "plain number"),
         ("etr[20s..10s] > 1", "must end after it starts"),
         ("etr[10s] > 1", r"\[10s..20s\]"),
         ("settings.CLUSTER > 1", "needs a number"),

@@ -7,7 +7,7 @@ import math
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -62,10 +62,15 @@ def parse_expression(text: str, resolve: Resolver, kind: Kind = "condition") -> 
     if node.kind != kind:
         example = "etr > 1000" if kind == "condition" else "response_p99_us / 1000"
         raise InputError(f"'{compiler.text}' is not a {kind}. Write something like '{example}'.")
+    if node.is_duration:
+        raise InputError(f"'{compiler.text}' is a time with nothing to compare it with")
     return Expression(compiler.text, compiler.references, node.evaluate)
 
 
 _FACTORS = {"": 1, "%": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
+_TIME_UNITS_NS = {"ns": 1, "us": 10**3, "µs": 10**3, "ms": 10**6, "s": 10**9}
+_TIME_UNITS_NS |= {"min": 60 * 10**9, "h": 3600 * 10**9}
+_TIME_NAME = re.compile(r".*(?<!_per)_(ns|us|ms|s)")
 _HINTS = {
     "=": "write == to compare",
     ",": "write numbers without commas, such as 1000000, 1_000_000 or 0.5",
@@ -92,6 +97,8 @@ _OPERATORS: Mapping[str, _Function] = {
 class _Node:
     kind: Kind
     evaluate: Callable[[Lookup], Result]
+    unit_ns: int | None = None  # if it is a time: the nanoseconds in one of its units
+    is_duration: bool = False  # a time such as 20ms, which takes the unit of the figure it meets
 
 
 def _constant(kind: Kind, value: Result) -> _Node:
@@ -107,6 +114,23 @@ def _applied(kind: Kind, function: _Function, *operands: _Node) -> _Node:
         return None if isinstance(result, float) and math.isnan(result) else result
 
     return _Node(kind, evaluate)
+
+
+def _in_unit(duration: _Node, unit_ns: int) -> _Node:
+    converted = _applied("number", lambda time_ns: time_ns / unit_ns, duration)
+    return replace(converted, unit_ns=unit_ns)
+
+
+def _with_unit(result: _Node, sign: str, operands: Sequence[_Node]) -> _Node:
+    """A sum of times in one unit is such a time, and so is a multiple or a fraction of one."""
+    times = [operand for operand in operands if operand.unit_ns]
+    if sign in ("+", "-"):
+        is_time = len({each.unit_ns for each in times}) == 1
+    else:
+        is_time = len(times) == 1 and (sign == "*" or operands[0] is times[0])
+    if not is_time:
+        return result
+    return replace(result, unit_ns=times[0].unit_ns, is_duration=times[0].is_duration)
 
 
 def _joined(decisive: bool, operands: Sequence[_Node]) -> _Node:
@@ -196,7 +220,27 @@ class _Compiler:
         self, sign: Token, function: _Function, takes: Kind, gives: Kind, *operands: _Node
     ) -> _Node:
         self._require(takes, sign, *operands)
-        return _applied(gives, function, *operands)
+        if len(operands) == 2:
+            first, second = operands
+            if sign == "/" and second.is_duration and not first.unit_ns:
+                second = _in_unit(second, _TIME_UNITS_NS["s"])  # so commands / 1min is a rate
+            operands = (self._beside(sign, first, second), self._beside(sign, second, first))
+        result = _applied(gives, function, *operands)
+        return _with_unit(result, sign, operands) if gives == "number" else result
+
+    def _beside(self, sign: Token, operand: _Node, other: _Node) -> _Node:
+        """Converts a duration to the unit of the other operand."""
+        if not operand.is_duration or other.is_duration:
+            return operand
+        if other.unit_ns:
+            return _in_unit(operand, other.unit_ns)
+        if sign in ("*", "/"):
+            return operand
+        raise self._mistake(
+            "a time goes only with a figure whose name ends in a unit of time, such as "
+            "response_p99_us. Write a plain number here",
+            sign.start_pos,
+        )
 
     def _value(self, token: Token) -> _Node | None:
         """Returns what a name or a constant stands for, and None for any other token."""
@@ -219,7 +263,8 @@ class _Compiler:
         name, kind = self._resolve(typed.rstrip())
         reference = Reference(text, name, *(_time_range(times[:-1]) if bracket else ()))
         self.references.append(reference)
-        return _Node(kind, lambda lookup: lookup(reference))
+        unit = "s" if name == "t" else (timed := _TIME_NAME.fullmatch(name)) and timed[1]
+        return _Node(kind, lambda lookup: lookup(reference), _TIME_UNITS_NS.get(unit or ""))
 
     def _require(self, kind: Kind, sign: Token, *operands: _Node) -> None:
         for operand in operands:
@@ -233,15 +278,17 @@ class _Compiler:
 
 
 def _number(text: str) -> _Node:
-    digits = re.sub(r"(?i)[a-z%]+$", "", text)
-    suffix = text[len(digits) :]
+    digits = re.sub(r"(?i) *[a-zµ%]+$", "", text)
+    amount, suffix = float(digits.replace("_", "")), text[len(digits) :].strip()
+    if unit_ns := _TIME_UNITS_NS.get(suffix.lower()):
+        return replace(_constant("number", round(amount * unit_ns, 3)), unit_ns=1, is_duration=True)
     factor = _FACTORS.get(suffix.lower())
     if factor is None or suffix == "m":  # a small m could mean minutes as well as megabytes
         raise InputError(
             f"write '{text}' as a plain number, in the unit that ends the figure's name. "
-            "Only sizes take a suffix: K, M or G."
+            "A size can end in K, M or G, and a time in ns, us, ms, s, min or h."
         )
-    return _constant("number", float(digits.replace("_", "")) * factor)
+    return _constant("number", amount * factor)
 
 
 def _time_range(text: str) -> tuple[float | None, float | None]:
