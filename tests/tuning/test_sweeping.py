@@ -109,6 +109,32 @@ def test_results_of_format_1_are_read(tmp_path):
     assert done[(8,), 0]["etr"] > done[(4,), 0]["etr"] > 0
 
 
+def test_report_and_sql_read_a_released_sweep_and_leave_it_unchanged(nucmon):
+    path = Path(shutil.copy(Path(__file__).parent / "data" / "sweep-1.duckdb", "old.duckdb"))
+    before = path.read_bytes()
+    points = nucmon("report", path, "--json").json["points"]
+    assert [(p["settings"]["NT"], p["problem"]) for p in points] == [(4, "unknown"), (8, "unknown")]
+    rows = nucmon("sql", path, "SELECT etr, problem FROM results ORDER BY NT", "--json").json
+    assert rows == [{"etr": point["etr"], "problem": None} for point in points]
+    assert "The tables are results, sweep" in nucmon("sql", path, "FROM intervals").err
+    assert "only reads" in nucmon("sql", path, "DELETE FROM results").err
+    assert "takes no --html" in nucmon("report", path, "--html", "page.html").err
+    assert path.read_bytes() == before
+
+
+def test_an_overloaded_point_is_never_the_best(nucmon, tiny):
+    pausing = ["--set", "workload.think=1s", "--set", "NU=4000", "--set", "NC=4000"]
+    grid = ["--vary", "workload.users=5,20,2000", "--duration", "20s", "--record", "grid.duckdb"]
+    swept = nucmon("sweep", *tiny, *pausing, *grid)
+    marks = {line.split()[0]: line.split()[-1] for line in swept.out.splitlines() if "█" in line}
+    assert (marks["20"], marks["2000"]) == ("best", "overloaded")
+    assert nucmon("report", "grid.duckdb").out == swept.out
+    query = "SELECT problem, overloaded FROM results ORDER BY etr DESC LIMIT 1"
+    fastest = nucmon("sql", "grid.duckdb", query, "--json").json
+    assert fastest == [{"problem": "few-threads", "overloaded": True}]
+    assert "few-threads" in swept.out
+
+
 def test_a_dask_cluster_gives_the_same_results_from_the_users_files(nucmon, tiny):
     from distributed import LocalCluster
 

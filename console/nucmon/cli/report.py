@@ -2,14 +2,18 @@
 
 import json
 import sys
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nucmon.cli.reading import AsJson, From, RunRef, To, chosen_range, replacing
 from nucmon.errors import InputError
 from nucmon.formats.text import clean
+
+if TYPE_CHECKING:
+    from nucmon.experiments.sweep.stored import StoredSweep
 
 
 def report(
@@ -22,6 +26,8 @@ def report(
     end: To = None,
 ) -> None:
     """Print a run's verdict, its statistics, and the effect of each change.
+
+    RUN may also be the file of a sweep, whose table and chart are then printed again.
 
     \b
     Examples:
@@ -38,7 +44,18 @@ def report(
         raise InputError("give --json or --html, not both")
     if html:
         _check_replaceable(html)
-    with open_for_queries(run) as opened:
+    with ExitStack() as stack:
+        try:
+            opened = stack.enter_context(open_for_queries(run))
+        except InputError:
+            from nucmon.experiments.sweep.stored import open_sweep
+
+            if (sweep := stack.enter_context(open_sweep(Path(run)))) is None:
+                raise
+            if html or start or end:
+                raise InputError(f"{run} is a sweep: it takes no --html, --from or --to") from None
+            _print_sweep(run, sweep, as_json)
+            return
         start_s, end_s = chosen_range(run, opened.timeline, start, end)
         built = diagnosed_report(opened.timeline, opened.query, start_s, end_s)
         if html:
@@ -51,6 +68,17 @@ def report(
             print(json.dumps(built.to_json(), indent=2))
         else:
             print(*report_lines(built), sep="\n")
+
+
+def _print_sweep(name: str, sweep: "StoredSweep", as_json: bool) -> None:
+    from nucmon.experiments.sweep.report import sweep_json, sweep_lines
+
+    if as_json:
+        print(json.dumps({"file": name, "points": sweep_json(sweep.axes, sweep.points)}, indent=2))
+    elif sweep.points:
+        print(*sweep_lines(sweep.axes, sweep.points, "etr"), sep="\n")
+    else:
+        print("The sweep has no results: it was interrupted, or every run failed.")
 
 
 def _check_replaceable(path: Path) -> None:

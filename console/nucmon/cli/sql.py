@@ -1,9 +1,10 @@
-"""`nucmon sql` runs one query on a run or a history."""
+"""`nucmon sql` runs one query on a run, a history or a sweep."""
 
 import json
 import sys
 from contextlib import ExitStack
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -29,7 +30,8 @@ def sql(
 ) -> None:
     """Query a run: intervals, events, changes and the raw tables.
 
-    RUN may also be a history, whose tables include days, peaks, limits and intervals.
+    RUN may also be a history, whose tables include days, peaks, limits and intervals, or the
+    file of a sweep, whose table is results.
 
     \b
     Examples:
@@ -53,17 +55,26 @@ def sql(
 
 
 def _answer(ref: str, query: str) -> "Rows":
-    """Asks the run of that name, or else the history."""
+    """Asks the run of that name, or else the sweep or the history."""
     from nucmon.live.runs import open_for_queries
 
     with ExitStack() as stack:
         try:
             opened = stack.enter_context(open_for_queries(ref))
         except InputError as not_a_run:
-            return _answer_of_history(ref, query, not_a_run)
+            return _answer_of_sweep(ref, query) or _answer_of_history(ref, query, not_a_run)
         rows = opened.query(query)
         say_if_modelled(opened.timeline)
         return rows
+
+
+def _answer_of_sweep(ref: str, query: str) -> "Rows | None":
+    from nucmon.experiments.sweep.stored import open_sweep
+
+    with open_sweep(Path(ref)) as sweep:
+        if sweep and sweep.modelled:
+            print("nucmon: this sweep has figures that are modelled, not measured", file=sys.stderr)
+        return sweep.query(query) if sweep else None
 
 
 def _answer_of_history(ref: str, query: str, not_a_run: InputError) -> "Rows":

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from nucmon.diagnosis.verdict import NONE
 from nucmon.errors import InputError, NucmonError
 from nucmon.experiments.axes import Axis
 from nucmon.experiments.sweep.results import Key, Results
@@ -30,6 +31,22 @@ class GridPoint:
     values: Values
     runs: Sequence[Summary]
     error: NucmonError | None
+
+    @property
+    def overloaded(self) -> bool:
+        return any(run["overloaded"] for run in self.runs)
+
+    @property
+    def verdict(self) -> Mapping[str, Any] | None:
+        """That of its worst run. It is None for runs that an older release made."""
+        judged = [run for run in self.runs if run["verdict"]]
+        worst = max(judged, key=_gravity, default=None)
+        return worst["verdict"] if worst else None
+
+
+def _gravity(run: Summary) -> tuple[bool, bool, bool]:
+    verdict = run["verdict"]
+    return run["overloaded"], verdict["level"] == "error", verdict["problem"] != NONE
 
 
 class Sweep:
@@ -68,7 +85,7 @@ class Sweep:
     def plan(self) -> dict[str, Any]:
         """Return the facts that must be the same for a sweep to resume from stored results."""
         facts = asdict(self._base)
-        del facts["seed"], facts["deck"], facts["inputs"]
+        del facts["seed"], facts["deck"], facts["inputs"], facts["diagnosed"]
         contents = [path.read_bytes() for path in self._files]
         return facts | {
             "varied": [axis.name for axis in self.axes],
@@ -82,7 +99,7 @@ class Sweep:
     def run(
         self, keys: Sequence[Key], runner: Runner, results: Results, step: Callable[[], None]
     ) -> None:
-        trials = [replace(self._trial(values), seed=seed) for values, seed in keys]
+        trials = [replace(self._trial(values), seed=seed, diagnosed=True) for values, seed in keys]
         with closing(runner(trials)) as ending:
             for index, outcome in ending:
                 if isinstance(outcome, NucmonError):

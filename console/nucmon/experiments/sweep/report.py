@@ -6,6 +6,7 @@ from typing import Any
 
 from nucmon.analysis.report import MODELLED
 from nucmon.analysis.section import align
+from nucmon.diagnosis.rule import UNKNOWN
 from nucmon.experiments.axes import Axis
 from nucmon.experiments.sweep.grid import GridPoint
 from nucmon.experiments.trials.trial import Summary
@@ -41,6 +42,9 @@ def sweep_json(axes: Sequence[Axis], points: Sequence[GridPoint]) -> list[dict[s
             "runs": len(point.runs),
             "error": point.error and str(point.error),
             "modelled": _modelled(point) if point.runs else None,
+            "problem": _problem(point) if point.runs else None,
+            "verdict": point.verdict,
+            "overloaded": point.overloaded if point.runs else None,
             **{name: mean(point.runs, name) for name in FIGURES},
         }
         for point in points
@@ -79,14 +83,23 @@ def _table(axes: Sequence[Axis], points: Sequence[GridPoint], figure: str) -> It
     if len({_modelled(point) for point in points}) > 1:
         kinds = ["", *("modelled" if _modelled(point) else "measured" for point in points)]
         rows = [[*row, kind] for row, kind in zip(rows, kinds, strict=True)]
-    return align(rows, [True] * len(rows[0]))
+    verdicts = ["Verdict", *(clean(_problem(point)) for point in points)]
+    rows = [[*row, verdict] for row, verdict in zip(rows, verdicts, strict=True)]
+    return align(rows, [*[True] * (len(rows[0]) - 1), False])
 
 
 def _chart(axes: Sequence[Axis], points: Sequence[GridPoint], name: str) -> Iterator[str]:
     figure = FIGURES[name]
     values = [mean(point.runs, name) for point in points]
     known = [value for value in values if value is not None]
-    best = {"higher": max, "lower": min}[figure.better](known) if figure.better and known else None
+    sound = [v for v, p in zip(values, points, strict=True) if v is not None and not p.overloaded]
+    best = None
+    if figure.better and sound and len(set(known)) > 1:
+        best = max(sound) if figure.better == "higher" else min(sound)
+    marks = [
+        " overloaded" if point.overloaded else " best" * (best is not None and value == best)
+        for point, value in zip(points, values, strict=True)
+    ]
     labels, above = [], None
     for point, value in zip(points, values, strict=True):
         texts = _texts(axes, point)
@@ -95,12 +108,14 @@ def _chart(axes: Sequence[Axis], points: Sequence[GridPoint], name: str) -> Iter
         above = texts
     heading = [*(axis.name for axis in axes), figure.label]
     title, *lines = align([heading, *labels], [True] * len(heading))
-    room = max(_WIDTH - len(title) - len("   best"), _LEAST_BAR)
+    room = max(_WIDTH - len(title) - max(map(len, marks)) - len("  "), _LEAST_BAR)
     yield title
-    for line, value in zip(lines, values, strict=True):
+    for line, value, mark in zip(lines, values, marks, strict=True):
         whole, part = divmod(round(8 * room * value / max(known)) if value else 0, 8)
         bar = ("█" * whole + _EIGHTHS[part]).rstrip()
-        yield f"{line} {bar}{' best' * (value == best and len(set(known)) > 1)}".rstrip()
+        yield f"{line} {bar}{mark}".rstrip()
+    if all(point.overloaded for point in points):
+        yield "Every point is overloaded, so none is marked as the best."
 
 
 def _spread(runs: Sequence[Summary], name: str) -> str:
@@ -109,6 +124,10 @@ def _spread(runs: Sequence[Summary], name: str) -> str:
         return format_percent(None)
     values = [run[name] for run in runs]
     return f"±{format_percent(50 * (max(values) - min(values)) / middle)}"
+
+
+def _problem(point: GridPoint) -> str:
+    return str(point.verdict["problem"]) if point.verdict else UNKNOWN
 
 
 def _modelled(point: GridPoint) -> bool:

@@ -10,6 +10,7 @@ import duckdb
 
 from nucmon.errors import InputError, RunError
 from nucmon.experiments.axes import Axis
+from nucmon.experiments.trials.overload import is_overloaded
 from nucmon.experiments.trials.trial import Summary
 from nucmon.formats.text import AtLeast
 from nucmon.metrics.catalog import FIGURES
@@ -30,6 +31,10 @@ _TYPES = {
     Unit.PERCENT: "DOUBLE",
     Unit.FRACTION: "DOUBLE",
 }
+ADDED_COLUMNS = {"problem": "VARCHAR", "overloaded": "BOOLEAN", "verdict": "VARCHAR"}
+ADDED_COLUMNS |= dict.fromkeys(FIGURES, "DOUBLE")
+"""The columns of `results` that a file from an older release may lack."""
+
 _LAYOUT = "BLOCK_SIZE 16384, STORAGE_VERSION 'v1.2.0'"
 _ELSEWHERE = "Choose another --record, or add --overwrite."
 
@@ -64,6 +69,9 @@ class Results:
         row |= {"seed": seed, "modelled": summary["modelled"]}
         row |= {name: summary[name] for name in FIGURES}
         row["settings"] = json.dumps(summary["settings"])
+        row["overloaded"] = is_overloaded(summary)
+        if verdict := summary.get("verdict"):
+            row |= {"problem": verdict["problem"], "verdict": json.dumps(verdict)}
         names, marks = ", ".join(map(quote_name, row)), ", ".join("?" * len(row))
         with self._writing():
             self._connection.execute(
@@ -71,22 +79,13 @@ class Results:
             )
 
     def done(self) -> dict[Key, Summary]:
-        """The runs so far, without their settings."""
-        names = [*(axis.name for axis in self._axes), "seed", "modelled", *FIGURES]
-        with self._reading():
-            query = f"SELECT {', '.join(map(quote_name, names))} FROM file.results"
-            rows = self._connection.execute(query).fetchall()
-        done, width = {}, len(self._axes)
-        for row in rows:
-            summary = dict(zip(names[width + 1 :], row[width + 1 :], strict=True))
-            if summary["reads_per_s"] == 0 and summary["buffer_efficiency"]:
-                summary["buffer_efficiency"] = AtLeast(summary["buffer_efficiency"])
-            done[tuple(row[:width]), row[width]] = summary
-        return done
+        """The runs so far."""
+        with reading(self.path, _ELSEWHERE):
+            return read_runs(self._connection, [axis.name for axis in self._axes])
 
     def _create(self, plan: Mapping[str, Any]) -> None:
         types = {axis.name: _TYPES.get(axis.parameter.unit, "BIGINT") for axis in self._axes}
-        types |= {"seed": "BIGINT", "modelled": "BOOLEAN", **dict.fromkeys(FIGURES, "DOUBLE")}
+        types |= {"seed": "BIGINT", "modelled": "BOOLEAN", **ADDED_COLUMNS}
         columns = column_list({**types, "settings": "VARCHAR"})
         files.remove(self.path)
         with self._writing():
@@ -101,12 +100,9 @@ class Results:
             self._connection.execute("CHECKPOINT file")
 
     def _resume(self, plan: Mapping[str, Any]) -> None:
-        with self._reading():
+        with reading(self.path, _ELSEWHERE):
             sandbox.attach(self._connection, self.path, "file")
-            [(version, text)] = self._connection.execute("FROM file.sweep").fetchall()
-            if version > FORMAT:
-                raise InputError(f"{self.path} is from a newer version, in format {version}")
-            stored = dict(json.loads(text))
+            stored = read_plan(self._connection, self.path)
         wanted = json.loads(json.dumps(plan))
         if differing := [name for name in wanted if stored.get(name) != wanted[name]]:
             raise InputError(
@@ -114,19 +110,10 @@ class Results:
                 + _ELSEWHERE
             )
         with self._writing():
-            for name in FIGURES:  # a later version may know more of them
+            for name, kind in ADDED_COLUMNS.items():
                 self._connection.execute(
-                    f"ALTER TABLE file.results ADD COLUMN IF NOT EXISTS {name} DOUBLE"
+                    f"ALTER TABLE file.results ADD COLUMN IF NOT EXISTS {name} {kind}"
                 )
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (duckdb.Error, ValueError, TypeError):
-            raise InputError(
-                f"{self.path} is not the result of a sweep, or is damaged. {_ELSEWHERE}"
-            ) from None
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -134,3 +121,33 @@ class Results:
             yield
         except duckdb.Error as error:
             raise RunError(f"cannot write {self.path}: {cause(error)}") from None
+
+
+def read_plan(connection: duckdb.DuckDBPyConnection, path: Path) -> dict[str, Any]:
+    [(version, text)] = connection.execute("FROM file.sweep").fetchall()
+    if version > FORMAT:
+        raise InputError(f"{path} is from a newer version, in format {version}")
+    return dict(json.loads(text))
+
+
+def read_runs(connection: duckdb.DuckDBPyConnection, varied: Sequence[str]) -> dict[Key, Summary]:
+    result = connection.execute("FROM file.results")
+    names, runs = [column[0] for column in result.description], {}
+    for row in result.fetchall():
+        run: Summary = dict.fromkeys(ADDED_COLUMNS) | dict(zip(names, row, strict=True))
+        run |= {name: json.loads(run[name] or "null") for name in ("settings", "verdict")}
+        if run["overloaded"] is None:
+            run["overloaded"] = is_overloaded(run)
+        if run["reads_per_s"] == 0 and run["buffer_efficiency"]:
+            run["buffer_efficiency"] = AtLeast(run["buffer_efficiency"])
+        runs[tuple(run[name] for name in varied), run["seed"]] = run
+    return runs
+
+
+@contextmanager
+def reading(path: Path, advice: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.Error, ValueError, TypeError, KeyError, AttributeError):
+        problem = f"{path} is not the result of a sweep, or is damaged. {advice}"
+        raise InputError(problem.strip()) from None

@@ -28,10 +28,12 @@ def run_trials(trials: Sequence[Trial], title: str, *, quiet: bool = False) -> l
         return run_in_order(trials, step)
 
 
-def run_in_order(trials: Sequence[Trial], step: Callable[[], None]) -> list[Outcome]:
+def run_in_order(
+    trials: Sequence[Trial], step: Callable[[], None], runner: Runner | None = None
+) -> list[Outcome]:
     """Return the outcomes in the order of the trials, and call `step` as each one ends."""
     outcomes = {}
-    with closing(run_here(trials)) as ending:
+    with closing((runner or run_here)(trials)) as ending:
         for index, outcome in ending:
             outcomes[index] = outcome
             step()
@@ -75,7 +77,9 @@ def workers() -> int:
 
 
 @contextmanager
-def progress_bar(title: str, total: int, quiet: bool = False) -> Iterator[Callable[[], None]]:
+def progress_bar(
+    title: str, total: int | None, quiet: bool = False
+) -> Iterator[Callable[[], None]]:
     """Yield a function that advances the bar by one. The bar shows only on a terminal."""
     stderr = Console(stderr=True)
     columns = (TextColumn(title, markup=False), BarColumn(), MofNCompleteColumn())

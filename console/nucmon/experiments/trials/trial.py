@@ -8,6 +8,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from nucmon.diagnosis.adviser import Adviser
+from nucmon.diagnosis.rule import Case
+from nucmon.diagnosis.verdict import diagnose_case
 from nucmon.engine.source import EnginePreview, start_engine
 from nucmon.engine.startup import Inputs, plan_startup
 from nucmon.errors import InputError
@@ -15,13 +18,16 @@ from nucmon.live.clocks import RealClock, VirtualClock
 from nucmon.live.pace import Pace
 from nucmon.live.scenario.model import Scenario, TypedSetting
 from nucmon.live.scenario.opening import open_scenario, preview_scenario, request_of
-from nucmon.metrics.figures import figures
+from nucmon.metrics.figures import pool_fill_pct
 from nucmon.metrics.interval import Interval
 from nucmon.source import Preview, Source
 from nucmon.source.virtual import VirtualTime
 
 Summary = dict[str, Any]
-"""Every figure, `modelled` and `settings`, as `run --json` gives them."""
+"""Every figure, `modelled` and `settings`, as `run --json` gives them.
+
+That of a diagnosed trial adds `verdict` and `findings`, and `pools`: each one's peak use in percent.
+"""
 
 Heartbeat = Callable[[], object]
 """Called many times a second during a trial, which it can end by raising."""
@@ -45,6 +51,7 @@ class Trial:
     warm_up_s: float = 0.0
     source: str = "engine"
     inputs: Inputs | None = field(default=None, kw_only=True, hash=False)  # used in place of files
+    diagnosed: bool = field(default=False, kw_only=True)
 
     def changed(self, settings: Mapping[str, str]) -> Self:
         return replace(self, settings=(*self.settings, *settings.items()))
@@ -68,11 +75,12 @@ class Trial:
 
     def summarise(self, source: Source, heartbeat: Heartbeat) -> Summary:
         """Run the trial on a source that `open` has just returned."""
-        return {
-            "modelled": source.description.modelled,
-            **figures(measure(source, self, heartbeat)),
-            "settings": dict(source.settings()),
-        }
+        case = Case(source.description, measure(source, self, heartbeat), dict(source.settings()))
+        summary = {"modelled": case.description.modelled, **case.figures, "settings": case.settings}
+        if not self.diagnosed:
+            return summary
+        diagnosis = diagnose_case(case, Adviser(case.description))
+        return {**summary, **diagnosis.to_json(), "pools": _peaks_pct(case.interval)}
 
     def _scenario(self) -> Scenario:
         settings = [TypedSetting(name, value, f"{name}={value}") for name, value in self.settings]
@@ -84,6 +92,13 @@ class Trial:
             commands=self.commands,
             duration_s=self.duration_s and self.warm_up_s + self.duration_s,
         )
+
+
+def _peaks_pct(interval: Interval) -> dict[str, float]:
+    peaks: dict[str, float] = {}
+    for row in interval.rows("pools"):
+        peaks[row["name"]] = max(pool_fill_pct(row) or 0.0, peaks.get(row["name"], 0.0))
+    return peaks
 
 
 def run_trial(trial: Trial, heartbeat: Heartbeat = lambda: None) -> Summary:
