@@ -123,10 +123,37 @@ def test_a_second_run_or_the_databases_size_narrows_the_range(nucmon, imported):
     assert share == pytest.approx(0.5)
 
 
+def test_another_load_is_predicted_as_it_then_runs(nucmon, tiny):
+    run = ["run", *tiny, "--set", "NT=32", "--duration", "60s", "--interval", "20s", "--record"]
+    nucmon(*run, "now.duckdb", "--set", "workload.rate=600")
+    nucmon(*run, "then.duckdb", "--set", "workload.rate=900")
+    found = nucmon("whatif", "now.duckdb", "--load", "+50%", "--json").json["predicted"]
+    truth = nucmon("report", "then.duckdb", "--from", "20s", "--json").json
+    for name in ("etr", "nucleus_busy_pct"):
+        assert found[name]["likely"] == pytest.approx(truth[name], rel=0.08)
+    assert "would fall behind" in nucmon("whatif", "now.duckdb", "--load", "20x").out
+
+
+def test_faster_processors_are_less_busy_in_a_listing(nucmon, imported):
+    ask = ["whatif", imported("old"), "--deck", TESTS / "settings" / "decks" / "nucleus.jcl"]
+    answer = nucmon(*ask, "--set", "machine.speed=2", "--json").json
+    assert answer["predicted"]["itr"]["likely"] == pytest.approx(2 * answer["run"]["itr"], rel=0.1)
+    assert "--was machine.cps=4" in nucmon(*ask, "--set", "machine.cps=8").err
+
+
+def test_fewer_processors_slow_a_busy_host(nucmon):
+    busy = ["too-few-threads", "--from", "15s", "--json"]
+    answer = nucmon("whatif", *busy, "--set", "machine.cps=1").json
+    assert answer["predicted"]["etr"]["likely"] < 0.8 * answer["run"]["etr"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
         (["healthy"], "say what to change"),
+        (["healthy", "--load", "+3"], "write it like 1.3"),
+        (["healthy", "--load", "0"], "times the run's load"),
+        (["healthy", "--load", "2", "--set", "workload.rate=9"], "not both"),
         (["healthy", "--set", "LWP=1M"], "does not act on LWP"),
         (["healthy", "--set", "nuclei=32"], "takes 1 to 31 nuclei"),
         (["healthy", "--set", "NT=8", "--was", "NT=4"], "has recorded its own settings"),

@@ -17,6 +17,7 @@ from nucmon.cli.export import export
 from nucmon.cli.history import history
 from nucmon.cli.importing import import_
 from nucmon.cli.listing import listing
+from nucmon.cli.plan import plan
 from nucmon.cli.plugins import plugins
 from nucmon.cli.profile import profile
 from nucmon.cli.replay import replay
@@ -45,7 +46,7 @@ app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...
 _COMMANDS: tuple[Callable[..., None], ...] = (
     *(run, attach, send),
     *(listing, replay, report, compare, sql, export, scenario),
-    *(check, import_, history, advise, whatif, sweep, tune),
+    *(check, import_, history, advise, whatif, plan, sweep, tune),
     *(verify, validate, profile, plugins),
 )
 _NAMES = {"listing": "list", "import_": "import"}

@@ -1,4 +1,4 @@
-"""Holds the options and checks that `sweep`, `tune`, `whatif` and `validate` share."""
+"""Holds the options and checks that `sweep`, `tune`, `whatif`, `plan` and `validate` share."""
 
 import signal
 from pathlib import Path
@@ -33,6 +33,10 @@ WarmUp = Annotated[
         metavar="TIME",
         help="Run this long before measuring.  [default: half of --duration]",
     ),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Send modelled runs to a Dask cluster."),
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 

@@ -45,9 +45,7 @@ def sweep(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Discard the results that the file already has.")
     ] = False,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Send modelled runs to a Dask cluster.")
-    ] = None,
+    scheduler: experiment.Scheduler = None,
     as_json: AsJson = False,
     quiet: experiment.Quiet = False,
 ) -> None:

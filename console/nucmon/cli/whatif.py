@@ -2,21 +2,17 @@
 
 import json
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nucmon.cli import experiment, options
-from nucmon.cli.reading import AsJson, From, RunRef, To, chosen_range, replacing
+from nucmon.cli import evidence, experiment
+from nucmon.cli.reading import AsJson, From, RunRef, To, replacing
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
-from nucmon.formats.quantities import parse_size
-from nucmon.settings.parameter import Value
 
 if TYPE_CHECKING:
-    from nucmon.experiments.whatif.evidence import Observed
     from nucmon.experiments.whatif.predict import Answer
 
 
@@ -26,31 +22,17 @@ def whatif(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A change to predict. Can be repeated."),
     ] = None,
-    deck: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The deck that an imported run had.")
-    ] = None,
-    was: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=VALUE", help="A setting that the run had, which overrides the deck."
-        ),
-    ] = None,
-    second: Annotated[
+    load: Annotated[
         str | None,
         typer.Option(
-            metavar="RUN", help="A run of the same work with another LBP or NT, to improve the fit."
+            metavar="FACTOR", help="Another load, such as 1.3, 130% or +30% of the run's."
         ),
     ] = None,
-    second_was: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=VALUE", help="A setting in which an imported second run differed."
-        ),
-    ] = None,
-    database_size: Annotated[
-        str | None,
-        typer.Option(metavar="SIZE", help="The used part of ASSO and DATA, such as 40G."),
-    ] = None,
+    deck: evidence.Deck = None,
+    was: evidence.Was = None,
+    second: evidence.Second = None,
+    second_was: evidence.SecondWas = None,
+    database_size: evidence.DatabaseSize = None,
     start: From = None,
     end: To = None,
     output: Annotated[
@@ -76,58 +58,42 @@ def whatif(
     Examples:
       nucmon whatif small-buffer-pool --from 2s --to 10s --set LBP=8M
       nucmon whatif last --deck nucleus.jcl --set LBP=256M --database-size 40G
+      nucmon whatif last --deck nucleus.jcl --load +30% --set machine.speed=1.2
       nucmon whatif last --deck nucleus.jcl --set LBP=256M \\
           --second monday.duckdb --second-was LBP=32M
     """
-    from nucmon.diagnosis.deck import GivenDeck
     from nucmon.experiments.whatif.predict import Question, predict
     from nucmon.experiments.whatif.profiles import DATABASE_FILE, MACHINE_FILE
     from nucmon.experiments.whatif.report import answer_json, answer_lines
 
-    if not (settings or profile):
+    if not (settings or load or profile):
         raise InputError("say what to change, as in: nucmon whatif last --set LBP=256M")
-    if second_was and not second:
-        raise InputError("--second-was goes with --second RUN")
     for path in [output] if output else ():
         experiment.check_output("--output", path, overwrite)
     for name in (MACHINE_FILE, DATABASE_FILE) if profile and profile.exists() else ():
         experiment.check_output("--profile", Path(str(profile), name), overwrite)
-    with located("--database-size"):
-        database_bytes = None if database_size is None else parse_size(database_size)
-        if database_bytes == 0:
-            raise InputError("give a size above 0")
-    cards, told = GivenDeck.read(deck).review.settings if deck else {}, _values("--was", was)
-    observed = _observed(run, cards, told, start, end)
-    changes, differences = _values("--set", settings), _values("--second-was", second_was)
-    other = None if second is None else _observed(second, {**cards, **told}, differences)
+    given = evidence.Evidence.read(deck, was, second, second_was, database_size)
+    question = Question(
+        evidence.observed(run, given.deck, given.was, start, end),
+        evidence.values("--set", settings),
+        given.second,
+        given.database_bytes,
+        by_model=bool(profile),
+        load=_load(load),
+    )
     experiment.interrupt_on_sigterm()
-    answer = predict(Question(observed, changes, other, database_bytes, bool(profile)), quiet)
+    answer = predict(question, quiet)
     print(json.dumps(answer_json(answer), indent=2) if as_json else "\n".join(answer_lines(answer)))
     if output:
         _write_deck(answer, deck, output)
     _keep(answer, profile)
 
 
-def _values(option: str, texts: list[str] | None) -> dict[str, Value]:
-    from nucmon.engine.startup import parse_settings
+def _load(text: str | None) -> float:
+    from nucmon.experiments.whatif.stand_in import parse_load
 
-    settings = [options.setting(text, option) for text in texts or ()]
-    return parse_settings([(s.name, s.value) for s in settings], [option] * len(settings))
-
-
-def _observed(
-    ref: str,
-    deck: Mapping[str, Value],
-    was: Mapping[str, Value],
-    start: str | None = None,
-    end: str | None = None,
-) -> "Observed":
-    from nucmon.experiments.whatif.evidence import observe
-    from nucmon.live.runs import open_run
-
-    with open_run(ref) as timeline:
-        start_s, end_s = chosen_range(ref, timeline, start, end)
-        return observe(ref, timeline, deck, was, start_s, end_s)
+    with located("--load"):
+        return 1.0 if text is None else parse_load(text)
 
 
 def _write_deck(answer: "Answer", deck: Path | None, output: Path) -> None:
@@ -154,7 +120,8 @@ def _keep(answer: "Answer", profile: Path | None) -> None:
     if profile:
         if answer.fit is None:
             raise InputError(
-                "--profile: none was fitted, as the run is modelled or has no commands"
+                "--profile: none was fitted, as the run is modelled or has no commands, "
+                "or the question is about its load or its processors"
             )
         profile.mkdir(parents=True, exist_ok=True)
         print(

@@ -85,7 +85,13 @@ class Sweep:
     def plan(self) -> dict[str, Any]:
         """Return the facts that must be the same for a sweep to resume from stored results."""
         facts = asdict(self._base)
-        del facts["seed"], facts["deck"], facts["inputs"], facts["diagnosed"]
+        del (
+            facts["seed"],
+            facts["deck"],
+            facts["inputs"],
+            facts["diagnosed"],
+            facts["drops_backlog"],
+        )
         contents = [path.read_bytes() for path in self._files]
         return facts | {
             "varied": [axis.name for axis in self.axes],

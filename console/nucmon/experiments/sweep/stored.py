@@ -1,6 +1,5 @@
 """Reads the file of a sweep, for `nucmon report` and `nucmon sql`."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager

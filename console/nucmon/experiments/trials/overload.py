@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from nucmon.adabas.nucleus.rules import all_jobs
+
 LEAST_SERVED_SHARE = 0.95
 """A trial that serves less than this share of its arrivals is falling behind, not unlucky."""
 
@@ -22,6 +24,8 @@ def is_overloaded(summary: Mapping[str, Any]) -> bool:
     settings = summary["settings"]
     if not settings.get("workload.rate") and not settings.get("workload.think"):
         return False
+    if (summary["active_commands"] or 0) > all_jobs(settings):  # the rest are in a backlog
+        return True
     machine_pct = (summary["cpu_busy_pct"] or 0) - (summary.get("batch_pct") or 0)
     saturated = max(summary["nucleus_busy_pct"] or 0, machine_pct) >= _SATURATED_PCT
     return saturated or any(each["problem"] in _SATURATION for each in grave)

@@ -26,14 +26,19 @@ from nucmon.source.virtual import VirtualTime
 Summary = dict[str, Any]
 """Every figure, `modelled` and `settings`, as `run --json` gives them.
 
-That of a diagnosed trial adds `verdict` and `findings`, and `pools`: each one's peak use in percent.
+That of a diagnosed trial adds `verdict`, `findings`, the counters of `system`, and `pools`,
+which has the peak use of each in percent.
 """
 
 Heartbeat = Callable[[], object]
 """Called many times a second during a trial, which it can end by raising."""
 
+RATE = "workload.rate"
+
 _POLL_S = 0.05
 _COUNTED_POLL_S = 0.002  # short, as a real run is timed by when its last command is noticed
+_DRAIN_STEPS = 16
+_LONG_PAUSE_S = 3600.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +57,8 @@ class Trial:
     source: str = "engine"
     inputs: Inputs | None = field(default=None, kw_only=True, hash=False)  # used in place of files
     diagnosed: bool = field(default=False, kw_only=True)
+    # Empty pools fall behind workload.rate. This drops that backlog after the warm-up.
+    drops_backlog: bool = field(default=False, kw_only=True)
 
     def changed(self, settings: Mapping[str, str]) -> Self:
         return replace(self, settings=(*self.settings, *settings.items()))
@@ -80,7 +87,8 @@ class Trial:
         if not self.diagnosed:
             return summary
         diagnosis = diagnose_case(case, Adviser(case.description))
-        return {**summary, **diagnosis.to_json(), "pools": _peaks_pct(case.interval)}
+        counted = {"system": dict(case.interval.system), "pools": _peaks_pct(case.interval)}
+        return {**summary, **diagnosis.to_json(), **counted}
 
     def _scenario(self) -> Scenario:
         settings = [TypedSetting(name, value, f"{name}={value}") for name, value in self.settings]
@@ -123,11 +131,27 @@ def measure(source: Source, trial: Trial, heartbeat: Heartbeat = lambda: None) -
             if (rest_s := clock.approach(t)) > 0:
                 time.sleep(min(rest_s, poll_s))
 
-    before = source.sample()
+    before, start_s = source.sample(), trial.warm_up_s
     if trial.warm_up_s:
         run_until(trial.warm_up_s)
         if source.finished():
             raise InputError("the run ended within its warm-up; shorten that, or run for longer")
+        if trial.drops_backlog and source.settings().get(RATE):
+            start_s = _drop_backlog(source, trial.warm_up_s, run_until)
         before = source.sample()
-    run_until(trial.warm_up_s + (trial.duration_s or math.inf))
+    run_until(start_s + (trial.duration_s or math.inf))
     return Interval(source.description.tables, before, source.sample())
+
+
+def _drop_backlog(source: Source, warm_up_s: float, run_until: Callable[[float], None]) -> float:
+    """Stop the arrivals until the command queues are empty. Return when they have resumed."""
+    own = {name: source.settings()[name] for name in (RATE, "workload.think")}
+    source.change({RATE: 0.0, "workload.think": _LONG_PAUSE_S})
+    t, step_s = warm_up_s, warm_up_s / _DRAIN_STEPS
+    for _ in range(_DRAIN_STEPS):
+        run_until(t := t + step_s)
+        if not any(row["queued"] for row in source.sample().tables["nuclei"]):
+            break
+    source.change(own)
+    run_until(t := t + step_s)
+    return t

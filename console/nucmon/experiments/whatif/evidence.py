@@ -15,7 +15,7 @@ from nucmon.analysis.span import Span
 from nucmon.analysis.summary import settings_at
 from nucmon.errors import InputError
 from nucmon.formats.text import listed
-from nucmon.metrics.figures import Figures, cpu_time_us, figures, ratio
+from nucmon.metrics.figures import TIME_SHARES, Figures, cpu_time_us, figures, percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.tables import IN_THREAD
 from nucmon.recording.timeline import Timeline
@@ -23,11 +23,13 @@ from nucmon.settings.parameter import Value
 
 Kind = Literal["host", "modelled", "listing"]
 
-READS = "reads_per_command"
+READS, THREADS = "reads_per_command", "thread_busy_pct"
+EVEN_LOAD = "The load is taken as even over the session. A peak gains or loses more."
 
 _WARM_UP_SHARE = 1 / 3
 _FEWEST_INTERVALS = 3
 _FEWEST_READS = 1000
+_IN_THREAD_SHARES = [name for name, timer in TIME_SHARES.items() if timer in IN_THREAD.values()]
 _DATABASE = ("ASSO", "DATA")
 
 
@@ -52,10 +54,17 @@ class Observed:
 
     @cached_property
     def figures(self) -> Figures:
-        return outcome(figures(self.interval)) | {
+        found = outcome({**figures(self.interval), "settings": self.settings})
+        if self.kind == "listing":
+            found[THREADS] = percent(self.busy_threads, self.threads)
+        return found | {
             READS: self.per_command(self.reads),
             "reads_per_s": self.interval.rate(self.reads),
         }
+
+    @property
+    def _etr(self) -> float | None:
+        return self.interval.rate(self.interval.system.get("commands"))
 
     @property
     def reads(self) -> int | None:
@@ -86,6 +95,14 @@ class Observed:
         return self.each("logged_transactions") or self.per_command(writes) or 0.0
 
     @property
+    def threads(self) -> int | None:
+        """Those of all nuclei. A listing that shows more than its deck has is believed."""
+        if "NT" not in self.given:
+            return None
+        shown = len(self.interval.rows("threads")) if self.kind == "listing" else 0
+        return int(max(self.settings["NT"] * self.settings["nuclei"], shown))
+
+    @property
     def busy_threads(self) -> float | None:
         """The mean number of busy threads.
 
@@ -93,7 +110,7 @@ class Observed:
         commands shows the load.
         """
         if self.kind != "listing":
-            return sum(map(self.each, IN_THREAD.values())) * (self.figures["etr"] or 0) / 1e6
+            return sum(map(self.each, IN_THREAD.values())) * (self._etr or 0) / 1e6
         counts = [row["commands"] for row in self.interval.rows("threads") if row.get("commands")]
         return sum(counts) / max(counts) - 1 if len(counts) > 1 else None
 
@@ -113,8 +130,13 @@ class Observed:
 
 
 def outcome(values: Mapping[str, Any]) -> Figures:
-    """Add the reads per command to a run's figures."""
-    return {**values, READS: ratio(values["reads_per_s"], values["etr"])}
+    """Add the reads per command to a run's figures, and with `settings` the use of its threads."""
+    found = {name: value for name, value in values.items() if name != "settings"}
+    found |= {READS: ratio(values["reads_per_s"], values["etr"]), THREADS: None}
+    if (settings := values.get("settings")) and (active := values["active_commands"]):
+        in_threads_pct = sum(values[name] or 0 for name in _IN_THREAD_SHARES)
+        found[THREADS] = min(active * in_threads_pct / (settings["NT"] * settings["nuclei"]), 100.0)
+    return found
 
 
 def observe(
@@ -136,7 +158,7 @@ def observe(
         if "LBP" in parameters or "container" in columns:
             return _listing(name, timeline, {**deck, **was})
         raise InputError(
-            f"{name} is a run of the source {run.description.name}; a what-if needs a run of "
+            f"{name} is a run of the source {run.description.name}; a prediction needs a run of "
             "nucmon's engine, or imported Adabas statistics"
         )
     if was:
@@ -183,7 +205,7 @@ def _listing(name: str, timeline: Timeline, told: Mapping[str, Value]) -> Observ
         raise InputError(f"{name} does not show the reads of ASSO and DATA, which a fit needs")
     if observed.interval.system.get("physical_reads") is None:
         notes.append("The listing does not tell reads from writes, so all count as reads.")
-    notes.append("The load is taken as even over the session. A peak gains or loses more.")
+    notes.append(EVEN_LOAD)
     return Observed(name, "listing", 0, observed.interval, given, tuple(notes))
 
 

@@ -1,22 +1,22 @@
 """Predicts by fitting profiles to a run, and running the modelled nucleus on them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from nucmon.adabas.adarun import ADARUN, BLOCK_BYTES
-from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.errors import NucmonError, RunError
 from nucmon.experiments.trials.batch import run_trials
 from nucmon.experiments.trials.trial import Trial
 from nucmon.experiments.whatif.curve import MissCurve, block_memory
-from nucmon.experiments.whatif.evidence import READS, Observed, outcome
+from nucmon.experiments.whatif.evidence import READS, THREADS, Observed, outcome
 from nucmon.experiments.whatif.forecast import Estimate, Forecast
 from nucmon.experiments.whatif.profiles import Fit, commands_needed, ladder
+from nucmon.experiments.whatif.stand_in import typed
 from nucmon.formats.text import format_latency
 from nucmon.metrics.figures import Figures, ratio
-from nucmon.settings.values import format_value
 
 _ROUNDS = 3
 _CLOSE = 0.04
@@ -33,8 +33,8 @@ _HOST_SCATTER = 1.15
 
 
 @dataclass(frozen=True, slots=True)
-class _Load:
-    users: int
+class Users:
+    count: int
     think_us: float | None = None  # for each command; if it is given, the disk is fitted instead
 
 
@@ -50,7 +50,8 @@ class Fitting:
         self._quiet = quiet
         self._loads = _loads(run)
         self.fits = [
-            self._first_fit(n, load) for n, load in zip((1, 0, 2), self._loads, strict=True)
+            first_fit(run, partial(self._reads, n), block_memory(after), load)
+            for n, load in zip((1, 0, 2), self._loads, strict=True)
         ]
 
     def forecast(self) -> Forecast:
@@ -70,36 +71,8 @@ class Fitting:
         explained = "the modelled nucleus, on a machine and a database fitted to the run"
         return Forecast("model", explained, cases, [*self._curve.basis, *self._assumptions()])
 
-    def _first_fit(self, which: int, load: _Load) -> Fit:
-        run = self._run
-        sizes, uses = ladder(
-            lambda memory_bytes: self._curve.reads(memory_bytes)[which],
-            block_memory(run.settings),
-            block_memory(self._after),
-        )
-        logged, written = run.logged_transactions, run.each("blocks_flushed")
-        split = math.ceil(commands_needed(uses, logged, written)) or 1
-        settings = {n: v for n, v in run.settings.items() if n in ADARUN or n == "nuclei"}
-        # The model has more users than the run may have had, and none is to be turned away.
-        settings |= {name: max(settings[name], 2 * load.users) for name in ("NU", "NC")}
-        cycle_us = 1e6 * load.users / (run.figures["etr"] or 1)
-        read_us, write_us = _disk_times_us(run)
-        busy_us = (run.cpu_us or 0) + (run.figures[READS] or 0) * read_us + logged * write_us
-        return Fit(
-            f"Fitted to {run.name}",
-            settings,
-            sizes,
-            uses,
-            logged,
-            written,
-            run.each("logical_reads"),
-            split,
-            speed=1.0,
-            read_us=read_us,
-            write_us=write_us,
-            users=load.users,
-            think_us=max(cycle_us - busy_us, 0) if load.think_us is None else load.think_us,
-        )
+    def _reads(self, which: int, memory_bytes: float) -> float:
+        return self._curve.reads(memory_bytes)[which]
 
     def _errors(self, got: Figures) -> list[float]:
         """Return the run's figures divided by the fit's, with 1 for an unknown figure."""
@@ -108,12 +81,9 @@ class Fitting:
     def _is_close(self, got: Figures) -> bool:
         return all(abs(error - 1) <= _CLOSE for error in self._errors(got))
 
-    def _improved(self, fit: Fit, load: _Load, got: Figures) -> Fit:
+    def _improved(self, fit: Fit, load: Users, got: Figures) -> Fit:
         etr, itr, reads = self._errors(got)
-        fit = replace(fit, speed=fit.speed * itr, uses=[use * min(reads, 2) for use in fit.uses])
-        needed = math.ceil(commands_needed(fit.uses, fit.logged, fit.written))
-        if needed > fit.split:
-            fit = replace(fit, split=needed, speed=fit.speed * needed / fit.split)
+        fit = with_errors_corrected(fit, itr, reads)
         cycle_us = 1e6 * fit.users / (self._run.figures["etr"] or 1)
         think_us = fit.think_us + cycle_us * (1 - etr)
         if load.think_us is None and think_us > 0:
@@ -125,8 +95,7 @@ class Fitting:
     def _outcomes(
         self, fits: Sequence[Fit], changes: Mapping[str, Any], title: str
     ) -> list[Figures]:
-        typed = {name: format_value(PARAMETERS[name], value) for name, value in changes.items()}
-        trials = [self._trial(fit, bool(changes)).changed(typed) for fit in fits]
+        trials = [self._trial(fit, bool(changes)).changed(typed(changes)) for fit in fits]
         summaries = run_trials(trials, title, quiet=self._quiet)
         found = []
         for fit, summary in zip(fits, summaries, strict=True):
@@ -134,35 +103,29 @@ class Fitting:
                 raise summary
             if not summary["commands"]:
                 raise RunError("no command ended in a run of the fitted profiles")
-            found.append(_for_the_run(summary, fit.split, self._run.each("logical_reads")))
+            found.append(for_the_run(summary, fit.split, self._run.each("logical_reads")))
         return found
 
     def _trial(self, fit: Fit, changed: bool) -> Trial:
         """Make a trial whose scale is the same before and after, so only the change differs."""
         sides = (self._run.settings, self._after)
-        _, block_bytes, _ = BLOCK_BYTES[fit.settings["DEVICE"]]
-        least_blocks = max(_POOL_BLOCKS, *(8 * side["NT"] for side in sides))
-        scale = 1 / max(min(side["LBP"] for side in sides) // (least_blocks * block_bytes), 1)
-        memory_bytes = block_memory(sides[changed])
-        blocks = scale * memory_bytes * sides[changed]["nuclei"] / block_bytes
-        misses = max(self._curve.reads(memory_bytes)[1], 1e-3) / fit.split
-        warm_up = min(_FILLS * blocks / misses, _MOST_WARM_UP_COMMANDS)
+        scale, warm_up = scale_and_warm_up(fit, self._curve, sides[changed], sides)
         command_s = 1 / (self._run.figures["etr"] or 1) / fit.split / scale
         return Trial(
-            (("machine.scale", f"{max(scale, 1e-4):.6f}"),),
+            (("machine.scale", f"{scale:.6f}"),),
             duration_s=_MEASURED_COMMANDS * command_s,
-            warm_up_s=max(warm_up, 30 * fit.users) * command_s,
+            warm_up_s=warm_up * command_s,
             inputs=fit.inputs(),
         )
 
     def _assumptions(self) -> list[str]:
         run, fit = self._run, self.fits[0]
         found = []
-        if "workload.users" not in run.given:
+        if "workload.count" not in run.given:
             found.append(
                 "A listing cannot show the offered load, so the range goes from users who ask for "
                 "no more when answers come sooner, to jobs that never pause. "
-                "--was workload.users=N narrows it."
+                "--was workload.count=N narrows it."
             )
         source = "" if run.kind == "host" else ", judging by each thread's share of the commands"
         if run.busy_threads is None:
@@ -178,6 +141,59 @@ class Fitting:
         return found
 
 
+def first_fit(
+    run: Observed, reads: Callable[[float], float], new_memory_bytes: float, load: Users
+) -> Fit:
+    """Make a fit from the run's counters alone. `reads` is the miss curve to follow."""
+    sizes, uses = ladder(reads, block_memory(run.settings), new_memory_bytes)
+    logged, written = run.logged_transactions, run.each("blocks_flushed")
+    split = math.ceil(commands_needed(uses, logged, written)) or 1
+    settings = {n: v for n, v in run.settings.items() if n in ADARUN or n == "nuclei"}
+    # The model has more users than the run may have had, and none is to be turned away.
+    settings |= {name: max(settings[name], 2 * load.count) for name in ("NU", "NC")}
+    cycle_us = 1e6 * load.count / (run.figures["etr"] or 1)
+    read_us, write_us = _disk_times_us(run)
+    busy_us = (run.cpu_us or 0) + (run.figures[READS] or 0) * read_us + logged * write_us
+    return Fit(
+        f"Fitted to {run.name}",
+        settings,
+        sizes,
+        uses,
+        logged,
+        written,
+        run.each("logical_reads"),
+        split,
+        speed=1.0,
+        read_us=read_us,
+        write_us=write_us,
+        users=load.count,
+        think_us=max(cycle_us - busy_us, 0) if load.think_us is None else load.think_us,
+    )
+
+
+def with_errors_corrected(fit: Fit, itr: float, reads: float) -> Fit:
+    """Correct a fit by the run's ITR and reads, each as a multiple of the fit's."""
+    fit = replace(fit, speed=fit.speed * itr, uses=[use * min(reads, 2) for use in fit.uses])
+    needed = math.ceil(commands_needed(fit.uses, fit.logged, fit.written))
+    if needed > fit.split:
+        return replace(fit, split=needed, speed=fit.speed * needed / fit.split)
+    return fit
+
+
+def scale_and_warm_up(
+    fit: Fit, curve: MissCurve, settings: Mapping[str, Any], sides: Sequence[Mapping[str, Any]]
+) -> tuple[float, float]:
+    """Return a scale that suits all `sides`, and the modelled commands that fill the pools."""
+    _, block_bytes, _ = BLOCK_BYTES[fit.settings["DEVICE"]]
+    least_blocks = max(_POOL_BLOCKS, *(8 * side["NT"] for side in sides))
+    scale = 1 / max(min(side["LBP"] for side in sides) // (least_blocks * block_bytes), 1)
+    memory_bytes = block_memory(settings)
+    blocks = scale * memory_bytes * settings["nuclei"] / block_bytes
+    misses = max(curve.reads(memory_bytes)[1], 1e-3) / fit.split
+    warm_up = min(_FILLS * blocks / misses, _MOST_WARM_UP_COMMANDS)
+    return max(scale, 1e-4), max(warm_up, 30 * fit.users)
+
+
 def _stretched(case: Estimate, power: float) -> Estimate:
     """Return the estimate with its change in throughput and response time damped or amplified."""
     after = dict(case.after)
@@ -188,18 +204,18 @@ def _stretched(case: Estimate, power: float) -> Estimate:
     return Estimate(case.before, after)
 
 
-def _loads(run: Observed) -> Sequence[_Load]:
+def _loads(run: Observed) -> Sequence[Users]:
     threads = run.settings["NT"] * run.settings["nuclei"]
-    if "workload.users" in run.given:
+    if "workload.count" in run.given:
         think_us = 1e6 * run.settings["workload.think"] * run.each("transactions")
-        users = max(run.settings["workload.users"], 1)
-        return [_Load(users, think_us if run.kind == "host" else None)] * 3
+        users = max(run.settings["workload.count"], 1)
+        return [Users(users, think_us if run.kind == "host" else None)] * 3
     busy = run.busy_threads or threads / 2
     on_cpu = (run.cpu_us or 0) * (run.figures["etr"] or 0) / 1e6
     some, many = (min(math.ceil(each * busy), _MOST_USERS) for each in (_SOME, _MANY))
     if max(busy / threads, on_cpu) >= _SATURATED or run.busy_threads is None:
-        return _Load(some), _Load(many), _Load(_SOME * threads, 0.0)
-    return _Load(some), _Load(many), _Load(math.ceil(busy))
+        return Users(some), Users(many), Users(_SOME * threads, 0.0)
+    return Users(some), Users(many), Users(math.ceil(busy))
 
 
 def _disk_times_us(run: Observed) -> tuple[float, float]:
@@ -218,7 +234,7 @@ def _disk_times_us(run: Observed) -> tuple[float, float]:
     return min(max(read_us, _LEAST_READ_US), _MOST_READ_US), _USUAL_WRITE_US
 
 
-def _for_the_run(summary: Mapping[str, Any], split: int, logical_reads: float) -> Figures:
+def for_the_run(summary: Mapping[str, Any], split: int, logical_reads: float) -> Figures:
     """Convert a model's figures to the run's commands and logical reads, which differ."""
     found = dict(summary)
     for name, factor in (("etr", 1 / split), ("itr", 1 / split), ("response_mean_us", split)):
@@ -226,4 +242,5 @@ def _for_the_run(summary: Mapping[str, Any], split: int, logical_reads: float) -
     found = outcome(found)
     efficiency = ratio(logical_reads or None, found[READS])
     unfitted = dict.fromkeys(("response_p99_us", "pages_per_s", "cfint_pct", "batch_pct"))
+    unfitted |= dict.fromkeys(("cpu_busy_pct", "nucleus_busy_pct", "queue_fill_pct", THREADS))
     return found | unfitted | {"buffer_efficiency": efficiency}

@@ -26,9 +26,10 @@ class Forecast:
     explained: str  # the method in words, for the first line of the report
     cases: Sequence[Estimate]  # the likeliest first
     assumptions: Sequence[str]
+    fit: Figures | None = None  # where the cases have already been applied to the run's figures
 
     def fitted(self, name: str) -> float | None:
-        return self.cases[0].before.get(name)
+        return (self.fit or self.cases[0].before).get(name)
 
     def predicted(self, name: str, observed: Mapping[str, float | None]) -> Range | None:
         """Apply each estimate's change to the run's own figure, so that fitting errors cancel."""

@@ -10,19 +10,21 @@ from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.adabas.nucleus.rules import shown
 from nucmon.errors import InputError, NucmonError
 from nucmon.experiments.trials.batch import run_trials
-from nucmon.experiments.trials.trial import Trial
+from nucmon.experiments.trials.trial import RATE, Trial
 from nucmon.experiments.whatif.curve import MissCurve, block_memory, miss_curve
 from nucmon.experiments.whatif.evidence import Observed, outcome
 from nucmon.experiments.whatif.fitting import Fitting
 from nucmon.experiments.whatif.forecast import Estimate, Forecast
 from nucmon.experiments.whatif.profiles import Fit
+from nucmon.experiments.whatif.projection import Projector, stand_in_for
 from nucmon.experiments.whatif.queueing import COVERS, by_queueing
+from nucmon.experiments.whatif.stand_in import SPEED, Conditions, Outlook, parse_load, typed
 from nucmon.formats.text import listed
 from nucmon.metrics.figures import Figures, ratio
 from nucmon.settings.parameter import Value
-from nucmon.settings.values import format_value
 
 _SEEDS = 3
+_PROCESSORS = ("machine.cps", SPEED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +34,19 @@ class WhatIf:
     second: Observed | None = None
     database_bytes: int | None = None
     by_model: bool = False  # even where the queueing calculation would do
+    load: float = 1.0  # as a multiple of the run's
+
+    @property
+    def before(self) -> Mapping[str, Any]:
+        """The run's settings, with what is known of its processors."""
+        counted = {"machine.cps": self.run.interval.system.get("processors"), SPEED: 1.0}
+        return {**counted, **self.run.given, **self.run.settings}
 
     @property
     def after(self) -> Mapping[str, Any]:
         """The settings after the change. A listing's defaults are derived again, as for a deck."""
         if self.run.kind == "listing":
-            return self.run.settings_with(self.changes)
+            return {**self.changes, **self.run.settings_with(self.changes)}
         return Settings(self.run.settings).changed(self.changes).values
 
 
@@ -51,6 +60,8 @@ class Prediction:
 
 def predict(question: WhatIf, quiet: bool = False) -> Prediction:
     run, warnings = question.run, _checked(question)
+    if _has_arrivals(question):
+        return Prediction(question, _by_projection(question, quiet), warnings)
     if run.kind == "modelled":
         if question.second or question.database_bytes:
             raise InputError("a modelled run is simply run again, so it needs no more evidence")
@@ -80,9 +91,16 @@ def _checked(question: WhatIf) -> list[str]:
             raise InputError(f"nucmon does not act on {name}, so it cannot say what that would do")
         if name in ("machine", "machine.scale") or name.upper().startswith("AUTOTUNE"):
             raise InputError(f"{name} is beyond a what-if; try it with `nucmon run` or `sweep`")
-        if run.kind != "modelled" and (not PARAMETERS[name].live or name.startswith("machine")):
+        if name in _PROCESSORS and run.kind == "listing":
+            _check_told(run, name)
+        elif name in _PROCESSORS:
+            continue
+        elif run.kind != "modelled" and (not PARAMETERS[name].live or name.startswith("machine")):
             raise InputError(f"{name} belongs to the machine or the database, which are fitted")
-    if question.changes and all(after[n] == run.settings.get(n) for n in question.changes):
+    if question.load != 1 and RATE in question.changes:
+        raise InputError(f"give either --load or {RATE}, not both")
+    before = question.before
+    if question.changes and all(after[n] == before.get(n) for n in question.changes):
         raise InputError(
             f"the run had {listed([shown(after, n) for n in question.changes])} already"
         )
@@ -90,6 +108,47 @@ def _checked(question: WhatIf) -> list[str]:
     if errors := [finding.message for finding in findings if finding.level == "error"]:
         raise InputError("\n".join(errors))
     return [finding.message for finding in findings if finding.level == "warning"]
+
+
+def _check_told(run: Observed, name: str) -> None:
+    if run.cpu_us is None:
+        raise InputError(f"{run.name} shows no processor time, so {name} cannot be predicted")
+    if name != SPEED and name not in run.given:
+        raise InputError(f"say how many processors the run had, as in --was {name}=4")
+
+
+def _has_arrivals(question: WhatIf) -> bool:
+    """Whether to predict for transactions that arrive at a rate, and not for users who wait."""
+    run, changes = question.run, question.changes
+    if question.load != 1:
+        return True
+    if run.kind == "modelled":
+        return False
+    if changes.get(RATE, run.given.get(RATE)):
+        return True
+    closed = run.kind == "host" and not question.by_model and _is_plain(question)
+    return not closed and not changes.keys().isdisjoint(_PROCESSORS)
+
+
+def _by_projection(question: WhatIf, quiet: bool) -> Forecast:
+    run, changes, load = question.run, dict(question.changes), question.load
+    if rate := changes.pop(RATE, None):
+        if not (own_rate := run.given.get(RATE) or run.figures["transactions_per_s"]):
+            raise InputError(f"{run.name} does not count transactions; give a factor with --load")
+        load = parse_load(f"{float(rate) / float(own_rate):.6f}")
+    for name in changes:
+        if name.startswith("workload"):
+            raise InputError(
+                f"{name} cannot be changed where transactions arrive at a rate; use --load"
+            )
+    conditions = Conditions(load, 1.0, changes)
+    stand_in = stand_in_for(run, conditions, question.second, question.database_bytes)
+    projector = Projector(stand_in, lambda trials: run_trials(trials, "Predicting", quiet=quiet))
+    today = projector.project([(Outlook.LIKELY, Conditions())])[0].figures
+    found = projector.project([(outlook, conditions) for outlook in Outlook])
+    cases = [Estimate(dict(today), dict(each.figures)) for each in found]
+    fit = projector.fitted[Outlook.LIKELY]
+    return Forecast("arrivals", stand_in.explained, cases, projector.assumptions(), fit)
 
 
 def _is_plain(question: WhatIf) -> bool:
@@ -107,9 +166,6 @@ def _is_plain(question: WhatIf) -> bool:
 
 def _by_running_again(question: WhatIf, quiet: bool) -> Forecast:
     run = question.run
-
-    def typed(values: Mapping[str, Value]) -> dict[str, str]:
-        return {name: format_value(PARAMETERS[name], value) for name, value in values.items()}
 
     start_s = run.interval.before.t
     same = Trial(seed=run.seed, warm_up_s=start_s, duration_s=run.interval.seconds)

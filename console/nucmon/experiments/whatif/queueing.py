@@ -16,7 +16,15 @@ from nucmon.metrics.figures import Figures, cpu_time_us, ratio
 
 COVERS = frozenset(
     {
-        *("LBP", "NT", "nuclei", "workload.users", "workload.think"),
+        *(
+            "LBP",
+            "NT",
+            "nuclei",
+            "workload.users",
+            "workload.think",
+            "machine.cps",
+            "machine.speed",
+        ),
         *("CLUCACHESIZE", "CLUCACHEUNCHANGED", "DIRRATIO", "ELEMENTRATIO"),
         *("CACHE", "CASSOMAXS", "CDATAMAXS", "CMAXCSPS"),
     }
@@ -120,7 +128,8 @@ class _Network:
         run, nuclei, users = self.run, settings["nuclei"], settings["workload.users"]
         disk_us = slowness * (self.write_wait_us + reads * self.read_us)
         cpu_us = slowness * (self.cpu_us + reads * self.read_cpu_us)
-        processors = run.interval.system.get("processors") or nuclei
+        cpu_us /= settings.get("machine.speed", 1)
+        processors = settings.get("machine.cps") or run.interval.system.get("processors") or nuclei
         servers = min(nuclei, processors)
         server_us = max(cpu_us * self.nucleus_share / servers, cpu_us / processors)
         think_us = 1e6 * settings["workload.think"] * run.each("transactions")

@@ -1,0 +1,1 @@
+"""nucmon plan: when growth will miss an objective, and the least change that cures it."""
