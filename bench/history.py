@@ -31,7 +31,7 @@ from nucmon.history.schema import TABLES, IntervalRow, ReportRow
 
 LISTINGS, MOST_IMPORT_S = 10_000, 30
 DATABASES, MOST_OPEN_S = 50, 2
-MOST_COLLECTED_BYTES = 200e6
+MOST_GROWTH = 1.1  # of a collector's file in 100 days, once its intervals expire
 TRIALS = 250
 POOLS = ("NH", "NU", "NC", "LWP", "LI", "LQ")
 
@@ -100,14 +100,15 @@ def space(folder: Path) -> bool:
         )
         return Report(row._replace(started=at), [moved], frozenset(), "")
 
-    a_day, done = 86400 // INTERVAL_S, 0
+    a_day, done, sizes = 86400 // INTERVAL_S, 0, []
     for days in (100, 365, COLLECTED_DAYS + 100, COLLECTED_DAYS + 200):
         add_reports(path, map(collected, range(done + 1, days * a_day)))
         done, started = days * a_day, time.process_time()
         add_reports(path, [collected(done)])
         took_s = time.process_time() - started
         print(f"Collected for {days} days: {megabytes(path)}, and {took_s:.2f} s of CPU to add one")
-    return path.stat().st_size <= MOST_COLLECTED_BYTES
+        sizes.append(path.stat().st_size)
+    return sizes[-1] <= MOST_GROWTH * sizes[-2]
 
 
 def forecasts(_: Path) -> bool:
