@@ -65,6 +65,13 @@ def time_of_day(started: datetime, t: float) -> str:
     return f"{started + timedelta(seconds=t):%Y-%m-%d %H:%M:%S}"
 
 
+def period(started: datetime, start_s: float, end_s: float) -> str:
+    """Writes a range of a run by the calendar and the clock, with no date given twice."""
+    start, end = (time_of_day(started, t) for t in (start_s, end_s))
+    day = start.partition(" ")[0]
+    return start if end == start else f"{start} to {end.removeprefix(f'{day} ')}"
+
+
 def _occurrences(clock: re.Match[str], started: datetime, length_s: float) -> tuple[float, int]:
     """Returns when the run first passes a time of day, and how many times it does.
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from nucmon.analysis.clock import period
 from nucmon.analysis.effect import Effect, effects
 from nucmon.analysis.listed import listed_sections
 from nucmon.analysis.noise import Difference
@@ -31,6 +32,7 @@ from nucmon.source import Change, Event
 MODELLED = "These figures are modelled, not measured."
 
 _IMPORT_WARNING = "IMP003"
+_HEADLINE = ("etr", "itr", "response_p99_us", "buffer_efficiency", "cpu_busy_pct", "structure_full")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,13 +66,27 @@ class Report:
             f"From {format_clock(start_s)} to {format_clock(end_s)} "
             f"({format_duration(end_s - start_s)})",
         ]
-        if self.detail_from_s > start_s + 2 * self.run.interval_s:
+        return [*lines, *self.cautions(), *[MODELLED] * self.run.description.modelled]
+
+    def cautions(self) -> list[str]:
+        """Returns what the reader should know about gaps and doubts in the figures."""
+        lines = []
+        if self.detail_from_s > self.summary["start_s"] + 2 * self.run.interval_s:
             lines.append(
                 f"The samples before {format_clock(self.detail_from_s)} were dropped: charts, "
                 "threads and high-water marks begin there."
             )
-        lines += [f"Warning from the import: {text}" for text in self.warnings]
-        return [*lines, MODELLED] if self.run.description.modelled else lines
+        return [*lines, *(f"Warning from the import: {text}" for text in self.warnings)]
+
+    def period(self) -> str:
+        """Returns the range that the report covers, by the calendar and the clock."""
+        return period(self.run.started, self.summary["start_s"], self.summary["end_s"])
+
+    def headline(self) -> list[Figure]:
+        """Returns the few figures with which a page opens."""
+        description = self.run.description
+        declared = figures_of(description.tables)
+        return [declared[n] for n in (description.look.headline if description.look else _HEADLINE)]
 
     def figures(self) -> list[Figure]:
         """Returns the figures of the summary that are worth showing for this run."""
@@ -81,7 +97,7 @@ class Report:
         """Returns the tables that follow the summary, in reading order."""
         # An alert tells of one moment, and could disagree with the findings for the whole range.
         notable = self._notable_section(with_alerts=self.opening is None)
-        rest = [*map(self._effect_section, self.effects), notable]
+        rest = [*map(self.effect_section, self.effects), notable]
         return [*self.statistics, *(each for each in rest if each.rows or each.note)]
 
     def settings(self) -> dict[str, str]:
@@ -92,7 +108,7 @@ class Report:
             values = [(name, value) for name, value in values if value != usual.get(name)]
         return {name: setting_text(self.run, name, v) for name, v in values if v is not None}
 
-    def _effect_section(self, effect: Effect) -> Section:
+    def effect_section(self, effect: Effect) -> Section:
         changes = ", ".join(change_text(self.run, change) for change in effect.changes)
         title = f"Change at {format_clock(effect.changes[0].t)}: {changes}"
         note = (
