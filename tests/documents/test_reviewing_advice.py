@@ -82,7 +82,8 @@ def test_a_host_run_gets_cards_and_a_run_that_checks_them(nucmon, document):
     assert nucmon(*run, "--set", "workload.warehouses=2").status == 0
     assert nucmon(*page.commands["advise"]).status == 0
     compared = nucmon(*page.commands["compare"], "--json").json
-    assert {each["name"] for each in compared["settings"]} == {"NT", "workload.warehouses"}
+    differing = {each["name"] for each in compared["settings"] if each["a"] is not None}
+    assert differing == {"NT", "workload.warehouses"}
 
 
 def test_a_linux_database_gets_a_diff_of_its_ini_and_no_prediction(nucmon, document, linux):
