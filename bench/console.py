@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import pexpect
 import psutil
@@ -25,7 +26,7 @@ KEYS = 200
 
 
 @contextmanager
-def console(*arguments: str) -> Iterator[pexpect.spawn]:
+def console(*arguments: str) -> Iterator["pexpect.spawn[Any]"]:
     with pexpect.spawn(NUCMON, list(arguments), dimensions=(43, 132), timeout=60) as child:
         child.delaybeforesend = None
         child.expect_exact("===>")
@@ -34,7 +35,7 @@ def console(*arguments: str) -> Iterator[pexpect.spawn]:
         child.expect(pexpect.EOF)
 
 
-def watch(child: pexpect.spawn, seconds: float) -> None:
+def watch(child: "pexpect.spawn[Any]", seconds: float) -> None:
     """Read and drop what it paints, as a terminal would."""
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
@@ -77,7 +78,7 @@ def running_cost(seconds: float) -> Iterator[bool]:
             run.terminate()
 
 
-def _attached_cost(child: pexpect.spawn, seconds: float) -> Iterator[bool]:
+def _attached_cost(child: "pexpect.spawn[Any]", seconds: float) -> Iterator[bool]:
     process = psutil.Process(child.pid)
     shares: dict[str, list[float]] = {name: [] for name in SCREENS}
     sizes_mb = []

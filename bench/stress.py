@@ -15,6 +15,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pexpect
 import psutil
@@ -57,7 +58,7 @@ class Stress:
         self.link = link
         self.chance = random.Random(seed)
         self.done: Counter[str] = Counter()
-        self.consoles: list[pexpect.spawn] = []
+        self.consoles: list[pexpect.spawn[Any]] = []
 
     def give(self, line: str, kind: str) -> Answer:
         answer = self.link.execute(line)

@@ -1,5 +1,6 @@
 """Writes the tables in docs/reference/metrics.md from the declarations: `make reference`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from nucmon.metrics.catalog import FIGURES
@@ -15,14 +16,14 @@ def page() -> str:
     return introduction + MARKER + "".join(f"{line}\n" for line in (*_figures(), *_tables()))
 
 
-def _figures():
+def _figures() -> Iterator[str]:
     yield from ("", "## Figures", "", "| Name | Label | Unit | Better | Meaning |")
     yield "|---|---|---|---|---|"
     for each in FIGURES.values():
         yield f"| `{each.name}` | {each.label} | {each.unit} | {each.better or ''} | {each.help} |"
 
 
-def _tables():
+def _tables() -> Iterator[str]:
     yield from ("", "## Raw tables")
     for table in STANDARD:
         yield from ("", f"### `{table.name}`", "", f"{table.help}.", "")

@@ -53,6 +53,7 @@ LINES = {
 
 def shapes(segment: Segment, x: int, y: int) -> Iterator[str]:
     style = segment.style
+    assert style and style.color and style.bgcolor, "the console colours every cell"
     ink, paper = (colour.get_truecolor().hex for colour in (style.color, style.bgcolor))
     if style.reverse:
         ink, paper = paper, ink

@@ -12,6 +12,7 @@ import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import pexpect
 
@@ -22,9 +23,18 @@ F3 = "\x1bOR"
 
 
 def build_wheel(folder: Path, from_git: bool) -> Path:
-    source = f"git+{CHECKOUT.as_uri()}"
+    source: str | Path = f"git+{CHECKOUT.as_uri()}"
     if not from_git:
-        sdist = [sys.executable, "-m", "build", "--quiet", "--sdist", "--outdir", folder, CHECKOUT]
+        sdist = [
+            sys.executable,
+            "-m",
+            "build",
+            "--quiet",
+            "--sdist",
+            "--outdir",
+            str(folder),
+            str(CHECKOUT),
+        ]
         subprocess.run(sdist, check=True)
         [source] = folder.glob("*.tar.gz")
     # With the checkout's interpreter and target folder, cargo finds the engine compiled already.
@@ -46,7 +56,10 @@ class Stranger:
         )
         self._nucmon = str(home / "env" / "bin" / "nucmon")
         variables = {"HOME": home, "XDG_RUNTIME_DIR": home, "TERM": "xterm", "LANG": "C.UTF-8"}
-        self._place = {"cwd": home, "env": {name: str(value) for name, value in variables.items()}}
+        self._place: dict[str, Any] = {
+            "cwd": home,
+            "env": {name: str(value) for name, value in variables.items()},
+        }
 
     def run(self, *arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
         print("nucmon", *arguments, flush=True)
@@ -57,7 +70,7 @@ class Stranger:
         assert done.returncode == status, done.stderr
         return done
 
-    def summary(self, *arguments: str) -> dict:
+    def summary(self, *arguments: str) -> Any:
         return json.loads(self.run(*arguments, "--json").stdout)
 
     def sees(self, text: str, *arguments: str) -> None:

@@ -57,6 +57,7 @@ CURVE = {
 }
 FULL = {"structure_full": 9, "changed_limit_bytes": M}
 BEHIND = {"flush_us": 10**6, "changed_bytes": 8 * M, "changed_limit_bytes": 9 * M}
+BACKLOG = {"offered_transactions": 1000, "backlog_transactions": 900}
 adviser = cache(lambda: Adviser(ENGINE))
 
 
@@ -102,6 +103,7 @@ adviser = cache(lambda: Adviser(ENGINE))
             "NWORK1BUFFERS=32",
         ),
         (second(cpu=0.2, log=1, hold=40, queued=2), "hold-contention", ""),
+        (second(cpu=0.1, system=BACKLOG), "overload", ""),
         (second(cpu=0.1, tables=pools(NC=90)), "nearly-full", "NC=40"),
         (second(cpu=0.2, hold=40, tables=refused(151, "NC")), "refusals", "NC=40"),
         (second(cpu=0.1, tables=refused(9, "TT")), "refusals", "TT=3600 TNAE=3700"),

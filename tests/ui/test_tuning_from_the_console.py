@@ -1,10 +1,13 @@
 """An operator changes settings and gives commands on a live engine."""
 
 import threading
+from pathlib import Path
 
 from console_driver import SMALL, operating
 
 from nucmon.adabas.decks.reader import read_deck
+from nucmon.cli.options import Plan, scenario_from
+from nucmon.cli.start import started
 from nucmon.live.attach.client import RemoteLink
 from nucmon.live.attach.registry import live_runs
 from nucmon.ui.launch import live_console
@@ -72,6 +75,16 @@ async def test_saved_settings_read_back_and_replace_a_file_only_when_told(sessio
         assert "NT=12" in deck.read_text()
         await operator.enter(f"SAVE {tmp_path}/absent/deck")
         assert "Cannot write" in operator.message
+
+
+async def test_save_changes_only_the_new_values_in_the_users_own_deck(tmp_path):
+    deck = Path(__file__).parents[1] / "settings" / "decks" / "nucleus.jcl"
+    scenario = scenario_from(None, deck, ["workload.users=0", "workload.warehouses=1"], *[None] * 3)
+    with started(Plan(scenario, "test", None, tmp_path / "live.duckdb", False)) as run:
+        async with operating(live_console(run.session, deck)) as operator:
+            await operator.enter("NT=12")
+            await operator.enter(f"SAVE {tmp_path}/new.jcl")
+    assert (tmp_path / "new.jcl").read_text() == deck.read_text().replace("NT=24", "NT=12")
 
 
 async def test_a_destructive_command_asks_first(session):

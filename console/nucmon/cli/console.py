@@ -106,7 +106,7 @@ def _show(plan: options.Plan, signals: Signals) -> bool:
             starting = pool.submit(stack.enter_context, started(plan, early_s=_EARLY_SAMPLE_S))
             from nucmon.ui.launch import show_live
         run = starting.result()
-        show_live(run.session, should_leave=signals.any)
+        show_live(run.session, should_leave=signals.any, deck=plan.scenario.deck)
     lines = [
         *filter(None, [run.session.timeline.stopped]),
         *run.script.refusals,

@@ -27,6 +27,7 @@ def listing(
 
     Give a run's name to replay, report, compare, sql or export.
     """
+    from nucmon.history.places import sample_histories
     from nucmon.live.runs import sample_runs
     from nucmon.recording.folder import recordings
 
@@ -36,10 +37,13 @@ def listing(
         {"name": name, "path": str(path), "description": _description(path)}
         for name, path in sample_runs().items()
     ]
+    histories = list(sample_histories())
     if as_json:
-        print(json.dumps({"runs": runs, "samples": samples}, indent=2))
+        print(json.dumps({"runs": runs, "samples": samples, "histories": histories}, indent=2))
     else:
         print(*_run_lines(runs, len(own)), *_sample_lines(samples), sep="\n")
+        for name in histories:
+            print(f"\nA sample history: nucmon history --history {name}")
 
 
 def _run(path: Path) -> dict[str, Any]:

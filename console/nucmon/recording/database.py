@@ -175,7 +175,8 @@ def _connect(path: Path, options: str) -> tuple[Connection, Memory]:
 def _recognise(connection: Connection, memory: Memory, path: Path) -> RecordingFile:
     if columns_of(connection, "run").get("nucmon_format") != "INTEGER":
         raise InputError(
-            f"{clean(str(path))} is not a nucmon recording: it is some other DuckDB database"
+            f"{clean(str(path))} is not a nucmon recording: it is some other DuckDB database. "
+            "If it is a history, open it with `nucmon history --history FILE`"
         )
     [(version,)] = connection.execute("SELECT max(nucmon_format) FROM recording.run").fetchall()
     if version is not None and version > FORMAT:

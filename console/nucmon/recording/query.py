@@ -41,7 +41,10 @@ MOST_ROWS = 1_000_000
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # a PIVOT is a MULTI
 _LISTS_TABLES = re.compile(r"(^|\()\s*(show\s+(all\s+)?tables|pragma\s+show_tables)", re.IGNORECASE)
 # How an older recording gets a newer figure without all its samples being read again.
-_ADDED_FIGURES = {"overhead_of_machine_pct": "overhead_pct * cpu_busy_pct / 100"}
+_ADDED_FIGURES = {
+    "overhead_of_machine_pct": "overhead_pct * cpu_busy_pct / 100",
+    **dict.fromkeys(("offered_per_s", "dropped_per_s", "backlog_transactions"), "NULL::DOUBLE"),
+}
 _BARE_AT = re.compile(rb"at\b(?!\s*(time\s+zone|\())", re.IGNORECASE)
 _CATALOG = re.compile(r"show|describe|query|duckdb_|information_schema|pg_|sqlite_", re.IGNORECASE)
 

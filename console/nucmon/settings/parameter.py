@@ -17,6 +17,7 @@ class Unit(StrEnum):
     SECONDS = "seconds"
     PERCENT = "percent"
     FRACTION = "fraction"
+    DECIMAL = "decimal"
     CHOICE = "choice"
     TEXT = "text"
 

@@ -103,6 +103,7 @@ _UNIT_NAMES = {
     Unit.TICKS: "whole number",
     Unit.SECONDS: "duration",
     Unit.PERCENT: "percentage",
+    Unit.DECIMAL: "number",
     Unit.FRACTION: "fraction, like 0.02 or 1/50",
     Unit.CHOICE: "choice",
     Unit.TEXT: "text that fits on a card",
@@ -133,7 +134,9 @@ def _number(parameter: Parameter, text: str) -> int | float | None:
         case Unit.PERCENT:
             share = text.removesuffix("%").rstrip()
             return float(share) if re.fullmatch(DECIMAL, share) else None
-        case Unit.FRACTION:
+        case Unit.DECIMAL if re.fullmatch(WHOLE, text):
+            return float(text.replace(",", ""))
+        case Unit.FRACTION | Unit.DECIMAL:
             return _fraction(text)
         case Unit.BYTES:
             return read_size(text)

@@ -7,6 +7,7 @@ arrives in a burst is never mistaken for actions.
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from nucmon.live.link import Answer, Link
 from nucmon.source import Operation
@@ -54,6 +55,7 @@ class Controller:
     ) -> None:
         self.cursor = cursor
         self.link = link
+        self.deck: Path | None = None
         self.keymap = keymap
         self.window: Window | None = None
         self.leaving = False

@@ -3,6 +3,7 @@
 import locale
 import os
 from collections.abc import Callable
+from pathlib import Path
 
 from rich.console import Console
 
@@ -16,9 +17,11 @@ from nucmon.ui.keys import Keymap
 from nucmon.ui.model.cursor import Cursor
 
 
-def show_live(link: Link, *, should_leave: Callable[[], bool] = lambda: False) -> None:
+def show_live(
+    link: Link, *, should_leave: Callable[[], bool] = lambda: False, deck: Path | None = None
+) -> None:
     """Shows a live run until the operator leaves, `should_leave` is true or the run fails."""
-    _show(live_console(link), lambda: link.failed or should_leave())
+    show_app(live_console(link, deck), lambda: link.failed or should_leave())
 
 
 def show_replay(
@@ -28,12 +31,14 @@ def show_replay(
     should_leave: Callable[[], bool] = lambda: False,
 ) -> None:
     """Shows a recording. `overlay` is a second run to compare it with."""
-    _show(replay_console(timeline, overlay), should_leave)
+    show_app(replay_console(timeline, overlay), should_leave)
 
 
-def live_console(link: Link) -> ConsoleApp:
+def live_console(link: Link, deck: Path | None = None) -> ConsoleApp:
     cursor = Cursor(link.timeline, live=True, query=getattr(link, "query", None))
-    return ConsoleApp(cursor, link, *preferences(load_config()))
+    app = ConsoleApp(cursor, link, *preferences(load_config()))
+    app.controller.deck = deck
+    return app
 
 
 def replay_console(timeline: Timeline, overlay: Timeline | None = None) -> ConsoleApp:
@@ -70,7 +75,7 @@ def _ascii_only() -> bool:
     return locale.getencoding().upper().replace("-", "") != "UTF8"
 
 
-def _show(app: ConsoleApp, should_leave: Callable[[], bool]) -> None:
+def show_app(app: ConsoleApp, should_leave: Callable[[], bool]) -> None:
     app.should_leave = should_leave
     app.run()
     if app.failure:

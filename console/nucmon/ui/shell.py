@@ -1,6 +1,7 @@
 """The interface through which screens, windows and commands reach the controller."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from nucmon.live.link import Answer, Link
@@ -17,6 +18,7 @@ class Shell(Protocol):
     cursor: Cursor
     keymap: Keymap
     link: Link | None  # None in a replay
+    deck: Path | None  # the file that the run started from, if this console knows it
     window: "Window | None"
 
     def say(self, text: str, ink: str = "") -> None:

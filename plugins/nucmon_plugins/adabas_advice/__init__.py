@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from nucmon.diagnosis.rule import Advice, Case
 from nucmon_plugins.adabas_advice import (
+    backlog,
     cache,
     failures,
     flushes,
@@ -36,6 +37,7 @@ _SUBJECTS = (
     holds,
     queues,
     responses,
+    backlog,
 )
 
 

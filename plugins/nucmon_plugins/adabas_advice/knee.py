@@ -38,6 +38,8 @@ def judge(load: Load) -> Iterator[Advice]:
 
 def _less_demand(load: Load) -> Values:
     kept = _AIM_PCT / load.figure("knee_used_pct")
+    if load.case.settings.get("workload.rate"):
+        return {"workload.rate": round(load.figure("offered_per_s") * kept, 1)}
     if demand_pct := load.setting(_DEMAND):
         return {_DEMAND: float(int(min(demand_pct, load.figure("interactive_pct")) * kept))}
     users = int(load.setting("workload.users") * kept)

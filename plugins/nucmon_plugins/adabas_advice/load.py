@@ -155,7 +155,8 @@ class Load:
     @property
     def limit_level(self) -> Level:
         """Of a limit that no setting lifts. Users who never pause are bound to meet one."""
-        return "info" if self.has("workload.think", 0) else "warning"
+        rate = self.case.settings.get("workload.rate")
+        return "info" if self.has("workload.think", 0) and not rate else "warning"
 
     @cached_property
     def held_up(self) -> bool:

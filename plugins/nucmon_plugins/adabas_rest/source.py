@@ -74,6 +74,7 @@ class AdabasDatabase(Watcher):
         self._client = client
         self._poller = Poller(client, self.say)
         self._parameters = Parameters(self._poller)
+        self._dbid = database.dbid
         name = " ".join(filter(None, (f"Adabas {database.dbid}", database.name)))
         title = f"{name} at {client.address.host}"
         declared = self._parameters.declared.values()
@@ -93,7 +94,7 @@ class AdabasDatabase(Watcher):
         return sample
 
     def settings(self, nucleus: int | None = None) -> Mapping[str, Value]:
-        return self._parameters.values
+        return {**self._parameters.values, "DBID": self._dbid}
 
     def outside_changes(self) -> Sequence[Change]:
         taken, self._outside = self._outside, []

@@ -48,7 +48,7 @@ WORKLOAD = (
     ),
     Parameter(
         "workload.rate",
-        Unit.FRACTION,
+        Unit.DECIMAL,
         "Transactions a second that arrive whether or not the last has ended. Each waits in a "
         "backlog until a user is free. With 0, users pause for workload.think instead.",
         "Workload",

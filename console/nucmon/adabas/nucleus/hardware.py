@@ -41,7 +41,7 @@ MODELLED = (
              "leaves every pool large enough.", minimum=1 / 10_000, maximum=1, live=False),
     _count("machine.systems", "Systems (LPARs) in the sysplex.", 1, 32),
     _count("machine.cps", "Processors of each system.", 4, 256),
-    _setting("machine.speed", Unit.FRACTION, "The speed of each processor, as a ratio to the "
+    _setting("machine.speed", Unit.DECIMAL, "The speed of each processor, as a ratio to the "
              "profile's. With 2, all processor work takes half the time.",
              default=1.0, minimum=0.01, maximum=100),
     _setting("machine.storage", Unit.BYTES, "Real storage of each system. What does not fit in it "

@@ -30,6 +30,7 @@ _TYPES = {
     Unit.SECONDS: "DOUBLE",
     Unit.PERCENT: "DOUBLE",
     Unit.FRACTION: "DOUBLE",
+    Unit.DECIMAL: "DOUBLE",
 }
 ADDED_COLUMNS = {"problem": "VARCHAR", "overloaded": "BOOLEAN", "verdict": "VARCHAR"}
 ADDED_COLUMNS |= dict.fromkeys(FIGURES, "DOUBLE")

@@ -1,13 +1,18 @@
 """The commands that the console carries out itself, live or in a replay."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
+from nucmon.adabas.adarun import ADARUN
 from nucmon.adabas.decks.writer import write_deck
+from nucmon.adabas.nucleus.in_force import Settings
+from nucmon.adabas.parameter_files import edit_file, review_file
 from nucmon.analysis.clock import Moment, parse_moment, time_of_day
 from nucmon.errors import InputError
 from nucmon.formats.quantities import parse_duration
 from nucmon.formats.text import format_clock
+from nucmon.settings.parameter import Value
 from nucmon.ui.keys import Action
 from nucmon.ui.model.cursor import SPEEDS
 from nucmon.ui.shell import Shell
@@ -70,13 +75,14 @@ def set_speed(shell: Shell, text: str) -> None:
 def save_deck(shell: Shell, text: str) -> None:
     """Saves the settings at the cursor as a deck, so a replay can save those of any moment."""
     frame = shell.cursor.frame
-    deck, own = write_deck(frame.settings.common), [k for k, v in frame.settings.own.items() if v]
-    name = text.strip("\"'")
+    name, own = text.strip("\"'"), [k for k, v in frame.settings.own.items() if v]
+    values = frame.settings.common
+    deck = _edited(shell.deck, values) if shell.deck else write_deck(values).encode()
 
     def write(mode: str) -> None:
         try:
             path = Path(name).expanduser()
-            with path.open(mode, encoding="utf-8") as file:
+            with path.open(f"{mode}b") as file:
                 file.write(deck)
         except FileExistsError:
             shell.window = Confirmation(
@@ -89,3 +95,11 @@ def save_deck(shell: Shell, text: str) -> None:
             shell.say(f"Saved the settings in {path.absolute()}.{left}", "good")
 
     write("x")
+
+
+def _edited(deck: Path, values: Mapping[str, Value]) -> bytes:
+    """The deck that the run started from, with only the values changed that now differ."""
+    given = Settings.starting_with(review_file(deck).settings).values
+    differing = {n: v for n, v in values.items() if n in ADARUN and v != given.get(n)}
+    differing.pop("DEVICE", None)  # the engine may run the deck's device as a similar one
+    return edit_file(deck, differing).content

@@ -13,7 +13,7 @@ from nucmon.recording.timeline import Timeline
 from nucmon.ui.draw.canvas import Canvas
 from nucmon.ui.history.browser import Browser
 from nucmon.ui.keys import Action
-from nucmon.ui.launch import _show, preferences, replay_console
+from nucmon.ui.launch import preferences, replay_console, show_app
 
 _TICK_S = 0.2
 _WHEEL_LINES = 3
@@ -91,4 +91,4 @@ def show_day(timeline: Timeline, should_leave: Callable[[], bool]) -> None:
     """Opens the console at the day's end, as its intervals are too long to wait for."""
     console = replay_console(timeline)
     console.controller.cursor.to_end()
-    _show(console, should_leave)
+    show_app(console, should_leave)

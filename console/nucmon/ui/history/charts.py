@@ -8,7 +8,7 @@ from nucmon.formats.text import format_amount, format_compact
 from nucmon.history.charts import WEEKDAYS, Series
 from nucmon.ui.draw.graphs import area, ceiling
 from nucmon.ui.draw.lines import Chunk, Line, divide, fit, labelled, pad
-from nucmon.ui.panels.plot import _scale
+from nucmon.ui.panels.plot import value_scale
 from nucmon.ui.panels.time_axis import MARK_SIGNS, chunks
 
 _INKS = ("accent", "hold", "good", "log", "flush")
@@ -53,7 +53,7 @@ def _chart(
         0: labelled(Chunk(series.title, ink), Chunk(now, "strong"), _LEGEND_WIDTH),
         1: labelled(Chunk("  highest", "dim"), Chunk(highest, "dim"), _LEGEND_WIDTH),
     }
-    scale = _scale(top, series.unit, height)
+    scale = value_scale(top, series.unit, height)
     return [
         [
             *pad(legend.get(y, []), _LEGEND_WIDTH),

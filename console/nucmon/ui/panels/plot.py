@@ -199,7 +199,7 @@ def _finished(drawing: _Drawing, axis: TimeAxis) -> list[Line]:
         cells = rows[height - 1 - min(int(value / drawing.top * height), height - 1)]
         char, ink = cells[x]
         cells[x] = ("•", f"{ink} reverse" if char in "▅▆▇█" else "other")
-    scale = _scale(drawing.top, drawing.unit, height)
+    scale = value_scale(drawing.top, drawing.unit, height)
     if any(axis.columns) and not drawing.measured and not compared:
         rows[0], scale = [(char, "dim") for char in fit(f" {NOT_MEASURED}", len(rows[0]))], {}
     return [
@@ -213,7 +213,7 @@ def _finished(drawing: _Drawing, axis: TimeAxis) -> list[Line]:
     ]
 
 
-def _scale(top: float, unit: str, height: int) -> dict[int, str]:
+def value_scale(top: float, unit: str, height: int) -> dict[int, str]:
     """Labels the rows in which a few round values fall, and the last row with 0."""
     fitting = (parts for parts in (5, 4, 3, 2) if height >= 2 * parts)
     parts = next((n for n in fitting if f"{top / n:.2e}"[:4] in _ROUND_STEPS or n == 2), 1)
