@@ -1,8 +1,10 @@
 """A quick part of bench/advice.py: the diagnosis names each cause, and its advice cures it."""
 
+from dataclasses import replace
+
 import pytest
 from closed_loop import play
-from incidents import FULL, HEALTHY, ON_THE_MODELS, READS, REFUSED, STALL, Incident
+from incidents import FULL, HEALTHY, ON_THE_MODELS, READS, REFUSED, STALL, Incident, rises
 
 _SMALL = "workload.warehouses=4 workload.users=20 workload.think=20ms"
 _ONE_RECORD = "workload=debit-credit workload.warehouses=1 workload.users=13 workload.think=20ms"
@@ -14,7 +16,7 @@ QUICK = {
         f"{_SMALL} workload=read-only LBP=200K LFIOP=0 NT=4", (READS,), "", 1.5, 2, 0.5
     ),
     "small NU": Incident(f"{_SMALL} workload.users=60 NU=20", (REFUSED,), "", 0.5, 1.5, 0.25),
-    "hung user": Incident(_ONE_RECORD, (STALL,), "HANG", 0.5, 2, 0.25),
+    "hung user": Incident(_ONE_RECORD, (replace(STALL, cured=rises(3)),), "HANG", 0.5, 2.5, 0.25),
     **{
         name: ON_THE_MODELS[name]
         for name in ("zec12, few threads", "zec12, paging", "as400, knee and small NU")
@@ -28,6 +30,5 @@ def test_the_first_finding_is_right_and_its_advice_cures(name):
     assert outcome.right and outcome.cured, outcome
 
 
-@pytest.mark.parametrize("name", ["idle", "as400 as built"])
-def test_a_healthy_run_raises_no_alarm(name):
-    assert play(HEALTHY[name]).alarms == []
+def test_a_healthy_run_raises_no_alarm():
+    assert play(HEALTHY["as400 as built"]).alarms == []

@@ -11,6 +11,7 @@ from test_naming_the_cause import ENGINE, GIVEN, adviser, second
 from nucmon.adabas.adarun import M
 from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.analysis.span import Span
+from nucmon.diagnosis import verdict
 from nucmon.diagnosis.alerts import Alerts
 from nucmon.diagnosis.moments import Moments
 from nucmon.diagnosis.verdict import diagnose, diagnose_case
@@ -122,18 +123,19 @@ def test_failed_samples_are_never_called_healthy(record, nucmon):
     assert whole(record(*[FULL] * 2, *[FAILED] * 9)).problem == "structure-full"
 
 
-def test_a_long_run_is_judged_by_chosen_samples_and_keeps_its_short_incident(record):
-    run = record(*[WELL] * 333, *[STALLED] * 4, *[WELL] * 150)
-    assert whole(run).problems() == [(333, 337, "stall")]
-    assert Moments(run).at(336).top.since_s == 333
+def test_a_long_run_is_judged_by_chosen_samples_and_keeps_its_short_incident(record, monkeypatch):
+    monkeypatch.setattr(verdict, "_EXACT_SAMPLES", 16)
+    run = record(*[WELL] * 53, *[STALLED] * 4, *[WELL] * 30)
+    assert whole(run).problems() == [(53, 57, "stall")]
+    assert Moments(run).at(56).top.since_s == 53
 
 
 def test_a_users_own_alert_is_part_of_the_diagnosis(nucmon, small, user_home):
     config = user_home / "config" / "nucmon" / "config.toml"
     config.parent.mkdir(parents=True)
     config.write_text("[alerts.slow]\ntext='Too slow'\nvalue='etr'\ntrigger=1e8\nreset=2e8\n")
-    verdict = nucmon("run", *small, "--duration", "500ms", "--json").json["verdict"]
-    assert (verdict["problem"], verdict["title"][:8]) == ("slow", "Too slow")
+    told = nucmon("run", *small, "--duration", "500ms", "--json").json["verdict"]
+    assert (told["problem"], told["title"][:8]) == ("slow", "Too slow")
 
 
 def test_a_finding_ends_with_its_cause(nucmon, small):

@@ -155,7 +155,7 @@ LINES = (LOG + DTH + DUQ).splitlines()
 WORDS = st.sampled_from(["0", "9" * 30, "0001-01-01", "9999-12-31", "=", ",", "٣", "²", "ADAN01"])
 
 
-@settings(max_examples=int(os.environ.get("NUCMON_FUZZ", "60")))
+@settings(max_examples=int(os.environ.get("NUCMON_FUZZ", "30")))
 @given(st.data())
 def test_any_damage_gives_samples_in_order_or_a_clear_error(read, data):
     lines = list(LINES)

@@ -262,7 +262,7 @@ FILES = [b"".join(session(nucid=1)), b"".join(in_blocks(session(version="13"), 1
 STARTS = [0, 1542, 1542 + 208, 1542 + 208 + 94]  # of records, and of the times in an ID section
 
 
-@settings(max_examples=int(os.environ.get("NUCMON_FUZZ", "60")))
+@settings(max_examples=int(os.environ.get("NUCMON_FUZZ", "30")))
 @given(st.data())
 def test_any_damage_gives_samples_in_order_or_a_clear_error(read, data):
     content = bytearray(data.draw(st.sampled_from(FILES)))

@@ -30,6 +30,6 @@ def test_commands_runs_and_sources_are_completed(tmp_path):
     )
     assert [line.split() for line in said.splitlines()] == [
         ["replay"],
-        ["structure-full", "staging.duckdb"],
+        ["stall", "structure-full", "staging.duckdb"],
         ["host"],
     ]

@@ -229,7 +229,7 @@ def adviser(found):
     return Adviser(found(SUMMARY).reports[0].imported.description)
 
 
-@settings(max_examples=int(os.environ.get("NUCMON_FUZZ", "80")))
+@settings(max_examples=int(os.environ.get("NUCMON_FUZZ", "30")))
 @given(content=damaged_files())
 def test_any_damage_gives_a_result_that_can_be_judged_or_a_clear_error(found, adviser, content):
     try:

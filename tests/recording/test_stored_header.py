@@ -55,7 +55,7 @@ def header():
 def test_the_stored_keys_and_words_are_those_of_format_1():
     assert {form.__name__: " ".join(form.__struct_encode_fields__) for form in FORMS} == KEYS
     assert " ".join(Kind) == "key counter delta gauge label"
-    assert " ".join(Unit) == "bytes count blocks ticks seconds percent fraction choice text"
+    assert " ".join(Unit) == "bytes count blocks ticks seconds percent fraction decimal choice text"
 
 
 def test_every_field_of_a_run_has_a_place_in_the_stored_form():

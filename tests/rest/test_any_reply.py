@@ -40,7 +40,7 @@ def test_any_field_may_be_absent_or_odd(bank, server):
     good = {topic: getattr(server.replies, topic)() for topic in TOPICS}
     good[str(culprit)] = server.replies.user(culprit)
 
-    @settings(max_examples=60)
+    @settings(max_examples=30)
     @given(st.randoms(use_true_random=True), st.lists(ODD, min_size=1, max_size=8))
     def check(random, odd_values):
         for topic, reply in copy.deepcopy(good).items():

@@ -114,7 +114,7 @@ def test_every_default_is_valid():
 
 @given(st.sampled_from([p for p in PARAMETERS.values() if p.minimum is not None]), st.data())
 def test_a_formatted_number_parses_back(parameter, data):
-    fractional = parameter.unit in (Unit.SECONDS, Unit.PERCENT, Unit.FRACTION)
+    fractional = parameter.unit in (Unit.SECONDS, Unit.PERCENT, Unit.FRACTION, Unit.DECIMAL)
     numbers = st.floats if fractional else st.integers
     value = data.draw(numbers(parameter.minimum, parameter.maximum or 1 << 60))
     assert parse_value(parameter, format_value(parameter, value)) == value
