@@ -129,6 +129,7 @@ def test_at_the_read_limit_neither_threads_nor_nuclei_are_advised():
     ("case", "words"),
     [
         (second(cpu=0.05, log=0.3), "Nothing is wrong"),
+        (second(cpu=0.01, log=0.1, hold=0.8), "Nothing is wrong"),
         (second(cpu=0.2, log=3, system={"users": 100}), "Nothing is wrong"),
         (second(system={"commands": 0}), "Nothing is wrong"),
         (second(cpu=0.2, log=7.5, queued=90), "too few threads. Try NT=98. It costs 92%"),

@@ -18,6 +18,7 @@ _CAUSE = (
     "transactions sooner."
 )
 _TITLE = "Users wait for records that others hold"
+_FEWEST_WAITING, _WAITING_SHARE = 3, 0.05  # users on average, and their share of all
 _THROWBACKS_SHARE = 0.01  # of the commands
 
 
@@ -25,7 +26,7 @@ def judge(load: Load) -> Iterator[Advice]:
     head = head_of_chain(load.interval)
     if head and head.lingers(modelled=load.case.description.modelled) and not load.standing:
         yield _blocked(load, head)
-    elif load.strained and not load.stalled and load.held_up:
+    elif load.strained and not load.stalled and load.held_up and _many_wait(load):
         yield _contended(load, head)
     throwbacks = load.count("isn_throwbacks")
     if throwbacks > _THROWBACKS_SHARE * load.count("commands") > 0:
@@ -34,6 +35,12 @@ def judge(load: Load) -> Iterator[Advice]:
             "which probably means that another user had it."
         )
         yield Advice("hold-contention", "warning", "workload", _TITLE, evidence, _CAUSE)
+
+
+def _many_wait(load: Load) -> bool:
+    """A few users who share a record wait for it more than for anything, and lose little by it."""
+    waiting = load.wait_s("hold") / load.seconds
+    return waiting >= max(_FEWEST_WAITING, _WAITING_SHARE * load.count("users"))
 
 
 def _blocked(load: Load, head: Blocker) -> Advice:
