@@ -40,7 +40,7 @@ def advise(
     from nucmon.live.runs import open_for_queries
 
     if html:
-        check_page(html, as_json, run, deck)
+        check_page(html, run, deck, as_json=as_json)
     given = GivenDeck.read(deck) if deck else None
     with open_for_queries(run) as opened:
         start_s, end_s = chosen_range(run, opened.timeline, start, end)

@@ -18,7 +18,7 @@ Html = Annotated[
 _SUFFIXES = (".html", ".htm")
 
 
-def check_page(path: Path, as_json: bool, *others: Path | str | None) -> None:
+def check_page(path: Path, *others: Path | str | None, as_json: bool = False) -> None:
     """Refuses to replace anything but an HTML page, so that a typo cannot destroy a recording.
 
     `others` are the files that the command reads or writes besides.

@@ -34,12 +34,13 @@ class Bars:
         if not self.bars:
             return ""
         every = [*self.bars, *filter(None, [self.guideline])]
-        highest = axis.round_up(max(max((bar.value, *(bar.range or ()))) for bar in every))
-        if self.unit == "percent" and 60 < highest < 100:
-            highest = 100
+        reach = max((bar.range[1] for bar in every if bar.range), default=0)
+        highest = axis.top(max(bar.value for bar in every), reach, self.unit)
 
         def x(value: float) -> float:
-            return round(self.LEFT + (self.RIGHT - self.LEFT) * value / highest, 1)
+            return round(self.LEFT + (self.RIGHT - self.LEFT) * min(value / highest, 1), 1)
 
         ticks = axis.ticks(highest, self.unit)
-        return render(_TEMPLATE, chart=self, x=x, ticks=ticks, amount=format_amount)
+        return render(
+            _TEMPLATE, chart=self, x=x, ticks=ticks, highest=highest, amount=format_amount
+        )

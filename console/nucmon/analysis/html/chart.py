@@ -53,8 +53,10 @@ class Chart:
         highest = max(step[name] or 0 for name in names for _, step in series)
         if not highest and declared[names[0]].special:
             return ""
-        plot = _Plot(series, 100 if self.stacked else axis.round_up(highest), started=started)
         figures = [declared[name] for name in names]
+        plot = _Plot(
+            series, 100 if self.stacked else axis.top(highest, 0, figures[0].unit), started=started
+        )
         return render(_TEMPLATE, chart=self, figures=figures, plot=plot, markers=markers)
 
 

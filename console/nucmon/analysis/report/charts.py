@@ -9,7 +9,7 @@ from nucmon.analysis.html.chart import Chart, Marker
 from nucmon.analysis.report.contents import Report, change_text
 from nucmon.formats.text import format_clock
 from nucmon.metrics.figures import TIME_SHARES
-from nucmon.metrics.own_figures import figures_of
+from nucmon.metrics.own_figures import figures_of, figures_shown
 from nucmon.source import Description
 
 _POINTS = 240
@@ -29,6 +29,10 @@ _CHARTS = (
     Chart("The nuclei at a standstill", ("wait_page_pct", "wait_rebuild_pct")),
     Chart("Disks and coupling facility", ("channel_busy_pct", "arm_busy_pct", "cf_busy_pct")),
 )
+_SUBSTITUTES = {  # for a source that lacks a figure, as Adabas on Linux does
+    "buffer_efficiency": Chart("Hit rate", ("hit_rate_pct",)),
+    "reads_per_s": Chart("I/Os a second", ("ios_per_s",)),
+}
 
 
 class _Totals(NamedTuple):
@@ -47,6 +51,7 @@ _TOTALS = (
     _Totals("High-water marks", "high_water", "{name}", "peak_pct", "percent", Bar("Full", 100)),
     _Totals("Reads by container", "io", "{container}", "reads", "count"),
     _Totals("Writes by container", "io", "{container}", "writes", "count"),
+    _Totals("I/Os by container", "io", "{container}", "ios", "count"),
     _Totals("Commands by response code", "responses", "Response {code}", "commands", "count"),
 )
 _LOW_EFFICIENCY = Bar("Guideline", 10)  # Software AG's manuals suggest a larger pool below this
@@ -87,6 +92,9 @@ def _totals(report: Report, has_series: bool) -> Iterator[Drawn]:
             "Buffer efficiency", "ratio", [Bar("This run", efficiency)], period, _LOW_EFFICIENCY
         )
         yield Drawn(["buffer_efficiency"], bars.html())
+    elif not has_series and (hit_pct := report.summary["hit_rate_pct"]) is not None:
+        bars = Bars("Hit rate", "percent", [Bar("This run", hit_pct)], period)
+        yield Drawn(["hit_rate_pct"], bars.html())
     rows = {section.key: section.rows for section in report.statistics}
     for each in _TOTALS:
         known = [row for row in rows.get(each.section, ()) if row.get(each.column) is not None]
@@ -113,6 +121,8 @@ def _charts(description: Description) -> Iterator[Chart]:
     """
     if description.look is None:
         yield from _CHARTS
+        shown = figures_shown(description.tables)
+        yield from (chart for lacked, chart in _SUBSTITUTES.items() if lacked not in shown)
         return
     declared = figures_of(description.tables)
     groups = [g for page in description.look.pages for view in page.views for g in view.charts]

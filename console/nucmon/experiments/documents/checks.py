@@ -33,11 +33,11 @@ def checks(
     """`part` is the stretch of the run to compare with, and `settings` are those that it had."""
     yield from file_check(proposal)
     changes = {each.name: each.new for each in proposal.settings} if proposal else {}
-    after = "after-change" if Path(subject.ref).stem == "after" else "after"
-    recording, warm_up_s = f"{after}.duckdb", 0.0
+    recording, warm_up_s = after_recording(subject), 0.0
     if subject.imported:
-        text = f"Save the same kind of output from a time with similar work as {after}.txt."
-        yield Instruction(text, command("import", f"{after}.txt", "--record", recording))
+        listing = Path(recording).with_suffix(".txt")
+        text = f"Save the same kind of output from a time with similar work as {listing}."
+        yield Instruction(text, command("import", listing, "--record", recording))
     elif (options := _run_options({**settings, **changes}, changes)) is not None:
         warm_up_s, seconds = _lengths(subject, part)
         options += [*_pacing(subject.report.run), "--duration", typed_time(warm_up_s + seconds)]
@@ -57,10 +57,14 @@ def checks(
     text, gate = "Compare the two runs.", "none"
     if figure := _gate(subject.report, [*problems, *changes]):
         text, gate = (
-            f"{text} The command exits with 1 if {figure.label} is clearly worse.",
+            f"{text} The command exits with 1 if “{figure.label}” is clearly worse.",
             figure.name,
         )
     yield Instruction(text, command("compare", subject.ref, recording, *ranges, "--fail-on", gate))
+
+
+def after_recording(subject: Subject) -> str:
+    return "after-change.duckdb" if Path(subject.ref).stem == "after" else "after.duckdb"
 
 
 def file_check(proposal: Proposal | None) -> Iterator[Instruction]:

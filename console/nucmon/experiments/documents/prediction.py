@@ -8,15 +8,14 @@ from nucmon.analysis.clock import period
 from nucmon.analysis.html.bars import Bar, Bars
 from nucmon.analysis.section import Field, Section
 from nucmon.experiments.documents.evidence import spelt_out
-from nucmon.experiments.whatif.evidence import READS
 from nucmon.experiments.whatif.forecast import Range
 from nucmon.experiments.whatif.predict import Prediction
-from nucmon.experiments.whatif.report import answer_json
-from nucmon.formats.text import AtLeast, format_change
-from nucmon.metrics.catalog import FIGURES, Figure
+from nucmon.experiments.whatif.projection import PROJECTED
+from nucmon.experiments.whatif.report import answer_json, change_pct
+from nucmon.formats.text import format_change
+from nucmon.metrics.catalog import Figure
 from nucmon.recording.timeline import Run
 
-_FIGURES = {**FIGURES, READS: Figure(READS, "Reads a command", "ratio", "", "lower")}
 _LEADING = ("structure_full_per_s", "pages_per_s", "cfint_pct", "buffer_efficiency")
 _MAIN = ("response_mean_us", "etr", "itr")
 _NOTABLE_PCT = 10
@@ -43,9 +42,7 @@ class _Row(NamedTuple):
 
     @property
     def change_pct(self) -> float | None:
-        if not self.base or isinstance(self.base, AtLeast):
-            return None
-        return 100 * (self.predicted.likely / self.base - 1)
+        return change_pct(self.base, self.predicted.likely)
 
     @property
     def range(self) -> str:
@@ -82,7 +79,7 @@ class PredictedEffect:
         part = answer.question.run.interval
         told: Mapping[str, Any] = answer_json(answer)
         rows = [
-            _Row(_FIGURES[name], told["run"][name], told["fit"][name], Range(**found))
+            _Row(PROJECTED[name], told["run"][name], told["fit"][name], Range(**found))
             for name, found in told["predicted"].items()
             if found
         ]

@@ -1,5 +1,6 @@
 """Spells out a change: its values, the lines to edit, the need for a restart, and the way back."""
 
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,8 +82,12 @@ class Proposal:
         commands: Sequence[str] = (),
         notes: Iterable[str] = (),
         more: Iterable[Parameter] = (),
+        earlier: Mapping[str, Value] | None = None,
     ) -> Self:
-        """`more` declares the settings that the run's source does not."""
+        """`more` declares the settings that the run's source does not.
+
+        The diff starts from the deck as the `earlier` changes will have left it.
+        """
         is_linux = description.name == linux.NAME
         own = {each.name: each for each in description.parameters}
         declared = {each.name: each for each in more} | own
@@ -100,7 +105,8 @@ class Proposal:
             ]
 
         wanted = {each.name: each.new for each in settings(new) if each.in_file}
-        edit = _edited(deck, wanted) if deck and wanted else None
+        made = {each.name: each.new for each in settings(earlier or {}) if each.in_file}
+        edit = _edited(deck, made, wanted) if deck and wanted else None
         if not isinstance(edit, Edit):
             return cls(settings(new), commands, notes=[*notes, *filter(None, [edit])])
         notes = [*notes, *(_sentence(without_secrets(str(each))) for each in edit.findings)]
@@ -187,7 +193,9 @@ class Proposal:
             )
             yield Instruction(text, [each.line(values[each.name]) for each in filed])
         if others := [each for each in known if not each.in_file]:
-            text = "Make these settings. They are in no deck, and are written as nucmon takes them:"
+            text = (
+                "Set these values:" if others[0].watched else "Arrange for these, outside the deck:"
+            )
             yield Instruction(text, [each.line(values[each.name]) for each in others])
 
 
@@ -208,12 +216,16 @@ def _restart_word(setting: Setting) -> str:
     return "Yes" if setting.restart else "No"
 
 
-def _edited(deck: Path, changes: Mapping[str, Value]) -> Edit | str:
+def _edited(deck: Path, earlier: Mapping[str, Value], changes: Mapping[str, Value]) -> Edit | str:
     """The edit, or else why there is none."""
     if not deck.is_file():
         return f"There is no diff, as {deck} is no file that can be read a second time."
     try:
-        return edit_file(deck, changes)
+        if not earlier:
+            return edit_file(deck, changes)
+        with tempfile.TemporaryDirectory() as folder:
+            (copy := Path(folder, deck.name)).write_bytes(edit_file(deck, earlier).content)
+            return edit_file(copy, changes)
     except InputError as error:
         return f"There is no diff: {without_secrets(str(error))}."
 

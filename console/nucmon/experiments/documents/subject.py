@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Self
 
 from nucmon.analysis.report import Report, build_report
+from nucmon.diagnosis.deck import GivenDeck
+from nucmon.experiments.whatif.evidence import Observed
 from nucmon.formats.quantities import exact_duration
 from nucmon.live.runs import LATEST, OpenRun, find_recording
 from nucmon.metrics.interval import Interval
+from nucmon.settings.parameter import Value
 
 _IMPORTED = "IMP001"  # the first message of an imported run
 
@@ -25,6 +28,10 @@ class Subject:
         lasting = str(find_recording(ref)) if ref == LATEST else ref
         return cls(lasting, build_report(run.timeline, run.query, start_s, end_s), deck)
 
+    @classmethod
+    def of_part(cls, ref: str, run: OpenRun, deck: Path | None, part: Interval) -> Self:
+        return cls.of(ref, run, deck, part.before.t, part.after.t)
+
     @property
     def imported(self) -> bool:
         return any(event.id == _IMPORTED for event in self.report.span.timeline.events()[:1])
@@ -40,6 +47,11 @@ class Subject:
         options = ["--from", typed_time(start_s)] * (start_s > timeline.sample(0).t)
         last_s = timeline.sample(len(timeline) - 1).t
         return options + ["--to", typed_time(end_s)] * (end_s < last_s)
+
+
+def known_settings(run: Observed, deck: Path | None) -> dict[str, Value]:
+    """The model takes defaults for what a listing lacks, but nobody should back out to a guess."""
+    return {**(GivenDeck.read(deck).settings if deck and deck.is_file() else {}), **run.given}
 
 
 def typed_time(seconds: float) -> str:

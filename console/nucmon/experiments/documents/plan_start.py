@@ -1,0 +1,135 @@
+"""The parts of a plan's document that depend on what it starts from: a run, or a history."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+
+from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.analysis.html.chart import Marker
+from nucmon.experiments.documents.checks import after_recording, checks, file_check
+from nucmon.experiments.documents.evidence import Evidence
+from nucmon.experiments.documents.instruction import Instruction, command
+from nucmon.experiments.documents.plan_charts import (
+    history_chart,
+)
+from nucmon.experiments.documents.proposal import Proposal
+from nucmon.experiments.documents.subject import Subject, known_settings
+from nucmon.experiments.plan.planner import PlanRequest
+from nucmon.experiments.plan.result import Plan
+from nucmon.history.charts import figure_series, limit_series
+from nucmon.history.planning import peak_hour
+from nucmon.history.reading import read_detail, read_overview
+from nucmon.history.schema import Limit
+from nucmon.history.wording import limit_name
+from nucmon.live.runs import open_for_queries
+from nucmon.metrics.figures import ratio
+from nucmon.settings.parameter import Parameter, Unit, Value
+from nucmon.source import Description
+
+_ARMS = Parameter(
+    "Disk arms", Unit.COUNT, "The disks over which the database is spread", live=False
+)
+_MOST_LIMITS = 2
+_YEAR_DAYS = 365.25
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    today: date  # month 0
+    charts: Sequence[str]
+    markers: Sequence[Marker]
+    cautions: Sequence[str]
+    proposals: Sequence[Proposal]  # one for each step
+    checks: Sequence[Instruction]
+    trends: Sequence[str] = ()  # what a history foresees that the plan does not
+
+
+def from_run(
+    plan: Plan, request: PlanRequest, ref: str, deck: Path | None, options: Sequence[str]
+) -> Start:
+    observed, part = request.run, request.run.interval
+    with open_for_queries(ref) as opened:
+        subject, run = Subject.of_part(ref, opened, deck, part), opened.timeline.run
+        proposals = [*_proposals(plan, request, run.description, deck)]
+        problems = [period.fault.problem for period in plan.periods if period.fault]
+        evidence = Evidence.of(subject.report, problems)
+        first = next(iter(proposals), None)
+        steps = [*checks(subject, first, part, observed.given, problems)] if first else []
+        later = after_recording(subject) if first else "later.duckdb"
+        text = (
+            "Plan again from that run." if first else f"Plan again from a later peak, in {later}."
+        )
+        again = command("plan", later, *subject.deck_option * subject.imported, *options)
+        today = (run.started + timedelta(seconds=part.before.t)).date()
+        cautions = [f"{run.description.title}, {subject.report.period()}"]
+        cautions += subject.report.cautions()
+    steps.append(Instruction(text, again))
+    return Start(today, evidence.charts, evidence.markers, cautions, proposals, steps)
+
+
+def from_history(
+    plan: Plan,
+    request: PlanRequest,
+    ref: str,
+    history: Path,
+    dbid: int | None,
+    deck: Path | None,
+    options: Sequence[str],
+) -> Start:
+    peak = peak_hour(history, dbid)
+    overview, detail = read_overview(history, peak.dbid), read_detail(history, peak.dbid)
+    by_title = {series.title: series for series in figure_series(detail)}
+    load = by_title.get("Peak-hour ETR") or by_title.get("ETR")
+    limits = [each for each in overview.databases[0].limits if each.full_on][:_MOST_LIMITS]
+    shown = [load, *(limit_series(detail, each) for each in limits), by_title.get("Data")]
+    proposals = [*_proposals(plan, request, peak.timeline.run.description, deck)]
+    deck_option = ["--deck", deck] if deck and deck.is_file() else []
+    steps = [
+        *file_check(next(iter(proposals), None)),
+        Instruction(
+            "Go on adding the reports to the history, and look at the limits.",
+            command("history", "--history", ref, "--dbid", peak.dbid),
+        ),
+        Instruction(
+            "Plan again after each step, and every quarter, from the peak hour of that time.",
+            command("plan", ref, "--dbid", peak.dbid, *deck_option, *options),
+        ),
+    ]
+    charts = [html for series in shown if series and (html := history_chart(series))]
+    trends = [*_trends(plan, overview.databases[0].limits, peak.started.date())]
+    cautions = [*filter(None, [overview.caution])]
+    return Start(peak.started.date(), charts, (), cautions, proposals, steps, trends)
+
+
+def _trends(plan: Plan, limits: Sequence[Limit], today: date) -> Iterator[str]:
+    """The plan lets queues grow with the load, and leaves out the containers."""
+    end = today + timedelta(days=plan.horizon_months * _YEAR_DAYS / 12)
+    for limit in limits:
+        if not limit.full_on or limit.full_on > end:
+            continue
+        latest = limit.latest or "much later"
+        full = f"full on {limit.full_on} ({limit.earliest} to {latest})"
+        yearly_pct = ratio(100 * _YEAR_DAYS * (limit.rise_pct_per_day or 0), limit.week_pct) or 0
+        if limit.name not in PARAMETERS:
+            yield f"{limit_name(limit)} will be {full}. The plan has no step for that."
+        elif yearly_pct > plan.growth.load_pct.high:
+            yield (
+                f"Unless it is raised, {limit_name(limit)} will be {full}. Its use rises faster "
+                "than the plan assumes, so its steps may be due sooner than they are dated here."
+            )
+
+
+def _proposals(
+    plan: Plan, request: PlanRequest, description: Description, deck: Path | None
+) -> Iterator[Proposal]:
+    """Each step changes the deck as the steps before it have left it."""
+    known = {**known_settings(request.run, deck), **request.changes}
+    declared, earlier = [*PARAMETERS.values(), _ARMS], dict[str, Value]()
+    for step in plan.steps:
+        own = {name: value for name, value in step.was.items() if not PARAMETERS[name].adarun}
+        old, new = {**own, **known, **earlier}, dict(step.set)
+        if step.arms:
+            old[_ARMS.name], new[_ARMS.name] = step.arms
+        yield Proposal.of(description, old, new, deck, more=declared, earlier=earlier)
+        earlier = {**earlier, **step.set}
