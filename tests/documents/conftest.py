@@ -53,6 +53,11 @@ def examples(nucmon, tmp_path):
 
 
 @pytest.fixture
+def read_page():
+    return Page
+
+
+@pytest.fixture
 def document(nucmon):
     """Runs a command with --html, and returns its page."""
 

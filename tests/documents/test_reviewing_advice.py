@@ -108,6 +108,19 @@ def test_a_log_cannot_be_edited_so_the_page_gives_the_lines(document, linux):
     assert "topic NUCPARMS" in page.text and page.texts["pre"][0].startswith("LBP = ")
 
 
+def test_a_changed_line_with_a_password_is_not_shown(document, linux):
+    ini = (LINUX / "DB012.INI").read_text().replace("doubled in May", "password hunter2")
+    Path("DB012.INI").write_text(ini)
+    page = document("advise", linux, "--deck", "DB012.INI")
+    assert "hunter2" not in page.source and page.texts["pre"][:2] == ["LBP = 1536M", "LBP = 768M"]
+
+
+def test_a_stall_gets_an_operator_command(nucmon, document):
+    page = document("advise", "stall", "--to", "12s")
+    assert page.texts["pre"][0].startswith("STOPU=") and "without a restart" in page.text
+    assert "It is over." in " ".join(nucmon(*page.commands["advise"]).out.split())
+
+
 def test_another_database_gets_its_own_settings(nucmon, document):
     page = document("advise", "postgres-checkpoints")
     assert page.texts["pre"][:2] == ["max_wal_size=2GB", "max_wal_size=32MB"]

@@ -21,7 +21,7 @@ class Bar:
 
 @dataclass(frozen=True, slots=True)
 class Bars:
-    WIDTH, LEFT, RIGHT, TOP, ROW = 560, 104, 470, 18, 24
+    WIDTH, LEFT, RIGHT, TOP, ROW = 560, 104, 456, 18, 24
 
     title: str
     unit: str

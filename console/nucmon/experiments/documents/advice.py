@@ -17,7 +17,7 @@ from nucmon.errors import NucmonError
 from nucmon.experiments.documents.checks import checks
 from nucmon.experiments.documents.document import Document
 from nucmon.experiments.documents.evidence import Evidence
-from nucmon.experiments.documents.instruction import command
+from nucmon.experiments.documents.instruction import Instruction, command
 from nucmon.experiments.documents.prediction import PredictedEffect
 from nucmon.experiments.documents.proposal import Proposal
 from nucmon.experiments.documents.subject import Subject
@@ -72,7 +72,11 @@ def advice_document(
         PARAMETERS.values(),
     )
     effect = _predicted(subject, part, changes, deck)
-    steps = [*checks(subject, proposal, part, settings, problems)]
+    if changes:
+        steps = [*checks(subject, proposal, part, settings, problems)]
+    else:
+        text = "Ask for advice on the same run again. The finding should say that it is over."
+        steps = [Instruction(text, command("advise", subject.ref))]
     answered = [
         str(n)
         for n, each in enumerate(faults, 1)

@@ -8,12 +8,14 @@ from typing import Self
 
 from nucmon.adabas.decks.spelling import card_text
 from nucmon.adabas.linux import description as linux
+from nucmon.adabas.linux.catalog import is_secret
 from nucmon.adabas.parameter_files import Edit, edit_file
 from nucmon.analysis.section import Field, Section
 from nucmon.errors import InputError
 from nucmon.experiments.documents.diff import DiffLine, numbered
 from nucmon.experiments.documents.instruction import Instruction
 from nucmon.experiments.documents.secrets import without_secrets
+from nucmon.formats.editing import TextFile
 from nucmon.formats.text import listed
 from nucmon.settings.parameter import Parameter, Unit, Value
 from nucmon.settings.values import format_value
@@ -121,7 +123,7 @@ class Proposal:
             + f" (was {each.typed(each.old)})" * (each.old is not None)
             for each in self.settings
         ]
-        return listed([*changes, *(f"the operator command {line}" for line in self.commands)])
+        return listed([*changes, *(f"{line} (an operator command)" for line in self.commands)])
 
     @property
     def table(self) -> Section:
@@ -221,13 +223,16 @@ def _edited(deck: Path, earlier: Mapping[str, Value], changes: Mapping[str, Valu
     if not deck.is_file():
         return f"There is no diff, as {deck} is no file that can be read a second time."
     try:
-        if not earlier:
-            return edit_file(deck, changes)
         with tempfile.TemporaryDirectory() as folder:
-            (copy := Path(folder, deck.name)).write_bytes(edit_file(deck, earlier).content)
-            return edit_file(copy, changes)
+            if earlier:
+                content, deck = edit_file(deck, earlier).content, Path(folder, deck.name)
+                deck.write_bytes(content)
+            edit, old = edit_file(deck, changes), TextFile.of(deck.read_bytes())
     except InputError as error:
         return f"There is no diff: {without_secrets(str(error))}."
+    if any(map(is_secret, set(TextFile.of(edit.content).lines) - set(old.lines))):
+        return "There is no diff, as a line that changes mentions a password."
+    return edit
 
 
 def _sentence(text: str) -> str:

@@ -47,7 +47,7 @@ def _document(subject: Subject, answer: Prediction) -> Document:
     return Document(
         f"What-if on {run.name}",
         report,
-        replace(told, title=f"In the run: {told.title}"),
+        replace(told, title=f"In the run: {told.title}") if diagnosis.top else told,
         Evidence.of(report, [*changes, *problems], changes),
         proposal,
         PredictedEffect.of(answer, run),
