@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nucmon.cli import evidence, experiment
+from nucmon.cli.pages import Html, check_page, write_page
 from nucmon.cli.reading import AsJson, From, RunRef, To
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
@@ -61,6 +62,7 @@ def plan(
     scheduler: experiment.Scheduler = None,
     as_json: AsJson = False,
     quiet: experiment.Quiet = False,
+    html: Html = None,
 ) -> None:
     """Predict when growth will miss an objective, and what to change.
 
@@ -71,7 +73,7 @@ def plan(
     Examples:
       nucmon plan healthy --growth 200% --years 2
       nucmon plan last --deck nucleus.jcl --growth 25% --objective 'response_p99_us < 20ms'
-      nucmon plan generated-history --dbid 12
+      nucmon plan generated-history --dbid 12 --html plan.html
     """
     from nucmon.experiments.plan.history import own_growth, peak_hour
     from nucmon.experiments.plan.objectives import parse_objectives
@@ -84,6 +86,8 @@ def plan(
         raise InputError(f"--years: {years:g} is out of range; it takes 0.1 to {_MOST_YEARS}")
     if arms is not None:
         experiment.within("--arms", arms, 1, _MOST_ARMS)
+    if html:
+        check_page(html, run, deck, second, as_json=as_json)
     rates, data_pct = _growth(growth, data_growth)
     wanted = parse_objectives(objectives or ())
     given = evidence.Evidence.read(deck, was, second, second_was, database_size)
@@ -118,6 +122,12 @@ def plan(
         step = stack.enter_context(progress_bar("Trials", None, quiet))
         made = make_plan(request, lambda trials: run_in_order(trials, step, runner))
     print(json.dumps(plan_json(made), indent=2) if as_json else "\n".join(plan_lines(made)))
+    if html:
+        from nucmon.experiments.documents.plan import plan_page
+        from nucmon.experiments.documents.plan_start import Origin
+
+        origin = Origin(run, history, dbid, deck, given.was, growth, data_growth)
+        write_page(html, plan_page(made, request, origin))
 
 
 def _growth(load: str | None, data: str | None) -> "tuple[Growth | None, float | None]":

@@ -1,16 +1,15 @@
 """`nucmon report` prints a run's end-of-session statistics."""
 
 import json
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nucmon.cli.reading import AsJson, From, RunRef, To, chosen_range, replacing
+from nucmon.cli.pages import check_page, write_page
+from nucmon.cli.reading import AsJson, From, RunRef, To, chosen_range
 from nucmon.errors import InputError
-from nucmon.formats.text import clean
 
 if TYPE_CHECKING:
     from nucmon.experiments.sweep.stored import StoredSweep
@@ -40,10 +39,8 @@ def report(
     from nucmon.diagnosis.consultation import diagnosed_report
     from nucmon.live.runs import open_for_queries
 
-    if as_json and html:
-        raise InputError("give --json or --html, not both")
     if html:
-        _check_replaceable(html)
+        check_page(html, run, as_json=as_json)
     with ExitStack() as stack:
         try:
             opened = stack.enter_context(open_for_queries(run))
@@ -61,9 +58,7 @@ def report(
         if html:
             from nucmon.analysis.report.html import report_html
 
-            with replacing(html) as partial:
-                partial.write_text(report_html(built), "utf-8")
-            print(f"Wrote {clean(str(html))}", file=sys.stderr)
+            write_page(html, report_html(built))
         elif as_json:
             print(json.dumps(built.to_json(), indent=2))
         else:
@@ -81,9 +76,4 @@ def _print_sweep(name: str, sweep: "StoredSweep", as_json: bool) -> None:
         print("The sweep has no results: it was interrupted, or every run failed.")
 
 
-def _check_replaceable(path: Path) -> None:
-    """Refuses to replace anything but an HTML page, so that a typo cannot destroy a recording."""
-    if path.is_dir():
-        raise InputError(f"--html: {path} is a folder; name a file")
-    if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"--html: {path} exists and is not named as a page, so it is left alone")
+_check_replaceable = check_page

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nucmon.cli import evidence, experiment
+from nucmon.cli.pages import Html, check_page, write_page
 from nucmon.cli.reading import AsJson, From, RunRef, To, replacing
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
@@ -48,6 +49,7 @@ def whatif(
     ] = False,
     as_json: AsJson = False,
     quiet: experiment.Quiet = False,
+    html: Html = None,
 ) -> None:
     """Predict what a change would do to a recorded or imported run.
 
@@ -58,6 +60,7 @@ def whatif(
     Examples:
       nucmon whatif small-buffer-pool --from 2s --to 10s --set LBP=8M
       nucmon whatif last --deck nucleus.jcl --set LBP=256M --database-size 40G
+      nucmon whatif last --deck nucleus.jcl --set NT=20 --html change.html
       nucmon whatif last --deck nucleus.jcl --load +30% --set machine.speed=1.2
       nucmon whatif last --deck nucleus.jcl --set LBP=256M \\
           --second monday.duckdb --second-was LBP=32M
@@ -68,6 +71,8 @@ def whatif(
 
     if not (settings or load or profile):
         raise InputError("say what to change, as in: nucmon whatif last --set LBP=256M")
+    if html:
+        check_page(html, run, deck, second, output, profile, as_json=as_json)
     for path in [output] if output else ():
         experiment.check_output("--output", path, overwrite)
     for name in (MACHINE_FILE, DATABASE_FILE) if profile and profile.exists() else ():
@@ -84,6 +89,10 @@ def whatif(
     experiment.interrupt_on_sigterm()
     answer = predict(question, quiet)
     print(json.dumps(answer_json(answer), indent=2) if as_json else "\n".join(answer_lines(answer)))
+    if html:  # first, as --output may replace the deck
+        from nucmon.experiments.documents.whatif import whatif_page
+
+        write_page(html, whatif_page(answer, run, deck))
     if output:
         _write_deck(answer, deck, output)
     _keep(answer, profile)

@@ -1,6 +1,6 @@
 """The document for `nucmon plan`: when growth misses an objective, and each change that is due."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from nucmon.experiments.documents.plan_charts import (
     month_name,
     predicted_charts,
 )
-from nucmon.experiments.documents.plan_start import from_history, from_run
+from nucmon.experiments.documents.plan_start import Origin, from_history, from_run
 from nucmon.experiments.plan.planner import PlanRequest
 from nucmon.experiments.plan.report import change_in_words, headline, why_missed
 from nucmon.experiments.plan.result import Period, Plan, Step
@@ -30,20 +30,11 @@ _MOST_CHARTS, _MOST_COLUMNS = 4, 3
 _SOON_MONTHS = 3
 
 
-def plan_page(
-    plan: Plan,
-    request: PlanRequest,
-    ref: str,
-    history: Path | None,
-    dbid: int | None,
-    deck: Path | None,
-    options: Sequence[str],
-) -> str:
-    """`options` are those with which the plan is to be made again, later."""
-    if history:
-        start = from_history(plan, request, ref, history, dbid, deck, options)
+def plan_page(plan: Plan, request: PlanRequest, origin: Origin) -> str:
+    if origin.history:
+        start = from_history(plan, request, origin, origin.history)
     else:
-        start = from_run(plan, request, ref, deck, options)
+        start = from_run(plan, request, origin)
     steps = [
         {
             "when": _when(start.today, step.months),

@@ -1,11 +1,13 @@
 """The parts of a plan's document that depend on what it starts from: a run, or a history."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
 from nucmon.adabas.nucleus.catalog import PARAMETERS
+from nucmon.adabas.nucleus.rules import shown
 from nucmon.analysis.html.chart import Marker
 from nucmon.experiments.documents.checks import after_recording, checks, file_check
 from nucmon.experiments.documents.evidence import Evidence
@@ -25,13 +27,28 @@ from nucmon.history.wording import limit_name
 from nucmon.live.runs import open_for_queries
 from nucmon.metrics.figures import ratio
 from nucmon.settings.parameter import Parameter, Unit, Value
+from nucmon.settings.values import format_value
 from nucmon.source import Description
 
 _ARMS = Parameter(
     "Disk arms", Unit.COUNT, "The disks over which the database is spread", live=False
 )
+_SIZE = Parameter("", Unit.BYTES, "")
 _MOST_LIMITS = 2
 _YEAR_DAYS = 365.25
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """How the plan was asked for, as far as its request does not tell."""
+
+    ref: str
+    history: Path | None  # if `ref` names one
+    dbid: int | None
+    deck: Path | None
+    was: Mapping[str, Value]
+    growth: str | None  # as it was typed, like the next
+    data_growth: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +62,8 @@ class Start:
     trends: Sequence[str] = ()  # what a history foresees that the plan does not
 
 
-def from_run(
-    plan: Plan, request: PlanRequest, ref: str, deck: Path | None, options: Sequence[str]
-) -> Start:
+def from_run(plan: Plan, request: PlanRequest, origin: Origin) -> Start:
+    ref, deck, options = origin.ref, origin.deck, [*_options(plan, request, origin)]
     observed, part = request.run, request.run.interval
     with open_for_queries(ref) as opened:
         subject, run = Subject.of_part(ref, opened, deck, part), opened.timeline.run
@@ -68,21 +84,14 @@ def from_run(
     return Start(today, evidence.charts, evidence.markers, cautions, proposals, steps)
 
 
-def from_history(
-    plan: Plan,
-    request: PlanRequest,
-    ref: str,
-    history: Path,
-    dbid: int | None,
-    deck: Path | None,
-    options: Sequence[str],
-) -> Start:
-    peak = peak_hour(history, dbid)
+def from_history(plan: Plan, request: PlanRequest, origin: Origin, history: Path) -> Start:
+    ref, deck, options = origin.ref, origin.deck, [*_options(plan, request, origin)]
+    peak = peak_hour(history, origin.dbid)
     overview, detail = read_overview(history, peak.dbid), read_detail(history, peak.dbid)
     by_title = {series.title: series for series in figure_series(detail)}
     load = by_title.get("Peak-hour ETR") or by_title.get("ETR")
     limits = [each for each in overview.databases[0].limits if each.full_on][:_MOST_LIMITS]
-    shown = [load, *(limit_series(detail, each) for each in limits), by_title.get("Data")]
+    drawn = [load, *(limit_series(detail, each) for each in limits), by_title.get("Data")]
     proposals = [*_proposals(plan, request, peak.timeline.run.description, deck)]
     deck_option = ["--deck", deck] if deck and deck.is_file() else []
     steps = [
@@ -96,10 +105,31 @@ def from_history(
             command("plan", ref, "--dbid", peak.dbid, *deck_option, *options),
         ),
     ]
-    charts = [html for series in shown if series and (html := history_chart(series))]
+    charts = [html for series in drawn if series and (html := history_chart(series))]
     trends = [*_trends(plan, overview.databases[0].limits, peak.started.date())]
     cautions = [*filter(None, [overview.caution])]
     return Start(peak.started.date(), charts, (), cautions, proposals, steps, trends)
+
+
+def _options(plan: Plan, request: PlanRequest, origin: Origin) -> Iterator[str]:
+    """The options that ask the same question again, once the first step has been taken."""
+    first = next(iter(plan.steps), None)
+    was = {name: (first.set if first else {}).get(name, old) for name, old in origin.was.items()}
+    years = math.ceil(plan.horizon_months / 12 * 100) / 100
+    options = [
+        ("--growth", origin.growth),
+        ("--data-growth", origin.data_growth),
+        ("--years", f"{years:g}"),
+        ("--arms", first.arms[1] if first and first.arms and request.arms else request.arms),
+        ("--database-size", request.database_bytes and format_value(_SIZE, request.database_bytes)),
+        *(("--objective", each.text) for each in request.objectives),
+        *(("--was", shown(was, name)) for name in was),
+    ]
+    for option, value in options:
+        if value:
+            yield from (option, str(value))
+    if not request.guidelines:
+        yield "--no-guidelines"
 
 
 def _trends(plan: Plan, limits: Sequence[Limit], today: date) -> Iterator[str]:
