@@ -1,254 +1,252 @@
-"""Fits the constants that profiles mark `fitted` to the published runs, and cross-validates them.
+"""Fits the constants that profiles mark `fitted` to the published runs.
 
-    python tools/fit.py zec12 orders-2012 --rounds 3 --write
+    python tools/fit.py zec12 orders-2012 --slope-scale 1/1000 --rounds 1/400 1/400 auto --write
 
 The first name is the machine whose runs are used, and any others are databases. z9 and z900 are
 based on zec12, so fit that first. docs/reference/model.md describes the method.
 """
 
 import argparse
-import json
 import math
 import os
-import re
-import tomllib
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
-from typing import Any
+from statistics import median
 
 import numpy as np
-from calibration import run_case
+from calibration import Runner, Values
 from numpy.typing import NDArray
-from rich.progress import track
+from scipy.optimize import lsq_linear
 
-import nucmon.engine
+from nucmon.engine.model.profile import Kind
 from nucmon.experiments.trials.trial import Summary
-from nucmon.experiments.validation.cases import COST, HIT_RATE, MeasuredCase, read_cases
-from nucmon.experiments.validation.judging import compare
+from nucmon.experiments.validation.cases import COST, HIT_RATE, LOG_WRITES, MeasuredCase, read_cases
+from nucmon.experiments.validation.constants import Constant, constants_of
+from nucmon.experiments.validation.judging import FULL_COUNT, compare
+from nucmon.formats.text import AtLeast
 
-PROFILES = Path(nucmon.engine.__file__).with_name("model") / "profiles"
-# The error in each figure, in percent, that counts as one unit of misfit.
-TOLERANCE = {"etr": 5, "itr": 3, "line_itr": 3, "cpu_busy_pct": 4, "transactions_per_s": 4, COST: 2}
-OTHER_TOLERANCE = 12
-OUTLIER = 3  # units of misfit, beyond which an error pulls less
-NUDGE = 0.25  # of a constant's logarithm, to find its slope
-# The penalty, in units of misfit, for changing a constant by a factor of e. In a round it keeps the
-# step small enough for the slopes to hold. In a refit it is low, so left-out runs leave no trace.
-ROUND_RESTRAINT, REFIT_RESTRAINT = 8, 1.5
+# The error in each figure, in percent of its logarithm, that counts as one unit of misfit.
+TOLERANCE = {
+    "etr": 4,
+    "itr": 3,
+    "line_itr": 3,
+    "cpu_busy_pct": 4,
+    "transactions_per_s": 4,
+    COST: 2,
+    LOG_WRITES: 30,
+    FULL_COUNT: 70,
+    "structure_full": 200,  # of one more than the count, in a run that had none
+}
+OTHER_TOLERANCE = 10
+OUTLIER = 3  # units of misfit, beyond which an error pulls no harder
+NUDGE = 0.2  # of a constant's logarithm, to find its slope
+# The penalty, in units of misfit, for changing a constant by a factor of e in one round. It keeps
+# the step small enough for the slopes to hold.
+RESTRAINT = 4
 
-
-@dataclass(frozen=True)
-class Constant:
-    path: Path
-    table: str
-    name: str
-
-    @property
-    def kind(self) -> str:
-        return self.path.parent.name.removesuffix("s")
-
-    @property
-    def key(self) -> str:
-        return f"{self.table}.{self.name}"
-
-    def is_in(self, case: MeasuredCase) -> bool:
-        """Whether a case's profile has it, or inherits it."""
-        profile = self.path.with_stem(dict(case.settings).get(self.kind, self.path.stem))
-        return _defining(profile, self.key) == self.path
-
-    def acts_on(self, result: Summary) -> bool:
-        """Whether a run could depend on this constant. Skipping the others saves most runs."""
-        on, (group, *choice) = result["settings"], self.key.split(".")
-        acts: dict[str, bool] = {
-            "lines": on["machine.line"] == choice[0],
-            "shared_memory": on["CLUSTER"] == "LOCAL" and choice[1:] in ([], [on["machine.pages"]]),
-            "coupling": on["CLUSTER"] == "SYSPLEX" and choice[1:] in ([], [on["machine.cf"]]),
-            "paging": bool(result["pages_per_s"]) and choice[1:] in ([], [on["machine.paging"]]),
-            "io": self.name not in _IDLE_WITH_ZHPF[on["machine.zhpf"]],
-        }
-        return acts.get(group, True)
-
-
-Array = NDArray[Any]
-Values = Mapping[Constant, float]
+Array = NDArray[np.float64]
+Results = Mapping[str, Summary]  # by the id of a case
 Errors = dict[tuple[str, str], float]  # by the id of a case and the name of a figure
 
 _IDLE_WITH_ZHPF = {"on": ("start_us", "connect_us"), "off": ("zhpf_start_us", "zhpf_connect_us")}
+_SLIGHT_WAITS_PCT = 6  # below this, a run depends on its I/O only for the processor time
+_OF_UPDATES = ("destage", "write", "update")
 
 
-def _defining(path: Path, key: str) -> Path:
-    """The profile, among one and those that it is based on, that gives a key."""
-    profile = tomllib.loads(path.read_text())
-    value: Any = profile
-    for part in key.split("."):
-        value = value.get(part) if isinstance(value, dict) else None
-    if value is None and "based_on" in profile:
-        return _defining(path.with_stem(profile["based_on"]), key)
-    return path
+def acts_on(constant: Constant, result: Summary) -> bool:
+    """Whether a run could depend on a constant. Skipping the others saves many runs."""
+    on, (group, *choice) = result["settings"], constant.key.split(".")
+    if on["workload"] == "read-only" and any(word in constant.key for word in _OF_UPDATES):
+        return False
+    waits_pct = result["wait_read_pct"] + result["wait_log_pct"]
+    idle = on["machine.line"] != "local" or waits_pct < _SLIGHT_WAITS_PCT
+    if idle and group == "io" and not constant.key.endswith("start_us"):
+        return False
+    pages = on["machine.pages"] or ("1m" if on["LARGEPAGE"] == "YES" else "4k")
+    acts: dict[str, bool] = {
+        "shared_memory": on["CLUSTER"] == "LOCAL" and choice[1:] in ([], [pages]),
+        "coupling": on["CLUSTER"] == "SYSPLEX" and choice[1:] in ([], [on["machine.cf"]]),
+        "paging": bool(result["pages_per_s"]) and choice[1:] in ([], [on["machine.paging"]]),
+        "io": choice[0] not in _IDLE_WITH_ZHPF[on["machine.zhpf"]],
+    }
+    return acts.get(group, True)
 
 
-def fitted_constants(names: Sequence[str]) -> Iterator[tuple[Constant, float]]:
-    for path in (next(PROFILES.glob(f"*/{name}.toml")) for name in names):
-        table = ""
-        for line in path.read_text().splitlines():
-            if header := re.fullmatch(r"\[(.+)\]", line):
-                table = header[1]
-            elif fitted := re.match(r"(\S+) = (\S+) +# fitted", line):
-                yield Constant(path, table, fitted[1]), float(fitted[2])
-
-
-def write(constant: Constant, value: float) -> None:
-    place = rf"(\[{re.escape(constant.table)}\]\n(?:.+\n)*?{constant.name} = )\S+"
-    text = constant.path.read_text()
-    constant.path.write_text(re.sub(place, rf"\g<1>{float(f'{value:.3g}')}", text, count=1))
-
-
-def run_all(
-    title: str, jobs: Sequence[tuple[MeasuredCase, Values]], scale: float | None
-) -> list[Summary]:
-    """Each job is a case and the values of the constants."""
-
-    def run(job: tuple[MeasuredCase, Values]) -> Summary:
-        case, values = job
-        changes: dict[str, dict[str, float]] = {"machine": {}, "database": {}}
-        for constant, value in values.items():
-            if constant.is_in(case):
-                changes[constant.kind][constant.key] = value
-        return run_case(case, scale, **changes)
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(track(pool.map(run, jobs), title, len(jobs)))
-
-
-def errors(cases: Sequence[MeasuredCase], results: Mapping[str, Summary]) -> Errors:
+def errors(cases: Sequence[MeasuredCase], results: Results) -> Errors:
     """For each case and figure, the logarithm of modelled over measured, in percent."""
     found = {}
     for each in compare(cases, results, {}):
-        measured, modelled = each.measured, each.modelled or 1e-9
+        measured, modelled = each.measured, each.modelled or 1.0
         if each.figure in (HIT_RATE, COST):
             offset = 100 if each.figure == COST else -100
             measured, modelled = measured + offset, modelled + offset
-        if not each.by_occurrence:
+        if each.figure == "structure_full" and not isinstance(measured, AtLeast) and not measured:
+            found[each.case.id, each.figure] = 100 * math.log1p(each.modelled or 0)
+        elif not each.by_occurrence:
             found[each.case.id, each.figure] = 100 * math.log(modelled / measured)
     return found
 
 
-def find_slopes(cases: Sequence[MeasuredCase], values: Values, scale: float | None) -> Array:
-    """Return a matrix of how each error (a row) moves with each constant's logarithm."""
-    ids = [case.id for case in cases]
-    base = dict(zip(ids, run_all("Base", [(case, values) for case in cases], scale), strict=True))
-    pairs = [(it, case) for it in values for case in cases if it.is_in(case)]
-    pairs = [(it, case) for it, case in pairs if it.acts_on(base[case.id])]
-    jobs = [(case, {**values, it: values[it] * math.exp(NUDGE)}) for it, case in pairs]
-    results = {it: dict(base) for it in values}
-    for (it, case), result in zip(pairs, run_all("Slopes", jobs, scale), strict=True):
-        results[it][case.id] = result
-    before = np.array(list(errors(cases, base).values()))
-    after = np.array([list(errors(cases, results[it]).values()) for it in values])
-    return np.asarray((after - before).T / NUDGE)
+def misfits(cases: Sequence[MeasuredCase], results: Results) -> Array:
+    found = errors(cases, results).items()
+    return np.array([error / TOLERANCE.get(name, OTHER_TOLERANCE) for (_, name), error in found])
 
 
-def misfits(found: Errors) -> tuple[Array, Array]:
-    tolerances = np.array([TOLERANCE.get(figure, OTHER_TOLERANCE) for _, figure in found])
-    return np.array(list(found.values())) / tolerances, tolerances
+def loss(cases: Sequence[MeasuredCase], results: Results) -> float:
+    """Huber's loss."""
+    sizes = np.abs(misfits(cases, results))
+    near = np.minimum(sizes, OUTLIER)
+    return float((near * (2 * sizes - near)).sum())
 
 
-def loss(found: Errors) -> float:
-    return float(np.log1p((misfits(found)[0] / OUTLIER) ** 2).sum())
+@dataclass(frozen=True)
+class Fit:
+    runner: Runner
+    cases: Sequence[MeasuredCase]
+
+    def results(self, values: Values, scale: float | None) -> Results:
+        runs = self.runner.run([(case, _seen_by(case, values)) for case in self.cases], scale)
+        return {case.id: result for case, result in zip(self.cases, runs, strict=True)}
+
+    def slopes(self, values: Values, scale: float | None) -> Array:
+        """Return a matrix of how each misfit (a row) moves with each constant's logarithm."""
+        base, columns = self.results(values, scale), []
+        for constant, value in values.items():
+            nudged = {**values, constant: _rounded(constant, value * math.exp(NUDGE))}
+            cases = [case for case in self.cases if acts_on(constant, base[case.id])]
+            runs = self.runner.run([(it, _seen_by(it, nudged)) for it in cases], scale)
+            results = {**base, **{case.id: run for case, run in zip(cases, runs, strict=True)}}
+            columns.append(misfits(self.cases, results) - misfits(self.cases, base))
+            print(f"Found the slopes of {constant.key}", flush=True)
+        return np.array(columns).T / NUDGE
+
+    def improve(self, values: Values, slopes: Array, scales: Sequence[float | None]) -> Values:
+        """Take a Gauss-Newton step at each scale, and keep it if real runs show it to be better."""
+        restraint = RESTRAINT
+        for number, scale in enumerate(scales, start=1):
+            results = self.results(values, scale)
+            summarise(f"Before round {number}", self.cases, results)
+            misfit = misfits(self.cases, results)
+            tried = _stepped(values, slopes, misfit, restraint)
+            new_results = self.results(tried, scale)
+            summarise(f"After round {number}", self.cases, new_results)
+            # Broyden's update corrects the slopes along the step, at the cost of no further run.
+            step = np.log([tried[it] / values[it] for it in values])
+            if not step.any():
+                break
+            surprise = misfits(self.cases, new_results) - misfit - slopes @ step
+            slopes = slopes + np.outer(surprise, step) / (step @ step)
+            if loss(self.cases, new_results) < loss(self.cases, results):
+                values = tried
+            else:
+                restraint *= 2
+        return values
 
 
-def best_step(slopes: Array, found: Errors, used: Array | bool, restraint: float) -> Array:
-    """Gauss-Newton on the rows that are `used`, reweighted so that an outlier pulls little."""
-    misfit, tolerances = misfits(found)
-    slopes = slopes / tolerances[:, None]
-    step: Array = np.zeros(slopes.shape[1])
+def _stepped(values: Values, slopes: Array, misfit: Array, restraint: float) -> Values:
+    """Return the values within their bounds at which the slopes promise the least loss."""
+    now = np.array(list(values.values()))
+    least, most = np.log(np.array([it.bounds for it in values]).T / now)
+    step = np.zeros(len(now))
     for _ in range(20):
-        weighted = slopes.T * used / (1 + ((misfit + slopes @ step) / OUTLIER) ** 2)
-        stiffness = weighted @ slopes + restraint**2 * np.eye(len(step))
-        step = -np.linalg.solve(stiffness, weighted @ misfit)
-    return step
+        weights = np.sqrt(OUTLIER / np.maximum(np.abs(misfit + slopes @ step), OUTLIER))
+        rows = np.vstack([slopes * weights[:, None], restraint * np.eye(len(now))])
+        wanted = np.concatenate([-misfit * weights, np.zeros(len(now))])
+        step = lsq_linear(rows, wanted, (least, most)).x
+    return {it: _rounded(it, value) for it, value in zip(values, now * np.exp(step), strict=True)}
 
 
-def left_out(slopes: Array, found: Errors, groups: Mapping[str, object]) -> Errors:
-    """Estimate from the slopes what each error would be after a refit without its group."""
-    now, names = np.array(list(found.values())), np.array([groups[case] for case, _ in found])
-    with_all = best_step(slopes, found, True, REFIT_RESTRAINT)
-    after = {
-        name: now + slopes @ (best_step(slopes, found, names != name, REFIT_RESTRAINT) - with_all)
-        for name in set(names)
+def _rounded(constant: Constant, value: float) -> float:
+    """To three digits, or to a whole number if the profile has one."""
+    return float(f"{value:.3g}") if "." in constant.value else round(value)
+
+
+def _seen_by(case: MeasuredCase, values: Values) -> Values:
+    """The values of the constants that a case's profiles give or inherit."""
+    names = dict(case.settings)
+    return {
+        it: value
+        for it, value in values.items()
+        if it.kind not in names or it in _constants(it.kind, names[it.kind])
     }
-    return {key: after[names[row]][row] for row, key in enumerate(found)}
 
 
-def summarise(title: str, found: Errors) -> None:
-    print(title)
+@cache
+def _constants(kind: Kind, name: str) -> tuple[Constant, ...]:
+    return tuple(constants_of(kind, name))
+
+
+def fitted_values(machine: str, databases: Sequence[str]) -> Values:
+    """The constants that these profiles themselves mark as fitted."""
+    values = {}
+    for name in (machine, *databases):
+        for it in _constants("machine" if name == machine else "database", name):
+            if it.origin == "fitted" and it.path.stem == name:
+                if it.bounds is None:
+                    raise SystemExit(f"{it.path}:{it.line + 1}: write `fitted within A to B`")
+                values[it] = _rounded(it, float(it.value))
+    return values
+
+
+def write(values: Values) -> None:
+    for constant, value in values.items():
+        lines = constant.path.read_text().splitlines(keepends=True)
+        lines[constant.line] = lines[constant.line].replace(f"= {constant.value}", f"= {value}", 1)
+        constant.path.write_text("".join(lines))
+
+
+def summarise(title: str, cases: Sequence[MeasuredCase], results: Results) -> None:
+    print(f"{title}: loss {loss(cases, results):.1f}")
+    found = errors(cases, results)
     for figure in dict.fromkeys(figure for _, figure in found):
-        sizes = sorted(
-            (abs(100 * math.expm1(error / 100)), case)
-            for (case, name), error in found.items()
-            if name == figure
-        )
-        middle, ninth = (
-            np.median([size for size, _ in sizes]),
-            sizes[math.ceil(0.9 * len(sizes)) - 1],
-        )
-        worst = f"worst {sizes[-1][0]:.1f}% ({sizes[-1][1]})"
+        pcts = {case: 100 * math.expm1(e / 100) for (case, it), e in found.items() if it == figure}
+        worst, middle = max(pcts, key=lambda case: abs(pcts[case])), median(map(abs, pcts.values()))
         print(
-            f"  {figure:20} median {middle:4.1f}%, 9 in 10 within {ninth[0]:4.1f}%, {worst}",
-            flush=True,
+            f"  {figure:20} median {middle:4.1f}%, worst {pcts[worst]:+.1f}% ({worst})", flush=True
         )
+
+
+def _scale(text: str) -> float | None:
+    return None if text == "auto" else float(Fraction(text))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("profiles", nargs="+")
-    parser.add_argument("--rounds", type=int, default=0, help="steps to take; 0 only judges")
-    parser.add_argument("--write", action="store_true", help="put the result in the profiles")
-    parser.add_argument("--scale", type=Fraction, help="for the errors; automatic unless given")
-    parser.add_argument("--slope-scale", type=Fraction, help="the same for the slopes")
-    parser.add_argument("--slopes", type=Path, help="keep the slopes here, and use them again")
+    parser.add_argument("machine")
+    parser.add_argument("databases", nargs="*")
+    parser.add_argument(
+        "--rounds", type=_scale, nargs="+", default=[None], help="the scale of each, or auto"
+    )
+    parser.add_argument("--slope-scale", type=_scale, help="the same for the slopes")
+    parser.add_argument("--runs", type=Path, help="keep each run here, and never repeat one")
+    parser.add_argument("--workers", type=int, default=os.cpu_count())
+    outcome = parser.add_mutually_exclusive_group()
+    outcome.add_argument("--write", action="store_true", help="put the result in the profiles")
+    outcome.add_argument(
+        "--leave-out",
+        metavar="NUCLEI",
+        nargs="+",
+        default=[],
+        help="fit without the runs of these cluster sizes, and then give their errors",
+    )
     options = parser.parse_args()
-    scale, slope_scale = (it and float(it) for it in (options.scale, options.slope_scale))
-    cases = [it for it in read_cases().cases if ("machine", options.profiles[0]) in it.settings]
-    values = dict(fitted_constants(options.profiles))
-    if options.slopes and options.slopes.exists():
-        slopes = np.array(json.loads(options.slopes.read_text()))
-    else:
-        slopes = find_slopes(cases, values, slope_scale)
-    if options.slopes:
-        options.slopes.write_text(json.dumps(slopes.tolist()))
+    runner = Runner(options.workers, options.runs)
+    cases = [it for it in read_cases().cases if ("machine", options.machine) in it.settings]
+    left_out = [it for it in cases if dict(it.settings).get("nuclei") in options.leave_out]
+    fit = Fit(runner, [it for it in cases if it not in left_out])
 
-    def judged(title: str, values: Values) -> tuple[dict[str, Summary], Errors]:
-        runs = run_all("Runs", [(case, values) for case in cases], scale)
-        results = {case.id: result for case, result in zip(cases, runs, strict=True)}
-        found = errors(cases, results)
-        summarise(f"{title}: loss {loss(found):.2f}", found)
-        return results, found
-
-    (results, found), restraint = judged("At the start", values), ROUND_RESTRAINT
-    for number in range(1, options.rounds + 1):
-        step = np.exp(best_step(slopes, found, True, restraint))
-        tried = {it: value * by for (it, value), by in zip(values.items(), step, strict=True)}
-        new_results, new_found = judged(f"Round {number}", tried)
-        if loss(new_found) >= loss(found):
-            restraint *= 2
-            continue
-        values, results, found = tried, new_results, new_found
-        for constant, value in values.items() if options.write else ():
-            write(constant, value)
-
-    for (case, figure), error in found.items():
-        print(f"{case:16} {figure:20} {100 * math.expm1(error / 100):+6.1f}%")
-    print(*(f"{it.key} = {value:.3g}" for it, value in values.items()), sep="\n")
-    summarise("Each run left out", left_out(slopes, found, {it.id: it.id for it in cases}))
-    sizes = {case: result["settings"]["nuclei"] for case, result in results.items()}
-    between = {key for key in found if min(sizes.values()) < sizes[key[0]] < max(sizes.values())}
-    if between:
-        by_size = left_out(slopes, found, sizes)
-        summarise("Each inner cluster size left out", {it: by_size[it] for it in sorted(between)})
+    values = fitted_values(options.machine, options.databases)
+    values = fit.improve(values, fit.slopes(values, options.slope_scale), options.rounds)
+    for it, value in values.items():
+        print(f"{it.key} = {value}{'  # at its bound' if value in (it.bounds or ()) else ''}")
+    if left_out:
+        results = Fit(runner, left_out).results(values, None)
+        summarise("Left out", left_out, results)
+    if options.write:
+        write(values)
 
 
 if __name__ == "__main__":
