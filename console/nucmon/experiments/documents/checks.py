@@ -13,6 +13,7 @@ from nucmon.experiments.documents.evidence import SYMPTOMS
 from nucmon.experiments.documents.instruction import Instruction, command
 from nucmon.experiments.documents.proposal import Proposal
 from nucmon.experiments.documents.subject import Subject, typed_time
+from nucmon.formats.text import listed
 from nucmon.metrics.catalog import Figure
 from nucmon.metrics.interval import Interval
 from nucmon.recording.timeline import Run
@@ -42,6 +43,8 @@ def checks(
         warm_up_s, seconds = _lengths(subject, part)
         options += [*_pacing(subject.report.run), "--duration", typed_time(warm_up_s + seconds)]
         text = f"Run the same load again{' with the change' * bool(changes)}."
+        if others := [name for name in changes if name not in PARAMETERS]:
+            text += f" No option sets the {listed(others)}, so this run leaves that part out."
         yield Instruction(text, command("run", *options, "--record", recording))
     else:
         text = f"Watch the same system under similar work again, with --record {recording}."

@@ -31,7 +31,7 @@ from nucmon.settings.values import format_value
 from nucmon.source import Description
 
 _ARMS = Parameter(
-    "Disk arms", Unit.COUNT, "The disks over which the database is spread", live=False
+    "disk arms", Unit.COUNT, "The disks over which the database is spread", live=False
 )
 _SIZE = Parameter("", Unit.BYTES, "")
 _MOST_LIMITS = 2
@@ -80,6 +80,7 @@ def from_run(plan: Plan, request: PlanRequest, origin: Origin) -> Start:
         today = (run.started + timedelta(seconds=part.before.t)).date()
         cautions = [f"{run.description.title}, {subject.report.period()}"]
         cautions += subject.report.cautions()
+        cautions += ["The run itself is modelled too."] * run.description.modelled
     steps.append(Instruction(text, again))
     return Start(today, evidence.charts, evidence.markers, cautions, proposals, steps)
 
