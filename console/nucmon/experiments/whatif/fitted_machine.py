@@ -49,10 +49,16 @@ _PLENTY = 4096  # of arms or of reads at once, where nothing is known to limit t
 _QUEUES = ("NC", "NU", "NH", "NAB", "LWP", "LI", "LQ", "LCP", "LDEUQP", "LWKP2")
 _MODELLED_COMMAND_US, _MODELLED_READ_US = 6.0, 30.0  # processor time, for a first guess of speed
 
-# By outlook. A host's disk serves so many reads at once, and its overhead for each command falls
-# with this power of the load, because a busier thread sleeps less often and writes larger groups.
+_HOST_DOUBT = Doubt(growth=0.3, change=0.15, response=1.6)
+# The threads' shares understate their use if commands come in bursts. And a listing gives only the
+# mean time of a read, while the slowest commands are those whose reads missed the disks' cache.
+_LISTING_DOUBT = Doubt(0.2, 0.1, 1.3, higher={THREADS: 1.4, "response_p99_us": 3})
+
+# By outlook. A host's disk serves so many reads at once. Overhead for each command falls with this
+# power of the load, because a busier task sleeps less often and writes larger groups.
 _HOST_DEPTHS = (6, 30, 2)
-_HOST_ECONOMIES = (0.35, 0.6, 0.0)
+_HOST_ECONOMIES, _LISTING_ECONOMIES = (0.35, 0.6, 0.0), (0.0, 0.6, 0.0)
+_USUAL_OVERHEAD_PCT = 50
 
 _TOLD = ("etr", "itr", READS, "reads_per_s", "buffer_efficiency", "structure_full_per_s")
 _TIMED = (
@@ -72,7 +78,7 @@ class FittedMachine(StandIn):
         self._curve = curve
         self._etr = run.figures["etr"] or 0.0
         self._host = run.kind == "host"
-        self.doubt = Doubt(0.3, 0.15, 1.6) if self._host else Doubt(0.2, 0.1, 1.3)
+        self.doubt = _HOST_DOUBT if self._host else _LISTING_DOUBT
         self._pools = [row for row in run.interval.rows("pools") if _is_queue(row, run.given)]
         self.settings = self._known_settings(arms)
         self._fits = [self._first_fit(outlook, memory_bytes) for outlook in Outlook]
@@ -164,7 +170,8 @@ class FittedMachine(StandIn):
         elif not self._host:
             found.append(
                 f"A read takes {format_latency(self._fits[0].read_us)}, judging by each thread's "
-                "share of the commands. Response times that the listing lacks follow from that."
+                "share of the commands. Response times that the listing lacks follow from that. "
+                "Real reads vary more, so the likely p99 tends to be too low."
             )
         if self._host:
             found.append(
@@ -235,9 +242,10 @@ class FittedMachine(StandIn):
         run, fit = self.run, self._fits[outlook]
         speed = fit.speed * after[SPEED] / self.settings[SPEED]
         constants: dict[str, Any] = {"io.read_processors": _PLENTY, "io.log_destage_us": 0.0}
+        overhead = ((self._host and run.figures["overhead_pct"]) or _USUAL_OVERHEAD_PCT) / 100
+        economy = (_HOST_ECONOMIES if self._host else _LISTING_ECONOMIES)[outlook]
+        speed /= 1 - overhead + overhead * load**-economy
         if self._host:
-            overhead = (run.figures["overhead_pct"] or 0) / 100
-            speed /= 1 - overhead + overhead * load ** -_HOST_ECONOMIES[outlook]
             reading = run.each("wait_read_us") * self._etr / 1e6
             depth = max(_HOST_DEPTHS[outlook], math.ceil(reading))
             constants |= {"io.read_processors": depth, "io.zhpf_connect_us": 1.0}

@@ -31,6 +31,7 @@ PROJECTED: Mapping[str, Figure] = {
 }
 
 _FEWEST_COMMANDS = 1000
+_SCATTER = 0.03  # from one run to the next, as the arrivals are random
 _FULL_PCT = 95  # what is this busy in the stand-in is saturated, however the two compared before
 _BUSY = ("cpu_busy_pct", "nucleus_busy_pct", "arm_busy_pct", "channel_busy_pct", THREADS)
 _RESPONSES = ("response_mean_us", "response_p50_us", "response_p99_us", "interactive_response_us")
@@ -127,6 +128,10 @@ class Projector:
             f"In the best and the worst case, added load costs {doubt.growth:.0%} less or more "
             f"than the model says, and so does all work by {doubt.change:.0%} after a change. "
             f"Response times differ by a further factor of {doubt.response:g}.",
+            *(
+                f"The worst case has {factor:g} times the model's figure for {name}."
+                for name, factor in doubt.higher.items()
+            ),
         ]
 
     def _strain(self, outlook: Outlook, conditions: Conditions) -> float:
@@ -151,7 +156,7 @@ class Projector:
         change = ratio(value, self.fitted[outlook][name])
         if not own or not change or (name in _BUSY and value >= _FULL_PCT):
             return value
-        return min(own * change, 100.0) if name in _BUSY else own * change
+        return own * change
 
     def _projection(self, outlook: Outlook, conditions: Conditions, summary: Summary) -> Projection:
         stand_in, unchanged = self.stand_in, self.stand_in.felt(conditions) == Conditions()
@@ -162,12 +167,17 @@ class Projector:
         for name in found.keys() & _RESPONSES:
             if not unchanged or self.measured[name] is None:
                 found[name] *= stand_in.doubt.response**outlook.lean
+        for name in found.keys() & stand_in.doubt.higher if outlook is Outlook.WORST else ():
+            found[name] *= stand_in.doubt.higher[name]
+        found |= {name: min(found[name], 100.0) for name in found.keys() & _BUSY}
         served = stand_in.throughput(outlook, summary) / self._strain(outlook, conditions)
         if served >= LEAST_SERVED_SHARE:  # it differs from 1 only by the luck of the arrivals
             served = 1.0
         if "batch_pct" not in found:
             done = served * conditions.load * stand_in.demand / (self.measured["etr"] or 1)
             found |= {name: done * (self.measured[name] or 0) for name in found.keys() & _FLOWS}
+        for name in found.keys() & (*_FLOWS, READS, "reads_per_s") if not unchanged else ():
+            found[name] *= 1 + _SCATTER * outlook.lean
         if queues := self.stand_in.queues(conditions, summary):
             found["queue_fill_pct"] = max(queues.values())
         return Projection({**found, SERVED: 100 * served}, queues, summary["findings"])

@@ -66,6 +66,7 @@ class Doubt:
     growth: float  # the share by which the added load may cost more or less
     change: float  # the share by which all work may cost more or less, once a setting has changed
     response: float  # the factor by which response times may differ besides
+    higher: Mapping[str, float] = field(default_factory=dict)  # factors for the worst case alone
 
 
 class StandIn(ABC):
