@@ -23,11 +23,16 @@ class CureSearch:
     """Adds upgrades, one fault at a time, and then takes back what was not needed."""
 
     def __init__(
-        self, projector: Projector, objectives: Sequence[Objective], conditions: Conditions
+        self,
+        projector: Projector,
+        objectives: Sequence[Objective],
+        conditions: Conditions,
+        most_effort: float,
     ) -> None:
         self._projector = projector
         self._objectives = objectives
         self._conditions = conditions
+        self._most_effort = most_effort
 
     def least_change(self) -> Upgrade | Objective:
         """Return the change, or else the objective that no change within reach could meet."""
@@ -93,6 +98,9 @@ class CureSearch:
         return projection is not None and not missed(self._objectives, projection)
 
     def _tried(self, cure: Upgrade) -> Projection | None:
+        """Return None if it cannot run, or if the search has used up its effort."""
+        if self._projector.effort >= self._most_effort:
+            return None
         [found] = self._projector.attempt([(Outlook.LIKELY, self._with(cure))])
         return None if isinstance(found, NucmonError) else found
 

@@ -30,6 +30,7 @@ LEAD_MONTHS = 6
 
 _QUARTERLY_MONTHS = 36  # a longer plan has a period each half year
 _FITTED = ("etr", "itr", READS, THREADS, "response_mean_us", "response_p99_us")
+_MOST_EFFORT = 800  # for three years, which keeps a plan under two minutes on two cores
 _MUCH_HELD_PCT = 25
 _POOR_FIT, _NO_FIT = 1.2, 2.0  # factors between the run's ETR or ITR and the fit's
 
@@ -78,6 +79,7 @@ class _Planner:
                     "load with warm caches. `nucmon advise` may say why."
                 )
         horizon = request.horizon_months
+        self._most_effort = _MOST_EFFORT * max(horizon / _QUARTERLY_MONTHS, 1)
         self._marks = [*range(0, horizon, 3 if horizon <= _QUARTERLY_MONTHS else 6), horizon]
 
     def plan(self) -> Plan:
@@ -94,7 +96,13 @@ class _Planner:
                 pursued.remove(cure)  # so that it does not keep the others from being met
                 [now] = self._project([(Outlook.LIKELY, month)], changes)
                 uncured.append(Uncured(month, cure.text, fault_of(cure, now)))
-                if not now.keeps_up and not cure.is_own:
+                if self._projector.effort >= self._most_effort:
+                    self._warnings.append(
+                        f"the search for changes reached its limit in month {month}, so the later "
+                        "periods have no more. A cure may exist: try some with `nucmon whatif --load`."
+                    )
+                    pursued.clear()
+                elif not now.keeps_up and not cure.is_own:
                     pursued.clear()
             if cure:
                 steps.append(self._step(periods[-1], changes, cure))
@@ -153,7 +161,9 @@ class _Planner:
 
         def search(until: int) -> Upgrade | Objective:
             conditions = self._request.growth.conditions(until, Outlook.LIKELY, changes)
-            return CureSearch(self._projector, objectives, conditions).least_change()
+            return CureSearch(
+                self._projector, objectives, conditions, self._most_effort
+            ).least_change()
 
         def is_met_with(cure: Upgrade) -> bool:
             [now] = self._project([(Outlook.LIKELY, month)], {**changes, **cure})
@@ -221,6 +231,11 @@ def _warnings(run: Observed, projector: Projector) -> list[str]:
         error = ratio(projector.fitted[Outlook.LIKELY].get(name), run.figures[name]) or 1
         if (factor := max(error, 1 / error)) > _POOR_FIT:
             miss = f"the model misses the run's {PROJECTED[name].label} by {abs(error - 1):.0%}"
+            if run.kind == "modelled":
+                found.append(
+                    f"{miss}. The run was not steady, or a trial's caches differ in warmth."
+                )
+                continue
             if factor > _NO_FIT:
                 raise InputError(
                     f"{run.name} cannot support a plan: {miss}, so something that it leaves out "

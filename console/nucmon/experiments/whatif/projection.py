@@ -17,7 +17,7 @@ from nucmon.experiments.whatif.curve import block_memory, miss_curve
 from nucmon.experiments.whatif.evidence import READS, THREADS, Observed
 from nucmon.experiments.whatif.fitted_machine import FittedMachine
 from nucmon.experiments.whatif.same_machine import SameMachine
-from nucmon.experiments.whatif.stand_in import Conditions, Outlook, StandIn
+from nucmon.experiments.whatif.stand_in import Conditions, Outlook, StandIn, command_effort
 from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.metrics.figures import Figures, ratio
 
@@ -32,6 +32,7 @@ PROJECTED: Mapping[str, Figure] = {
 
 _FEWEST_COMMANDS = 1000
 _SCATTER = 0.03  # from one run to the next, as the arrivals are random
+_COMMANDS_AN_EFFORT = 100_000
 _FULL_PCT = 95  # what is this busy in the stand-in is saturated, however the two compared before
 _BUSY = ("cpu_busy_pct", "nucleus_busy_pct", "arm_busy_pct", "channel_busy_pct", THREADS)
 _RESPONSES = ("response_mean_us", "response_p50_us", "response_p99_us", "interactive_response_us")
@@ -97,10 +98,11 @@ class Projector:
 
     def __init__(self, stand_in: StandIn, run: Callable[[Sequence[Trial]], list[Outcome]]) -> None:
         self.stand_in = stand_in
-        self._run = run
+        self._run_trials = run
+        self.effort = 0.0  # the work done so far, in about tenths of a CPU second, but reproducible
         self.measured = stand_in.run.figures
         self._ended: dict[Question, Outcome] = {}
-        summaries = stand_in.reproduce(lambda trials: list(map(_succeeded, run(trials))))
+        summaries = stand_in.reproduce(lambda trials: list(map(_succeeded, self._run(trials))))
         self.fitted = [self._figures(o, s) for o, s in zip(Outlook, summaries, strict=True)]
         self._paces = list(map(stand_in.throughput, Outlook, summaries))
         self._ended |= {(o, Conditions()): s for o, s in zip(Outlook, summaries, strict=True)}
@@ -134,6 +136,15 @@ class Projector:
             ),
         ]
 
+    def _run(self, trials: Sequence[Trial]) -> list[Outcome]:
+        outcomes = self._run_trials(trials)
+        for trial, ended in zip(trials, outcomes, strict=True):
+            if not isinstance(ended, NucmonError):
+                settings, seconds = ended["settings"], trial.warm_up_s + ended["elapsed_s"]
+                commands = ended["etr"] * seconds * settings["machine.scale"]
+                self.effort += 1 + commands * command_effort(settings) / _COMMANDS_AN_EFFORT
+        return outcomes
+
     def _strain(self, outlook: Outlook, conditions: Conditions) -> float:
         """The load to put on the stand-in. Work that may cost more is tried as more work."""
         doubt = self.stand_in.doubt
@@ -153,8 +164,9 @@ class Projector:
         likely = self.fitted[Outlook.LIKELY]
         if not (own := self.measured.get(name)) and (own := likely[name]) and name in _RESPONSES:
             own *= ratio(self.measured["response_mean_us"], likely["response_mean_us"]) or 1
-        change = ratio(value, self.fitted[outlook][name])
-        if not own or not change or (name in _BUSY and value >= _FULL_PCT):
+        before = self.fitted[outlook][name] or 0
+        change = ratio(value, before)
+        if not own or not change or (name in _BUSY and before < _FULL_PCT <= value):
             return value
         return own * change
 

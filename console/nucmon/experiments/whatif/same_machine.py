@@ -17,6 +17,7 @@ from nucmon.experiments.whatif.stand_in import (
     Outlook,
     RunTrials,
     StandIn,
+    command_effort,
     commands_a_transaction,
     typed,
     with_constants,
@@ -75,11 +76,12 @@ class SameMachine(StandIn):
         scale = max(min(enough, self.settings["machine.scale"]), least_scale)
         per_s = self.demand * load * scale
         commands = min(max(per_s * run.interval.seconds, _LEAST_COMMANDS), _MOST_COMMANDS)
+        warm_up = _MOST_WARM_UP_COMMANDS / math.sqrt(command_effort(self.settings))
         arms = {ARMS: changes.get(ARMS, self.settings[ARMS])}
         return replace(
             self._same.changed(typed({**changes, "machine.scale": scale})),
             seed=run.seed + outlook,
-            warm_up_s=min(run.interval.before.t, _MOST_WARM_UP_COMMANDS / per_s),
+            warm_up_s=min(run.interval.before.t, warm_up / per_s),
             duration_s=commands / per_s,
             inputs=with_more_data(with_constants(self._inputs, arms), conditions.data),
         )

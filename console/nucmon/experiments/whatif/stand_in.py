@@ -138,6 +138,11 @@ def parse_load(text: str) -> float:
     return load
 
 
+def command_effort(settings: Mapping[str, Any]) -> float:
+    """How much longer the model takes for a command in a cluster, where it is more events."""
+    return float(1 + (settings["nuclei"] - 1) / 8)
+
+
 def typed(values: Mapping[str, Value]) -> dict[str, str]:
     """Write settings as a trial takes them."""
     return {n: format_value(PARAMETERS[n], value) for n, value in values.items() if n != ARMS}
