@@ -218,7 +218,8 @@ def main() -> None:
         sizes = [error for error, _ in found_errors]
         print(
             f"{kind:<8}{name:<20}median error {statistics.median(map(abs, sizes)):3.0f}%, worst "
-            f"{max(sizes, key=abs):+.0f}%, {sum(i for _, i in found_errors)} of {len(sizes)} in range"
+            f"{max(sizes, key=abs):+.0f}%, "
+            f"{sum(i for _, i in found_errors)} of {len(sizes)} in range"
         )
     for kind, pairs in verdicts.items():
         print(

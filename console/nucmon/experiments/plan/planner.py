@@ -99,7 +99,7 @@ class _Planner:
                 if self._projector.effort >= self._most_effort:
                     self._warnings.append(
                         f"the search for changes reached its limit in month {month}, so the later "
-                        "periods have no more. A cure may exist: try some with `nucmon whatif --load`."
+                        "periods have no more. A cure may exist: try `nucmon whatif --load`."
                     )
                     pursued.clear()
                 elif not now.keeps_up and not cure.is_own:
