@@ -87,9 +87,13 @@ def headline(plan: Plan) -> str:
 
 
 def why_missed(period: Period) -> str:
+    return " ".join(_cause_and_misses(period))
+
+
+def _cause_and_misses(period: Period) -> tuple[str, str]:
     assert period.fault
     load = f" at {period.load:.2f} times today's load" * bool(period.months)
-    return f"{period.fault.title}{load}. Missed: {'; '.join(period.missed)}."
+    return f"{period.fault.title}{load}.", f"Missed: {'; '.join(period.missed)}."
 
 
 def change_in_words(step: Step) -> str:
@@ -131,8 +135,9 @@ def _period_json(period: Period) -> dict[str, Any]:
 
 def _step_lines(plan: Plan, step: Step) -> Iterator[str]:
     yield from wrapped(f"{_when(step.before)}: {change_in_words(step)}")
-    restart = f" Real Adabas needs a restart for {listed(list(step.restart))}." * bool(step.restart)
-    yield from wrapped(why_missed(step.before) + restart, "  ")
+    restart = f"Real Adabas needs a restart for {listed(list(step.restart))}." * bool(step.restart)
+    for sentence in (*_cause_and_misses(step.before), restart):
+        yield from wrapped(sentence, "  ")
     names = [
         n for n in plan.objective_figures if any(n in text.lower() for text in step.before.missed)
     ]

@@ -177,7 +177,7 @@ class FittedMachine(StandIn):
             found.append(
                 f"The disk serves {min(_HOST_DEPTHS)} to {max(_HOST_DEPTHS)} reads at once. "
                 "Overhead for each command falls as the load rises, except in the worst case. "
-                "Waits for held records are not predicted."
+                "Waits for held records, and other work on the computer, are not predicted."
             )
         elif ARMS not in self.settings:
             found.append(
