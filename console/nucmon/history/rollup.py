@@ -1,7 +1,7 @@
 """Rolls samples up into the intervals of a history, each with its figures and its verdict."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
@@ -120,7 +120,7 @@ class _Source:
         self.description = description
         self.document = description_document(description)
         self.sizes = {each.name for each in description.parameters if each.unit is Unit.BYTES}
-        self.columns = {t.name: [column.name for column in t.columns] for t in description.tables}
+        self.columns = {t.name: {column.name for column in t.columns} for t in description.tables}
         # The other tables list what went on at one moment, which says nothing about a longer time.
         self.lasting = {
             table.name
@@ -142,7 +142,7 @@ def _interval_row(
     settings = {k: v for k, v in in_force.items() if v is not None and k not in _IDENTITY}
     kept = source.columns if span.last - first == 1 else source.lasting
     raw = {
-        name: [{c: row[c] for c in source.columns[name] if row.get(c) is not None} for row in rows]
+        name: [_known(row, source.columns[name]) for row in rows]
         for name in kept
         if (rows := interval.rows(name))
     }
@@ -164,6 +164,10 @@ def _interval_row(
         **columns,
     )
     return row, document, len(settings) + sum(len(each) for rows in raw.values() for each in rows)
+
+
+def _known(row: Row, columns: Container[str]) -> Row:
+    return {name: value for name, value in row.items() if value is not None and name in columns}
 
 
 def _tables_in(interval: IntervalRow) -> str:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
 
 from nucmon.importing.importer import Line
 
@@ -23,17 +25,33 @@ Handler = Callable[..., str | None]
 
 def plain(text: str) -> str:
     """A line in lower case, without its margin, and with single blanks."""
-    text = _COLOUR.sub("", text[:_LONGEST_LINE]).lower()
+    return _plain(text[:_LONGEST_LINE])
+
+
+@lru_cache(maxsize=2048)  # several importers look at each line, and headings recur in each report
+def _plain(text: str) -> str:
+    text = _COLOUR.sub("", text).lower()
     margin = _MARGIN.match(text)
     return " ".join(text[margin.end() if margin else 0 :].split())
 
 
 def number(text: str) -> int:
-    return int(re.sub(r"\D", "", text))
+    return int(text if text.isdecimal() else re.sub(r"\D", "", text))
 
 
 def seconds(hours: str, minutes: str, rest: str) -> int:
     return int(hours) * 3600 + int(minutes) * 60 + int(rest)
+
+
+@lru_cache(maxsize=64)
+def _alternatives(*patterns: str) -> tuple[re.Pattern[str], list[slice]]:
+    """One pattern for all, and where each one's groups are among its groups.
+
+    Each pattern is itself a group, whose number is the start of its slice.
+    """
+    ends = accumulate((re.compile(pattern).groups + 1 for pattern in patterns), initial=0)
+    groups = [slice(start + 1, end) for start, end in pairwise(ends)]
+    return re.compile("|".join(f"({pattern})" for pattern in patterns) or "(?!)"), groups
 
 
 class Reader:
@@ -48,15 +66,16 @@ class Reader:
         self.ended = False
 
     def read(self, lines: Iterable[Line], patterns: Sequence[tuple[str, Handler]]) -> None:
-        compiled = [(re.compile(pattern), handler) for pattern, handler in patterns]
-        any_pattern = re.compile("|".join(f"(?:{pattern})" for pattern, _ in patterns))
+        any_pattern, groups = _alternatives(*(pattern for pattern, _ in patterns))
+        handlers = {own.start: (own, each[1]) for own, each in zip(groups, patterns, strict=True)}
         for line in lines:
             self.at, text = line.number, plain(line.text)
             if _BLANK_OR_RULE.fullmatch(text):
                 continue
-            known = not self.ended and any_pattern.fullmatch(text)
-            found = ((p.fullmatch(text), handler) for p, handler in compiled if known)
-            part = next((handler(*match.groups()) for match, handler in found if match), None)
+            part = None
+            if not self.ended and (match := any_pattern.fullmatch(text)):
+                own, handler = handlers[match.lastindex or 0]
+                part = handler(*match.groups()[own])
             if part is None:
                 self.skipped.append(line)
             else:

@@ -1,6 +1,7 @@
 """The one pure function that works out every figure of an interval, and its arithmetic."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from nucmon.formats.text import AtLeast
@@ -40,13 +41,13 @@ def figures(interval: Interval) -> Figures:
     elapsed_us = interval.seconds * 1e6
     commands, logical, physical = count("commands"), count("logical_reads"), count("physical_reads")
     # A cause that the source does not measure is left out; one that ran backwards spoils the sum.
-    measured = [name for name, value in _system_after(interval).items() if value is not None]
-    causes = [name for name in measured if _is_cpu(name)]
+    measured = _system_after(interval).get
+    causes = [name for name in _cpu_names(*_system_after(interval)) if measured(name) is not None]
     cpu_us = _total(system, causes)
     overhead_us = _total(system, [name for name in causes if name != "cpu_work_us"])
-    used_us = _total(system, [*causes, *(name for name in BESIDE_NUCLEI if name in measured)])
+    used_us = _total(system, [*causes, *(n for n in BESIDE_NUCLEI if measured(n) is not None)])
     charged_us = _sum(overhead_us, count("knee_us") or 0)
-    waits = [name for name in TIME_SHARES.values() if name in measured]
+    waits = [name for name in TIME_SHARES.values() if measured(name) is not None]
     spent_us = _total(system, waits) if len(waits) > 1 else None
     histogram = interval.rows("response_times")
     offered_us = offered_time_us(interval)
@@ -115,8 +116,7 @@ def ratio(amount: float | None, whole: float | None) -> float | None:
 
 
 def percent(amount: float | None, whole: float | None) -> float | None:
-    share = ratio(amount, whole)
-    return None if share is None else 100 * share
+    return None if amount is None or whole is None or whole <= 0 else 100 * (amount / whole)
 
 
 def share(part: float | None, whole: float | None) -> float | None:
@@ -154,7 +154,7 @@ def database_disks(interval: Interval) -> list[Row]:
 
 def cpu_time_us(row: Row) -> int | None:
     """Work and every cause of overhead in a row of `system` or `nuclei`."""
-    return _total(row, [name for name in row if _is_cpu(name) and row[name] is not None])
+    return _total(row, [name for name in _cpu_names(*row) if row[name] is not None])
 
 
 def used_time_us(system: Row) -> int | None:
@@ -258,21 +258,22 @@ def _machine_figures(interval: Interval, used_us: int | None) -> Figures:
 
 
 def _system_after(interval: Interval) -> Row:
-    return next(iter(interval.after.tables.get("system", ())), {})
+    rows = interval.after.tables.get("system")
+    return rows[0] if rows else {}
 
 
-def _is_cpu(name: str) -> bool:
-    return name.startswith("cpu_") and name.endswith("_us")
+@lru_cache(maxsize=256)
+def _cpu_names(*columns: str) -> Sequence[str]:
+    return [name for name in columns if name.startswith("cpu_") and name.endswith("_us")]
 
 
 def _total(row: Row, names: Sequence[str]) -> int | None:
     return _sum(*map(row.get, names))
 
 
-def _sum(*amounts: int | None) -> int | None:
+def _sum(*amounts: Any) -> int | None:
     """Unknown if any part is, or if there is none."""
-    known = [amount for amount in amounts if amount is not None]
-    return sum(known) if amounts and len(known) == len(amounts) else None
+    return sum(amounts) if amounts and None not in amounts else None
 
 
 def _highest(values: Iterable[float | None]) -> float | None:

@@ -1,6 +1,7 @@
 """What happened between two samples: the one place where counters become amounts."""
 
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 from nucmon.metrics.schema import Kind, OwnFigure, Row, Sample, Table
 
@@ -28,7 +29,8 @@ class Interval:
     @property
     def system(self) -> Row:
         """The row of totals."""
-        return next(iter(self.rows("system")), {})
+        rows = self.rows("system")
+        return rows[0] if rows else {}
 
     @property
     def own_figures(self) -> Sequence[OwnFigure]:
@@ -40,19 +42,23 @@ class Interval:
         return None if amount is None or self.seconds <= 0 else amount / self.seconds
 
     def _subtract(self, name: str) -> Sequence[Row]:
-        table = self._tables[name]
-        keys, counters = table.names(Kind.KEY), table.names(Kind.COUNTER)
-        rows = self.after.tables.get(name, ())
-        if not counters:
+        table, rows = self._tables[name], self.after.tables.get(name, ())
+        if not rows or not (counters := table.names(Kind.COUNTER)):
             return rows
-        earlier = {tuple(row[key] for key in keys): row for row in self.before.tables.get(name, ())}
+        keys = table.names(Kind.KEY)
+        key_of = itemgetter(*keys) if keys else _no_key
+        earlier = {key_of(row): row for row in self.before.tables.get(name, ())}
         new = dict.fromkeys(counters, 0)
-        grown = []
-        for row in rows:
-            old = earlier.get(tuple(row[key] for key in keys), new)
-            grown.append({**row, **{c: _growth(old.get(c), row.get(c)) for c in counters}})
-        return grown
+        return [_grown(earlier.get(key_of(row), new), row, counters) for row in rows]
 
 
-def _growth(old: int | None, new: int | None) -> int | None:
-    return None if old is None or new is None or new < old else new - old
+def _no_key(_: Row) -> None:
+    """The key that all rows share, in a table without key columns."""
+
+
+def _grown(before: Row, after: Row, counters: Sequence[str]) -> Row:
+    row = dict(after)
+    for name in counters:
+        old, new = before.get(name), row.get(name)
+        row[name] = None if old is None or new is None or new < old else new - old
+    return row

@@ -217,9 +217,14 @@ def _added(one: _Numbers, other: _Numbers) -> _Numbers:
 
 
 def _added_by_name(one: _Named, other: _Named) -> _Named:
-    added = {name: _added(one.get(name, ()), row) for name, row in other.items()}
-    return {**one, **added}
+    added = {**one, **other}
+    for name, row in one.items():
+        if more := other.get(name):
+            added[name] = (*map(add, row, more),) if any(more) else row
+    return added
 
 
 def _grown(before: _Numbers, after: _Numbers) -> _Numbers:
+    if len(before) == len(after):
+        return list(map(sub, after, before))
     return list(starmap(sub, zip_longest(after, before, fillvalue=0)))
