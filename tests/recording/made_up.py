@@ -68,8 +68,7 @@ def _tables(rate, total, highest):
 
 def record(path, rates, *, changes=(), events=(), chunk_samples=8, **facts):
     recorder = Recorder(path, run_of(**facts), chunk_samples=chunk_samples)
-    for sample in samples_of(rates):
-        recorder.add(sample)
+    recorder.fill(samples_of(rates))
     for t, old, new in changes:
         recorder.record_change(Change(t, "console", "LBP", old, new))
     for event in events:

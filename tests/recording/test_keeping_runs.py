@@ -95,7 +95,7 @@ def test_one_endless_run_drops_its_oldest_samples_to_stay_within_the_cap(tmp_pat
     noisy = Table("noisy", "", tuple(Column(f"n{n}", Kind.GAUGE, "count", "") for n in range(50)))
     dice, cap = random.Random(1), 6 * MIB
     recorder = Recorder(
-        tmp_path / "run.duckdb", run_of([SYSTEM, noisy]), allowance=lambda: cap, chunk_samples=4
+        tmp_path / "run.duckdb", run_of([SYSTEM, noisy]), allowance=lambda: cap, chunk_samples=8
     )
     recorder.log(Event(0.0, "OPR001", "info", "an early mark", "mark"))
     recorder.log(Event(0.0, "NUC001", "info", "an early message"))

@@ -1,5 +1,6 @@
 """What is read back is what was given: while it is written, afterwards, and for any source."""
 
+import random
 import re
 import tempfile
 import threading
@@ -66,6 +67,23 @@ def test_any_rows_come_back_in_their_order_as_samples_and_in_sql(history):
             assert recording.run == recorder.run
             assert [recording.sample(n) for n in range(len(recording))] == given_samples
             assert recording.query(query)[1] == as_rows
+
+
+@pytest.mark.parametrize("chunk_samples", [12, 25, 120])
+def test_long_series_with_gaps_come_back_in_sql(tmp_path, chunk_samples):
+    dice = random.Random(1)
+    rows = [
+        {"select": f"{n % 7}", "t": dice.getrandbits(60), "it's": dice.choice([None, -n, 2**61])}
+        for n in range(150)
+    ]
+    recorder = Recorder(tmp_path / "run.duckdb", run_of([ODD]), chunk_samples=chunk_samples)
+    recorder.fill(Sample(float(n), {ODD.name: [row]}) for n, row in enumerate(rows))
+    part = '"back ""ends""; --_between"'
+    expected = [[n, n, 1, *row.values()] for n, row in enumerate(rows)]
+    assert recorder.query(f"FROM {part}(0, 149) ORDER BY 1")[1] == expected
+    only = recorder.query(f"FROM {part}(13, 130, only_columns := ['t']) ORDER BY 1")[1]
+    assert only == [[*row[:3], None, row[4], None] for row in expected[13:131]]
+    recorder.close()
 
 
 def test_the_live_timeline_and_the_replay_agree(tmp_path, forgetful):
@@ -171,5 +189,6 @@ def test_the_manuals_queries_work(tmp_path):
         rows = [dict(zip(names, row, strict=True)) for row in result.fetchall()]
     assert [(r["volume"], r["reads"]) for r in rows] == [("DATA01", "1000"), ("DATA02", "1000")]
     with Recording(path) as recording:
-        answers = [recording.query(each)[1] for each in queries("reports.md").split("\n\n")]
+        problems = [(2.0, 7.0, "stall")]
+        answers = [recording.query(q, problems)[1] for q in queries("reports.md").split("\n\n")]
     assert list(map(len, answers)) == [5, 26, 0, 2]

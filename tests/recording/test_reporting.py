@@ -12,12 +12,11 @@ import duckdb
 import pytest
 from made_up import record, run_of
 
-from nucmon.analysis import pages
 from nucmon.analysis.effect import effect
 from nucmon.analysis.noise import noise
 from nucmon.metrics.schema import Column, Kind, Sample, Table
 from nucmon.metrics.tables import STANDARD, SYSTEM
-from nucmon.recording import exporting
+from nucmon.recording import exporting, pages
 from nucmon.recording.reader import Recording
 from nucmon.recording.recorder import Recorder
 from nucmon.recording.schema import OWN_VIEWS
@@ -264,6 +263,7 @@ def test_sql_prints_a_table_json_or_csv(nucmon, tuned):
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])
 def test_an_export_holds_what_sql_shows(nucmon, tuned, tmp_path, monkeypatch, kind):
     monkeypatch.setattr(exporting, "_PAGE_VALUES", 400)
+    monkeypatch.setattr(exporting, "_COPIED_PAGE_VALUES", 400)
     tables = ("intervals", "threads", "changes", "holds")
     outcome = nucmon("export", tuned, "out", "--format", kind, *(f"--table={t}" for t in tables))
     assert outcome.status == 0

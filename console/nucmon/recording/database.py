@@ -107,12 +107,15 @@ def reopen(connection: Connection, file: Path) -> None:
     connection.execute("USE recording")
 
 
-def open_for_reading(path: Path) -> RecordingFile:
-    """Open a recording that may come from anyone. Raises InputError if it cannot be read."""
+def open_for_reading(path: Path, output: Path | None = None) -> RecordingFile:
+    """Open a recording that may come from anyone. Raises InputError if it cannot be read.
+
+    The connection may also write the file `output`, so it must then run no SQL of a user's.
+    """
     files.check_source(path)
     with reading(path):
         try:
-            connection, memory = _connect(path, "READ_ONLY")
+            connection, memory = _connect(path, "READ_ONLY", output)
         except duckdb.Error as error:
             if "version" not in str(error).replace(str(path.resolve()), ""):
                 raise
@@ -160,12 +163,12 @@ def cause(error: BaseException) -> str:
     return clean(str(error).partition("\n")[0][:400])
 
 
-def _connect(path: Path, options: str) -> tuple[Connection, Memory]:
+def _connect(path: Path, options: str, output: Path | None = None) -> tuple[Connection, Memory]:
     connection = sandbox.connect(temp_directory="", threads=1, memory_limit=f"{_TIMELINE_BYTES}B")
     memory = Memory(connection)
     try:
         memory.fit(sum(map(files.size_on_disk, files.companions(path.resolve()))))
-        sandbox.attach(connection, path, "recording", options)
+        sandbox.attach(connection, path, "recording", options, output=output)
     except duckdb.Error:
         connection.close()
         raise

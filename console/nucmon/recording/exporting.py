@@ -3,10 +3,12 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TextIO
 
+from nucmon.recording.reader import Recording
 from nucmon.recording.schema import (
     OWN_VIEWS,
     figure_types,
@@ -20,6 +22,9 @@ from nucmon.recording.timeline import Query, Timeline
 EXPORTERS = "nucmon.exporters"
 
 _PAGE_VALUES = 1_000_000
+# An exporter that takes no rows for two minutes is given up, so DuckDB must need well under that.
+_MOST_COPIED_VALUES = 120_000_000
+_COPIED_PAGE_VALUES = 10_000_000
 _FORMULA = re.compile(r"\s*[=+\-@](?![0-9.]+\Z)")
 
 
@@ -30,6 +35,9 @@ class Export:
     name: str
     columns: Mapping[str, str]  # each BIGINT, INTEGER, DOUBLE, BOOLEAN or VARCHAR
     rows: Iterable[Sequence[Any]]
+    # Has DuckDB write the same rows into a folder, as Parquet files that it yields in order. That
+    # is several times as fast as reading `rows`, which is the only way if it yields none.
+    parquet_parts: Callable[[Path], Iterable[Path]] = lambda _: ()
 
 
 Exporter = Callable[[Export, Path], None]
@@ -49,11 +57,10 @@ def exports(
     views["intervals"] = {"t": "DOUBLE", **figure_types(description.tables), **views["intervals"]}
     found = {}
     for name, columns in views.items():
-        pages = _rows_in_pages(name, list(columns), query, start_s, end_s)
-        if "modelled" not in columns:
-            columns = {**columns, "modelled": "BOOLEAN"}
-            pages = ([*row, description.modelled] for row in pages)
-        found[name] = Export(name, columns, pages)
+        paged = _PagedTable(name, list(columns), description.modelled, query, start_s, end_s)
+        found[name] = Export(name, {**columns, **paged.added}, paged.rows())
+        if isinstance(timeline, Recording) and name not in OWN_VIEWS:
+            found[name] = replace(found[name], parquet_parts=partial(paged.parts, timeline))
     return found
 
 
@@ -73,29 +80,65 @@ def _cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def _rows_in_pages(
-    name: str, columns: list[str], query: Query, start_s: float | None, end_s: float | None
-) -> Iterator[Sequence[Any]]:
-    """Read a table a page at a time, because a live run answers through a socket."""
-    view = quote_name(name)
-    if name == "settings":
-        yield from query(f"FROM {view}")[1]
-        return
-    # The first column numbers the samples or the events, and the second gives their time. A raw
-    # table's third column numbers its rows.
-    key, t = ("sample", "t") if name == "intervals" else map(quote_name, columns[:2])
-    # Times go in as text, because SQL would read the digits as a decimal and could round it.
-    limits = {">" if name == "intervals" else ">=": start_s, "<=": end_s}
-    within = " AND ".join(f"{t} {sign} '{s}'" for sign, s in limits.items() if s is not None)
-    chosen = f"(FROM {view} WHERE {within})" if within else view
-    [(first, last, count)] = query(f"SELECT min({key}), max({key}), count(*) FROM {chosen}")[1]
-    if not count:
-        return
-    step = max((last + 1 - first) * _PAGE_VALUES // (count * len(columns)), 1)
-    for start in range(first, last + 1, step):
-        end = min(start + step - 1, last)
-        if name in OWN_VIEWS:
-            page = f"FROM {chosen} WHERE {key} BETWEEN {start} AND {end} ORDER BY {key}"
-        else:
-            page = f"FROM {quote_name(part_name(name))}({start}, {end}) ORDER BY 1, 3"
-        yield from query(page)[1]
+@dataclass(frozen=True)
+class _PagedTable:
+    """Reads a table a page at a time, as a query holds all that it reads."""
+
+    name: str
+    columns: Sequence[str]
+    modelled: bool
+    query: Query
+    start_s: float | None
+    end_s: float | None
+
+    @property
+    def added(self) -> Mapping[str, str]:
+        return {} if "modelled" in self.columns else {"modelled": "BOOLEAN"}
+
+    def rows(self) -> Iterator[Sequence[Any]]:
+        for page in self._pages(_PAGE_VALUES):
+            yield from self.query(page)[1]
+
+    def parts(self, recording: Recording, folder: Path) -> Iterator[Path]:
+        if self._extent[1] * len(self.columns) <= _MOST_COPIED_VALUES:
+            for number, page in enumerate(self._pages(_COPIED_PAGE_VALUES)):
+                recording.write_parquet(page, part := folder / f"{number}.parquet")
+                yield part
+
+    def _pages(self, values: int) -> Iterator[str]:
+        """The queries, each of which gives about so many values."""
+        select = "SELECT *" + "".join(f", {self.modelled} AS {name}" for name in self.added)
+        if self.name == "settings":
+            yield f"{select} FROM settings"
+            return
+        keys, count = self._extent
+        step = max(len(keys) * values // max(count * len(self.columns), 1), 1)
+        for start in keys[::step]:
+            end = min(start + step, keys.stop) - 1
+            if self.name in OWN_VIEWS:
+                within = f"{self._key} BETWEEN {start} AND {end}"
+                yield f"{select} FROM {self._chosen} WHERE {within} ORDER BY {self._key}"
+            else:  # the third column numbers a sample's rows
+                part = f"{quote_name(part_name(self.name))}({start}, {end})"
+                yield f"{select} FROM {part} ORDER BY 1, 3"
+
+    @cached_property
+    def _extent(self) -> tuple[range, int]:
+        """The numbers of the chosen samples or events, and the count of their rows."""
+        sql = f"SELECT min({self._key}), max({self._key}), count(*) FROM {self._chosen}"
+        [(first, last, count)] = self.query(sql)[1]
+        return range(first, last + 1) if count else range(0), count
+
+    @property
+    def _key(self) -> str:
+        """The first column numbers the samples or the events, and the second gives their time."""
+        return "sample" if self.name == "intervals" else quote_name(self.columns[0])
+
+    @property
+    def _chosen(self) -> str:
+        view, is_intervals = quote_name(self.name), self.name == "intervals"
+        t = "t" if is_intervals else quote_name(self.columns[1])
+        # Times go in as text, because SQL would read the digits as a decimal and could round it.
+        limits = {">" if is_intervals else ">=": self.start_s, "<=": self.end_s}
+        within = " AND ".join(f"{t} {sign} '{s}'" for sign, s in limits.items() if s is not None)
+        return f"(FROM {view} WHERE {within})" if within else view

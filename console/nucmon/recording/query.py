@@ -1,13 +1,12 @@
 """Runs a user's SQL on a recording, through views that turn the stored series back into tables."""
 
-import math
 import re
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from decimal import Decimal
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -17,35 +16,34 @@ from nucmon.formats.text import clean
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample, Table
+from nucmon.recording import statement
 from nucmon.recording.database import Connection, RecordingFile, columns_of, reading
 from nucmon.recording.schema import (
     OWN_VIEWS,
     SERIES,
     TABLES,
-    TOTALS,
     column_list,
     figure_types,
     part_name,
     quote_name,
     quote_text,
-    view_columns,
     view_name,
     write_value,
 )
-from nucmon.recording.series import ROW_COUNT, number_sql, packed_from_json, text_sql, to_series
+from nucmon.recording.series import packed_from_json, to_series
+from nucmon.recording.statement import checked, mistakes_explained, rows_of
 from nucmon.recording.store import Store
 from nucmon.recording.timeline import Problems, Rows
+from nucmon.recording.unfolding import rows_between
 
-MOST_ROWS = 1_000_000
+MOST_ROWS = statement.MOST_ROWS  # the released name
 
-_READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # a PIVOT is a MULTI
 _LISTS_TABLES = re.compile(r"(^|\()\s*(show\s+(all\s+)?tables|pragma\s+show_tables)", re.IGNORECASE)
 # How an older recording gets a newer figure without all its samples being read again.
 _ADDED_FIGURES = {
     "overhead_of_machine_pct": "overhead_pct * cpu_busy_pct / 100",
     **dict.fromkeys(("offered_per_s", "dropped_per_s", "backlog_transactions"), "NULL::DOUBLE"),
 }
-_BARE_AT = re.compile(rb"at\b(?!\s*(time\s+zone|\())", re.IGNORECASE)
 _CATALOG = re.compile(r"show|describe|query|duckdb_|information_schema|pg_|sqlite_", re.IGNORECASE)
 
 
@@ -53,21 +51,37 @@ def run_query(
     database: RecordingFile, cursor: Connection, sql: str, problems: Problems | None = None
 ) -> Rows:
     """Run one query on a cursor of the database, and close the cursor."""
-    try:
-        with database.memory.for_a_query(), closing(cursor):
-            sql = _with_at_quoted(sql)
-            _check_reads_only(cursor, sql)
-            _create_views(database, cursor, sql, problems)
-            result = cursor.execute(sql)
-            columns = [clean(column[0]) for column in result.description]
-            rows = result.fetchmany(MOST_ROWS + 1)
-    except (duckdb.Error, UnicodeError) as error:
-        raise InputError(_explain(database, error)) from None
-    if len(rows) > MOST_ROWS:
-        raise InputError(
-            f"the query gives more than {MOST_ROWS:,} rows. Narrow it, or use `nucmon export`."
+    with _explained(database), database.memory.for_a_query(), closing(cursor):
+        sql = checked(cursor, sql)
+        _create_views(database, cursor, sql, problems)
+        return rows_of(cursor.execute(sql), "Narrow it, or use `nucmon export`.")
+
+
+def copy_query(database: RecordingFile, sql: str, target: Path) -> None:
+    """Write a query's result as Parquet. The database must have been opened with that `output`."""
+    options = "FORMAT parquet, COMPRESSION lz4, USE_TMP_FILE false"
+    with _explained(database), database.memory.for_a_query():
+        _create_views(database, database.connection, sql, None)
+        database.connection.execute(
+            f"COPY ({sql}) TO {quote_text(str(target.resolve()))} ({options})"
         )
-    return columns, [[_json_value(value) for value in row] for row in rows]
+
+
+@contextmanager
+def _explained(database: RecordingFile) -> Iterator[None]:
+    """Turn the failure of a query on a recording into an InputError."""
+    names = [*OWN_VIEWS, *map(view_name, database.run.description.tables)]
+    with mistakes_explained("recording", names):
+        try:
+            yield
+        except duckdb.InterruptException:
+            problem = "the query was stopped: the live run ended, or the query took it too long"
+            raise InputError(problem) from None
+        except duckdb.OutOfMemoryException:
+            raise InputError(
+                "the query needs more memory than it may use. Read a raw table in parts, "
+                "as in FROM threads_between(0, 3600), which takes the first and last sample."
+            ) from None
 
 
 @contextmanager
@@ -91,21 +105,6 @@ def interrupted(cursor: Connection, after_s: float, or_once: threading.Event) ->
         done.set()
 
 
-def _with_at_quoted(sql: str) -> str:
-    """`at` is a column of `intervals`, but DuckDB reserves the word, as in AT TIME ZONE."""
-    text = sql.encode()
-    for start, kind in reversed(duckdb.tokenize(sql)):
-        if kind == duckdb.token_type.keyword and _BARE_AT.match(text, start):
-            text = text[:start] + b'"at"' + text[start + 2 :]
-    return text.decode()
-
-
-def _check_reads_only(cursor: Connection, sql: str) -> None:
-    statements = cursor.extract_statements(sql)
-    if len(statements) != 1 or statements[0].type not in _READING:
-        raise InputError("give one query that only reads, such as SELECT * FROM intervals")
-
-
 def _create_views(
     database: RecordingFile, cursor: Connection, sql: str, problems: Problems | None
 ) -> None:
@@ -125,8 +124,9 @@ def _create_views(
             _load_pending(database, cursor, wanted)
     for table in wanted:
         view, part = quote_name(view_name(table)), quote_name(part_name(view_name(table)))
-        rows = _rows_between(table, database.chunk_samples)
-        cursor.execute(f"CREATE TEMP MACRO {part}(first_sample, last_sample) AS TABLE {rows}")
+        rows = rows_between(table, database.chunk_samples)
+        parameters = "first_sample, last_sample, only_columns := NULL"
+        cursor.execute(f"CREATE TEMP MACRO {part}({parameters}) AS TABLE {rows}")
         cursor.execute(f"CREATE TEMP VIEW {view} AS FROM {part}(0, {2**62})")
     if _LISTS_TABLES.search(sql):  # it reads no view, so the tables behind them are not needed
         for name in ("_intervals", "_pending_totals", "_pending_details"):
@@ -197,77 +197,9 @@ def _recomputed(database: RecordingFile) -> Iterator[Sequence[Any]]:
                 yield number, after.t, *figures(Interval(tables, before, after)).values()
 
 
-def _rows_between(table: Table, chunk_samples: int) -> str:
-    """SQL for a raw table between two samples.
-
-    It holds all their series in memory at once, because DuckDB cannot push a filter into it.
-    """
-    stored = "totals" if table.name in TOTALS else "details"
-    columns = ", ".join(SERIES)
-    cells = "".join(
-        f", any_value(s) FILTER (column_name = {quote_text(column.name)}) AS c{n}"
-        for n, column in enumerate(table.columns)
-    )
-    values = "".join(
-        ", " + (text_sql if column.unit == "text" else number_sql)(f"c{n}", "i")
-        for n, column in enumerate(table.columns)
-    )
-    return f"""
-        WITH series AS NOT MATERIALIZED (
-            SELECT chunk, row_number, column_name, struct_pack(base, steps, texts) AS s
-            FROM (SELECT {columns} FROM recording.{stored} UNION ALL FROM _pending_{stored})
-            WHERE table_name = {quote_text(table.name)}
-            AND chunk BETWEEN first_sample::BIGINT // {chunk_samples}
-                          AND last_sample::BIGINT // {chunk_samples}
-        ), samples AS (
-            SELECT sample, t, sample // {chunk_samples} AS chunk, sample % {chunk_samples} + 1 AS i
-            FROM recording.intervals WHERE sample BETWEEN first_sample AND last_sample
-        ), places AS (
-            SELECT sample, t, chunk, i, {number_sql("s", "i")} AS row_count
-            FROM samples JOIN series USING (chunk) WHERE row_number = {ROW_COUNT}
-        ), cells AS (
-            SELECT chunk, row_number {cells} FROM series WHERE row_number > {ROW_COUNT} GROUP BY ALL
-        )
-        FROM (
-            SELECT sample, t, row_number::BIGINT {values}
-            FROM cells JOIN places USING (chunk) WHERE row_number <= row_count
-        ) named({", ".join(map(quote_name, view_columns(table)))})
-    """
-
-
 def _create_table(
     cursor: Connection, name: str, types: Mapping[str, str], rows: Sequence[Sequence[Any]]
 ) -> None:
     cursor.execute(f"CREATE TEMP TABLE {name} {column_list(types)}")
     with cursor.appender(name) as appender:
         appender.append_rows(rows)
-
-
-def _explain(database: RecordingFile, error: Exception) -> str:
-    text = "\n".join(clean(line) for line in str(error).splitlines() if line.strip())
-    if isinstance(error, duckdb.InterruptException):
-        return "the query was stopped: the live run ended, or the query took it too long"
-    if isinstance(error, duckdb.PermissionException):
-        return "a query can read only the recording: no other file, and no extension"
-    if isinstance(error, duckdb.OutOfMemoryException):
-        return (
-            "the query needs more memory than it may use. Read a raw table in parts, "
-            "as in FROM threads_between(0, 3600), which takes the first and last sample."
-        )
-    if isinstance(error, duckdb.CatalogException) and "Table with name" in text:
-        names = [*OWN_VIEWS, *map(view_name, database.run.description.tables)]
-        return f"{text.partition('!')[0]}. The tables are {', '.join(names)}."
-    return text
-
-
-def _json_value(value: object) -> Any:
-    match value:
-        case None | bool() | int():
-            return value
-        case float() | Decimal():
-            return float(value) if math.isfinite(value) else None
-        case list() | tuple():
-            return [_json_value(item) for item in value]
-        case dict():
-            return {clean(str(key)): _json_value(item) for key, item in value.items()}
-    return clean(str(value))

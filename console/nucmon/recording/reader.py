@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Self
 
@@ -9,12 +10,12 @@ from nucmon.formats.text import clean
 from nucmon.metrics.schema import Sample
 from nucmon.recording import files
 from nucmon.recording.database import open_for_reading
-from nucmon.recording.query import run_query
+from nucmon.recording.query import copy_query, run_query
 from nucmon.recording.store import Store
 from nucmon.recording.timeline import Problems, Rows, evenly_spaced
 from nucmon.source import Change, Event
 
-_SAMPLES_KEPT = 8
+_SAMPLES_KEPT = 48  # each jump in a replay is diagnosed from much the same evenly spaced samples
 
 
 class Recording:
@@ -64,19 +65,15 @@ class Recording:
 
     def sample(self, index: int) -> Sample:
         number = self._numbers[index]
-        kept = self._kept  # replaced whole and never changed, so threads need no lock
-        if number not in kept:
-            # An interval needs the sample before too, and one scan serves both.
-            wanted = [n for n in (number - 1, number) if n in self._numbers and n not in kept]
-            read = zip(wanted, self._store.samples(wanted), strict=True)
-            kept = self._kept = dict([*kept.items(), *read][-_SAMPLES_KEPT:])
-        return kept[number]
+        if sample := self._kept.get(number):
+            return sample
+        # An interval needs the sample before too, and one scan serves both.
+        return self._read([n for n in (number - 1, number) if n in self._numbers])[-1]
 
     def samples(self, indexes: Sequence[int]) -> Sequence[Sample]:
-        numbers = [self._numbers[index] for index in indexes]
-        if len(numbers) == 1:
+        if len(indexes) == 1:
             return [self.sample(indexes[0])]
-        return self._store.samples(numbers)
+        return self._read([self._numbers[index] for index in indexes])
 
     def index_at(self, t: float) -> int:
         number = self._store.number_at(t)
@@ -95,6 +92,21 @@ class Recording:
     def query(self, sql: str, problems: Problems | None = None) -> Rows:
         """The columns and rows of one query, which can change nothing."""
         return run_query(self._database, self._database.connection.cursor(), sql, problems)
+
+    def write_parquet(self, sql: str, target: Path) -> None:
+        """Write the result of one of nucmon's own queries. A user's must not come here."""
+        with closing(open_for_reading(self.path, output=target)) as file:
+            copy_query(file, sql, target)
+
+    def _read(self, numbers: Sequence[int]) -> list[Sample]:
+        """These samples, of which the ones that were last asked for are still in memory."""
+        kept = dict(self._kept)  # replaced whole and never changed, so threads need no lock
+        missing = [number for number in numbers if number not in kept]
+        kept.update(zip(missing, self._store.samples(missing), strict=True))
+        for number in numbers:
+            kept[number] = kept.pop(number)
+        self._kept = dict([*kept.items()][-_SAMPLES_KEPT:])
+        return [kept[number] for number in numbers]
 
     @functools.cached_property
     def _events(self) -> Sequence[Event]:

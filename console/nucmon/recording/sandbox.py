@@ -22,10 +22,18 @@ def connect(**settings: str | int) -> duckdb.DuckDBPyConnection:
     return duckdb.connect(config={**dict.fromkeys(_SWITCHED_OFF, False), **settings})
 
 
-def attach(connection: duckdb.DuckDBPyConnection, path: Path, name: str, *options: str) -> None:
-    """Open a file under this name, and shut the connection off from all others."""
+def attach(
+    connection: duckdb.DuckDBPyConnection,
+    path: Path,
+    name: str,
+    *options: str,
+    output: Path | None = None,
+) -> None:
+    """Open a file under this name, and shut the connection off from all others but `output`."""
     file = path.resolve()
-    allowed = [str(each) for each in (file, *files.companions(file))]
+    allowed = [
+        str(each) for each in (file, *files.companions(file), output and output.resolve()) if each
+    ]
     connection.execute("SET allowed_paths = ?", [allowed])
     connection.execute("SET enable_external_access = false")  # which cannot be undone
     connection.execute(_attaching(file, name, options))

@@ -6,11 +6,12 @@ into a few bits each. A cell that never changes is stored once.
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from operator import sub
+from contextlib import suppress
+from operator import itemgetter, sub
 from typing import Any, NamedTuple
 
 from nucmon.formats.text import clean
-from nucmon.metrics.schema import Sample, Table
+from nucmon.metrics.schema import Row, Sample, Table
 from nucmon.recording.schema import TOTALS
 
 Packed = Mapping[str, Sequence[Sequence[Any]]]
@@ -52,8 +53,15 @@ def pack(tables: Iterable[Table], sample: Sample) -> Packed:
     for table in tables:
         if table.name in sample.tables:
             names = [column.name for column in table.columns]
-            packed[table.name] = [tuple(map(row.get, names)) for row in sample.tables[table.name]]
+            packed[table.name] = _in_order(names, sample.tables[table.name])
     return packed
+
+
+def _in_order(names: Sequence[str], rows: Sequence[Row]) -> list[Sequence[Any]]:
+    if len(names) > 1:
+        with suppress(KeyError):  # most rows have every column, and this is four times as fast
+            return list(map(itemgetter(*names), rows))
+    return [tuple(map(row.get, names)) for row in rows]
 
 
 def unpack(tables: Iterable[Table], t: float, packed: Packed) -> Sample:

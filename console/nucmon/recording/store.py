@@ -3,7 +3,8 @@
 import threading
 import typing
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any
 
 from nucmon.formats.text import clean
@@ -141,13 +142,17 @@ def _assemble(tables: Sequence[Table], cells: dict[Any, Any]) -> dict[str, list[
         columns = []
         for column in table.columns if count else ():
             positions, numbers, texts = cells.get((table.name, column.name), ((), (), ()))
-            values = [text and clean(text) for text in texts] if column.unit == "text" else numbers
+            values = _cleaned(texts) if column.unit == "text" else numbers
             by_position = dict(zip(positions, values, strict=True))
             if count > len(by_position):
                 raise ValueError(f"a sample lacks rows of {table.name}")
             columns.append(map(by_position.get, range(ROW_COUNT + 1, count + 1)))
         names = [column.name for column in table.columns]
-        assembled[table.name] = [
-            dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)
-        ]
+        rows = zip(*columns, strict=True)
+        assembled[table.name] = list(map(dict, map(zip, repeat(names), rows)))
     return assembled
+
+
+def _cleaned(texts: Sequence[str | None]) -> Iterable[str | None]:
+    """Few texts of a column differ, so each of those is cleaned once."""
+    return map({text: text and clean(text) for text in set(texts)}.get, texts)

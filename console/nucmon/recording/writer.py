@@ -33,6 +33,8 @@ class Writer:
         self.database = database
         self._cursor = database.connection.cursor()
         self._cursor.execute("USE recording")
+        # Nothing here needs a good plan, and looking for one takes a quarter of each insert's time.
+        self._cursor.execute("SET SESSION enable_optimizer = false")
         self.file = database.path.resolve()
         self._identity = files.identity(self.file)
         self.chunks_held = 0

@@ -7,9 +7,9 @@ added here like any others.
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
-from nucmon.analysis.pages import Pages
 from nucmon.analysis.top.lists import TopList
 from nucmon.metrics.schema import Row, Sample
+from nucmon.recording.pages import Pages
 from nucmon.recording.timeline import Query
 
 MOST_ROWS = 2000
@@ -90,10 +90,11 @@ def reduced_pages(
 ) -> Iterator[list[Row]]:
     """Yields the rows of each page of a range, already joined, for `Tally.add`."""
     worst = f'coalesce("{_measure(ranking)}", 0)'
+    worst_then_latest = f"{worst}::HUGEINT * {2**62} + sample"  # a struct would be much slower
     forms = {
         "sum": 'sum("{0}")',
         "max": 'max("{0}")',
-        "worst": f'arg_max_null("{{0}}", ({worst}, t))',
+        "worst": f'arg_max_null("{{0}}", {worst_then_latest})',
         "union": f"""string_agg(DISTINCT "{{0}}", '{_SEPARATOR}')""",
     }
     columns = {
@@ -103,10 +104,10 @@ def reduced_pages(
         "first_t": "min(t)",
         "last_t": "max(t)",
         "worst": f"max({worst})",
-        "t": f"arg_max(t, ({worst}, t))",
+        "t": f"arg_max(t, {worst_then_latest})",
     }
     unions = [name for name, join in ranking.joins.items() if join == "union"]
-    for page in Pages(ranking.table, start_s, end_s, query):
+    for page in Pages(start_s, end_s, query).of(ranking.table, (*ranking.group, *ranking.joins)):
         _, found = query(f"""
             SELECT {", ".join(columns.values())} FROM {page}
             WHERE {f'"{ranking.where}" > 0' if ranking.where else "true"}
