@@ -1,12 +1,14 @@
-"""A day's recording at 1 Hz: its size, its cost, and the time to open, seek in and report it.
+"""A day's recording at 1 Hz: its size, its cost, and the time to seek in, report and export it.
 
-The real engine runs for a minute. Its intervals are then drawn at random, added up into a day of
-samples, and given to the real recorder as fast as it takes them. Exits 1 if a target is missed.
+The real engine runs for a minute. Its intervals are then drawn at random and added up into samples.
+The part `write` gives a day of them to the real recorder, one by one and as fast as it takes them.
+The part `read` is much quicker, as it records ten minutes and repeats those to fill the day.
+Exits 1 if a target is missed.
 """
 
 import argparse
+import os
 import random
-import resource
 import statistics
 import subprocess
 import sys
@@ -15,18 +17,21 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
 from multiprocessing import get_context
 from pathlib import Path
 
+import duckdb
 import psutil
 
-from nucmon.analysis.report import build_report
+from nucmon.diagnosis.moments import Moments
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Kind, Sample, Table
 from nucmon.recording.reader import Recording
-from nucmon.recording.recorder import Recorder
+from nucmon.recording.recorder import CHUNK_SAMPLES, Recorder
+from nucmon.recording.timeline import Run
 from nucmon.source import Event
 
 Result = tuple[str, float, float | None]  # a label, its value, and the highest value allowed
@@ -36,13 +41,16 @@ CASES = {"default": ([], 2000), "31-nuclei": (LARGE, 8000)}  # settings, and byt
 
 WARM_UP_S = 10
 MEASURED_S = 60
+REPEATED_SAMPLES = 5 * CHUNK_SAMPLES
 SEEKS = 200
+JUMPS = 20
 MIB = 2**20
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--case", choices=CASES, action="append")
+    parser.add_argument("--part", choices=PARTS, action="append")
     parser.add_argument("--hours", type=float, default=24)
     parser.add_argument("--keep", type=Path, help="a folder to leave the recordings in")
     options = parser.parse_args()
@@ -50,25 +58,41 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for case in options.case or CASES:
             print(f"{case}, {options.hours:g} h", flush=True)
-            for label, value, most in measure(case, options.hours, options.keep or Path(scratch)):
-                miss = most is not None and value > most
-                target = "" if most is None else f"at most {most:,}{', MISSED' * miss}"
-                print(f"  {label:44}{value:10,.1f}  {target}".rstrip(), flush=True)
-                missed |= miss
+            real = (options.keep or Path(scratch)) / f"{case}-real.duckdb"
+            run_engine(case, real)
+            for part in options.part or PARTS:
+                day = real.with_name(f"{case}-{part}.duckdb")
+                for label, value, most in PARTS[part](case, real, day, round(options.hours * 3600)):
+                    miss = most is not None and value > most
+                    target = "" if most is None else f"at most {most:,}{', MISSED' * miss}"
+                    print(f"  {label:44}{value:10,.1f}  {target}".rstrip(), flush=True)
+                    missed |= miss
     sys.exit(missed)
 
 
-def measure(case: str, hours: float, folder: Path) -> Iterator[Result]:
-    settings, most_bytes = CASES[case]
-    real, day = folder / f"{case}-real.duckdb", folder / f"{case}.duckdb"
+def run_engine(case: str, real: Path) -> None:
     command = [sys.executable, "-m", "nucmon", "run", f"--duration={WARM_UP_S + MEASURED_S}s"]
-    command += [f"--record={real}", "--overwrite", *(f"--set={each}" for each in settings)]
+    command += [f"--record={real}", "--overwrite", *(f"--set={each}" for each in CASES[case][0])]
     subprocess.run(command, check=True, capture_output=True)
-    count = round(hours * 3600)
+
+
+def writing(case: str, real: Path, day: Path, count: int) -> Iterator[Result]:
     yield from in_new_process(write, real, day, count)
-    yield "size, bytes a sample", day.stat().st_size / count, most_bytes
+    yield "size, bytes a sample", day.stat().st_size / count, CASES[case][1]
+
+
+def reading(_: str, real: Path, day: Path, count: int) -> Iterator[Result]:
+    yield from in_new_process(write_by_repeating, real, day, count)
     yield from in_new_process(read, day)
-    yield from in_new_process(report, day)
+    yield from in_new_process(jump, day)
+    yield from timed("report", 2, "report", day)
+    yield from timed("advise", 2, "advise", day)
+    with tempfile.TemporaryDirectory(dir=day.parent) as folder:
+        for table in ("intervals", "threads"):
+            target = f"{folder}/{table}.parquet"
+            yield from timed(f"export of {table}", 10, "export", day, target, f"--table={table}")
+        hour = f"{folder}/hour", "--format=parquet", f"--to={min(count, 3600) - 1}"
+        yield from timed("export of an hour's tables", None, "export", day, *hour)
 
 
 def in_new_process(function: Callable[..., list[Result]], *arguments: object) -> list[Result]:
@@ -78,10 +102,7 @@ def in_new_process(function: Callable[..., list[Result]], *arguments: object) ->
 
 
 def write(real: Path, day: Path, count: int) -> list[Result]:
-    with Recording(real) as recording:
-        run, events = recording.run, recording.events()
-        numbers = range(recording.index_at(WARM_UP_S), len(recording) - 1)
-        samples = [recording.sample(number) for number in numbers]
+    run, samples, events = measured(real)
     recorder = Recorder(day, run, overwrite=True)
     costs_s, memory = [], []
     for sample, logged in drawn(run.description.tables, samples, events, count):
@@ -102,6 +123,56 @@ def write(real: Path, day: Path, count: int) -> list[Result]:
         ("writing: memory in the last quarter, MiB", late, None),
         ("writing: growth since the first quarter, MiB", late - early, 10),
     ]
+
+
+def write_by_repeating(real: Path, day: Path, count: int) -> list[Result]:
+    """Record a few chunks, and copy them with their times and their counters moved on."""
+    started = time.perf_counter()
+    run, samples, events = measured(real)
+    tables = run.description.tables
+    with closing(Recorder(day, run, overwrite=True)) as recorder:
+        made = list(drawn(tables, samples, events, REPEATED_SAMPLES))
+        for event in (event for _, logged in made for event in logged):
+            recorder.log(event)
+        recorder.fill(sample for sample, _ in made)
+    counters = [f"{table.name}.{name}" for table in tables for name in table.names(Kind.COUNTER)]
+    size, chunks = REPEATED_SAMPLES, REPEATED_SAMPLES // CHUNK_SAMPLES
+    with duckdb.connect() as file:
+        file.execute(f"ATTACH '{day}' AS day (ROW_GROUP_SIZE 8192)")
+        for table in ("intervals", "events", "totals", "details"):
+            file.execute(f"CREATE TABLE {table} AS FROM day.{table}")
+        file.execute(
+            "CREATE TABLE growth AS SELECT table_name, row_number, column_name, "
+            "base + coalesce(list_sum(steps), 0) AS grown FROM (FROM totals UNION ALL FROM details)"
+            " WHERE chunk = ? AND table_name || '.' || column_name IN ?",
+            [chunks - 1, counters],
+        )
+        for table in ("totals", "details"):
+            file.execute(
+                f"CREATE OR REPLACE TABLE {table} AS SELECT s.*, coalesce(grown, 0) AS grown "
+                f"FROM {table} s LEFT JOIN growth USING (table_name, row_number, column_name) "
+                "ORDER BY s.rowid"
+            )
+        for n in range(1, count // size):
+            series = f"EXCLUDE (grown) REPLACE (chunk + {n * chunks} AS chunk, "
+            series += f"base + {n} * grown AS base)"
+            later = f"t + {n * size} AS t"
+            moved = {
+                "intervals": f"REPLACE (sample + {n * size} AS sample, {later})",
+                "events": f"REPLACE (number + {n} * count(*) OVER () AS number, {later})",
+                "totals": series,
+                "details": series,
+            }
+            for table, changes in moved.items():
+                file.execute(f"INSERT INTO day.{table} SELECT * {changes} FROM {table}")
+    return [("building the recording, s", time.perf_counter() - started, None)]
+
+
+def measured(real: Path) -> tuple[Run, Sequence[Sample], Sequence[Event]]:
+    """The real run, with its whole intervals after the warm-up."""
+    with Recording(real) as recording:
+        numbers = range(recording.index_at(WARM_UP_S), len(recording) - 1)
+        return recording.run, recording.samples(numbers), recording.events()
 
 
 def drawn(
@@ -157,20 +228,40 @@ def read(day: Path) -> list[Result]:
     ]
 
 
-def report(day: Path) -> list[Result]:
-    started = time.perf_counter()
+def jump(day: Path) -> list[Result]:
+    """A jump in a replay reads two samples, and diagnoses the run as it stood then."""
     with Recording(day) as recording:
-        build_report(recording, recording.query)
-    peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        moments, dice, jumps_s = Moments(recording), random.Random(0), []
+        moments.at(0)
+        for _ in range(JUMPS):
+            started = time.perf_counter()
+            index = recording.index_at(dice.uniform(1, len(recording)))
+            recording.sample(index), recording.sample(index - 1)
+            moments.at(index)
+            jumps_s.append(time.perf_counter() - started)
     return [
-        ("a report on the whole, s", time.perf_counter() - started, None),
-        ("reporting: peak memory, MiB", peak_kib / 1024, None),
+        ("jump with its diagnosis, median, ms", 1000 * statistics.median(jumps_s), None),
+        (f"jump, slowest of {JUMPS}, ms", 1000 * max(jumps_s), 200),
     ]
+
+
+def timed(label: str, most_s: float | None, *arguments: object) -> Iterator[Result]:
+    """Run a whole command, as a user would."""
+    command = [sys.executable, "-m", "nucmon", *map(str, arguments)]
+    started = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    yield f"{label}, s", time.perf_counter() - started, most_s
+    yield f"{label}: CPU, s", usage.ru_utime + usage.ru_stime, None
+    yield f"{label}: peak memory, MiB", usage.ru_maxrss / 1024, None
 
 
 def resident_mib() -> float:
     return psutil.Process().memory_info().rss / MIB
 
+
+PARTS = {"write": writing, "read": reading}
 
 if __name__ == "__main__":
     main()
