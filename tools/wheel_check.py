@@ -88,6 +88,7 @@ class Stranger:
 def try_out(stranger: Stranger, home: Path) -> None:
     assert "Examples:" in stranger.run("--help").stdout
     stranger.sees("LIVE")
+    assert stranger.summary("history", "--history", "generated-history")["databases"]
     assert stranger.summary("run", "--commands", "1000")["commands"] == 1000
     small = ("--set", "machine=zec12", "--set", "machine.scale=1/500", "--commands", "1000000")
     modelled = stranger.summary("run", *small)
