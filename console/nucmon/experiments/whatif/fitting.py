@@ -121,11 +121,11 @@ class Fitting:
     def _assumptions(self) -> list[str]:
         run, fit = self._run, self.fits[0]
         found = []
-        if "workload.count" not in run.given:
+        if "workload.users" not in run.given:
             found.append(
                 "A listing cannot show the offered load, so the range goes from users who ask for "
                 "no more when answers come sooner, to jobs that never pause. "
-                "--was workload.count=N narrows it."
+                "--was workload.users=N narrows it."
             )
         source = "" if run.kind == "host" else ", judging by each thread's share of the commands"
         if run.busy_threads is None:
@@ -206,9 +206,9 @@ def _stretched(case: Estimate, power: float) -> Estimate:
 
 def _loads(run: Observed) -> Sequence[Users]:
     threads = run.settings["NT"] * run.settings["nuclei"]
-    if "workload.count" in run.given:
+    if "workload.users" in run.given:
         think_us = 1e6 * run.settings["workload.think"] * run.each("transactions")
-        users = max(run.settings["workload.count"], 1)
+        users = max(run.settings["workload.users"], 1)
         return [Users(users, think_us if run.kind == "host" else None)] * 3
     busy = run.busy_threads or threads / 2
     on_cpu = (run.cpu_us or 0) * (run.figures["etr"] or 0) / 1e6
