@@ -16,14 +16,16 @@ def advise(
     run: RunRef,
     deck: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The run's ADARUN cards, for what a listing lacks."),
+        typer.Option(
+            metavar="FILE", help="ADARUN cards, adanuc.log or DBnnn.INI, for what a listing lacks."
+        ),
     ] = None,
     as_json: AsJson = False,
     start: From = None,
     end: To = None,
     html: Html = None,
 ) -> None:
-    """Say what is wrong in a run and what to set, costliest first.
+    """Say what is wrong in a run and what to set, worst first.
 
     With --html it also predicts the effect of its advice, which can take some seconds.
 

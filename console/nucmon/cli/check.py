@@ -16,7 +16,7 @@ def check(
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print settings and findings.")] = False,
 ) -> None:
-    """Check an ADARUN deck, and report each mistake with its line.
+    """Find the mistakes in an ADARUN deck, adanuc.log or DBnnn.INI.
 
     It exits 1 if the deck has errors, which include whatever real Adabas would refuse. It also
     takes the adanuc.log or DBnnn.INI of Adabas for Linux.

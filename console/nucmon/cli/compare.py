@@ -60,8 +60,8 @@ def compare(
 ) -> None:
     """Compare two runs, or two ranges of one run.
 
-    It exits 1 if B is worse than A. --from and --to apply to both sides, unless --b-from or --b-to
-    gives B its own range.
+    It exits 1 if B is worse than A in ETR, or in what --fail-on names. --from and --to apply to
+    both sides, unless --b-from or --b-to gives B its own range.
 
     \b
     Examples:

@@ -45,7 +45,7 @@ def console(
     ] = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Watch and tune a database engine of the Adabas kind.
+    """Find out what is wrong with an Adabas database, who is behind it, and what to set.
 
     With no command, nucmon starts an engine under a light load and opens the live console on it.
     Every run is recorded.

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nucmon.cli.options import MAX_ID
-from nucmon.cli.reading import AsJson, replacing
-from nucmon.cli.report import _check_replaceable
+from nucmon.cli.pages import check_page, write_page
+from nucmon.cli.reading import AsJson
 from nucmon.cli.screen import need_terminal
 from nucmon.cli.signals import Signals
 from nucmon.errors import InputError
@@ -79,12 +79,8 @@ def history(
     elif html:
         from nucmon.history.html import history_html
 
-        _check_replaceable(html)
-        if html.exists() and html.samefile(path):
-            raise InputError(f"--html: {html} is the history itself. Choose another name")
-        with replacing(html) as partial:
-            partial.write_text(history_html(path, overview), "utf-8")
-        print(f"Wrote {clean(str(html))}", file=sys.stderr)
+        check_page(html, path)
+        write_page(html, history_html(path, overview))
     elif overview.databases and sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         from nucmon.ui.history.app import show_history
 

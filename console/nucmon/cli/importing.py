@@ -51,6 +51,7 @@ def import_(
 ) -> None:
     """Import what Adabas printed, or its SMF records.
 
+    That is a nucleus's statistics or operator replies, adamon, adaopr, adanuc.log or DBnnn.INI.
     Each report in the file becomes a recording for advise, whatif, report, compare and sql. With
     --history, the reports go into one file instead, for `nucmon history`.
 

@@ -44,7 +44,10 @@ def plan(
     ] = None,
     no_guidelines: Annotated[
         bool,
-        typer.Option("--no-guidelines", help="Leave out the usual limits on how busy things get."),
+        typer.Option(
+            "--no-guidelines",
+            help="Leave out the usual limits for processors, disk arms and queues.",
+        ),
     ] = False,
     dbid: Annotated[
         int | None, typer.Option(metavar="N", help="The database, if RUN is a history of several.")

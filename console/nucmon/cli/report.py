@@ -74,6 +74,3 @@ def _print_sweep(name: str, sweep: "StoredSweep", as_json: bool) -> None:
         print(*sweep_lines(sweep.axes, sweep.points, "etr"), sep="\n")
     else:
         print("The sweep has no results: it was interrupted, or every run failed.")
-
-
-_check_replaceable = check_page

@@ -51,8 +51,8 @@ def sweep(
 ) -> None:
     """Run a grid of settings, and compare the results.
 
-    Modelled runs use every processor, and runs on host go one at a time. After an interruption, the
-    same command continues where it stopped.
+    Modelled runs go side by side, one to a processor. Measured runs go one at a time. After an
+    interruption, the same command continues where it stopped.
 
     \b
     Examples:

@@ -7,7 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from nucmon.analysis.html import render
-from nucmon.analysis.html.chart import Chart, Marker, _Plot, _round_up
+from nucmon.analysis.html.axis import round_up
+from nucmon.analysis.html.chart import Chart, Marker, PlotArea
 from nucmon.formats.text import format_compact
 from nucmon.history import wording
 from nucmon.history.charts import WEEKDAYS, Series, figure_series, limit_series, week_title
@@ -24,7 +25,7 @@ _TICKS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class _DayPlot(_Plot):
+class _DayPlot(PlotArea):
     """A plot whose times are the ordinals of days. `series` gives only its two ends."""
 
     paths: Mapping[str, Sequence[tuple[date, float]]]
@@ -117,7 +118,7 @@ def _top(series: Series) -> float:
     if series.unit == "percent":
         return max(highest, 100)
     step = 1024 ** (int(highest).bit_length() // 10) if series.unit == "bytes" else 1
-    return float(_round_up(highest / step) * step)
+    return float(round_up(highest / step) * step)
 
 
 def _way(limit: Limit, full_on: date, end: date) -> list[tuple[date, float]]:

@@ -1,4 +1,4 @@
-"""The advice rules for nucmon's engine, and for listings imported from real Adabas."""
+"""The advice rules for nucmon's engine, and for imports from Adabas on a mainframe."""
 
 from collections.abc import Iterator
 

@@ -54,14 +54,14 @@ class Chart:
         if not highest and declared[names[0]].special:
             return ""
         figures = [declared[name] for name in names]
-        plot = _Plot(
+        plot = PlotArea(
             series, 100 if self.stacked else axis.top(highest, 0, figures[0].unit), started=started
         )
         return render(_TEMPLATE, chart=self, figures=figures, plot=plot, markers=markers)
 
 
 @dataclass(frozen=True, slots=True)
-class _Plot:
+class PlotArea:
     """Turns times and values into the coordinates that the template draws."""
 
     WIDTH, LEFT, RIGHT, TOP, BOTTOM = 560, 56, 528, 18, 176
@@ -132,6 +132,3 @@ class _Plot:
     def _edge(self, stack: Sequence[Figure]) -> list[str]:
         totals = ((t, sum(step[each.name] or 0 for each in stack)) for t, step in self.series)
         return [f"{self.x(t)},{self.y(total)}" for t, total in totals]
-
-
-_round_up = axis.round_up

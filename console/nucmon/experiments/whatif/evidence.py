@@ -205,6 +205,11 @@ def _listing(name: str, timeline: Timeline, told: Mapping[str, Value]) -> Observ
         raise InputError(f"{name} does not show the reads of ASSO and DATA, which a fit needs")
     if observed.interval.system.get("physical_reads") is None:
         notes.append("The listing does not tell reads from writes, so all count as reads.")
+    if not any(parameter.adarun for parameter in timeline.run.description.parameters):
+        notes.append(
+            "This is no mainframe nucleus, but the model is of one. Adabas on Linux runs its "
+            "threads on several processors at once, so take the figures as a rough guide only."
+        )
     notes.append(EVEN_LOAD)
     return Observed(name, "listing", 0, observed.interval, given, tuple(notes))
 
