@@ -2,6 +2,7 @@
 
 import json
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -82,6 +83,7 @@ def plan(
     from nucmon.experiments.plan.objectives import parse_objectives
     from nucmon.experiments.plan.planner import PlanRequest, make_plan
     from nucmon.experiments.plan.report import plan_json, plan_lines
+    from nucmon.experiments.plan.trends import trends
     from nucmon.experiments.trials.batch import progress_bar, run_in_order
     from nucmon.experiments.trials.cluster import cluster_runner
 
@@ -124,7 +126,9 @@ def plan(
         runner = stack.enter_context(cluster_runner(scheduler)) if scheduler else None
         step = stack.enter_context(progress_bar("Trials", None, quiet))
         made = make_plan(request, lambda trials: run_in_order(trials, step, runner))
-    print(json.dumps(plan_json(made), indent=2) if as_json else "\n".join(plan_lines(made)))
+    foreseen = trends(made, history, dbid) if history else ()
+    told = replace(made, assumptions=[*foreseen, *made.assumptions])
+    print(json.dumps(plan_json(told), indent=2) if as_json else "\n".join(plan_lines(told)))
     if html:
         from nucmon.experiments.documents.plan import plan_page
         from nucmon.experiments.documents.plan_start import Origin

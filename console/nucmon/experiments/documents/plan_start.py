@@ -19,13 +19,11 @@ from nucmon.experiments.documents.proposal import Proposal
 from nucmon.experiments.documents.subject import Subject, known_settings
 from nucmon.experiments.plan.planner import PlanRequest
 from nucmon.experiments.plan.result import Plan
+from nucmon.experiments.plan.trends import trends
 from nucmon.history.charts import figure_series, limit_series
 from nucmon.history.planning import peak_hour
 from nucmon.history.reading import read_detail, read_overview
-from nucmon.history.schema import Limit
-from nucmon.history.wording import limit_name
 from nucmon.live.runs import open_for_queries
-from nucmon.metrics.figures import ratio
 from nucmon.settings.parameter import Parameter, Unit, Value
 from nucmon.settings.values import format_value
 from nucmon.source import Description
@@ -35,7 +33,6 @@ _ARMS = Parameter(
 )
 _SIZE = Parameter("", Unit.BYTES, "")
 _MOST_LIMITS = 2
-_YEAR_DAYS = 365.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,9 +104,9 @@ def from_history(plan: Plan, request: PlanRequest, origin: Origin, history: Path
         ),
     ]
     charts = [html for series in drawn if series and (html := history_chart(series))]
-    trends = [*_trends(plan, overview.databases[0].limits, peak.started.date())]
+    foreseen = [*trends(plan, history, peak.dbid)]
     cautions = [*filter(None, [overview.caution])]
-    return Start(peak.started.date(), charts, (), cautions, proposals, steps, trends)
+    return Start(peak.started.date(), charts, (), cautions, proposals, steps, foreseen)
 
 
 def _options(plan: Plan, request: PlanRequest, origin: Origin) -> Iterator[str]:
@@ -131,24 +128,6 @@ def _options(plan: Plan, request: PlanRequest, origin: Origin) -> Iterator[str]:
             yield from (option, str(value))
     if not request.guidelines:
         yield "--no-guidelines"
-
-
-def _trends(plan: Plan, limits: Sequence[Limit], today: date) -> Iterator[str]:
-    """The plan lets queues grow with the load, and leaves out the containers."""
-    end = today + timedelta(days=plan.horizon_months * _YEAR_DAYS / 12)
-    for limit in limits:
-        if not limit.full_on or limit.full_on > end:
-            continue
-        latest = limit.latest or "much later"
-        full = f"full on {limit.full_on} ({limit.earliest} to {latest})"
-        yearly_pct = ratio(100 * _YEAR_DAYS * (limit.rise_pct_per_day or 0), limit.week_pct) or 0
-        if limit.name not in PARAMETERS:
-            yield f"{limit_name(limit)} will be {full}. The plan has no step for that."
-        elif yearly_pct > plan.growth.load_pct.high:
-            yield (
-                f"Unless it is raised, {limit_name(limit)} will be {full}. Its use rises faster "
-                "than the plan assumes, so its steps may be due sooner than they are dated here."
-            )
 
 
 def _proposals(
