@@ -23,6 +23,7 @@ CAUSES = {
     "paging": ("paging", "CLUCACHESIZE"),
     "cfint-knee": ("knee", "workload.interactive_pct"),
     "coupling-facility-loss": ("facility-lost", "machine.duplex"),
+    "log-bandwidth": ("log-channel", "machine.log_channels"),
 }
 
 

@@ -18,6 +18,11 @@ def test_profiles_of_version_1_run():
     assert len([row for row in interval.rows("disks") if row["container"] == "DATA"]) == 3
 
 
+def test_a_whole_profile_of_version_1_needs_no_newer_key():
+    with running(f"machine={DATA / 'whole-machine-v1.toml'} nuclei=2") as source:
+        assert stretch(source, 1).system["commands"] > 0
+
+
 def test_tables_are_merged_key_by_key_with_the_base():
     base = planned("machine=zec12").machine.constants
     own = planned(f"machine={DATA / 'machine-v1.toml'}").machine.constants

@@ -131,6 +131,7 @@ _DECLARED = (
         None,
     ),
     _rate("ios_per_s", "I/Os/s", "Read and write requests to all volumes, logs included", None),
+    _rate("log_mb_per_s", "Log MB/s", "Millions of bytes written to WORK and PLOG", None),
     _percent("queue_fill_pct", "Fullest queue", "Use of NC, NU or NH at the interval's peak", None),
 )
 
@@ -186,6 +187,7 @@ _SPECIAL = (
     _percent("wait_processor_pct", "Processor wait", "The nuclei's time ready to run", None),
     _percent("cf_busy_pct", "Coupling facility busy", "Use of its processors", None),
     _percent("channel_busy_pct", "Channels busy", "Mean use of the channels", None),
+    _percent("log_channel_busy_pct", "Log channels busy", "Use of the logs' own channels", None),
     _percent("arm_busy_pct", "Arms busy", "Mean use of the disk arms", None),
     _percent("controller_hit_pct", "Controller hits", "Reads that the disks' cache answered", None),
 )

@@ -100,6 +100,9 @@ def figures(interval: Interval) -> Figures:
         "ios_per_s": rate(
             _sum(*(row.get(way) for row in interval.rows("disks") for way in ("reads", "writes")))
         ),
+        "log_mb_per_s": rate(
+            ratio(_sum(*(r.get("write_bytes") for r in log_disks(interval))), 1e6)
+        ),
         "queue_fill_pct": _highest(
             pool_fill_pct(row) for row in interval.rows("pools") if row.get("name") in _QUEUES
         ),
@@ -150,6 +153,10 @@ def buffer_efficiency(logical_reads: int | None, physical_reads: int | None) -> 
 def database_disks(interval: Interval) -> list[Row]:
     """The rows of `disks` without the logs, which group commit keeps busy by design."""
     return [row for row in interval.rows("disks") if row.get("container") not in LOGS]
+
+
+def log_disks(interval: Interval) -> list[Row]:
+    return [row for row in interval.rows("disks") if row.get("container") in LOGS]
 
 
 def cpu_time_us(row: Row) -> int | None:
@@ -250,6 +257,7 @@ def _machine_figures(interval: Interval, used_us: int | None) -> Figures:
         "wait_processor_pct": use("wait_processor_us", "nuclei"),
         "cf_busy_pct": use("cf_us", "cf_processors") if coupled else None,
         "channel_busy_pct": use("channel_us", "channels"),
+        "log_channel_busy_pct": use("log_channel_us", "log_channels"),
         "arm_busy_pct": use("arm_us", "arms"),
         "controller_hit_pct": share(
             count("controller_hits"), _counted(interval, "controller_reads", "physical_reads")

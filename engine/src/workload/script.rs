@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::{Application, Terminal};
 use crate::config::{Mix, WorkloadConfig};
-use crate::data::shapes::{Script, Shape, Shapes, Verb, values};
+use crate::data::shapes::{Script, Shape, Shapes, Verb};
 use crate::data::{Cursor, FileNo};
 use crate::error::{Error, Result};
 use crate::protocol::commands::Commands;
@@ -80,7 +80,7 @@ impl Application for Shapes {
                     match step.verb {
                         Verb::Values => drop(Box::pin(session.next_value(&mut cursor)).await?),
                         Verb::Insert if updates => {
-                            Box::pin(session.insert(file, &values(key))).await?;
+                            Box::pin(session.insert(file, &self.values(key))).await?;
                         }
                         Verb::Insert => {}
                         Verb::Read | Verb::Update => {

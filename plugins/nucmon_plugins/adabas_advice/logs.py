@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from nucmon.diagnosis.rule import Advice
 from nucmon.formats.text import format_latency, format_number, format_size
 from nucmon.metrics.figures import ratio
-from nucmon_plugins.adabas_advice.load import Load
+from nucmon_plugins.adabas_advice.load import SATURATED_PCT, Load
 from nucmon_plugins.adabas_advice.sizing import Values, block_bytes, raised
 
 _BUFFERS = {"WORK": "NWORK1BUFFERS", "PLOG": "NPLOGBUFFERS"}
@@ -19,10 +19,28 @@ _SINGLE_BLOCKS = 1.2
 def judge(load: Load) -> Iterator[Advice]:
     if not load.timed:
         yield from _in_listing(load)
+    elif load.figure("log_channel_busy_pct") >= SATURATED_PCT and load.longest == "log":
+        yield _channels_full(load)
     elif load.strained and not load.stalled and load.longest == "log":
         values = _more_buffers(load) if any(_fills_buffers(load, log) for log in _BUFFERS) else {}
         if values or not (load.processor_bound or load.held_up or load.threads_short):
             yield _waiting(load, values)
+
+
+def _channels_full(load: Load) -> Advice:
+    name = "machine.log_channels"
+    return Advice(
+        "log-channel",
+        "warning",
+        name,
+        "The log's channel is the limit",
+        f"The logs take {format_number(load.figure('log_mb_per_s'))} MB a second, which keeps "
+        f"their channels {load.pct('log_channel_busy_pct')} busy ({name}={load.setting(name)}).",
+        "An ET waits for its write, and the write waits for a channel. More buffers or nuclei "
+        "will not help: it takes more channels, or a faster disk controller.",
+        raised(load, {name: 2 * load.setting(name)}),
+        load.cost_s("log"),
+    )
 
 
 def _waiting(load: Load, values: Values) -> Advice:

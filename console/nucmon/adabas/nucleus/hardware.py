@@ -25,13 +25,15 @@ MACHINE = _setting(
     "machine", Unit.TEXT,
     "What the nuclei run on. `host` is this computer, where every figure is measured. The others "
     "are modelled, and bring their own defaults.",
-    default=HOST, choices=(HOST, "zec12", "z9", "z900", "as400"), live=False,
+    default=HOST, choices=(HOST, "zec12", "z9", "z900", "z900-f20", "z900-800", "as400"),
+    live=False,
 )
 
 DATABASE = _setting(
     "database", Unit.TEXT, "The files and transactions of a modelled machine's database.",
     default="orders-2012", live=False,
-    choices=("orders-2012", "orders-small", "orders-2006", "orders-2006-padded", "cards"),
+    choices=("orders-2012", "orders-small", "orders-2006", "orders-2006-padded", "cards",
+             "cards-logged"),
 )
 
 MODELLED = (
@@ -48,6 +50,9 @@ MODELLED = (
              "is paged.", default=64 * G, minimum=64 * M, maximum=64 * 1024 * G),
     _choice("machine.zhpf", "High Performance FICON: less channel and processor time for each "
             "I/O.", "off", "on off"),
+    _setting("machine.log_channels", Unit.COUNT, "Channels that only WORK and PLOG use. With 0, "
+             "the logs share the database's channels.", default=0, minimum=0, maximum=256,
+             live=False),
     _choice("machine.pages", "The page size of the shared cache with CLUSTER=LOCAL. The default is "
             "1m with LARGEPAGE=YES, and otherwise 4k.", None, "4k 1m 1m-fixed 2g-fixed"),
     _choice("machine.paging", "Where pages are written when real storage is full.",

@@ -40,7 +40,7 @@ class Model:
     def _setup(self, values: Values) -> dict[str, Any]:
         rating = self.machine.processor_cpw
         rated_speed = values["machine.cpw"] / processors(values) / rating if rating else 1.0
-        as_named = ("systems", "cps", "paging", "line", "duplex", "cf", "raid")
+        as_named = ("systems", "cps", "paging", "line", "duplex", "cf", "raid", "log_channels")
         return {
             **{name: values[f"machine.{name}"] for name in as_named},
             "storage_bytes": values["machine.storage"],

@@ -23,12 +23,20 @@ HIT_RATE = "hit_pct"
 """`hit_rate_pct` over the whole run, even where the other figures are of its last part."""
 
 COST = "cpu_cost_pct"
-"""Processor time for each transaction, in percent over that of the case in `against`."""
+GAIN = "throughput_gain_pct"
+LOG_CHANNEL_CHANGE = "log_channel_change_pct"
+
+CHANGES = {
+    COST: "cpu_per_transaction_us",
+    GAIN: "transactions_per_s",
+    LOG_CHANNEL_CHANGE: "log_channel_busy_pct",
+}
+"""Each of these is a figure, in percent over that of the case in `against`."""
 
 LOG_WRITES = "log_writes"
 """The count of writes to WORK and PLOG."""
 
-MEASURES = (*(name for name in FIGURES if name != "commands"), HIT_RATE, COST, LOG_WRITES)
+MEASURES = (*(name for name in FIGURES if name != "commands"), HIT_RATE, *CHANGES, LOG_WRITES)
 
 _DESCRIBING = ("id", "study", "commands", "duration", "last_pct", "against", "settings")
 _STEADY_COMMANDS, _STEADY_PCT = 650_000_000, 33.3  # for a row that gives no length
@@ -97,8 +105,8 @@ def _case(sheet: Sheet, line: SheetRow, number: int, folder: Path) -> MeasuredCa
         raise InputError("settings is empty; it needs at least a machine, such as machine=zec12")
     if "commands" in cells and "duration" in cells:
         raise InputError("give either commands or duration, not both")
-    if COST in cells and "against" not in cells:
-        raise InputError(f"{COST} needs the id of the case to compare with, under `against`")
+    if "against" not in cells and (change := next(filter(cells.__contains__, CHANGES), None)):
+        raise InputError(f"{change} needs the id of the case to compare with, under `against`")
     has_length = "commands" in cells or "duration" in cells
     commands = _within(sheet, line, "commands", 1, MAX_COMMANDS)
     last_pct = _within(sheet, line, "last_pct", 1, 100)
@@ -127,7 +135,7 @@ def _within(sheet: Sheet, line: SheetRow, heading: str, lowest: int, highest: in
 
 def _measured(sheet: Sheet, heading: str, text: str) -> float:
     number = sheet.number(heading, text)
-    if text.startswith("<") or (number < 0 and heading != COST):
+    if text.startswith("<") or (number < 0 and heading not in CHANGES):
         raise InputError(f"{heading}: {quoted(text)} is no measurement; give a number, or >NUMBER")
     return AtLeast(number) if text.startswith(">") else number
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from statistics import median
 
 from nucmon.experiments.trials.trial import Summary
-from nucmon.experiments.validation.cases import COST, HIT_RATE, LOG_WRITES, MeasuredCase
+from nucmon.experiments.validation.cases import CHANGES, HIT_RATE, LOG_WRITES, MeasuredCase
 from nucmon.formats.text import AtLeast
 from nucmon.metrics.figures import percent
 
 HALVED = "etr_at_half_scale"
 """Tests that the scale does not matter. Its "measured" value is the model's at the usual scale."""
 
-IN_POINTS = (HIT_RATE, "hit_rate_pct", COST, "interactive_pct", "cfint_pct", "batch_pct")
+IN_POINTS = (HIT_RATE, "hit_rate_pct", *CHANGES, "interactive_pct", "cfint_pct", "batch_pct")
 """The errors of these figures are in percentage points."""
 
 FULL_COUNT = "structure_full_count"
@@ -83,7 +83,8 @@ TARGETS = (
     Target("structure_full", 0),
     *(Target(name, 2) for name in IN_FACTORS),
     *(Target(n, 10) for n in ("transactions_per_s", "cpu_busy_pct", "cf_busy_pct", "ios_per_s")),
-    Target(COST, 3),
+    Target("log_mb_per_s", 10),
+    *(Target(name, 3) for name in CHANGES),
     *(Target(name, 2) for name in ("interactive_pct", "cfint_pct", "batch_pct")),
     Target(HALVED, 5),
 )
@@ -112,7 +113,8 @@ def compare(
 ) -> Iterator[FigureComparison]:
     """Compare each figure. Results are keyed by case id, and a missing one fails every target."""
     for case in cases:
-        modelled = {**results.get(case.id, {}), COST: _cost_pct(case, results)}
+        changes = {name: _change_pct(case, of, results) for name, of in CHANGES.items()}
+        modelled = {**results.get(case.id, {}), **changes}
         for figure, measured in case.measured.items():
             yield FigureComparison(case, figure, measured, modelled.get(figure))
             if figure == "structure_full" and measured and not isinstance(measured, AtLeast):
@@ -128,11 +130,8 @@ def judge(comparisons: Sequence[FigureComparison]) -> Iterator[TargetResult]:
             yield TargetResult(target, bearing)
 
 
-def _cost_pct(case: MeasuredCase, results: Mapping[str, Summary]) -> float | None:
-    own, base = (
-        results.get(name or "", {}).get("cpu_per_transaction_us")
-        for name in (case.id, case.against)
-    )
+def _change_pct(case: MeasuredCase, figure: str, results: Mapping[str, Summary]) -> float | None:
+    own, base = (results.get(name or "", {}).get(figure) for name in (case.id, case.against))
     relative_pct = percent(own, base)
     return None if relative_pct is None else relative_pct - 100
 

@@ -8,7 +8,14 @@ from typing import Any
 
 from nucmon.analysis.section import align
 from nucmon.experiments.trials.trial import Summary
-from nucmon.experiments.validation.cases import COST, HIT_RATE, LOG_WRITES, MeasuredCase
+from nucmon.experiments.validation.cases import (
+    COST,
+    GAIN,
+    HIT_RATE,
+    LOG_CHANNEL_CHANGE,
+    LOG_WRITES,
+    MeasuredCase,
+)
 from nucmon.experiments.validation.constants import ORIGINS
 from nucmon.experiments.validation.judging import (
     FULL_COUNT,
@@ -26,6 +33,8 @@ from nucmon.metrics.catalog import FIGURES
 _OWN = {
     HIT_RATE: ("Hit rate", "percent"),
     COST: ("CPU cost", "percent"),
+    GAIN: ("Throughput gain", "percent"),
+    LOG_CHANNEL_CHANGE: ("Log channel change", "percent"),
     HALVED: ("ETR at half scale", "per second"),
     FULL_COUNT: ("Structure-full count", "count"),
     LOG_WRITES: ("Log writes", "count"),

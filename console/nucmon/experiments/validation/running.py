@@ -11,7 +11,7 @@ from nucmon.experiments.validation.cases import HIT_RATE, LOG_WRITES, MeasuredCa
 from nucmon.formats.mistakes import located
 from nucmon.live.clocks import VirtualClock
 from nucmon.live.pace import Pace
-from nucmon.metrics.figures import LOGS, figures
+from nucmon.metrics.figures import figures, log_disks
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
 from nucmon.source import Source
@@ -57,10 +57,9 @@ class CaseTrial(Trial):
         last, tables = sample_at(self.duration_s or math.inf), source.description.tables
         settings = dict(source.settings())
         measured = Interval(tables, settled, last)
-        logs = [row for row in measured.rows("disks") if row["container"] in LOGS]
         return {
             **figures(measured),
-            LOG_WRITES: sum(row["writes"] for row in logs),
+            LOG_WRITES: sum(row["writes"] for row in log_disks(measured)),
             HIT_RATE: figures(Interval(tables, first, last))["hit_rate_pct"],
             "modelled_commands": round(_commands(last) * float(settings["machine.scale"] or 1)),
             "took_s": time.monotonic() - began_s,

@@ -19,7 +19,7 @@ class Offer:
     def __init__(self, tables: tuple[Table, ...]) -> None:
         self.tables = {table.name: {column.name for column in table.columns} for table in tables}
         # A figure is offered if it has a value for an interval in which every column has one.
-        full = Sample(1.0, {table.name: [_full_row(table)] for table in tables})
+        full = Sample(1.0, {table.name: _full_rows(table) for table in tables})
         probe = screen_figures(Interval(tables, Sample(0.0, {}), full))
         self._names = {
             *(name for name, value in probe.items() if value is not None),
@@ -39,6 +39,12 @@ class Offer:
         )
 
 
-def _full_row(table: Table) -> dict[str, int | str]:
-    """Text is the name of the command queue, because one figure looks for it among the pools."""
-    return {column.name: "NC" if column.unit == "text" else 1 for column in table.columns}
+def _full_rows(table: Table) -> list[dict[str, int | str]]:
+    """Text is the name of the command queue, because one figure looks for it among the pools.
+
+    Another looks for a log among the disks.
+    """
+    row: dict[str, int | str] = {
+        column.name: "NC" if column.unit == "text" else 1 for column in table.columns
+    }
+    return [row, {**row, "container": "WORK"}] if "container" in row else [row]

@@ -132,7 +132,9 @@ class DiskScreen(ListScreen):
         shared = Facts(
             "All volumes",
             figure("ios_per_s"),
+            figure("log_mb_per_s"),
             figure("channel_busy_pct", ink=load_ink, gauge=True),
+            figure("log_channel_busy_pct", ink=load_ink, gauge=True),
             figure("arm_busy_pct", ink=_arm_ink, gauge=True),
             figure("controller_hit_pct"),
         )

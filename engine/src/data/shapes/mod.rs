@@ -17,8 +17,6 @@ use profile::FileSize;
 pub use profile::Script;
 
 const GB: f64 = (1u64 << 30) as f64;
-/// Stands for a record's contents in WORK and PLOG.
-const FILLER: [u8; 200] = [0; _];
 /// New records fill blocks of their own, which are used again after so many.
 const GROWTH_BLOCKS: u64 = 4096;
 
@@ -60,6 +58,8 @@ pub struct Shapes {
     /// The volumes and the bytes of ASSO, and of DATA.
     pub containers: [(usize, u64); 2],
     upper_index_levels: u64,
+    /// Stands for a record's contents in WORK and PLOG.
+    image: Vec<u8>,
     pub shapes: Vec<Shape>,
     pub scripts: Vec<Script>,
 }
@@ -100,20 +100,29 @@ impl Shapes {
         let bytes = |gb: fn(&FileSize) -> f64| {
             (profile.files.values().map(gb).sum::<f64>() * GB * scale) as u64
         };
-        Ok(Self {
+        let model = Self {
             device,
             containers: [
                 (layout.asso_volumes.get().into(), bytes(|size| *size.index_gb)),
                 (layout.data_volumes.get().into(), bytes(|size| *size.data_gb)),
             ],
             upper_index_levels: layout.upper_index_levels.into(),
+            image: vec![0; layout.image_bytes.into()],
             shapes,
             scripts: profile
                 .transactions
                 .iter()
                 .map(|(name, it)| Script::new(name, it, profile))
                 .collect(),
-        })
+        };
+        if Record::new(&model.values(0)).bytes().len() > model.record_limit_bytes() {
+            return Err(Error::Input(format!(
+                "layout.image_bytes: a record of {} bytes does not fit in a DATA block of {}; \
+                 choose a DEVICE with larger blocks",
+                layout.image_bytes, device.data_bytes
+            )));
+        }
+        Ok(model)
     }
 
     /// The catalog: each file, and its highest ISN.
@@ -136,10 +145,10 @@ impl Shapes {
         view.read_resident(1);
         view.read(self.shape(file.number).data_block(isn)).map(drop)
     }
-}
 
-pub fn values(key: u64) -> [Value<'static>; 2] {
-    [Value::Int(key.cast_signed()), Value::Bytes(&FILLER)]
+    pub fn values(&self, key: u64) -> [Value<'_>; 2] {
+        [Value::Int(key.cast_signed()), Value::Bytes(&self.image)]
+    }
 }
 
 impl Data for Shapes {
@@ -177,7 +186,7 @@ impl Data for Shapes {
             return Ok(false);
         }
         self.visit(view, file, isn)?;
-        *record = Record::new(&values(isn));
+        *record = Record::new(&self.values(isn));
         Ok(true)
     }
 

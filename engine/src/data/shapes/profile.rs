@@ -29,6 +29,12 @@ pub struct Layout {
     pub asso_volumes: NonZeroU16,
     pub data_volumes: NonZeroU16,
     pub upper_index_levels: u8,
+    #[serde(default = "usual_image_bytes")]
+    pub image_bytes: u16,
+}
+
+fn usual_image_bytes() -> u16 {
+    200
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

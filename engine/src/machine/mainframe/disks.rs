@@ -48,6 +48,7 @@ pub struct Controller {
     constants: Io,
     names: Vec<(String, Arc<Volume>)>,
     channels: Servers,
+    log_channels: Servers,
     readers: Servers,
     arms: Vec<Servers>,
     rng: Rng,
@@ -68,6 +69,7 @@ impl Controller {
             constants,
             names: Vec::new(),
             channels: Servers::default(),
+            log_channels: Servers::default(),
             readers: Servers::default(),
             arms: vec![Servers::default(); constants.arms.get().into()],
             rng: Rng::with_seed(0),
@@ -157,11 +159,18 @@ impl Controller {
         self.channels.worked_ns(now_ns, self.constants.channels.get())
     }
 
+    pub fn log_channel_ns(&self, setup: &Setup, now_ns: u64) -> u64 {
+        self.log_channels.worked_ns(now_ns, setup.log_channels)
+    }
+
     fn transfer(&mut self, request: &IoRequest, setup: &Setup, now_ns: u64) -> u64 {
         let Io { connect_us, zhpf_connect_us, channel_mb_per_s, channels, .. } = self.constants;
         let connect_us = if setup.zhpf { zhpf_connect_us } else { connect_us };
         let work_ns = ns(*connect_us + request.bytes as f64 / *channel_mb_per_s);
         self.arms_in_use.prune(now_ns);
+        if request.volume.is_log && setup.log_channels > 0 {
+            return self.log_channels.book(now_ns, work_ns, setup.log_channels) + work_ns;
+        }
         self.channels.book(now_ns, work_ns, channels.get()) + work_ns
     }
 

@@ -265,6 +265,7 @@ impl Machine for Mainframe {
             ("cf_us", facilities.busy_ns(now_ns) / 1000),
             ("cf_requests", facilities.requests),
             ("channel_us", controller.channel_ns(now_ns) / 1000),
+            ("log_channel_us", controller.log_channel_ns(setup, now_ns) / 1000),
             ("arm_us", controller.arms_in_use.total_ns(now_ns) / 1000),
             ("processors_us", totals.processors.total_ns(now_ns) / 1000),
             ("nuclei_us", totals.nuclei.total_ns(now_ns) / 1000),
@@ -272,6 +273,7 @@ impl Machine for Mainframe {
             ("controller_hits", controller.hits),
             ("cf_processors", self.constants.coupling.processors.get().into()),
             ("channels", self.constants.io.channels.get().into()),
+            ("log_channels", setup.log_channels.into()),
             ("arms", self.constants.io.arms.get().into()),
             ("storage_used_bytes", storage.used_bytes),
         ];

@@ -1,4 +1,4 @@
-//! How a modelled machine is set up: the `machine.*` settings, all of which may change as it runs.
+//! How a modelled machine is set up: the `machine.*` settings, most of which may change as it runs.
 
 use std::num::NonZeroU16;
 
@@ -15,6 +15,9 @@ pub struct Setup {
     pub cps: NonZeroU16,
     pub storage_bytes: u64,
     pub zhpf: bool,
+    /// Channels that only WORK and PLOG use. With 0 they share the others. It cannot change.
+    #[serde(default)]
+    pub log_channels: u16,
     pub pages: Pages,
     pub paging: PagingDevice,
     /// None if the users are on their nucleus's own system.
