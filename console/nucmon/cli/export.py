@@ -114,7 +114,11 @@ def _in_folder(folder: Path, names: list[str], kind: str) -> list[Path]:
 
 
 def _write(exporter: "Plugin", table: "Export", path: Path) -> None:
-    fed = replace(table, rows=exporter.fed(table.rows))
+    fed = replace(
+        table,
+        rows=exporter.fed(table.rows),
+        parquet_parts=lambda folder: exporter.fed(table.parquet_parts(folder)),
+    )
     with replacing(path) as partial:
         doing = f"to write {table.name} to {path}"
         exporter.call(lambda: exporter.target(fed, partial), doing, _STALLED_S)

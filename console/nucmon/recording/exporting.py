@@ -22,8 +22,6 @@ from nucmon.recording.timeline import Query, Timeline
 EXPORTERS = "nucmon.exporters"
 
 _PAGE_VALUES = 1_000_000
-# An exporter that takes no rows for two minutes is given up, so DuckDB must need well under that.
-_MOST_COPIED_VALUES = 120_000_000
 _COPIED_PAGE_VALUES = 10_000_000
 _FORMULA = re.compile(r"\s*[=+\-@](?![0-9.]+\Z)")
 
@@ -100,10 +98,9 @@ class _PagedTable:
             yield from self.query(page)[1]
 
     def parts(self, recording: Recording, folder: Path) -> Iterator[Path]:
-        if self._extent[1] * len(self.columns) <= _MOST_COPIED_VALUES:
-            for number, page in enumerate(self._pages(_COPIED_PAGE_VALUES)):
-                recording.write_parquet(page, part := folder / f"{number}.parquet")
-                yield part
+        for number, page in enumerate(self._pages(_COPIED_PAGE_VALUES)):
+            recording.write_parquet(page, part := folder / f"{number}.parquet")
+            yield part
 
     def _pages(self, values: int) -> Iterator[str]:
         """The queries, each of which gives about so many values."""
