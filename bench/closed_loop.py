@@ -84,7 +84,8 @@ def _judge(incident: Incident, timeline: Timeline, outcome: Outcome, end_s: floa
     shown = [(timeline.sample(n).t, moments.at(n).problem) for n in range(1, len(timeline))]
     whole = diagnose(Span.between(timeline, None, None)).problem
     outcome.alarms = sorted({whole, *(problem for _, problem in shown)} - {"none"})
-    outcome.after_s = next((t - began_s for t, problem in shown if problem in problems), None)
+    named_s = (t - began_s for t, problem in shown if problem in problems and t > began_s)
+    outcome.after_s = next(named_s, None)
     outcome.right = outcome.first is not None and outcome.first.advice.problem in problems
     sick = (incident.lead_s, incident.lead_s + incident.watch_s)
     well = (end_s - incident.watch_s, end_s)

@@ -181,3 +181,12 @@ def test_figures_that_an_older_nucmon_did_not_store_are_worked_out(nucmon, origi
     )
     assert older.json == current.json
     assert older.json[0]["itr"] == 100_000
+
+
+def test_a_long_older_recording_works_out_only_the_figures_that_are_named(
+    nucmon, received, monkeypatch
+):
+    monkeypatch.setattr("nucmon.recording.query._MOST_RECOMPUTED", 1)
+    alter(received, "ALTER TABLE intervals DROP COLUMN itr")
+    assert nucmon("sql", received, "FROM intervals", "--json").json[0]["itr"] is None
+    assert nucmon("sql", received, "SELECT itr FROM intervals", "--json").json[0]["itr"] == 100_000

@@ -39,11 +39,9 @@ from nucmon.recording.unfolding import rows_between
 MOST_ROWS = statement.MOST_ROWS  # the released name
 
 _LISTS_TABLES = re.compile(r"(^|\()\s*(show\s+(all\s+)?tables|pragma\s+show_tables)", re.IGNORECASE)
-# How an older recording gets a newer figure without all its samples being read again.
-_ADDED_FIGURES = {
-    "overhead_of_machine_pct": "overhead_pct * cpu_busy_pct / 100",
-    **dict.fromkeys(("offered_per_s", "dropped_per_s", "backlog_transactions"), "NULL::DOUBLE"),
-}
+# A figure that is newer than a recording is worked out from all its samples. Above this many, that
+# is done only for a query that names the figure, so that `*` and exports stay quick.
+_MOST_RECOMPUTED = 2000
 _CATALOG = re.compile(r"show|describe|query|duckdb_|information_schema|pg_|sqlite_", re.IGNORECASE)
 
 
@@ -117,7 +115,7 @@ def _create_views(
         cursor.execute(f"CREATE TEMP VIEW {name} AS SELECT {columns} FROM recording.{name}")
     # The other views take most of a small query's time, so only those that it may use are made.
     if _may_use(sql, "intervals"):
-        _create_intervals(database, cursor, problems)
+        _create_intervals(database, cursor, sql, problems)
     wanted = [table for table in database.run.description.tables if _may_use(sql, table.name)]
     if wanted:
         with reading(database.path):
@@ -147,14 +145,16 @@ def _load_pending(database: RecordingFile, cursor: Connection, tables: Sequence[
 
 
 def _create_intervals(
-    database: RecordingFile, cursor: Connection, problems: Problems | None
+    database: RecordingFile, cursor: Connection, sql: str, problems: Problems | None
 ) -> None:
     """Create the view `intervals`, without the first sample if that only marks the start."""
     figure_columns = figure_types(database.run.description.tables)
     stored = columns_of(cursor, "intervals").items()
     missing = [name for name, kind in figure_columns.items() if (name, kind) not in stored]
-    if {*missing} <= _ADDED_FIGURES.keys() - dict(stored).keys():
-        added = "".join(f", {_ADDED_FIGURES[name]} AS {name}" for name in missing)
+    [(samples,)] = cursor.execute("SELECT count(*) FROM recording.intervals").fetchall()
+    named = any(name in sql.lower() or name in dict(stored) for name in missing)
+    if not missing or (samples > _MOST_RECOMPUTED and not named):
+        added = "".join(f", NULL::{figure_columns[name]} AS {quote_name(name)}" for name in missing)
         source = f"(SELECT *{added} FROM recording.intervals)"
     else:
         source = "_intervals"
