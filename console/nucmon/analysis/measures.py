@@ -88,7 +88,9 @@ class Measures:
                 if "responses" not in (table.name for table in timeline.run.description.tables):
                     return None
                 rows = interval.rows("responses")
-                return sum(row["commands"] or 0 for row in rows if row["code"] == int(member))
+                count = sum(row["commands"] or 0 for row in rows if row["code"] == int(member))
+                stopped = interval.system.get("stopped_commands") if member == "9" else None
+                return count + (stopped or 0)
             case "alerts":
                 return self._alerts_during(interval, member)
         return self._figures[name]
