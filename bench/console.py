@@ -103,7 +103,7 @@ def key_latency() -> Iterator[bool]:
     with console(*options("workload.think=0")) as child:
         watch(child, 3)
         for number in range(KEYS):
-            key, title = (("2", "Threads and tasks"), ("1", "Bottleneck"))[number % 2]
+            key, title = (("2", "Threads and tasks"), ("1", "Verdict"))[number % 2]
             start = time.monotonic()
             child.send(key)
             child.expect_exact(title)
