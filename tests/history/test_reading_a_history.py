@@ -93,7 +93,7 @@ def test_other_mistakes_are_explained(nucmon, site, tmp_path):
         ("--history", site, "--dbid", 9): "no database 9. It has 10, 11, 12, 13 and 14",
         ("--history", site, "--replay", "2024-05-01"): "with --dbid N",
         ("--history", site, "--dbid", 12, "--replay", "2023-05-01"): "no interval of database 12",
-        ("--history", site, "--html", site): "is left alone",
+        ("--history", site, "--html", site): "itself. Choose another name",
     }.items():
         refused = nucmon("history", *arguments)
         assert (refused.status, message in refused.err) == (2, True), refused.err
