@@ -86,6 +86,11 @@ def test_a_mark_keeps_its_text_as_text(session):
     assert marks == ["[bold]Go [2J x=1"]
 
 
+@pytest.mark.parametrize(("line", "note"), [("MARK =1+1", "=1+1"), ("MARK=late", "late")])
+def test_a_note_may_begin_with_an_equals_sign(session, line, note):
+    assert session.execute(line).lines == [note]
+
+
 @settings(max_examples=60)
 @given(
     st.text() | st.lists(st.sampled_from(["NT", "=", "9", " ", ",", "DTH", "MARK"])).map("".join)

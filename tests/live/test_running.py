@@ -40,7 +40,8 @@ def test_a_disk_that_fills_as_the_recording_closes_is_reported(nucmon, small, mo
 
     monkeypatch.setattr(Writer, "finish", finish_on_a_full_disk)
     outcome = nucmon("run", *small, "--commands", 100, "--record", "full.duckdb", "--json", "-q")
-    assert (outcome.status, outcome.json["commands"]) == (0, 100)
+    assert (outcome.status, outcome.json["commands"]) == (3, 100)
+    assert "the disk is full" in outcome.json["recording_error"]
     assert outcome.err.count("full.duckdb has stopped: the disk is full") == 1
     assert nucmon("report", "full.duckdb", "--json").json["commands"] == 100
 

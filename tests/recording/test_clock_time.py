@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 from made_up import record
 
-from nucmon.analysis.clock import parse_moment
+from nucmon.analysis.clock import parse_moment, summer_time_explains
 from nucmon.errors import InputError
 from nucmon.recording import exporting
 
@@ -97,3 +97,18 @@ def test_an_export_takes_a_range(nucmon, tmp_path, monkeypatch):
     assert times("intervals") == [7, 8, 9]
     assert times("nuclei") == [6, 7, 8, 9]
     assert times("changes") == [7.5]
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "extra_s", "explained"),
+    [
+        ("2024-03-30 22:00", "2024-03-31 06:00", 3600, True),
+        ("2024-10-26 22:00", "2024-10-27 06:00", -3600, True),
+        ("2024-11-03 01:10", "2024-11-03 01:20", -3600, True),  # within the hour that comes twice
+        ("2024-03-30 22:00", "2024-03-31 06:00", 3000, False),
+        ("2024-06-12 22:00", "2024-06-13 06:00", 3600, False),
+    ],
+)
+def test_a_change_of_the_clocks_explains_only_its_own_hour(start, end, extra_s, explained):
+    times = map(datetime.fromisoformat, (start, end))
+    assert summer_time_explains(*times, extra_s, 61) is explained

@@ -2,7 +2,9 @@
 
 import re
 from datetime import datetime, time, timedelta
+from itertools import product
 from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
 
 from nucmon.errors import InputError
 from nucmon.formats.quantities import exact_duration, read_duration
@@ -14,6 +16,7 @@ _TIME_OF_DAY = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _DAY_S = 86400
+_SMALLEST_SHIFT_S, _LARGEST_SHIFT_S = 1800, 3600
 
 
 class Moment(NamedTuple):
@@ -70,6 +73,24 @@ def period(started: datetime, start_s: float, end_s: float) -> str:
     start, end = (time_of_day(started, t) for t in (start_s, end_s))
     day = start.partition(" ")[0]
     return start if end == start else f"{start} to {end.removeprefix(f'{day} ')}"
+
+
+def summer_time_explains(start: datetime, end: datetime, extra_s: float, within_s: float) -> bool:
+    """Whether somewhere the clocks gained about `extra_s` between these two local times.
+
+    A listing gives its times without a zone, and may come from any country.
+    """
+    if not _SMALLEST_SHIFT_S - within_s <= abs(extra_s) <= _LARGEST_SHIFT_S + within_s:
+        return False
+    for zone in map(ZoneInfo, available_timezones()):
+        for folds in product((0, 1), repeat=2):  # the hour after a change back comes twice
+            before, after = (
+                zone.utcoffset(moment.replace(fold=fold)) or timedelta()
+                for moment, fold in zip((start, end), folds, strict=True)
+            )
+            if abs((after - before).total_seconds() - extra_s) <= within_s:
+                return True
+    return False
 
 
 def _occurrences(clock: re.Match[str], started: datetime, length_s: float) -> tuple[float, int]:

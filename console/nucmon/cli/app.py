@@ -32,6 +32,7 @@ from nucmon.cli.validate import validate
 from nucmon.cli.verify import verify
 from nucmon.cli.whatif import whatif
 from nucmon.errors import NucmonError, RunError
+from nucmon.formats.inputs import tracking_inputs
 from nucmon.formats.passwords import hide_passwords
 from nucmon.formats.text import clean
 
@@ -59,7 +60,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="nucmon")
+        with tracking_inputs():
+            app(prog_name="nucmon")
     except Exception as error:
         if os.environ.get("NUCMON_DEBUG"):
             raise

@@ -10,6 +10,7 @@ from nucmon.cli import options
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
 from nucmon.formats.quantities import parse_duration
+from nucmon.recording import outputs
 
 if TYPE_CHECKING:
     from nucmon.experiments.trials.trial import Trial
@@ -71,12 +72,10 @@ def within(option: str, number: int, lowest: int, highest: int) -> int:
     return number
 
 
-def check_output(option: str, path: Path, overwrite: bool) -> None:
+def check_output(option: str, path: Path, overwrite: bool, *others: Path | str | None) -> None:
     """Refuses an output file that cannot be used, before an hour is spent on the runs."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"{option}: {path} is a folder, or is in one that does not exist")
-    if path.is_file() and not overwrite:
-        raise InputError(f"{path} exists already. Choose another {option}, or add --overwrite.")
+    with located(option):
+        outputs.check_output(path, *others, overwrite=overwrite)
 
 
 def interrupt_on_sigterm() -> None:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nucmon.cli.reading import From, RunRef, To, chosen_range, replacing, say_if_modelled
+from nucmon.cli.reading import From, RunRef, To, chosen_range, say_if_modelled
 from nucmon.errors import InputError
 from nucmon.formats.text import clean
+from nucmon.recording.outputs import check_output, replacing
 
 if TYPE_CHECKING:
     from nucmon.recording.exporting import Export
@@ -76,8 +77,7 @@ def export(
             raise InputError(f"{target} can hold one table. For several, name a folder.")
         paths = _in_folder(target, names, kind) if to_folder else [target]
         for path in paths:
-            if path.is_dir() or (path.is_file() and not overwrite):
-                raise InputError(f"{path} exists already. Choose another name, or add --overwrite.")
+            check_output(path, overwrite=overwrite)
         say_if_modelled(opened.timeline)
         for name, path in zip(names, paths, strict=True):
             _write(exporter, offered[name], path)

@@ -32,7 +32,10 @@ _STYLES = {"info": "", "warning": "yellow", "error": "red"}
 
 
 def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, quiet: bool) -> bool:
-    """Returns whether every expectation held and every scripted command was accepted."""
+    """Returns whether every expectation held and every scripted command was accepted.
+
+    If recording stopped early, it prints the results and then raises RunError.
+    """
     with started(plan, flat_out=True) as run:
         session = run.session
         with _Follower(session, plan.scenario, stream=stream, quiet=quiet) as follower:
@@ -44,6 +47,7 @@ def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, q
         diagnosis = diagnose(Span.between(session.timeline, None, None))
         result = _result(plan, session, run.script, diagnosis)
     follower.catch_up()  # closing the recording can fail too, and says so in a message
+    result["recording_error"] = session.timeline.stopped
     if as_json:
         _print(json.dumps(result, indent=None if stream else 2))
     elif not stream:
@@ -51,6 +55,7 @@ def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, q
         _print("\n".join([*lines, *textwrap.wrap(clean(f"Verdict: {diagnosis.sentence}"), 80)]))
     for refusal in run.script.refusals:
         print(f"nucmon: {clean(refusal)}", file=sys.stderr)
+    session.timeline.check_whole()
     return run.script.passed
 
 

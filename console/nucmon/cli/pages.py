@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from nucmon.cli.reading import replacing
 from nucmon.errors import InputError
 from nucmon.formats.text import clean
+from nucmon.recording.outputs import check_output, write_output
 
 Html = Annotated[
     Path | None,
@@ -25,12 +25,7 @@ def check_page(path: Path, *others: Path | str | None, as_json: bool = False) ->
     """
     if as_json:
         raise InputError("give --json or --html, not both")
-    if path.is_dir():
-        raise InputError(f"--html: {path} is a folder; name a file")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
-    if any(_same(path, Path(other)) for other in others if other):
-        raise InputError(f"--html: this command uses {path} itself. Choose another name")
+    check_output(path, *others)
     if path.is_file() and path.stat().st_size:
         if path.resolve().suffix.lower() not in _SUFFIXES:
             raise InputError(
@@ -42,10 +37,5 @@ def check_page(path: Path, *others: Path | str | None, as_json: bool = False) ->
 
 
 def write_page(path: Path, page: str) -> None:
-    with replacing(path) as partial:
-        partial.write_text(page, "utf-8")
+    write_output(path, page)
     print(f"Wrote {clean(str(path))}", file=sys.stderr)
-
-
-def _same(a: Path, b: Path) -> bool:
-    return a.resolve() == b.resolve() or (a.exists() and b.exists() and a.samefile(b))

@@ -1,10 +1,6 @@
 """Holds what the commands that read a recorded run share: arguments, time ranges and output."""
 
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,6 +9,7 @@ from nucmon.cli import completion
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
 from nucmon.formats.text import clean, format_clock
+from nucmon.recording import outputs
 
 if TYPE_CHECKING:
     from nucmon.recording.timeline import Timeline
@@ -40,6 +37,8 @@ To = Annotated[
     typer.Option("--to", metavar="TIME", help="End at this time, written as for --from."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+replacing = outputs.replacing  # the released name
 
 
 def chosen_range(
@@ -90,23 +89,3 @@ def check_range(ref: str, timeline: "Timeline", start_s: float | None, end_s: fl
 def say_if_modelled(timeline: "Timeline") -> None:
     if timeline.run.description.modelled:
         print("nucmon: this run's figures are modelled, not measured", file=sys.stderr)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a temporary file, which replaces `path` only once it has been written in full."""
-    if path.exists() and not path.is_file() and not path.is_dir():
-        yield path  # a pipe or a terminal cannot be replaced, so it is written directly
-        return
-    target = path.resolve()
-    partial = target.with_name(f".nucmon-{os.getpid()}.partial")
-    try:
-        try:
-            partial.touch()
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
-        yield partial
-        partial.replace(target)
-    finally:
-        if partial.exists():
-            partial.unlink()

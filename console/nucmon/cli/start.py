@@ -1,7 +1,7 @@
 """Starts a live run from its plan, and shuts it down cleanly."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,7 +48,8 @@ def started(
     """
     scenario, config = plan.scenario, load_config()
     if plan.record:
-        check_target(plan.record, plan.overwrite)
+        others = (scenario.deck, plan.history, plan.access.ca_file, plan.access.save_replies)
+        check_target(plan.record, plan.overwrite, *others)
     if plan.history:
         from nucmon.history.file import check_writable
 
@@ -57,9 +58,13 @@ def started(
         claim = Claim(plan.name or _default_name(plan), exact=plan.name is not None)
         stack.callback(claim.close)
         endpoint = None if plan.prometheus is None else _listen(plan.prometheus, stack)
+        if plan.access.save_replies:
+            stack.callback(_remove_if_empty, plan.access.save_replies)
         source, rules, script = _open(plan, config)
         with ExitStack() as unowned:
             unowned.callback(source.close)
+            if plan.history:  # before the recording, which may replace an older one
+                _create_history(plan.history)
             session = Session(
                 source,
                 plan.record,
@@ -92,16 +97,27 @@ def started(
             session.wait()
 
 
+def _remove_if_empty(path: Path) -> None:
+    """An empty file of replies would block the next attempt."""
+    with suppress(OSError):
+        if not path.stat().st_size:
+            path.unlink()
+
+
+def _create_history(path: Path) -> None:
+    from nucmon.history.file import create
+
+    create(path)
+
+
 @contextmanager
 def _collecting(path: Path, dbid: int | None, session: Session) -> Iterator[None]:
     """Leaving adds the rest of the run, and raises an error if the history lacks any of it."""
     from nucmon.history.collector import Collector
-    from nucmon.history.file import create
     from nucmon.history.gathering import Identity
     from nucmon.history.places import remember
 
     key = Identity(dbid).key_of_run(session.timeline.run, "the source")
-    create(path)
     remember(path)
     collector = Collector(path, key, session.timeline, session.log)
     session.watch(collector)

@@ -8,11 +8,12 @@ from typing import Annotated
 import typer
 
 from nucmon.cli import experiment, options
-from nucmon.cli.reading import AsJson, replacing
+from nucmon.cli.reading import AsJson
 from nucmon.errors import RunError
 from nucmon.formats.mistakes import located, unknown
 from nucmon.formats.quantities import parse_size
 from nucmon.formats.text import format_size
+from nucmon.recording.outputs import write_output
 
 _RUNS = (5, 1000)
 _REPEATS = (2, 100)
@@ -81,9 +82,9 @@ def tune(
             raise unknown("goal", goal, GOALS)
     experiment.within("--runs", runs, *_RUNS)
     experiment.within("--repeat", repeat, *_REPEATS)
-    experiment.check_output("--output", output, overwrite)
     base = experiment.base_trial(deck, settings, seed)
     preview = base.preview()
+    experiment.check_output("--output", output, overwrite)
     base = experiment.timed(base, duration, commands, warm_up, preview.description.modelled)
     usual_bytes = max(_USUAL_GROWTH * pools_bytes(preview.settings()), _LEAST_USUAL_BYTES)
     with located("--memory"):
@@ -104,5 +105,4 @@ def tune(
     tuned = Tuned(figure, space, search.tried, verdict, repeat, output, deck)
     print(json.dumps(tuned.to_json(), indent=2) if as_json else "\n".join(tuned.lines()))
     if content := tuned.content():
-        with replacing(output) as partial:
-            partial.write_bytes(content)
+        write_output(output, content)

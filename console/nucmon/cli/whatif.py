@@ -9,9 +9,10 @@ import typer
 
 from nucmon.cli import evidence, experiment
 from nucmon.cli.pages import Html, check_page, write_page
-from nucmon.cli.reading import AsJson, From, RunRef, To, replacing
+from nucmon.cli.reading import AsJson, From, RunRef, To
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
+from nucmon.recording.outputs import write_output
 
 if TYPE_CHECKING:
     from nucmon.experiments.whatif.predict import Answer
@@ -71,12 +72,14 @@ def whatif(
 
     if not (settings or load or profile):
         raise InputError("say what to change, as in: nucmon whatif last --set LBP=256M")
+    kept = [profile / name for name in (MACHINE_FILE, DATABASE_FILE)] if profile else []
+    read = (run, deck, second)
     if html:
-        check_page(html, run, deck, second, output, profile, as_json=as_json)
-    for path in [output] if output else ():
-        experiment.check_output("--output", path, overwrite)
-    for name in (MACHINE_FILE, DATABASE_FILE) if profile and profile.exists() else ():
-        experiment.check_output("--profile", Path(str(profile), name), overwrite)
+        check_page(html, *read, output, profile, *kept, as_json=as_json)
+    if output:
+        experiment.check_output("--output", output, overwrite, *read, profile, *kept)
+    for path in kept if profile and profile.exists() else ():
+        experiment.check_output("--profile", path, overwrite, *read)
     given = evidence.Evidence.read(deck, was, second, second_was, database_size)
     question = Question(
         evidence.observed(run, given.deck, given.was, start, end),
@@ -89,7 +92,7 @@ def whatif(
     experiment.interrupt_on_sigterm()
     answer = predict(question, quiet)
     print(json.dumps(answer_json(answer), indent=2) if as_json else "\n".join(answer_lines(answer)))
-    if html:  # first, as --output may replace the deck
+    if html:
         from nucmon.experiments.documents.whatif import whatif_page
 
         write_page(html, whatif_page(answer, run, deck))
@@ -120,8 +123,7 @@ def _write_deck(answer: "Answer", deck: Path | None, output: Path) -> None:
             print(clean(f"{finding.adabas_level.capitalize()}: {finding}"), file=sys.stderr)
     else:
         content = write_deck({**question.run.given, **question.changes}).encode()
-    with replacing(output) as partial:
-        partial.write_bytes(content)
+    write_output(output, content)
     print(f"The changed deck is {output}", file=sys.stderr)
 
 

@@ -14,6 +14,7 @@ from charset_normalizer.utils import identify_sig_or_bom
 
 from nucmon.errors import InputError
 from nucmon.formats.fixed_records import EBCDIC, record_columns, split_records
+from nucmon.formats.inputs import note_input
 
 _CHUNK_BYTES = 1 << 16
 _ENCODINGS = ["utf_8", "latin_1", EBCDIC, "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
@@ -62,6 +63,7 @@ def read_bytes(path: Path, kind: str, most_bytes: int) -> bytes:
 
 @contextmanager
 def _opened(path: Path, kind: str) -> Iterator[BinaryIO]:
+    note_input(path)
     try:
         with path.open("rb") as file:
             yield file

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
-from nucmon.errors import InputError, RunError
+from nucmon.errors import RunError
 from nucmon.importing.reports import FoundReport
 from nucmon.recording.files import check_target
 from nucmon.recording.folder import start_recording
@@ -38,23 +37,26 @@ def record_reports(
     numbers = [*(f"-{report.number}" for report in reports[:-1]), ""]
     targets = [record and _tagged(record, tag) for tag in numbers]
     for named in filter(None, targets):
-        check_target(named, overwrite)
-        if named.exists() and named.samefile(origin):
-            raise InputError(f"--record: {named} is the listing itself. Choose another name")
+        check_target(named, overwrite, origin)
     for report, name, target in zip(reports, _names(reports, origin), targets, strict=True):
         samples = report.samples()
         opening = list(islice(samples, 2))
         now = datetime.now().astimezone()
         description, interval_s = report.imported.description, opening[1].t or 1.0
         run = Run(name, report.started or now, interval_s, 0, description, settings_of(report))
-        with closing(start_recording(run, target, max_bytes, overwrite, filed=now)) as recorder:
+        recorder = start_recording(run, target, max_bytes, overwrite, filed=now)
+        try:
             recorder.fill(chain(opening, samples))
             for event in _events(report, origin):
                 recorder.log(event)
             for change in report.imported.changes:
                 recorder.record_change(change)
-        if recorder.stopped:
-            raise RunError(recorder.stopped)
+            recorder.close()
+            if recorder.failure:
+                raise RunError(f"cannot record to {recorder.path}: {recorder.failure}")
+        except BaseException:
+            recorder.discard()  # a part of a report would mislead, and block the next attempt
+            raise
         yield report, recorder
 
 

@@ -72,7 +72,9 @@ def parse_command(description: Description, line: str) -> Command:
     if not name:
         raise InputError(f"give a command such as {next(iter(operations))}, or write NAME=VALUE")
     if operation := operations.get(name.upper()):
-        argument = rest.removeprefix("=").strip()
+        # `PACE = 10` means `PACE 10`, but a note may itself begin with that sign.
+        is_note = operation is MARK and match.start(2) > match.end(1)
+        argument = rest if is_note else rest.removeprefix("=").strip()
         if argument and not operation.usage:
             raise InputError(f"{operation.name} takes nothing after its name")
         return Call(operation, argument)

@@ -11,6 +11,7 @@ from importlib import resources
 from pathlib import Path
 
 from nucmon.errors import InputError
+from nucmon.formats.inputs import note_input
 from nucmon.formats.text import clean
 from nucmon.recording import files
 from nucmon.recording.folder import SUFFIX, recordings
@@ -67,7 +68,9 @@ def open_run(ref: str | Path) -> Iterator[Timeline]:
 
 @contextmanager
 def open_for_queries(ref: str | Path) -> Iterator[OpenRun]:
-    with open_file(find_recording(ref)) as run:
+    path = find_recording(ref)
+    note_input(path.resolve())
+    with open_file(path) as run:
         if run.warning:
             print(f"nucmon: {run.warning}", file=sys.stderr)
         yield run

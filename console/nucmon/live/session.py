@@ -151,14 +151,18 @@ class Session:
     def close(self) -> None:
         """End the run, and close the source and the recording.
 
-        If the run failed, the first call raises the error.
+        A run that never started leaves no recording. If the run failed, the first call raises
+        the error.
         """
         self._stop.set()
         if self._thread.ident is None:
             self._source.close()
         else:
             self._thread.join()
-        self.timeline.close()
+        if len(self.timeline):
+            self.timeline.close()
+        else:
+            self.timeline.discard()
         failure, self._failure = self._failure, None
         if failure:
             raise failure

@@ -2,7 +2,10 @@
 
 import fcntl
 import os
+import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from nucmon.errors import InputError
@@ -26,6 +29,19 @@ def companions(path: Path) -> list[Path]:
     return [Path(f"{path}.wal{suffix}") for suffix in ("", ".checkpoint", ".recovery")]
 
 
+def owner_of(path: Path) -> Path:
+    """The file whose write-ahead log this is, or the path itself if it is not named like one."""
+    return Path(re.sub(r"(?<=[^/])\.wal(\.checkpoint|\.recovery)?\Z", "", str(path)))
+
+
+def same(a: Path, b: Path) -> bool:
+    """Whether two paths lead to one file, through links of either kind. It need not exist yet."""
+    try:
+        return a.samefile(b)
+    except OSError:
+        return os.path.realpath(a) == os.path.realpath(b)
+
+
 def size_on_disk(path: Path) -> int:
     return sum(_size(each) for each in (path, *companions(path)))
 
@@ -35,19 +51,62 @@ def remove(path: Path) -> None:
         each.unlink(missing_ok=True)
 
 
+@contextmanager
+def creating(path: Path, overwrite: bool) -> Iterator[None]:
+    """Clear the way for a new DuckDB file. If making it fails, all is left as it was before."""
+    target = path.resolve()
+    aside = target.with_name(f".nucmon-{os.getpid()}.replaced")
+    if overwrite:
+        _move(target, aside)
+    is_new = not target.exists()
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):
+            if is_new and not being_written(target):  # another run may have taken the name
+                remove(target)
+                _move(aside, target)
+        raise
+    if overwrite:
+        remove(aside)
+
+
+def _move(old: Path, new: Path) -> None:
+    for source, target in zip((old, *companions(old)), (new, *companions(new)), strict=True):
+        with suppress(FileNotFoundError):
+            source.replace(target)
+
+
 def being_written(path: Path) -> bool:
+    return _refuses(path, fcntl.LOCK_SH)
+
+
+def is_locked(path: Path) -> bool:
+    """Whether a run is writing the file, or another process is reading it with DuckDB."""
+    return _refuses(path, fcntl.LOCK_EX if os.access(path, os.W_OK) else fcntl.LOCK_SH)
+
+
+def _refuses(path: Path, lock: int) -> bool:
     if not path.is_file():
         return False
-    if path.resolve() in WRITING:
+    if any(same(path, written) for written in tuple(WRITING)):
         return True
     try:
-        with path.open("rb") as file:
-            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        with path.open("r+b" if lock == fcntl.LOCK_EX else "rb") as file:
+            fcntl.lockf(file, lock | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
     except OSError:
         pass
     return False
+
+
+def is_duckdb(path: Path) -> bool:
+    """Raises OSError if the file cannot be read. A pipe is not touched."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(_MAGIC.stop)[_MAGIC] == b"DUCK"
 
 
 def identity(path: Path) -> tuple[int, int] | None:
@@ -59,20 +118,19 @@ def identity(path: Path) -> tuple[int, int] | None:
     return (status.st_dev, status.st_ino) if os.access(path, os.R_OK | os.W_OK) else None
 
 
-def check_target(path: Path, overwrite: bool = False) -> None:
-    """Refuse a path where a recording cannot be made, or would overwrite a file unasked."""
+def check_target(path: Path, overwrite: bool = False, *others: Path | None) -> None:
+    """Refuse a path where a recording cannot be made, or that `check_output` refuses."""
+    from nucmon.recording.outputs import check_output  # which builds on this module
+
     shown = clean(str(path))
     try:
         if not path.parent.is_dir():
             raise InputError(f"cannot record to {shown}: its folder does not exist")
         if path.exists() and not path.is_file():
             raise InputError(f"cannot record to {shown}: it is not a plain file")
-        if path.exists() and being_written(path):
-            raise InputError(f"cannot record to {shown}: another run is writing it")
-        if path.exists() and not overwrite:
-            raise InputError(f"{shown} exists already. Choose another name, or add --overwrite.")
     except OSError as error:
         raise InputError(f"cannot record to {shown}: {error.strerror}") from None
+    check_output(path, *others, overwrite=overwrite)
 
 
 def check_source(path: Path) -> None:

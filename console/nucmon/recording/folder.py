@@ -15,6 +15,7 @@ import platformdirs
 
 from nucmon.errors import InputError
 from nucmon.recording import files
+from nucmon.recording.outputs import in_use
 from nucmon.recording.timeline import Run
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def make_room(growing: Path, max_bytes: int) -> int:
         if taken + needed <= max_bytes:
             break
         size = files.size_on_disk(path)
-        if files.being_written(path):
+        if in_use(path):
             continue
         if _may_be_removed(path):
             with suppress(OSError):

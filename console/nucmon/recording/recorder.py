@@ -11,7 +11,7 @@ from pathlib import Path
 
 import duckdb
 
-from nucmon.errors import InputError
+from nucmon.errors import InputError, RunError
 from nucmon.formats.text import clean
 from nucmon.metrics.schema import Sample
 from nucmon.recording import database, files
@@ -55,7 +55,8 @@ class Recorder:
         """`allowance` returns the bytes that the file may use. Only automatic runs have one."""
         self.path = path
         self.run = run
-        self.stopped: str | None = None
+        self.failure: str | None = None  # why recording stopped early
+        self.stopped: str | None = None  # the same, as a whole message
         self._allowance = allowance
         self._lock = threading.Lock()  # guards the memory below; never held for the disk
         self._count = 0
@@ -72,6 +73,7 @@ class Recorder:
         self._writer: Writer | None = None
         self._store: Store | None = None
         self._ending = threading.Event()
+        self._created = False
         self._create(overwrite, chunk_samples)
 
     def add(self, sample: Sample) -> None:
@@ -125,6 +127,18 @@ class Recorder:
                 with self._querying, self._reading, self._stopping_on_failure():
                     writer.finish(*self._take_unwritten())
                 self._release()
+
+    def check_whole(self) -> None:
+        """Raise RunError if recording stopped before the run did."""
+        if self.failure:
+            raise RunError(f"the run was not recorded to its end: {self.failure}")
+
+    def discard(self) -> None:
+        """Close and remove the file, so that it does not stand in the way of another attempt."""
+        with self._writing:
+            self._release()
+        if self._created:
+            files.remove(self.path.resolve())
 
     def __len__(self) -> int:
         return self._count
@@ -184,17 +198,15 @@ class Recorder:
         if not automatic:
             files.check_target(self.path, overwrite)
         try:
-            if overwrite:
-                files.remove(self.path.resolve())
-            created = database.create(self.path, self.run, chunk_samples, automatic)
+            with files.creating(self.path, overwrite):
+                created = database.create(self.path, self.run, chunk_samples, automatic)
         except (duckdb.Error, OSError, UnicodeError) as error:
-            if not automatic and not _is_full(error):
-                why = database.cause(error)
-                raise InputError(f"cannot record to {clean(str(self.path))}: {why}") from None
-            if _is_full(error):
-                files.remove(self.path.resolve())  # it is useless, and takes the last free bytes
-            self._stop(error)
+            if not automatic:
+                refusal = RunError if _is_full(error) else InputError
+                raise refusal(f"cannot record to {clean(str(self.path))}: {_why(error)}") from None
+            self._stop(_why(error))
             return
+        self._created = True
         self._writer, self._store = Writer(created), Store(created)
         files.WRITING.add(self._writer.file)
 
@@ -265,11 +277,11 @@ class Recorder:
         try:
             yield
         except duckdb.Error as error:
-            self._stop(error)
+            self._stop(_why(error))
             self._release()
 
-    def _stop(self, error: Exception) -> None:
-        why = "the disk is full" if _is_full(error) else database.cause(error)
+    def _stop(self, why: str) -> None:
+        self.failure = why
         kept = f"The first {self._stored.stop:,} samples are kept" if self._stored else "Nothing is"
         kept += "" if self._stored else " recorded"
         self.stopped = f"Recording to {clean(str(self.path))} has stopped: {why}. {kept}."
@@ -285,6 +297,12 @@ class Recorder:
                 store.close()
                 writer.close()
                 files.WRITING.discard(writer.file)
+
+
+def _why(error: Exception) -> str:
+    if "File too large" in str(error):
+        return "the file has reached the limit on its size (ulimit -f)"
+    return "the disk is full" if _is_full(error) else database.cause(error)
 
 
 def _is_full(error: Exception) -> bool:

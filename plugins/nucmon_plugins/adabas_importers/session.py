@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from nucmon.adabas.adarun import ADARUN
+from nucmon.analysis.clock import summer_time_explains
 from nucmon.errors import InputError
 from nucmon.formats.text import format_clock
 from nucmon.importing.importer import Imported, Line, Listing
@@ -287,7 +288,10 @@ class _Session(Reader):
         if not stated_s and between_s > 0:
             self._doubt("there is no duration, so it is taken from the start and the end")
             return between_s
-        if abs(stated_s - between_s) > _ROUNDING_S:
+        extra_s = between_s - stated_s
+        if abs(extra_s) > _ROUNDING_S and not summer_time_explains(
+            *self._period, extra_s, _ROUNDING_S
+        ):
             self._doubt(f"the duration, {format_clock(stated_s)}, does not fit the start and end")
         return stated_s
 

@@ -231,11 +231,17 @@ def _record(
         overwrite=overwrite,
         own_alerts=[rule.name for rule in rules],
     )
+    cleanup.callback(_warn_if_recording_stopped, session)
     cleanup.callback(session.close)
     session.watch(Alerts(rules, session.timeline, session.log))
     session.start()
     cleanup.callback(SessionServer(session).close)
     return session
+
+
+def _warn_if_recording_stopped(session: "Session") -> None:
+    if session.timeline.stopped:
+        warnings.warn(session.timeline.stopped, stacklevel=1)
 
 
 def _as_typed(settings: _Given) -> list[tuple[str, str]]:

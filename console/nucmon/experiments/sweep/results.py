@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -49,17 +49,14 @@ class Results:
         self.path = path
         self._axes = axes
         files.check_target(path, overwrite=True)
-        if overwrite:
-            files.remove(path)
         self._connection = sandbox.connect()
-        try:
-            if path.exists() and path.stat().st_size:
-                self._resume(plan)
-            else:
-                self._create(plan)
-        except BaseException:
-            self.close()
-            raise
+        resuming = not overwrite and path.exists() and path.stat().st_size
+        with nullcontext() if resuming else files.creating(path, overwrite=True):
+            try:
+                (self._resume if resuming else self._create)(plan)
+            except BaseException:
+                self.close()
+                raise
 
     def close(self) -> None:
         self._connection.close()
@@ -88,7 +85,6 @@ class Results:
         types = {axis.name: _TYPES.get(axis.parameter.unit, "BIGINT") for axis in self._axes}
         types |= {"seed": "BIGINT", "modelled": "BOOLEAN", **ADDED_COLUMNS}
         columns = column_list({**types, "settings": "VARCHAR"})
-        files.remove(self.path)
         with self._writing():
             sandbox.attach(self._connection, self.path, "file", _LAYOUT)
             self._connection.begin()

@@ -18,6 +18,7 @@ from nucmon.engine.model.machines import find_machine, with_values
 from nucmon.engine.model.profile import VERSION, Profile
 from nucmon.engine.startup import Inputs, parse_settings
 from nucmon.formats.text import clean
+from nucmon.recording.outputs import write_output
 
 MACHINE_FILE, DATABASE_FILE = "machine.toml", "database.toml"
 
@@ -77,7 +78,7 @@ class Fit:
             *_lines({"settings": {"database": DATABASE_FILE, **self._load()}, **self._constants()}),
         ]
         for name, lines in ((DATABASE_FILE, _lines(self._database())), (MACHINE_FILE, machine)):
-            (folder / name).write_text("\n".join((*heading, *lines)) + "\n", "utf-8")
+            write_output(folder / name, "\n".join((*heading, *lines)) + "\n")
         return folder / MACHINE_FILE
 
     def _load(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from nucmon.live.attach.remote_timeline import RemoteTimeline
 from nucmon.live.commands import operations_of
 from nucmon.live.link import Answer
 from nucmon.live.pace import Pace
+from nucmon.recording import files
 from nucmon.recording.timeline import Problems
 
 _POLL_S = 0.1
@@ -91,10 +92,30 @@ class RemoteLink:
 
 
 def find_writer(path: Path) -> RemoteLink | None:
-    """A link to the live run that is writing this recording, if there is one."""
+    """A link to the live run that is writing this recording, if there is one.
+
+    Raises BeingWrittenError if there is, but it cannot answer.
+    """
+    runs: list[LiveRun] = []
     with suppress(RunError):
-        for live in live_runs():
-            with suppress(OSError):
-                if live.recording and live.recording.samefile(path):
-                    return RemoteLink(live, read_only=True)
+        runs = [live for live in live_runs() if live.recording and files.same(live.recording, path)]
+    if not runs:
+        return None
+    live = runs[0]
+    whose = f"{path} is being written by your run {live.name} (process {live.pid})"
+    if _is_suspended(live.pid):
+        resume = f"Resume it with `fg` or `kill -CONT {live.pid}`"
+        raise files.BeingWrittenError(f"{whose}, which is suspended. {resume}.")
+    with suppress(RunError):
+        return RemoteLink(live, read_only=True)
+    if files.being_written(path):
+        raise files.BeingWrittenError(f"{whose}, which does not answer. Try again shortly.")
     return None
+
+
+def _is_suspended(pid: int) -> bool:
+    import psutil
+
+    with suppress(psutil.Error):
+        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+    return False

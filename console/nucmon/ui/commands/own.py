@@ -9,9 +9,10 @@ from nucmon.adabas.decks.writer import write_deck
 from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.adabas.parameter_files import edit_file, review_file
 from nucmon.analysis.clock import Moment, parse_moment, time_of_day
-from nucmon.errors import InputError
+from nucmon.errors import InputError, NucmonError
 from nucmon.formats.quantities import parse_duration
 from nucmon.formats.text import format_clock
+from nucmon.recording.outputs import check_output, write_output
 from nucmon.settings.parameter import Value
 from nucmon.ui.keys import Action
 from nucmon.ui.model.cursor import SPEEDS
@@ -79,22 +80,22 @@ def save_deck(shell: Shell, text: str) -> None:
     values = frame.settings.common
     deck = _edited(shell.deck, values) if shell.deck else write_deck(values).encode()
 
-    def write(mode: str) -> None:
+    def write(*, confirmed: bool) -> None:
         try:
             path = Path(name).expanduser()
-            with path.open(f"{mode}b") as file:
-                file.write(deck)
-        except FileExistsError:
-            shell.window = Confirmation(
-                shell, "SAVE", f"{name} exists. Replace it?", lambda: write("w")
-            )
-        except (OSError, RuntimeError) as error:
-            shell.say(f"Cannot write {name}: {getattr(error, 'strerror', error)}.", "error")
+            check_output(path, shell.deck)
+            if path.is_file() and not confirmed:
+                question = f"{name} exists. Replace it?"
+                shell.window = Confirmation(shell, "SAVE", question, lambda: write(confirmed=True))
+                return
+            write_output(path, deck)
+        except (NucmonError, RuntimeError) as error:  # the second is for an unknown ~user
+            shell.say(f"{str(error)[:1].upper()}{str(error)[1:].rstrip('.')}.", "error")
         else:
             left = f" It omits the per-nucleus values of {', '.join(own)}." if own else ""
             shell.say(f"Saved the settings in {path.absolute()}.{left}", "good")
 
-    write("x")
+    write(confirmed=False)
 
 
 def _edited(deck: Path, values: Mapping[str, Value]) -> bytes:
