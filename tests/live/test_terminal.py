@@ -16,24 +16,44 @@ from nucmon.live.runs import open_run
 
 ENTER_SCREEN, LEAVE_SCREEN = b"\x1b[?1049h", b"\x1b[?1049l"
 CTRL_C, CTRL_Q = b"\x03", b"\x11"
+NUCMON = "import nucmon.__main__"
+CHOOSER = """
+import typer
+from nucmon.cli.asking import answering
+from nucmon.cli.options import Plan, scenario_from
+from nucmon.source.questions import Choice, ChoiceNeededError, Menu
+
+def attempt(plan, signals):
+    raise ChoiceNeededError("", Menu("Databases", ["Name"], [Choice("12", ["ORDERS"])]))
+
+plan = Plan(scenario_from(None, None, None, None, None, None), None, None, None, False)
+try:
+    answering(plan, attempt, menus=True)
+except typer.Exit:
+    pass
+"""
 
 
 class Terminal:
     """Runs nucmon as the only program on a new terminal."""
 
-    def __init__(self, arguments, folder):
+    def __init__(self, arguments, folder, hang_up="SIG_DFL", stderr=None, program=NUCMON):
         self.master, slave = pty.openpty()
         self.shown = b""
         self.modes = termios.tcgetattr(slave)
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-        program = "import os, signal; os.login_tty(0); signal.signal(signal.SIGHUP, signal.SIG_DFL)"
+        prelude = (
+            "import fcntl, signal, termios; fcntl.ioctl(0, termios.TIOCSCTTY); "
+            f"signal.signal(signal.SIGHUP, signal.{hang_up})"
+        )
         self.process = subprocess.Popen(
-            [sys.executable, "-c", f"{program}; import nucmon.__main__", *arguments],
+            [sys.executable, "-c", f"{prelude}\n{program}", *arguments],
             stdin=slave,
             stdout=slave,
-            stderr=slave,
+            stderr=stderr or slave,
             cwd=folder,
             env={**os.environ, "TERM": "xterm-256color"},
+            start_new_session=True,
         )
         os.close(slave)
 
@@ -69,8 +89,8 @@ class Terminal:
 def terminal(tmp_path):
     terminals = []
 
-    def start(*arguments):
-        terminals.append(Terminal(arguments, tmp_path))
+    def start(*arguments, **options):
+        terminals.append(Terminal(arguments, tmp_path, **options))
         return terminals[-1]
 
     yield start
@@ -80,11 +100,12 @@ def terminal(tmp_path):
         each.drop()
 
 
-@pytest.mark.parametrize("way", ["Ctrl-C", "hang-up"])
+@pytest.mark.parametrize("way", ["Ctrl-C", "hang-up", "hang-up without SIGHUP"])
 def test_every_way_of_leaving_closes_the_recording_and_the_database(terminal, small, tmp_path, way):
-    console = terminal(*small, "--db", "db", "--record", "run.duckdb")
+    hang_up = "SIG_IGN" if "SIGHUP" in way else "SIG_DFL"
+    console = terminal(*small, "--db", "db", "--record", "run.duckdb", hang_up=hang_up)
     console.wait_for(b"ETR")
-    if way == "hang-up":
+    if way != "Ctrl-C":
         console.drop()
         assert console.process.wait(60) == 0
     else:
@@ -94,6 +115,37 @@ def test_every_way_of_leaving_closes_the_recording_and_the_database(terminal, sm
     assert sorted(path.name for path in tmp_path.iterdir()) == ["db", "run.duckdb"]
     with open_run(tmp_path / "run.duckdb") as timeline:
         assert any("Ended normally" in event.text for event in timeline.events())
+
+
+def test_a_terminal_that_takes_no_output_does_not_hold_up_sigterm(terminal):
+    console = terminal("replay", "structure-full")
+    console.wait_for(b"===>")
+    slave = os.open(f"/proc/{console.process.pid}/fd/1", os.O_WRONLY | os.O_NOCTTY)
+    termios.tcflow(slave, termios.TCOOFF)
+    os.close(slave)
+    console.process.terminate()
+    assert console.process.wait(60) == 0
+
+
+def test_the_console_draws_on_standard_output_and_takes_any_byte(terminal, tmp_path):
+    with (tmp_path / "err").open("wb") as err:
+        console = terminal("replay", "structure-full", stderr=err)
+    console.wait_for(b"===>")
+    os.write(console.master, b"\xe9 is no UTF-8")
+    console.wait_for(b"is no UTF-8")
+    console.shown = console.shown.replace(b"=Pause", b"")
+    os.write(console.master, b"\x1b")  # Esc clears the line, which brings the hints back
+    console.wait_for(b"=Pause")
+    os.write(console.master, CTRL_Q)
+    assert console.finish() == 0
+    assert (tmp_path / "err").read_bytes() == b""
+
+
+def test_the_chooser_needs_no_standard_error_and_restores_the_terminal_on_sigterm(terminal):
+    console = terminal(program=CHOOSER, stderr=subprocess.DEVNULL)
+    console.wait_for(b"ORDERS")
+    console.process.terminate()
+    assert console.finish() == 0
 
 
 def test_the_console_plays_a_scenario_and_exits_with_its_verdict(terminal, small, tmp_path):

@@ -14,6 +14,7 @@ from nucmon.errors import InputError
 from nucmon.live.runs import open_run
 from nucmon.ui.keys import BINDINGS
 from nucmon.ui.launch import replay_console
+from nucmon.ui.terminal import abilities
 
 NUCMON = str(Path(sys.executable).with_name("nucmon"))
 COLOUR = re.compile(r"\x1b\[(?:[\d;]*;)?[34][0-8](?:;[\d;]*)?m")
@@ -21,7 +22,7 @@ LEAVE_SCREEN = "\x1b[?1049l"
 
 
 def terminal(*arguments, **variables):
-    overrides = {"NUCMON_ASCII", "COLUMNS", "LINES"}  # these would hide what the terminal says
+    overrides = {"NUCMON_ASCII", "COLUMNS", "LINES", "LC_ALL", "LC_CTYPE"}  # they would decide
     environment = {name: os.environ[name] for name in os.environ.keys() - overrides} | variables
     options = {"dimensions": (24, 80), "encoding": "utf-8", "timeout": 30}
     return pexpect.spawn(NUCMON, list(arguments), env=environment, **options)
@@ -44,7 +45,7 @@ def test_an_operator_tunes_and_leaves_through_a_real_terminal(tmp_path):
 
 def test_a_plain_terminal_gets_no_colour_and_only_ascii_and_is_restored_on_a_signal():
     recording = str(Path(__file__).with_name("incident.duckdb"))
-    with terminal("replay", recording, NO_COLOR="1", LC_ALL="C") as console:
+    with terminal("replay", recording, NO_COLOR="1", LANG="C") as console:
         console.expect_exact("===>")
         console.send("goto 12\r")
         console.expect_exact("structure-full")
@@ -56,6 +57,22 @@ def test_a_plain_terminal_gets_no_colour_and_only_ascii_and_is_restored_on_a_sig
     assert shown.isascii()
     assert not COLOUR.search(shown)
     assert console.exitstatus == 0
+
+
+@pytest.mark.parametrize(
+    ("variables", "ascii_only"),
+    [
+        ({"LANG": "POSIX"}, True),
+        ({"LANG": "de_DE.ISO-8859-15@euro"}, True),
+        ({"LANG": "en_US.UTF-8", "LC_CTYPE": "C"}, True),
+        ({"LANG": "C", "LC_CTYPE": "C", "LC_ALL": "sv_FI.utf8@euro"}, False),
+        ({"LANG": "en_US.UTF-8", "LC_ALL": ""}, False),
+    ],
+)
+def test_the_name_of_the_locale_decides_on_ascii(monkeypatch, variables, ascii_only):
+    monkeypatch.delenv("NUCMON_ASCII")
+    monkeypatch.setattr(abilities, "_variables_at_start", lambda: variables)
+    assert abilities.ascii_only() is ascii_only
 
 
 async def test_ascii_has_a_stand_in_for_every_sign(incident, monkeypatch):

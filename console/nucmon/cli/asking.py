@@ -18,7 +18,8 @@ from nucmon.source.questions import ChoiceNeededError, Login, LoginNeededError, 
 def answering(plan: Plan, attempt: Callable[[Plan, Signals], bool], *, menus: bool) -> bool:
     """Calls `attempt`, and again with each answer, until the source has no more questions.
 
-    Without a terminal a question stays an error. So does a choice, unless `menus` is set.
+    Without a terminal a login stays an error. So does a choice, unless `menus` says that the caller
+    has a terminal to draw on.
     """
     plan = replace(plan, access=replace(plan.access, warn=cache(_warn)))
     while True:
@@ -30,9 +31,9 @@ def answering(plan: Plan, attempt: Callable[[Plan, Signals], bool], *, menus: bo
                 raise
             plan = replace(plan, access=replace(plan.access, login=_login(question)))
         except ChoiceNeededError as question:
-            if not (menus and _may_ask(signals)):
+            if signals.received or not menus:
                 raise
-            source = f"{plan.scenario.source.partition(':')[0]}:{_choice(question.menu)}"
+            source = f"{plan.scenario.source.partition(':')[0]}:{_choice(question.menu, signals)}"
             plan = replace(plan, scenario=replace(plan.scenario, source=source))
 
 
@@ -56,11 +57,10 @@ def _login(question: LoginNeededError) -> Login:
         raise question from None
 
 
-def _choice(menu: Menu) -> str:
+def _choice(menu: Menu, signals: Signals) -> str:
     from nucmon.ui.chooser import choose
 
-    _let_signals_end_nucmon()
-    if (choice := choose(menu)) is None:
+    if (choice := choose(menu, signals.any)) is None:
         raise typer.Exit
     return choice.argument
 

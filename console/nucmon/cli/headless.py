@@ -13,7 +13,7 @@ from nucmon.analysis.report.text import summary_lines
 from nucmon.analysis.span import Span
 from nucmon.analysis.summary import summary
 from nucmon.cli.options import Plan
-from nucmon.cli.signals import Signals, discard
+from nucmon.cli.signals import Signals
 from nucmon.cli.start import started
 from nucmon.diagnosis.verdict import Diagnosis, diagnose
 from nucmon.formats.text import clean, format_clock
@@ -26,6 +26,7 @@ from nucmon.metrics.interval import Interval
 from nucmon.metrics.own_figures import figures_of
 from nucmon.recording.recorder import Recorder
 from nucmon.source import Event
+from nucmon.ui.terminal.output import discard
 
 _REFRESH_S = 0.1
 _STYLES = {"info": "", "warning": "yellow", "error": "red"}

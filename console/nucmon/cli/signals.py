@@ -4,6 +4,8 @@ import os
 import signal
 from types import FrameType
 
+from nucmon.ui.terminal.output import discard
+
 
 class Signals:
     """Records the first such signal. A second Ctrl-C ends the process at once."""
@@ -34,10 +36,3 @@ def _silence_lost_terminal() -> None:
             os.write(descriptor, b"")
         except OSError:
             discard(descriptor)
-
-
-def discard(descriptor: int) -> None:
-    """Redirects a file descriptor to the null device."""
-    nowhere = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, descriptor)
-    os.close(nowhere)

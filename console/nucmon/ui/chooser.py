@@ -1,9 +1,7 @@
 """The list from which the user chooses what to watch, before the console opens."""
 
+from collections.abc import Callable
 from functools import partial
-
-from textual import events
-from textual.app import App, ComposeResult
 
 from nucmon.live.configuration import load_config
 from nucmon.source.questions import Choice, Menu
@@ -13,30 +11,23 @@ from nucmon.ui.draw.lines import Chunk, Line, fit
 from nucmon.ui.draw.themes import Painter
 from nucmon.ui.keys import Action, Keymap
 from nucmon.ui.launch import preferences
+from nucmon.ui.terminal.app import TerminalApp
 
 _OTHER_LINES = 4  # two borders, the headings and the keys
 
 
-def choose(menu: Menu) -> Choice | None:
+def choose(menu: Menu, should_leave: Callable[[], bool] = lambda: False) -> Choice | None:
     """Returns None if the user leaves without choosing."""
-    return Chooser(menu, *preferences(load_config())).run()
+    return Chooser(menu, *preferences(load_config())).show(should_leave)
 
 
-class Chooser(App[Choice], inherit_bindings=False):
-    TITLE = "nucmon"
-    CSS = "Screen { overflow: hidden; } Canvas { height: 1fr; }"
-    ENABLE_COMMAND_PALETTE = False
-
+class Chooser(TerminalApp[Choice]):
     def __init__(self, menu: Menu, keymap: Keymap, painter: Painter) -> None:
-        super().__init__(ansi_color=True)
-        self.canvas = Canvas(self.menu, painter)
+        super().__init__(Canvas(self.menu, painter))
         self._menu = menu
         self._keys = keymap
         self._chosen = 0
         self._page_rows = 1
-
-    def compose(self) -> ComposeResult:
-        yield self.canvas
 
     def menu(self, width: int, height: int) -> list[Line]:
         headings, *rows = self._menu.lines()
@@ -52,7 +43,7 @@ class Chooser(App[Choice], inherit_bindings=False):
         keys = "   ".join(f"{self._keys.name(a)}={a.label}" for a in (Action.OPEN, Action.QUIT))
         return [*box(lines, width, height - 1, title=title, foot=place), [Chunk(f" {keys}")]]
 
-    def on_key(self, event: events.Key) -> None:
+    def press(self, key: str) -> None:
         count = len(self._menu.choices)
         steps = {
             Action.UP: -1,
@@ -62,18 +53,13 @@ class Chooser(App[Choice], inherit_bindings=False):
             Action.TOP: -count,
             Action.BOTTOM: count,
         }
-        action = self._keys.action(event.character or "") or self._keys.action(event.key)
+        action = self._keys.action(key)
         if action is Action.OPEN:
             self._open(self._chosen)
         elif action in (Action.QUIT, Action.CANCEL):
             self.exit()
         elif action and action in steps:
             self._chosen = min(max(self._chosen + steps[action], 0), count - 1)
-            self.canvas.redraw()
-
-    def on_click(self, event: events.Click) -> None:
-        if click := self.canvas.click_at(event.screen_x, event.screen_y):
-            click()
 
     def _open(self, index: int) -> None:
         self.exit(self._menu.choices[index])

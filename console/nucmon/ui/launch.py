@@ -1,20 +1,17 @@
 """Opens the console on a live run or on a recording."""
 
-import locale
-import os
 from collections.abc import Callable
 from pathlib import Path
 
-from rich.console import Console
-
-from nucmon.errors import InputError, RunError
+from nucmon.errors import InputError
 from nucmon.live.configuration import Config, load_config
 from nucmon.live.link import Link
 from nucmon.recording.timeline import Timeline
 from nucmon.ui.app import ConsoleApp
-from nucmon.ui.draw.themes import Colours, Painter, theme_named
+from nucmon.ui.draw.themes import Painter, theme_named
 from nucmon.ui.keys import Keymap
 from nucmon.ui.model.cursor import Cursor
+from nucmon.ui.terminal.abilities import ascii_only, colours
 
 
 def show_live(
@@ -56,29 +53,10 @@ def preferences(config: Config) -> tuple[Keymap, Painter]:
         keymap, theme = Keymap(config.keys), theme_named(config.theme or "dark")
     except InputError as error:
         raise InputError(f"{config.path}: {error}") from None
-    return keymap, Painter(theme, colours=_colours(), ascii_only=_ascii_only())
-
-
-def _colours() -> Colours:
-    if os.environ.get("NO_COLOR"):
-        return "none"
-    return "many" if Console(force_terminal=True).color_system in ("256", "truecolor") else "few"
-
-
-def _ascii_only() -> bool:
-    """Says whether the terminal needs ASCII.
-
-    Python treats an unset locale as UTF-8, but not an explicit LC_ALL=C.
-    """
-    if asked := os.environ.get("NUCMON_ASCII"):
-        return asked != "0"
-    return locale.getencoding().upper().replace("-", "") != "UTF8"
+    return keymap, Painter(theme, colours=colours(), ascii_only=ascii_only())
 
 
 def show_app(app: ConsoleApp, should_leave: Callable[[], bool]) -> None:
-    app.should_leave = should_leave
-    app.run()
+    app.show(should_leave)
     if app.failure:
         raise app.failure
-    if app.return_code:
-        raise RunError("the console failed with the internal error above")

@@ -1,0 +1,1 @@
+"""What every Textual application of nucmon needs to run on a real terminal."""
