@@ -8,9 +8,12 @@ from nucmon.errors import InputError
 from nucmon.formats.mistakes import nearest_name
 from nucmon.formats.text import listed, quoted
 from nucmon.settings.parameter import Parameter, Value
-from nucmon.settings.values import parse_value
+from nucmon.settings.values import IN_QUOTES, NAME_AND_SIGN, parse_value
 
-_NAME_AND_SIGN = re.compile(r"(?<![^\s,])([A-Za-z_][\w.-]*)\s*=")
+# A quoted value or item of a list is matched too, so that no assignment is found inside it.
+_NAME_OR_QUOTED = re.compile(
+    rf"""{NAME_AND_SIGN}|(?<=[=,])\s*(?:{IN_QUOTES}|"(?:[^"]|"")*")(?![^\s,])"""
+)
 _MOST_CANDIDATES = 6
 
 
@@ -63,13 +66,15 @@ def parse_assignments(
 ) -> tuple[dict[str, Value], int | None]:
     """The values in `A=1 B=2` or `A=1,B=2`, and the nucleus if `NUCLEUS=n` is among them."""
     names = ParameterNames(parameters)
-    lead, *pairs = _NAME_AND_SIGN.split(line)
+    signs = [match for match in _NAME_OR_QUOTED.finditer(line) if match[1]]
+    first, *ends = [*(sign.start() for sign in signs), len(line)]
+    lead = line[:first]
     if lead.strip().upper() not in ("", "ADARUN"):
         raise InputError(f"{quoted(lead.strip())} is no assignment; write NAME=VALUE")
     values: dict[str, Value] = {}
     nucleus = None
-    for name, rest in zip(pairs[::2], pairs[1::2], strict=True):
-        text = rest.strip().removesuffix(",")
+    for sign, end in zip(signs, ends, strict=True):
+        name, text = sign[1], line[sign.end() : end].strip().removesuffix(",")
         if name.upper() == "NUCLEUS":
             nucleus = parse_nucleus(text)
         else:

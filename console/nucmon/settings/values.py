@@ -21,12 +21,22 @@ from nucmon.settings.parameter import Parameter, Unit, Value
 TICK_S = 1.048576
 """The length of one `Unit.TICKS`."""
 
+NAME_AND_SIGN = r"(?<![^\s,])([A-Za-z_][\w.-]*)\s*="
+"""Where an assignment starts in a command line."""
+IN_QUOTES = r"'(?:[^']|'')*'"
+"""A value in single quotes, in which a quote is written twice."""
+
 _SYNONYMS = (("YES", "ON", "TRUE"), ("NO", "OFF", "FALSE"))
 
 
 def parse_value(parameter: Parameter, text: str) -> Value:
-    """Parse a parameter's value. Empty text unsets a parameter that has no default."""
+    """Parse a parameter's value. Empty text unsets a parameter that has no default.
+
+    Free text keeps its quotes, because only its source knows what they mean.
+    """
     text = text.strip()
+    if not parameter.adarun and parameter.unit is not Unit.TEXT:
+        text = unquoted(text)
     automatic = parameter.unit is Unit.FRACTION and text.lower() == "auto"
     if automatic or (not text and parameter.default is None):
         return None
@@ -42,6 +52,10 @@ def parse_value(parameter: Parameter, text: str) -> Value:
     raise InputError(f"{parameter.name}: {problem}; it takes {describe_range(parameter)}")
 
 
+def unquoted(text: str) -> str:
+    return text[1:-1].replace("''", "'") if re.fullmatch(IN_QUOTES, text) else text
+
+
 def parse_range(parameter: Parameter, text: str) -> tuple[float, float]:
     """The lowest and the highest value of `8M..256M`, for a parameter that is a number."""
     ends = [parse_value(parameter, end) for end in text.split("..")]
@@ -53,8 +67,10 @@ def parse_range(parameter: Parameter, text: str) -> tuple[float, float]:
 
 def format_value(parameter: Parameter, value: Value) -> str:
     """The shortest usual spelling that parses back to the same value."""
-    if value is None or isinstance(value, str):
-        return value or ""
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return value if parameter.adarun else _quoted_if_needed(value)
     match parameter.unit:
         case Unit.BYTES:
             return exact_size(int(value))
@@ -114,6 +130,12 @@ _RANGE_UNITS = {
     Unit.TICKS: f" ticks of {TICK_S} s",
     Unit.PERCENT: " percent",
 }
+
+
+def _quoted_if_needed(text: str) -> str:
+    """Quote text that a command line would trim, or would split into several assignments."""
+    needed = re.search(rf"^\s|[\s,]$|{NAME_AND_SIGN}", text) and unquoted(text) == text
+    return "'" + text.replace("'", "''") + "'" if needed else text
 
 
 def _read(parameter: Parameter, text: str) -> Value:
