@@ -184,8 +184,9 @@ class Operator:
             raise InputError("there is no change to undo")
         steps = self._undo[-1]
         self._source.check([(step.values, step.nucleus) for step in steps])
-        self._undo.pop()
-        return [reply for step in steps for reply in self._apply(step, author, t)[1]]
+        replies = [reply for step in steps for reply in self._apply(step, author, t)[1]]
+        self._undo.pop()  # only now, so that an UNDO that fails can be given again
+        return replies
 
     def _overrides(self, assignment: Assignment) -> list[Assignment]:
         """Return the values of single nuclei that this change for the whole cluster replaces."""
