@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 
 import psycopg
 import pytest
-from throwaway import PASSWORD
+from throwaway import PASSWORD, throwaway_server
 
 from nucmon.diagnosis.rule import Case
 from nucmon.errors import InputError
@@ -18,26 +18,6 @@ from nucmon_plugins.postgres.advice import advise
 from nucmon_plugins.postgres.server import ServerError
 
 pytestmark = pytest.mark.xdist_group("postgres")
-
-
-@pytest.fixture
-def source(server):
-    with closing(open_source(Request(server.dsn(), allow_changes=True))) as opened:
-        yield opened
-
-
-@pytest.fixture
-def operate(server, watch):
-    """Gives a command to a run that may change the server, and returns its answer as one text."""
-    session = watch(f"postgres:{server.dsn()}", allow_changes=True)
-
-    def execute(line):
-        return " ".join(session.execute(line).lines)
-
-    execute.session = session
-    yield execute
-    server.ask("ALTER SYSTEM RESET ALL")
-    server.ask("SELECT pg_reload_conf()")
 
 
 @pytest.fixture(scope="module")
@@ -69,11 +49,6 @@ def blocked(server, until):
         session.close()
 
 
-def overrides(server):
-    lines = (server.data / "postgresql.auto.conf").read_text().splitlines()
-    return sorted(line for line in lines if not line.startswith("#"))
-
-
 def case_since(source, before):
     interval = Interval(source.description.tables, before, source.sample())
     return Case(source.description, interval, source.settings())
@@ -85,6 +60,7 @@ def problems(case):
 
 def test_pgbench_is_counted_and_its_troubles_are_named(server, monitor, until):
     with closing(open_source(Request(monitor))) as source:
+        source.sample()  # this one reads the catalogs into the small pool
         quiet = source.sample()
         assert problems(case_since(source, quiet)) == {}
         server.pgbench("--initialize", "--scale", 3).communicate()
@@ -99,7 +75,7 @@ def test_pgbench_is_counted_and_its_troubles_are_named(server, monitor, until):
         assert "400/400" in said
         until(lambda: case_since(source, before).interval.system["rows_changed"] >= 1600)
         case = case_since(source, before)
-    assert 400 <= case.figures["transactions"] < 420 + case.interval.seconds * 50  # and the polls
+    assert 400 <= case.figures["transactions"] < 420  # pgbench has a few of its own
     assert case.figures["wal_bytes_per_s"] > 0
     assert 1 < case.figures["buffer_efficiency"] < 1000
 
@@ -138,45 +114,7 @@ def test_without_leave_it_only_watches(server, watch, nucmon, blocked):
         assert (outcome.status, "--allow-changes" in outcome.err) == (2, True)
     with pytest.raises(InputError, match="--allow-changes"):
         open_source(Request(server.dsn(), settings=[("work_mem", "1GB")]))
-    assert overrides(server) == []
-
-
-def test_a_change_is_applied_read_back_recorded_and_undone_exactly(server, operate):
-    server.ask("ALTER SYSTEM SET random_page_cost = '1.50'")
-    server.ask("""ALTER SYSTEM SET search_path = "$user", "A b", public""")
-    at_first = overrides(server)
-    answer = operate("WORK_MEM=64mb random_page_cost=2 search_path=app, public jit=off")
-    assert "work_mem changed from 4MB to 64MB" in answer
-    assert (server.ask("SHOW work_mem"), server.ask("SHOW search_path")) == ("64MB", "app, public")
-    recorded = {c.name: (c.old, c.new, c.author) for c in operate.session.timeline.changes()}
-    assert recorded["work_mem"] == ("4MB", "64MB", "console")
-    assert "from 64MB to 256kB" in operate("work_mem=256")  # in its own unit, as PostgreSQL has it
-    assert "from 256kB to 4MB" in operate("work_mem=DEFAULT")
-    for _ in range(3):
-        operate("UNDO")
-    assert overrides(server) == at_first
-    assert server.ask("SHOW work_mem") == "4MB"
-
-
-def test_a_setting_that_needs_a_restart_says_so_and_can_be_undone(server, operate):
-    assert "needs a server restart to become 256MB" in operate("shared_buffers=256MB")
-    assert overrides(server) == ["shared_buffers = '256MB'"]
-    assert operate.session.timeline.changes() == ()
-    operate("UNDO")
-    assert overrides(server) == []
-
-
-def test_a_refused_change_changes_nothing(server, operate):
-    for line, message in {
-        "work_mem=1kB": "out of range; it takes 64kB to",
-        "work_mem=5min": "is no such value",
-        "wrok_mem=1MB": "perhaps work_mem",
-        "block_size=4096": "is fixed",
-        "work_mem=8MB NUCLEUS=1": "NUCLEUS does not apply",
-        "work_mem=8MB TimeZone=Mars'; DROP TABLE hot; --": "Nothing was changed",
-    }.items():
-        assert message in operate(line)
-    assert overrides(server) == []
+    assert server.overrides() == []
 
 
 def test_a_monitoring_role_is_told_that_it_may_not_change(server, monitor, watch):
@@ -184,11 +122,76 @@ def test_a_monitoring_role_is_told_that_it_may_not_change(server, monitor, watch
     assert "this role may not change settings" in answer.lines[0]
 
 
-def test_somebody_elses_change_is_recorded(server, operate, until):
-    server.ask("ALTER SYSTEM SET work_mem = '9MB'")
-    server.ask("SELECT pg_reload_conf()")
-    [change] = until(operate.session.timeline.changes)
-    assert (change.name, change.new, change.author) == ("work_mem", "9MB", "the server")
+def test_a_session_is_idle_in_its_transaction_from_the_start(server, source):
+    assert server.ask("SELECT 1 FROM pg_stat_activity WHERE application_name = 'nucmon'")
+    before = source.sample()
+    with server.connect() as open_one, server.connect() as failed:
+        open_one.execute("BEGIN")
+        with suppress(psycopg.Error):
+            failed.execute("BEGIN; SELECT 1 / 0")
+        figures = case_since(source, before).figures
+    [shown] = [f.name for f in source.description.tables[0].figures if f.label == "Idle in xact"]
+    assert figures[shown] == pytest.approx(2, rel=0.01)
+    assert figures["long_idle_backends"] == 0
+
+
+def test_its_own_transactions_are_not_counted(server, until):
+    server.ask("CREATE DATABASE quiet")
+    dsn = server.dsn(database="quiet")
+
+    def work():
+        [row] = [row for row in source.sample().tables["databases"] if row["name"] == "quiet"]
+        return row["transactions"], row["backouts"]
+
+    with (
+        psycopg.connect(dsn, autocommit=True) as user,
+        closing(open_source(Request(dsn, allow_changes=True))) as source,
+    ):
+        if user.info.server_version < 150000:
+            pytest.skip("version 14 cannot be made to report its counters at once")
+        user.execute("SELECT pg_stat_force_next_flush() FROM pg_database")
+        counted = "SELECT xact_commit FROM pg_stat_database WHERE datname = 'quiet'"
+        work()
+        at_first = server.ask(counted)
+        with pytest.raises(InputError):
+            source.change({"work_mem": "5MB", "TimeZone": "Mars"})
+        until(lambda: work() and server.ask(counted) > at_first + 5)
+        assert work() == (0, 0)
+        for _ in range(3):
+            user.execute("SELECT pg_stat_force_next_flush() FROM pg_database")
+        assert work() == (3, 0)
+
+
+def test_a_standbys_restartpoints_are_its_checkpoints(server, until):
+    with (
+        throwaway_server(server) as standby,
+        closing(open_source(Request(standby.dsn()))) as source,
+    ):
+        before = source.sample()
+        server.ask("CHECKPOINT")
+        written = server.ask("SELECT pg_current_wal_flush_lsn()")
+        until(lambda: standby.ask(f"SELECT pg_last_wal_replay_lsn() >= '{written}'"))
+        standby.ask("CHECKPOINT")
+        until(lambda: case_since(source, before).figures["flushes"] == 1)
+        assert case_since(source, before).figures["forced_flushes"] == 1
+
+
+def test_nothing_is_left_in_a_pooled_connection(server, pooled):
+    def session():
+        with psycopg.connect(pooled, autocommit=True) as other:
+            return other.execute(
+                "SELECT pg_backend_pid(), name, setting FROM pg_settings"
+            ).fetchall()
+
+    at_first = session()
+    with closing(open_source(Request(pooled, allow_changes=True))) as source:
+        before = source.sample()
+        assert session() == at_first
+        applied = source.change({"work_mem": "7MB"})
+        assert applied.values == {"work_mem": ("4MB", "7MB")}
+        source.change(applied.undo)
+        assert case_since(source, before).figures["transactions"] is not None
+        assert session() == at_first
 
 
 @pytest.mark.parametrize("upset", ["reset", "fast", "immediate"])

@@ -8,6 +8,7 @@ from typing import Any
 from nucmon.formats.passwords import HIDDEN, hide_passwords
 from nucmon.formats.text import clean
 from nucmon.metrics.schema import Row
+from nucmon_plugins.postgres.encodings import decoded
 from nucmon_plugins.postgres.tables import BLOCKERS, LONG_IDLE_S, WAIT_CLASSES
 
 ViewRow = Mapping[str, Any]
@@ -19,6 +20,7 @@ _STATES = {
     "idle in transaction (aborted)": "aborted",
     "fastpath function call": "active",
 }
+_IDLE_IN_TRANSACTION = ("idle in xact", "aborted")
 _WAL_EVENTS = re.compile(r"WAL(Write|Sync|Insert|BufMapping|Init)|SyncRep$", re.IGNORECASE)
 _CLASSES = {"IO": "io", "Lock": "lock", "LWLock": "lwlock", "BufferPin": "lwlock"}
 # In SQL a secret can stand anywhere after the word: in VALUES, a function's argument or a comment.
@@ -29,8 +31,9 @@ def selection(*, query_text: bool) -> str:
     """Returns the query.
 
     It calls pg_blocking_pids only for waiting backends, because that function takes every lock
-    partition.
+    partition. A statement is in the encoding of its own database, so it is fetched as bytes.
     """
+    query = f"encode(substr(textsend(query), 1, {4 * _LONGEST_QUERY}), 'hex')"
     return f"""
         SELECT json_agg(v ORDER BY pid) FROM (
             SELECT pid, backend_type, usename, datname, application_name, state,
@@ -38,7 +41,8 @@ def selection(*, query_text: bool) -> str:
                 extract(epoch FROM clock_timestamp() - xact_start) AS xact_s,
                 extract(epoch FROM clock_timestamp() - state_change) AS state_s,
                 CASE WHEN wait_event_type = 'Lock' THEN pg_blocking_pids(pid) END AS blockers,
-                {f"left(query, {_LONGEST_QUERY})" if query_text else "NULL"} AS query
+                {query if query_text else "NULL"} AS query,
+                pg_encoding_to_char((SELECT encoding FROM pg_database WHERE oid = datid)) encoding
             FROM pg_stat_activity WHERE pid <> pg_backend_pid()
         ) v
     """
@@ -55,7 +59,7 @@ class Backends:
     """
 
     def __init__(self) -> None:
-        self._time_us = Counter(dict.fromkeys(("active", "chained", "long_idle"), 0))
+        self._time_us = Counter(dict.fromkeys(("active", "chained", "idle_xact", "long_idle"), 0))
         self._time_us.update(dict.fromkeys((f"active_{name}" for name in WAIT_CLASSES), 0))
         self._event_us: Counter[str] = Counter()
         # True if the role cannot see others' backends, which would make any count too low.
@@ -69,6 +73,7 @@ class Backends:
         counts = Counter(f"active_{_wait_class(view)}" for view in active)
         counts["active"] = len(active)
         counts["chained"] = sum(not blockers.keys().isdisjoint(each) for each in blockers.values())
+        counts["idle_xact"] = sum(row["state"] in _IDLE_IN_TRANSACTION for row in rows.values())
         counts["long_idle"] = sum(map(is_long_idle, rows.values()))
         events = Counter(rows[view["pid"]]["wait"] or "CPU" for view in active)
         for totals, seen in ((self._time_us, counts), (self._event_us, events)):
@@ -90,7 +95,7 @@ class Backends:
 
 
 def is_long_idle(backend: Row) -> bool:
-    idle = backend.get("state") in ("idle in xact", "aborted")
+    idle = backend.get("state") in _IDLE_IN_TRANSACTION
     return idle and (backend.get("state_ms") or 0) > LONG_IDLE_S * 1000
 
 
@@ -108,12 +113,17 @@ def _backend(view: ViewRow) -> Row:
         "state": state,
         "xact_ms": _milliseconds(view["xact_s"]),
         "state_ms": _milliseconds(view["state_s"]),
-        "query": view["query"] and without_secrets(view["query"]),
+        "query": view["query"] and _statement(view),
         "cancellable": view["pid"] if state in ("active", "blocked") else None,
         "session": view["pid"] if is_client else None,
         "wait": f"{view['wait_event_type']}:{view['wait_event']}" if waits else "",
         "blockers": " ".join(named) + " ..." * (len(blockers) > len(named)),
     }
+
+
+def _statement(view: ViewRow) -> str:
+    text = decoded(bytes.fromhex(view["query"]), view["encoding"] or "")
+    return without_secrets(text[:_LONGEST_QUERY])
 
 
 def _is_at_work(view: ViewRow) -> bool:

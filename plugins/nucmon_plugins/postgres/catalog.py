@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -9,11 +10,13 @@ from typing import Any
 from nucmon.errors import InputError
 from nucmon.formats.text import listed, quoted
 from nucmon.settings.parameter import Parameter, Unit, Value
+from nucmon.settings.values import unquoted
+from nucmon_plugins.postgres.lists import LISTS, items
 from nucmon_plugins.postgres.server import ServerConnection
 from nucmon_plugins.postgres.units import amount, written
 
-# `reset_val` is the value without what this session has SET. Left out are the settings of a single
-# session, and text that may hold a password or a shell command.
+# `reset_val` is the value without what nucmon has SET. Left out are the settings of a single
+# session, text that may hold a password or a shell command, and the locations of files.
 _SETTINGS = r"""
     SELECT name, vartype, unit, context, source, category, short_desc, min_val, max_val, enumvals,
         boot_val, reset_val, pending_restart
@@ -21,7 +24,7 @@ _SETTINGS = r"""
     WHERE name !~ '^transaction_(isolation|read_only|deferrable)$'
         AND name NOT IN ('client_encoding', 'application_name')
         AND (vartype <> 'string' OR name !~* 'conninfo|command|passw|passphrase|secret|token|dsn')
-        AND category <> 'File Locations'
+        AND name !~ '^(data_directory|(config|hba|ident|external_pid)_file)$'
     ORDER BY name
 """
 _OCTAL = re.compile(r"unix_socket_permissions|log_file_mode|data_directory_mode")
@@ -77,8 +80,9 @@ class ServerSetting:
         text = "default" if value is None else str(value).strip()
         if text.lower() == "default":
             return None
-        if len(text) > 1 and text[0] == text[-1] == "'":
-            text = text[1:-1].replace("''", "'")
+        text = unquoted(text)
+        if self.name in LISTS:
+            items(self.name, text)
         if not self._is_number:
             return text
         number, row = amount(text, self.row["unit"]), self.row
@@ -91,6 +95,13 @@ class ServerSetting:
         if not Decimal(row["min_val"]) <= number <= Decimal(row["max_val"]):
             raise InputError(f"{self.name}: {text} is out of range; it takes {self._range()}")
         return written(number, row["unit"])
+
+    def equals(self, text: str | None) -> bool:
+        """Says whether a checked value is the one in force."""
+        if text is not None and self.name in LISTS:
+            with suppress(InputError):  # the server allows stray quotes in the value in force
+                return items(self.name, text) == items(self.name, str(self.value))
+        return text == str(self.value)
 
     @property
     def _is_number(self) -> bool:

@@ -94,6 +94,7 @@ _SESSIONS = Group(
         "users_pct",
         "active_backends",
         "chained_backends",
+        "idle_xact_backends",
         "long_idle_backends",
         "oldest_xact_ms",
     ),

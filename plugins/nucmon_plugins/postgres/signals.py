@@ -53,7 +53,7 @@ def process_id(name: str, argument: str) -> int:
 def send(server: ServerConnection, name: str, pid: int) -> str:
     found = server.rows(
         f"SELECT state, backend_type, CASE {_SENDS[name]} END AS sent "
-        "FROM pg_stat_activity WHERE pid = %s AND pid <> pg_backend_pid()",
+        "FROM pg_stat_activity WHERE pid = {} AND pid <> pg_backend_pid()",
         pid,
     )
     if not found:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from datetime import datetime
 from typing import Any
 
 from nucmon.errors import InputError
@@ -9,7 +10,7 @@ from nucmon.formats.mistakes import located
 from nucmon.metrics.schema import Sample
 from nucmon.settings.assignments import find_parameter
 from nucmon.settings.parameter import Value
-from nucmon.settings.values import parse_value
+from nucmon.settings.values import format_value, parse_value
 from nucmon.source import Applied, Change, Description, Request
 from nucmon.source.watching import Watcher
 from nucmon_plugins.postgres import backends, signals, statistics
@@ -51,6 +52,7 @@ class Postgres(Watcher):
             refused.pop_all()
 
     def sample(self) -> Sample:
+        own_work = self._server.take_own_work()
         try:
             views = self._read()
         except ServerError:
@@ -59,13 +61,12 @@ class Postgres(Watcher):
             raise
         t, earlier_t = self.now(), self._sampled_t
         self._sampled_t = t
-        tables = self._statistics.read(views)
+        tables = self._statistics.read(views, own_work)
         seconds = 0 if earlier_t is None else t - earlier_t
         sampled, more = self._backends.read(views["activity"] or (), seconds)
         if self._statistics.was_restarted:
-            self.say(
-                _RESTARTED, "warning", f"The server was started at {views['started']:%F %T %Z}"
-            )
+            started = datetime.fromisoformat(views["started"])
+            self.say(_RESTARTED, "warning", f"The server was started at {started:%F %T %Z}")
         if self._statistics.was_reset:
             self.say(_RESET, "info", "The server's statistics were reset. nucmon's totals go on")
         tables |= {**more, "system": [{**tables["system"][0], **sampled}]}
@@ -141,14 +142,16 @@ class Postgres(Watcher):
                 value = parse_value(parameter, text)
                 values[parameter.name] = value
                 setting = self._configuration.settings[parameter.name]
-                if setting.checked(value) == str(setting.value):
+                if setting.equals(setting.checked(value)):
                     del values[parameter.name]
                 else:
                     self._require_allow_changes()
         request.vet(self)
         if values:
             applied = self._configuration.apply(values)
-            for name, (old, new) in applied.values.items():
+            for name, pair in applied.values.items():
+                parameter = find_parameter(self.description.parameters, name)
+                old, new = (format_value(parameter, each) or "empty" for each in pair)
                 self.say(_SET, "info", f"{name} changed from {old} to {new} before the run")
             for warning in applied.warnings:
                 self.say(_SET, "warning", warning)

@@ -1,5 +1,6 @@
 """Reads the cumulative statistics views, whose columns move between versions 14 and 18."""
 
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from datetime import datetime
 from typing import Any
@@ -25,6 +26,7 @@ def selections(version: int) -> dict[str, str]:
         **{name: f"SELECT json_agg(v) FROM pg_stat_{name} v" for name in lists},
         "clock": "SELECT clock_timestamp()",
         "started": "SELECT pg_postmaster_start_time()",
+        "own_database": "SELECT current_database()",
         "timed": "SELECT current_setting('track_io_timing')::bool",
         "max_users": "SELECT current_setting('max_connections')::int",
         "pool_bytes": "SELECT pg_size_bytes(current_setting('shared_buffers'))",
@@ -36,21 +38,25 @@ class Statistics:
 
     def __init__(self) -> None:
         self._totals = Totals()
-        self._resets: dict[Hashable, str | None] = {}
+        self._resets: dict[Hashable, datetime | None] = {}
         self._earlier: datetime | None = None  # the last reading's time, if it was of this server
-        self._last: ViewRow = {}
+        self._started: datetime | None = None
         self._databases: dict[int, Readings] = {}  # including dropped databases
+        self._own_work: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by database
         self.was_reset = self.was_restarted = False
 
     def interrupt(self) -> None:
         """Makes the next reading a new baseline, as a crash may have lost the statistics."""
         self._earlier = None
 
-    def read(self, views: ViewRow) -> dict[str, list[Row]]:
-        self.was_reset = False
-        self.was_restarted = views["started"] != self._last.get("started", views["started"])
+    def read(self, views: ViewRow, own_work: Counter[str]) -> dict[str, list[Row]]:
+        """`own_work` is what nucmon itself has done since the last reading. It is not counted."""
+        started = datetime.fromisoformat(views["started"])
+        self.was_reset, self.was_restarted = False, self._started not in (None, started)
         if self.was_restarted:
             self.interrupt()
+        if self._earlier:
+            self._own_work[views["own_database"]] += own_work
         databases = [self._database(view, views["timed"]) for view in views["database"]]
         io = self._io(views["io"]) if "io" in views else []
         counted = self._databases.values()
@@ -62,12 +68,11 @@ class Statistics:
             "max_users": views["max_users"],
             "pool_bytes": views["pool_bytes"],
         }
-        self._earlier, self._last = views["clock"], views
+        self._earlier, self._started = datetime.fromisoformat(views["clock"]), started
         return {"system": [system], "databases": databases, **({"io": io} if io else {})}
 
     def _database(self, view: ViewRow, timed: bool) -> Row:
         readings = {
-            "commands": view["xact_commit"] + view["xact_rollback"],
             "transactions": view["xact_commit"],
             "backouts": view["xact_rollback"],
             "response_us": round(view["active_time"] * 1000),
@@ -80,15 +85,23 @@ class Statistics:
             **{name: view[name] for name in ("temp_files", "temp_bytes", "deadlocks")},
         }
         oid = int(view["datid"])
-        self._databases[oid] = totals = self._add(oid, view, readings)
+        totals, last = self._add(oid, view, readings), self._databases.get(oid, {})
+        for name, own in self._own_work[view["datname"]].items():
+            # The server may report nucmon's work late, and a total must not fall meanwhile.
+            totals[name] = max((totals[name] or 0) - own, last.get(name) or 0)
+        totals["commands"] = (totals["transactions"] or 0) + (totals["backouts"] or 0)
+        self._databases[oid] = totals
         about = {"oid": oid, "name": view["datname"] or "(shared)", "users": view["numbackends"]}
         return {**about, **totals, **({} if timed else {"read_us": None})}
 
     def _writes(self, views: ViewRow, io: list[Row]) -> Readings:
         writer = views["bgwriter"]
         if view := views.get("checkpointer"):
-            forced, written = view["num_requested"], view["buffers_written"]
-            timed = view["num_timed"]
+            # A standby's checkpoints are called restartpoints. Before version 17, the counters of
+            # checkpoints included them.
+            forced = view["num_requested"] + view["restartpoints_req"]
+            timed = view["num_timed"] + view["restartpoints_timed"]
+            written = view["buffers_written"]
         else:
             view, forced, written = writer, writer["checkpoints_req"], writer["buffers_checkpoint"]
             timed = writer["checkpoints_timed"]
@@ -131,11 +144,12 @@ class Statistics:
 
         A counter counts from zero only if it is known to have started since the last reading.
         """
-        reset, known = view["stats_reset"], key in self._resets
+        reset = view["stats_reset"] and datetime.fromisoformat(view["stats_reset"])
+        known = key in self._resets
         changed = known and reset != self._resets[key]
         self._resets[key] = reset
         earlier = self._earlier
-        recent = bool(changed and reset and earlier and datetime.fromisoformat(reset) >= earlier)
+        recent = bool(changed and reset and earlier and reset >= earlier)
         self.was_reset |= recent
         if earlier is None or (changed and not recent):
             self._totals.rebase(key, readings)

@@ -50,7 +50,8 @@ def _backends(name: str, label: str, doing: str, better: str = "") -> OwnFigure:
 
 
 _CHAINED = "waiting for a lock behind a backend that itself waited"
-_LONG_IDLE = f"idle in a transaction for over {LONG_IDLE_S} s"
+_IDLE = "idle in a transaction"
+_LONG_IDLE = f"{_IDLE} for over {LONG_IDLE_S} s"
 
 SYSTEM = Table(
     "system",
@@ -69,6 +70,7 @@ SYSTEM = Table(
         _sampled("active", "at work"),
         *(_sampled(f"active_{name}", each.doing) for name, each in WAIT_CLASSES.items()),
         _sampled("chained", _CHAINED),
+        _sampled("idle_xact", _IDLE),
         _sampled("long_idle", _LONG_IDLE),
         gauge("users", "Client connections"),
         gauge("max_users", "max_connections"),
@@ -76,7 +78,7 @@ SYSTEM = Table(
         gauge("oldest_xact_ms", "Age of the oldest open transaction"),
     ),
     (
-        standard("transactions_per_s", "Commits/s", "Transactions committed, in all databases"),
+        standard("transactions_per_s", "Commits/s", "Commits in all databases, but not nucmon's"),
         standard("backouts_per_s", "Rollbacks/s", "Transactions rolled back"),
         standard("etr", help="External throughput rate: commits and rollbacks a second"),
         standard("response_mean_us", "Xact time", "Time in statements, for each transaction"),
@@ -109,7 +111,8 @@ SYSTEM = Table(
         _backends("active", "Active", "at work at the sample"),
         *(_backends(f"active_{name}", *each) for name, each in WAIT_CLASSES.items()),
         _backends("chained", "In lock chain", _CHAINED, "lower"),
-        _backends("long_idle", "Idle in xact", _LONG_IDLE, "lower"),
+        _backends("idle_xact", "Idle in xact", _IDLE),
+        _backends("long_idle", f"Idle over {LONG_IDLE_S}s", _LONG_IDLE, "lower"),
         standard("deadlocks", help="Deadlocks detected"),
         reading("oldest_xact_ms", "Oldest xact", "Age of the oldest open transaction", "lower"),
         reading("users", "Connections", "Client connections"),
