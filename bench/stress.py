@@ -1,7 +1,8 @@
 """A large cluster under random changes, nucleus failures, and consoles that attach and are killed.
 
 It passes if the run ends cleanly, `verify` finds no problem, and the run's memory, threads and open
-files are back where they began once the starting settings are.
+files are back where they began once the starting settings are. A run that passes a cap
+on memory, disk or time is killed, and fails.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from contextlib import suppress
@@ -51,6 +53,8 @@ OPERATIONS = ("FLUSH", "FEOFPL", "SYNCC", "DSTAT", "DRES", "DHQ", "DUQ", "DTH 1"
 MOST_CONSOLES = 3
 # DuckDB's cache of the growing recording fills up to 48 MB, and an allocator keeps some slack.
 SLACK_MB, SLACK_SHARE = 48, 0.10
+# For the run and its consoles together. The time is on top of --seconds.
+MEMORY_CAP_MB, DISK_CAP_MB, EXTRA_TIME_CAP_S = 3000, 5000, 600
 
 
 class Stress:
@@ -136,6 +140,42 @@ class Stress:
             time.sleep(1)
 
 
+class Caps(threading.Thread):
+    """Kills every process that this one has started, once they pass a cap."""
+
+    def __init__(self, folder: Path, seconds: float) -> None:
+        super().__init__(daemon=True)
+        self.folder = folder
+        self.caps = {
+            "MB of memory": MEMORY_CAP_MB,
+            "MB of disk": DISK_CAP_MB,
+            "s": seconds + EXTRA_TIME_CAP_S,
+        }
+        self.peaks = dict.fromkeys(self.caps, 0.0)
+
+    def run(self) -> None:
+        started = time.monotonic()
+        while all(self.peaks[unit] <= cap for unit, cap in self.caps.items()):
+            time.sleep(0.5)
+            with suppress(psutil.Error, OSError):  # a console or a file has just gone
+                self._note("s", time.monotonic() - started)
+                children = psutil.Process().children(recursive=True)
+                self._note("MB of memory", sum(c.memory_info().rss for c in children) / 1e6)
+                files = self.folder.rglob("*")
+                self._note("MB of disk", sum(file.stat().st_size for file in files) / 1e6)
+        print(f"FAILED: the run passed a cap. {self}", file=sys.stderr)
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+
+    def __str__(self) -> str:
+        parts = (f"{self.peaks[unit]:,.0f} of {cap:,.0f} {unit}" for unit, cap in self.caps.items())
+        return f"It took at most {', '.join(parts)}"
+
+    def _note(self, unit: str, amount: float) -> None:
+        self.peaks[unit] = max(self.peaks[unit], amount)
+
+
 def threads(process: psutil.Process) -> int:
     """Count the threads, except the I/O workers, whose bounded pool never shrinks."""
     names = []
@@ -158,7 +198,8 @@ def stress(folder: Path, seconds: float, seed: int) -> bool:
     options = [part for name, value in START.items() for part in ("--set", f"{name}={value}")]
     command = [*NUCMON, "run", "--quiet", "--db", str(folder / "db"), "--seed", str(seed), *options]
     rest_s = min(max(seconds / 20, 6), 60)
-    log = (folder / "errors").open("w")
+    log, caps = (folder / "errors").open("w"), Caps(folder, seconds)
+    caps.start()
     with log, subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=log) as run:
         try:
             while not (live := [each for each in live_runs() if each.recording]):
@@ -180,6 +221,7 @@ def stress(folder: Path, seconds: float, seed: int) -> bool:
             run.terminate()
     print(", ".join(f"{count:,} {kind}" for kind, count in actor.done.items()))
     print(f"The users got through {totals['commands']:,} commands")
+    print(caps)
     if run.returncode:
         print((folder / "errors").read_text()[-2000:])
     checks = {f"The run ended with status {run.returncode}": run.returncode == 0}
