@@ -14,6 +14,7 @@ from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.source import Request
 from nucmon.ui.launch import live_console
+from nucmon_plugins.host import procfs
 from nucmon_plugins.host.source import Host
 
 pytestmark = pytest.mark.skipif(not psutil.LINUX, reason="it reads /proc")
@@ -29,6 +30,28 @@ def work():
 threading.Thread(target=work).start()
 open("/proc/self/comm", "wb").write(b"\\x1b[2J) [/x]\\xff")
 print(flush=True)
+"""
+WRITER = """
+import os, sys, threading
+def write(name, kilobytes):
+    with open(os.path.join(sys.argv[1], name), "wb") as file:
+        file.write(bytes(kilobytes << 10))
+def in_a_child():
+    if not os.fork():
+        write("child", 4096)
+        os._exit(0)
+    os.wait()
+    write("parent", 256)
+def in_a_thread():
+    thread = threading.Thread(target=write, args=("thread", 1024))
+    thread.start()
+    thread.join()
+for step in (in_a_child, in_a_thread):
+    print(flush=True)
+    sys.stdin.readline()
+    step()
+print(flush=True)
+sys.stdin.readline()
 """
 
 
@@ -64,6 +87,36 @@ def test_work_is_booked_to_its_process_and_thread_under_a_harmless_name(start):
     assert (thread["name"], thread["cpu_us"] >= 170_000) == ("grinder", True)
     assert 0 < figures(interval)["cpu_busy_pct"] <= 100
     assert figures(interval)["switches_per_s"] > 0
+
+
+def test_a_process_is_charged_for_its_ended_threads_but_not_for_its_children(start, tmp_path):
+    writer = start(sys.executable, "-S", "-c", WRITER, tmp_path)
+    writer.stdout.readline()
+    host = Host(Request())
+    samples = [host.sample()]
+    for _ in range(2):
+        writer.stdin.write(b"\n")
+        writer.stdout.readline()
+        samples.append(host.sample())
+    if not psutil.Process(writer.pid).io_counters().write_bytes:
+        pytest.skip("the temporary folder is not on a disk")
+    kb = [row_of(each.tables["processes"], writer.pid)["write_bytes"] >> 10 for each in samples]
+    assert kb[0] == 0
+    assert 256 <= kb[1] < 4096  # the kernel may count more than the size of a file
+    assert 1024 <= kb[2] - kb[1] < 4096
+
+
+def test_psutil_reads_the_same_as_proc_for_systems_that_lack_it(start, monkeypatch, until):
+    sleeper = psutil.Process(start("sleep", "60").pid)
+    until(lambda: sleeper.status() == "sleeping")
+
+    def read():
+        status = procfs.status(sleeper)[:5]
+        return status, procfs.resident_bytes(sleeper), list(procfs.threads(sleeper))
+
+    direct = read()
+    monkeypatch.setattr(procfs, "_HAS_PROC", False)
+    assert read() == direct
 
 
 def test_cfint_is_each_processors_interrupt_and_steal_time(monkeypatch):

@@ -10,7 +10,7 @@ from nucmon.metrics.schema import Row
 from nucmon.source.watching import Totals
 
 _BLOCK_DEVICES = Path("/sys/block")
-_FAULTS = re.compile(r"^pg(maj)?fault (\d+)$", re.MULTILINE)
+_FAULTS = re.compile(r"\npg(maj)?fault (\d+)")
 _STALLED = re.compile(r"^some .*total=(\d+)")
 _OVERHEAD = {"cpu_interrupt_us": "irq", "cpu_softirq_us": "softirq", "cpu_steal_us": "steal"}
 _TRANSFERS = ("reads", "writes", "read_bytes", "write_bytes")

@@ -1,39 +1,22 @@
 """Follows processes and their threads from one sample to the next."""
 
 import heapq
-import re
-import time
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
+import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import psutil
 
 from nucmon.formats.text import clean
 from nucmon.metrics.schema import Row
+from nucmon_plugins.host import procfs
+from nucmon_plugins.host.procfs import Status, Transfers
 from nucmon_plugins.host.tables import MOST_THREADS
 
-_STATES = {"stopped": "held", "disk-sleep": "disk wait", "tracing-stop": "traced"}
-_TRANSFERRED = re.compile(rb"^read_bytes: (\d+)\nwrite_bytes: (\d+)", re.MULTILINE)
 # Read everything every so many samples, because a sleeping process can lose its pages or its
 # parent.
 _THOROUGH_EVERY = 60
-
-
-class Usage(NamedTuple):
-    """A process's CPU and I/O. I/O is unknown for other users' processes unless nucmon is root."""
-
-    cpu_us: int = 0
-    read_bytes: int | None = 0
-    write_bytes: int | None = 0
-
-    def since(self, earlier: "Usage") -> "Usage":
-        return Usage(
-            max(self.cpu_us - earlier.cpu_us, 0),
-            _growth(self.read_bytes, earlier.read_bytes),
-            _growth(self.write_bytes, earlier.write_bytes),
-        )
+_NONE_YET = Transfers(0, 0)
 
 
 class Processes:
@@ -47,12 +30,13 @@ class Processes:
         threads: list[Row] = []
         earlier, self._followed = self._followed, {}
         for pid in psutil.pids():
-            with suppress(psutil.Error, OSError):
+            try:
                 followed = earlier.get(pid) or _TrackedProcess(pid, born_in_run=not self._first)
-                row, busy = followed.read()
-                self._followed[pid] = followed
-                processes.append(row)
-                threads += busy
+                threads += followed.read()
+            except (psutil.Error, OSError):
+                continue
+            self._followed[pid] = followed
+            processes.append(followed.row)
         self._first = False
         return processes, heapq.nlargest(MOST_THREADS, threads, key=_busyness)
 
@@ -63,129 +47,109 @@ class Processes:
         return self._followed[pid].process if pid in self._followed else psutil.Process(pid)
 
 
+class _Counters(NamedTuple):
+    """The kernel's totals for a process or a thread."""
+
+    cpu_us: int = 0
+    transfers: Transfers | None = _NONE_YET
+
+
 class _TrackedProcess:
     def __init__(self, pid: int, *, born_in_run: bool) -> None:
         self.process = psutil.Process(pid)
-        self._base = self._last = Usage() if born_in_run else None
-        self._threads: dict[int, Usage] = {}
-        self._in_kernel = False
-        self._row: Row = {}
+        self.row: Row = {}
+        self._pid = self._turn = pid
+        self._born_in_run = born_in_run
         self._ran_ns: int | None = None
-        self._turn = pid
+        self._status: Status | None = None
+        self._counters = _Counters()
+        self._threads: dict[int, _Counters] = {}
+        self._used = dict.fromkeys(("cpu_us", *Transfers._fields), 0)  # since the run began
 
-    def read(self) -> tuple[Row, list[Row]]:
-        """Returns the rows of the process and its busy threads.
+    def read(self) -> Sequence[Row]:
+        """Brings `row` up to date, and returns the rows of the threads that have been busy.
 
-        A process that has not run keeps its last row, because checking that costs a hundredth of a
-        full reading.
+        A process that has not run keeps its last row, because checking that costs a small part of
+        a full reading.
         """
-        ran_ns, nice = _run_time_ns(self.process.pid), self.process.nice()
+        ran_ns, nice = procfs.run_time_ns(self._pid), os.getpriority(os.PRIO_PROCESS, self._pid)
         self._turn += 1
-        thorough = not self._row or self._turn % _THOROUGH_EVERY == 0
-        if ran_ns and ran_ns == self._ran_ns and nice == self._row["priority"] and not thorough:
-            return self._row, []
-        with self.process.oneshot():
-            use = self._use()
-            row = {**self._row, **self._state(thorough), "priority": nice}
-        self._base = self._base or use
-        self._row = {**row, **use.since(self._base)._asdict()}
-        busy = [] if use == self._last else list(self._busy_threads(use))
-        self._last, self._ran_ns = use, ran_ns
-        return self._row, busy
-
-    def _use(self) -> Usage:
-        times = self.process.cpu_times()
-        use = Usage(round((times.user + times.system) * 1e6), *self._transferred())
-        if self._last and use.cpu_us < self._last.cpu_us:
-            raise psutil.NoSuchProcess(self.process.pid)  # a new process has reused the id
-        return use
-
-    def _state(self, thorough: bool) -> Row:
-        """Reads the state. The owner and parent are read only if `thorough` or after a rename."""
-        process, status = self.process, self.process.status()
-        row: dict[str, object] = {"state": _STATES.get(status, status)}
-        if self._in_kernel and not thorough:
-            return row
-        row["name"] = clean(process.name())
-        if thorough or row["name"] != self._row["name"]:
-            parent = process.ppid()
-            self._in_kernel = self._resident_bytes() == 0 and status != psutil.STATUS_ZOMBIE
-            row |= {"task": str(process.pid), "pid": process.pid, "parent": parent}
-            row["user"] = self._owner()
-        resident_bytes = None if self._in_kernel else self._resident_bytes()
-        return {**row, "threads": process.num_threads(), "resident_bytes": resident_bytes}
-
-    def _busy_threads(self, use: Usage) -> Iterator[Row]:
-        pid, process, earlier = self.process.pid, self._row["name"], self._threads
-        if self._row["threads"] == 1:
-            self._threads = {}
-            grown = {pid: use.since(self._last or use)}
+        thorough = self._turn % _THOROUGH_EVERY == 0
+        if ran_ns and ran_ns == self._ran_ns and nice == self.row["priority"] and not thorough:
+            return ()
+        before, status = self._status, procfs.status(self.process)
+        if before and before.started != status.started:
+            raise psutil.NoSuchProcess(self._pid)  # a new process has reused the id
+        if thorough or not before or before.name != status.name:
+            self.row = self._identity()
+        counters = _Counters(status.cpu_us, procfs.transfers(self._pid))
+        busy = [] if counters == self._counters else self._busy_threads(counters)
+        if before or self._born_in_run:
+            self._add_use(counters, busy)
         else:
-            self._threads = self._read_threads(use)
-            earlier = earlier or {pid: self._last or use}
-            grown = {id: now.since(earlier.get(id, Usage())) for id, now in self._threads.items()}
-        for id, amounts in grown.items() if self._last else ():
-            if any(amounts):
-                name = process if id == pid else _text(self._task_file(id, "comm"))
-                about = {"thread": id, "name": name, "pid": pid, "process": process}
-                yield {**about, **amounts._asdict()}
+            busy = []  # what it did before the run began
+        self._ran_ns, self._status, self._counters = ran_ns, status, counters
+        self.row = {
+            **self.row,
+            **self._used,
+            **({} if counters.transfers else dict.fromkeys(Transfers._fields)),
+            "parent": status.parent,
+            "state": status.state,
+            "priority": nice,
+            "threads": status.threads,
+            "resident_bytes": None if status.in_kernel else procfs.resident_bytes(self.process),
+        }
+        return busy
 
-    def _read_threads(self, use: Usage) -> dict[int, Usage]:
-        moved = use.read_bytes is not None and (self._last is None or use[1:] != self._last[1:])
-        threads = {}
-        with suppress(psutil.AccessDenied):
-            for id, user_s, system_s in self.process.threads():
-                known = None if moved else self._threads.get(id)
-                transferred = known[1:] if known else self._thread_transferred(id)
-                threads[id] = Usage(round((user_s + system_s) * 1e6), *transferred)
-        return threads
-
-    def _transferred(self) -> tuple[int | None, int | None]:
+    def _identity(self) -> Row:
         try:
-            counters = self.process.io_counters()
-        except (psutil.AccessDenied, psutil.ZombieProcess, AttributeError):  # macOS lacks it
-            return None, None
-        return counters.read_bytes, counters.write_bytes
-
-    def _thread_transferred(self, id: int) -> tuple[int | None, int | None]:
-        match = _TRANSFERRED.search(self._task_file(id, "io"))
-        return (int(match[1]), int(match[2])) if match else (None, None)
-
-    def _task_file(self, id: int, name: str) -> bytes:
-        """Reads a thread's file in /proc, because psutil gives only a thread's CPU time."""
-        try:
-            return Path(f"/proc/{self.process.pid}/task/{id}/{name}").read_bytes()
-        except OSError:
-            return b""
-
-    def _resident_bytes(self) -> int | None:
-        try:
-            return self.process.memory_info().rss
-        except (psutil.AccessDenied, psutil.ZombieProcess):
-            return None
-
-    def _owner(self) -> str:
-        try:
-            return clean(self.process.username())
+            owner = clean(self.process.username())
         except psutil.AccessDenied:
-            return ""
+            owner = ""
+        name = clean(self.process.name())
+        return {"task": str(self._pid), "pid": self._pid, "name": name, "user": owner}
+
+    def _add_use(self, counters: _Counters, busy_threads: Sequence[Row]) -> None:
+        """Adds what the process itself has used since the last reading.
+
+        When a process collects a child that has ended, Linux adds all of the child's I/O to its
+        own. The sum of its threads is free of that, but lacks the threads that have ended, so it is
+        used only for such an interval.
+        """
+        grown = _growth(counters, self._counters)
+        if counters.transfers != self._counters.transfers and self._has_collected_a_child():
+            grown |= {key: sum(row[key] or 0 for row in busy_threads) for key in Transfers._fields}
+        for key, amount in grown.items():
+            self._used[key] += amount or 0
+
+    def _has_collected_a_child(self) -> bool:
+        """Reads the status again, as the child may have ended just before the I/O was read."""
+        earlier = self._status.child_faults if self._status else 0
+        return procfs.status(self.process).child_faults != earlier
+
+    def _busy_threads(self, counters: _Counters) -> list[Row]:
+        earlier, self._threads = self._threads, {}
+        has_moved = counters.transfers != self._counters.transfers
+        process, rows = self.row["name"], []
+        for id, (name, cpu_us) in procfs.threads(self.process).items():
+            before = earlier.get(id) or _Counters(0, counters.transfers and _NONE_YET)
+            transfers = procfs.transfers(self._pid, id) if has_moved else before.transfers
+            now = self._threads[id] = _Counters(cpu_us, transfers)
+            if now != before and any((grown := _growth(now, before)).values()):
+                called = process if id == self._pid else clean(name.decode(errors="replace"))
+                about = {"thread": id, "name": called, "pid": self._pid, "process": process}
+                rows.append({**about, **grown})
+        return rows
 
 
-def _run_time_ns(pid: int) -> int | None:
-    """Reads a process's CPU clock. Linux derives the clock's id from the process id."""
-    try:
-        return time.clock_gettime_ns(~pid << 3 | 2) if psutil.LINUX else None
-    except OSError:  # a sandbox may forbid it
-        return None
-
-
-def _growth(now: int | None, earlier: int | None) -> int | None:
-    return None if now is None or earlier is None else max(now - earlier, 0)
+def _growth(now: _Counters, before: _Counters) -> dict[str, int | None]:
+    read_bytes = write_bytes = None
+    if now.transfers and before.transfers:
+        read_bytes = max(now.transfers.read_bytes - before.transfers.read_bytes, 0)
+        write_bytes = max(now.transfers.write_bytes - before.transfers.write_bytes, 0)
+    cpu_us = max(now.cpu_us - before.cpu_us, 0)
+    return {"cpu_us": cpu_us, "read_bytes": read_bytes, "write_bytes": write_bytes}
 
 
 def _busyness(row: Row) -> tuple[int, int]:
     return row["cpu_us"], (row["read_bytes"] or 0) + (row["write_bytes"] or 0)
-
-
-def _text(raw: bytes) -> str:
-    return clean(raw.removesuffix(b"\n").decode(errors="replace"))

@@ -124,8 +124,8 @@ PROCESSES = Table(
         gauge("threads", "Its threads"),
         gauge("resident_bytes", "Its memory that is in RAM"),
         counter("cpu_us", "Processor time"),
-        counter("read_bytes", "Bytes read from disk by it and by its children that have ended"),
-        counter("write_bytes", "Bytes written to disk by it and by its children that have ended"),
+        counter("read_bytes", "Bytes that it read from disk"),
+        counter("write_bytes", "Bytes that it wrote to disk"),
     ),
 )
 
