@@ -17,6 +17,10 @@ class RunError(NucmonError):
     """The run itself failed: a damaged block, a full disk, a fault in the engine."""
 
 
+class StuckError(RunError):
+    """A user's program does not end, so its threads may keep Python from exiting."""
+
+
 class ResponseError(NucmonError):
     """The engine refused a command with an Adabas response code."""
 

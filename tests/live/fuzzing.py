@@ -16,7 +16,7 @@ from pathlib import Path
 from nucmon.adabas.decks.reader import read_deck
 from nucmon.adabas.decks.review import review_deck
 from nucmon.analysis.expression import parse_expression
-from nucmon.analysis.measures import vocabulary
+from nucmon.diagnosis.names import all_names
 from nucmon.errors import InputError
 from nucmon.experiments.axes import parse_axes
 from nucmon.experiments.trials.trial import Trial
@@ -40,6 +40,11 @@ def preview():
     return Trial().preview()
 
 
+@cache
+def names():
+    return all_names(preview().description)
+
+
 def deck(path):
     review_deck(read_deck(path))
     Trial(deck=path).preview()
@@ -52,9 +57,11 @@ def scenario(path):
 
 
 def expression(text):
-    resolve = vocabulary(preview().description)
+    resolve = names()
     values = {"number": 2.0, "text": "LOCAL", "condition": True}
-    parse_expression(text, resolve).evaluate(lambda name: values[resolve(name.name)[1]])
+    compiled = parse_expression(text, resolve)
+    for measure in (compiled.evaluate, compiled.margin):
+        measure(lambda name: 2.0 if name.over else values[resolve(name.name).kind])
 
 
 def command(text):
@@ -79,6 +86,7 @@ GOOD = {
     expression: [
         "etr[15s..25s] > 1.5 * etr[..10s] and not (responses.9 / 2 == 0)",
         "settings.CLUSTER == 'LOCAL' or -settings.LBP <= 64M - system.holds",
+        "max(p99.9[5s..] / 2) < 5ms and verdict != 'stall' or min(command.A1.file.'a b'.etr) > 0",
     ],
     command: [
         "LBP=64M, NT=8 NUCLEUS=2",

@@ -116,6 +116,12 @@ def test_users_add_change_and_switch_off_alerts(configure, alerts_of):
     assert events[1].text == "Throughput is low (etr: 900)"
 
 
+def test_the_levels_of_an_alert_can_have_units(configure, alerts_of):
+    configure("[alerts.slow]\nvalue = 'response_mean_us'\ntrigger = '5ms'\nreset = '2 ms'")
+    seconds = [{"commands": 1, "response_us": us} for us in (4999, 5000, 2001, 2000, 9, 9, 9)]
+    assert story(alerts_of(seconds)) == [(2, "alert", "slow"), (6, "reset", "slow")]
+
+
 @pytest.mark.parametrize(
     ("text", "says"),
     [
@@ -126,7 +132,11 @@ def test_users_add_change_and_switch_off_alerts(configure, alerts_of):
         ("[keys]\nquit = 3", "config.toml:2: quit must be a key"),
         ("[alerts.a]\ntrigger = 1\nreset = 0\nvalue = 'ert'", "config.toml:4: .*perhaps etr"),
         ("[alerts.a]\nvalue = 'etr'\ntrigger = 1", "config.toml:1: .*a different reset"),
-        ("[alerts.a]\nvalue = 'etr'\ntrigger = '1'", "config.toml:3: trigger must be a number"),
+        ("[alerts.a]\nvalue = 'etr'\ntrigger = true", "config.toml:3: trigger must be a number"),
+        (
+            "[alerts.a]\nvalue = 'etr'\ntrigger = '1ms'",
+            "config.toml:3: .* is a time, and etr is not",
+        ),
         ("[alerts.overhead]\ntrigger = 20", "config.toml:2: .*reset below 20"),
         ("[alerts.overhead]\nlevel = 'fatal'", "config.toml:2: unknown level"),
         ("[alerts.overhaed]\nenabled = false", "config.toml:1: .*perhaps overhead"),

@@ -1,22 +1,24 @@
 """Writing an expectation or a condition."""
 
-import contextlib
+import re
+from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.analysis.expression import parse_expression
 from nucmon.analysis.measures import Measures, vocabulary
+from nucmon.diagnosis.names import all_names, run_context
 from nucmon.errors import InputError
+from nucmon.live.runs import open_run
 from nucmon.metrics.declaring import gauge, reading
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample, Table
 from nucmon.metrics.tables import STANDARD
 from nucmon.source import Description
 
-RESOLVE = vocabulary(Description("", "", False, STANDARD, tuple(PARAMETERS.values()), ()), ["slow"])
+ENGINE = Description("engine", "", False, STANDARD, tuple(PARAMETERS.values()), ())
+RESOLVE = all_names(ENGINE, ["slow"])
 VALUES = {
     "etr": 1500.0,
     "flushes": 0,
@@ -44,6 +46,7 @@ def value_of(text):
         ("not modelled and not etr < 5", True),
         ("modelled == false", True),
         ("settings.lbp == 64M", True),
+        ("settings.LBP == 64 MiB and settings.LBP == 64MB", True),
         ("settings.CLUSTER == 'local'", True),
         ("itr > 0", None),
         ("not itr > 0", None),
@@ -76,6 +79,21 @@ def test_a_name_can_have_a_time_range():
         ("etr > 5 and ert > 1", "column 13 .* perhaps etr"),
         ("LBP > 1", "perhaps settings.LBP"),
         ("alerts.slwo == 0", "perhaps alerts.slow"),
+        ("alerts.few_thread == 0", "perhaps alerts.few_threads"),
+        ("alerts.disk_reads == 0", "perhaps alerts.disk_busy"),
+        ("verdict != 'stal'", "unknown verdict 'stal'; perhaps stall"),
+        ("'few_threads' == verdict", "perhaps few-threads"),
+        ("throughput > 1", "perhaps etr"),
+        ("hit_rate > 1", "perhaps hit_rate_pct"),
+        ("respnse_p95_ms < 1", "perhaps response_p95_us"),
+        ("command.ET.ert > 1", "perhaps etr"),
+        ("command.XX.etr > 1", "unknown command 'XX'"),
+        ("command.ET.p99 < 1ms", "write command.ET.worst_p99_us"),
+        ("avg(etr) > 1", "column 4 .* only functions are max"),
+        ("max(etr, itr) > 1", "take one value"),
+        ("max(min(etr)) > 1", "takes a figure"),
+        ("max(etr[1s..] / etr[..1s]) > 1", "one time range"),
+        ("max(etr) < 5ms", "a time goes only with"),
         ("etr = 5", "column 5 .* write =="),
         ("etr > 1,000", "without commas"),
         ("etr >", "column 6 .* found the end"),
@@ -87,7 +105,7 @@ def test_a_name_can_have_a_time_range():
         ("etr[10s] > 1", r"\[10s..20s\]"),
         ("settings.CLUSTER > 1", "needs a number"),
         ("etr and itr", "needs a condition"),
-        ("__import__('os').system('true') > 0", "unknown name"),
+        ("__import__('os').system('true') > 0", "only functions are"),
         ("(" * 90 + "etr > 1" + ")" * 90, "too many brackets"),
         ("-" * 900 + "1 > 0", "too long"),
     ],
@@ -97,10 +115,56 @@ def test_a_mistake_is_named_with_its_column(text, says):
         parse_expression(text, RESOLVE)
 
 
-WORDS = ["etr", "itr", "modelled", "not", "and", "or", "1e999", "0", "8M", "'x'", "responses.9"]
+@pytest.fixture(scope="module")
+def stall():
+    """A user holds a record from 6s to 18s, and nothing ends meanwhile."""
+    with open_run("stall") as timeline:
+        yield timeline
 
 
-@given(st.text() | st.lists(st.sampled_from([*WORDS, *"()+-*/<>[].", "==", " "])).map("".join))
-def test_any_text_gives_a_result_or_a_refusal(text):
-    with contextlib.suppress(InputError):
-        assert value_of(text) in (True, False, None)
+def measured(timeline, text, kind="number"):
+    expression = parse_expression(text, RESOLVE, kind)
+    measures = Measures.between(timeline, None, None, run_context(ENGINE))
+    return expression.evaluate(measures), measures.describe(expression.references)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "p50 == response_p50_us < p95 < response_p99_us < p999 == response_p99.9_us < p100",
+        "p99 < 100ms and max(p99) > 10s",
+        "min(etr) == 0 < min(etr[1s..5s]) <= etr[1s..5s] <= max(etr[1s..5s])",
+        "0.999 < max(etr / etr[1s..5s]) * etr[1s..5s] / max(etr) < 1.001",
+        "command.ET.commands == transactions and command.L9.commands == 0",
+        "0 < command.A1.file.CUSTOMER.commands < file.'customer'.commands < commands",
+        "command.ET.wait_log_pct > 50 and command.L6.wait_hold_pct > 50",
+        "command.L6.worst_p99_us > 10s > command.L6.response_mean_us",
+        "verdict == 'stall' and verdict[1s..5s] == 'none' and 5s < verdict.since_s < 8s",
+        "alerts.stall == 1 and alerts.few_threads == 0",
+    ],
+)
+def test_percentiles_extremes_commands_files_and_the_verdict_are_measured(stall, text):
+    holds, values = measured(stall, text, "condition")
+    assert holds is True, values
+
+
+def test_a_misspelt_file_is_unknown_and_not_idle(stall):
+    value, shown = measured(stall, "file.custmer.commands")
+    assert value is None
+    assert "perhaps customer" in shown
+
+
+def test_a_verdict_of_cannot_tell_is_not_taken_for_health(played):
+    session, source = played([{"commands": 5}] * 3)  # this source has no advice rules
+    session.start()
+    assert session.wait(60)
+    expression = parse_expression("verdict != 'stall'", all_names(source.description))
+    measures = Measures.between(session.timeline, None, None, run_context(source.description))
+    assert expression.evaluate(measures) is None
+
+
+def test_the_engines_rules_declare_every_problem_that_the_manual_lists():
+    manual = (Path(__file__).parents[2] / "docs/reference/diagnosis.md").read_text()
+    table = manual.partition("| `problem` | When | Suggests |")[2].partition("\n\n")[0]
+    cells = " ".join(row.split("|")[1] for row in table.splitlines() if row)
+    assert {*re.findall(r"`(.*?)`", cells), "none", "slow"} == set(RESOLVE("verdict").choices)

@@ -49,6 +49,12 @@ def test_a_condition_triggers_its_step_once(play):
     assert script.passed
 
 
+def test_a_condition_can_look_back_over_the_intervals_so_far(play):
+    steps = [Step(["MARK halved"], when="etr < max(etr[0s..]) / 2")]
+    _, timeline = play([10, 100, 60, 49, 10], steps=steps)
+    assert marks(timeline) == [(4, "halved")]
+
+
 def test_expectations_cover_the_run_or_a_range_and_fail_if_it_was_not_reached(play):
     expectations = [
         Expectation("etr == 55"),

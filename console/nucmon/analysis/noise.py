@@ -124,15 +124,25 @@ def _of_bounds(before: float, after: float, verdict: Verdict) -> Verdict:
     return "unknown" if isinstance(lower, AtLeast) or verdict == "equal" else verdict
 
 
-def noise(first: Sequence[float], second: Sequence[float]) -> float | None:
-    """Returns half the 95% confidence interval of the difference between two means (Welch)."""
+def noise(first: Sequence[float], second: Sequence[float], quantile: float = 0.975) -> float | None:
+    """Returns half the confidence interval of the difference between two means (Welch).
+
+    The default quantile gives the 95% interval.
+    """
     if min(len(first), len(second)) < _FEWEST_STEPS:
         return None
     errors = [_squared_error(series) for series in (first, second)]
     if not any(errors):
         return 0.0
     spread = sum(e * e / (len(s) - 1) for e, s in zip(errors, (first, second), strict=True))
-    return _student_975(sum(errors) ** 2 / spread) * math.sqrt(sum(errors))
+    return _student(quantile, sum(errors) ** 2 / spread) * math.sqrt(sum(errors))
+
+
+def mean_noise(series: Sequence[float], quantile: float = 0.975) -> float | None:
+    """Returns half the confidence interval of one mean."""
+    if len(series) < _FEWEST_STEPS:
+        return None
+    return _student(quantile, len(series) - 1) * math.sqrt(_squared_error(series))
 
 
 def _squared_error(series: Sequence[float]) -> float:
@@ -147,12 +157,12 @@ def _squared_error(series: Sequence[float]) -> float:
     return squares / (count - 1) / independent
 
 
-def _student_975(freedom: float) -> float:
-    """Approximates Student's t at 97.5% by Fisher's expansion.
+def _student(quantile: float, freedom: float) -> float:
+    """Approximates Student's t by Fisher's expansion, as SciPy is too slow for the console to load.
 
-    The result is 11% too low at one degree of freedom, and 1% too low at two.
+    At 97.5%, the result is 11% too low at one degree of freedom, and 1% too low at two.
     """
-    z = NormalDist().inv_cdf(0.975)
+    z = NormalDist().inv_cdf(quantile)
     terms = (
         (z**3 + z) / 4,
         (5 * z**5 + 16 * z**3 + 3 * z) / 96,

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from nucmon.live.prometheus import Endpoint
 
 _POLL_S = 0.1
-_COUNTED_POLL_S = 0.002  # with --commands, a late poll would lengthen the measured time
+_COUNTED_POLL_S = 0.002  # if the work ends the run, a late poll would lengthen the measured time
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +87,11 @@ def started(
         if endpoint:
             endpoint.timeline = session.timeline
             session.log(Event(0.0, SERVING, "info", f"Prometheus can scrape {endpoint.url}"))
+        if scenario.program:
+            from nucmon.engine.program import ProgramSource
+
+            assert isinstance(source, ProgramSource)
+            source.join(session)
         script.play(session)
         session.start(early_s)
         stack.callback(SessionServer(session, claim).close)
@@ -132,7 +137,9 @@ def _collecting(path: Path, dbid: int | None, session: Session) -> Iterator[None
 def _poll_s(plan: Plan, source: Source) -> float:
     if isinstance(source, guarded.GuardedSource):
         return guarded.POLL_S
-    return _POLL_S if plan.scenario.commands is None else _COUNTED_POLL_S
+    scenario = plan.scenario
+    ends_by_itself = scenario.commands or (scenario.program and not scenario.duration_s)
+    return _COUNTED_POLL_S if ends_by_itself else _POLL_S
 
 
 def _listen(address: str, stack: ExitStack) -> "Endpoint":

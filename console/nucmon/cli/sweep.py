@@ -11,7 +11,7 @@ import typer
 from nucmon.cli import experiment, options
 from nucmon.cli.reading import AsJson
 from nucmon.errors import InputError, RunError
-from nucmon.formats.mistakes import located, unknown
+from nucmon.formats.mistakes import located
 
 if TYPE_CHECKING:
     from nucmon.experiments.axes import Axis
@@ -37,7 +37,9 @@ def sweep(
     repeat: Annotated[
         int, typer.Option(metavar="N", help="Run each combination N times, with different seeds.")
     ] = 1,
-    figure: Annotated[str, typer.Option(metavar="NAME", help="The figure to chart.")] = "etr",
+    figure: Annotated[
+        str, typer.Option(metavar="NAME", help="The figure or expression to chart.")
+    ] = "etr",
     record: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Keep the results here.  [default: sweep-*.duckdb]"),
@@ -64,15 +66,14 @@ def sweep(
     from nucmon.experiments.sweep.results import Results
     from nucmon.experiments.trials.batch import Runner, progress_bar, run_here
     from nucmon.experiments.trials.cluster import cluster_runner
-    from nucmon.metrics.catalog import FIGURES
+    from nucmon.experiments.trials.values import parse_trial_goal, with_value
 
-    if (figure := figure.strip().lower()) not in FIGURES:
-        with located("--figure"):
-            raise unknown("figure", figure, FIGURES)
     base = experiment.base_trial(deck, settings, seed)
     axes = _axes(vary)
     base = experiment.timed(base, duration, commands, warm_up, _starts_modelled(base, axes))
     grid = Sweep(base, axes, experiment.within("--repeat", repeat, 1, _MOST_REPEATS))
+    with located("--figure"):
+        goal = parse_trial_goal(figure, grid.description, directed=False)
     if scheduler and not grid.all_modelled:
         raise InputError(
             "--scheduler is for modelled runs, such as with --set machine=zec12. "
@@ -93,11 +94,13 @@ def sweep(
                 grid.run(left, runner, results, step)
         except KeyboardInterrupt:
             interrupted = True
-        points = list(grid.points(done := results.done()))
+        done = {key: with_value(summary, goal) for key, summary in results.done().items()}
+        points = list(grid.points(done))
     if as_json:
-        print(json.dumps({"file": str(path), "points": sweep_json(axes, points)}, indent=2))
+        listed = sweep_json(axes, points, goal.figure.name)
+        print(json.dumps({"file": str(path), "points": listed}, indent=2))
     else:
-        for line in sweep_lines(axes, points, figure):
+        for line in sweep_lines(axes, points, goal.figure):
             print(line)
     if missing := sum(key not in done for key in grid.keys):
         how = "were still to do when it was interrupted" if interrupted else "failed"

@@ -10,7 +10,7 @@ import typer
 from nucmon.cli import experiment, options
 from nucmon.cli.reading import AsJson
 from nucmon.errors import RunError
-from nucmon.formats.mistakes import located, unknown
+from nucmon.formats.mistakes import located
 from nucmon.formats.quantities import parse_size
 from nucmon.formats.text import format_size
 from nucmon.recording.outputs import write_output
@@ -22,7 +22,12 @@ _USUAL_GROWTH, _LEAST_USUAL_BYTES = 2, 256 << 20
 
 def tune(
     goal: Annotated[
-        str, typer.Option("--goal", metavar="GOAL", help="What to improve: etr, itr or p99.")
+        str,
+        typer.Option(
+            "--goal",
+            metavar="GOAL",
+            help="What to improve: a figure such as etr, itr or p99, or an expression.",
+        ),
     ] = "etr",
     memory: Annotated[
         str | None,
@@ -70,20 +75,20 @@ def tune(
       nucmon tune --set machine=zec12 --set nuclei=8 --goal p99 --memory 32G
     """
     from nucmon.adabas.nucleus.catalog import PARAMETERS
-    from nucmon.analysis.goals import GOALS
     from nucmon.experiments.axes import parse_axes
     from nucmon.experiments.trials.batch import progress_bar
+    from nucmon.experiments.trials.values import parse_trial_goal
     from nucmon.experiments.tune.report import Tuned
     from nucmon.experiments.tune.search import Search
     from nucmon.experiments.tune.space import Space, pools_bytes
 
-    if not (figure := GOALS.get(goal.strip().lower())):
-        with located("--goal"):
-            raise unknown("goal", goal, GOALS)
     experiment.within("--runs", runs, *_RUNS)
     experiment.within("--repeat", repeat, *_REPEATS)
     base = experiment.base_trial(deck, settings, seed)
     preview = base.preview()
+    with located("--goal"):
+        aim = parse_trial_goal(goal, preview.description)
+    figure = aim.figure
     experiment.check_output("--output", output, overwrite)
     base = experiment.timed(base, duration, commands, warm_up, preview.description.modelled)
     usual_bytes = max(_USUAL_GROWTH * pools_bytes(preview.settings()), _LEAST_USUAL_BYTES)
@@ -96,7 +101,7 @@ def tune(
         print(f"Tuning {names} for {figure.label} in {format_size(budget_bytes)}", file=sys.stderr)
     experiment.interrupt_on_sigterm()
     with progress_bar("Tune", runs + 2 * repeat, quiet) as step:
-        search = Search(base, space, figure, step)
+        search = Search(base, space, aim, step)
         try:
             winner = search.find(runs)
             verdict = None if winner == space.start else search.confirm(winner, repeat)

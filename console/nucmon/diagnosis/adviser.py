@@ -25,6 +25,15 @@ class Adviser:
     def has_rules(self) -> bool:
         return bool(self._plugins or self.failures)
 
+    def problems(self) -> list[str]:
+        """Those that the rules declare with `finds`."""
+        rules = (plugin.target for plugin in self._plugins.values())
+        return [problem for rule in rules for problem in getattr(rule, "problems", ())]
+
+    def declares_all_problems(self) -> bool:
+        declared = [hasattr(plugin.target, "problems") for plugin in self._plugins.values()]
+        return bool(declared) and all(declared) and not self.failures
+
     def judge(self, case: Case) -> list[Advice]:
         """What the rules say, worst first. A case that was not measured gets `unknown`."""
         return self.judge_instant(case) if case.interval.seconds > 0 else []

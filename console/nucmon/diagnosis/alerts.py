@@ -23,6 +23,7 @@ __all__ = [
     "active_alerts",
     "alert_accounts",
     "alert_names",
+    "alerts_for",
     "load_rules",
 ]
 
@@ -76,8 +77,13 @@ class Alerts:
 
 
 def alert_names(rules: Iterable[Rule]) -> list[str]:
-    """Those that an expression can count."""
+    """Those that are built in or on a threshold. The diagnosis raises others too."""
     return [*BUILT_IN, *(rule.name for rule in rules)]
+
+
+def alerts_for(problems: Iterable[str]) -> list[str]:
+    """The names of all the alerts that these problems can raise."""
+    return [alert_name(problem, setting) for problem in problems for setting in ("", *_NO_QUEUES)]
 
 
 def alert_name(problem: str, setting: str = "") -> str:

@@ -74,3 +74,13 @@ for which the problem has lasted, to describe it. nucmon ranks the findings by l
 `cost_s`, and keeps the rule's order where the cost is unknown. It puts `set` and the need for a
 restart into words itself, from the parameters that the source declares.
 """
+
+
+def finds(*problems: str) -> Callable[[Rule], Rule]:
+    """Declares every `problem` that a rule can give, so that expressions can name and check it."""
+
+    def declare(rule: Rule) -> Rule:
+        vars(rule)["problems"] = problems
+        return rule
+
+    return declare

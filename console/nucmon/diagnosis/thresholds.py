@@ -7,8 +7,8 @@ from operator import methodcaller
 from pathlib import Path
 from typing import cast, get_args
 
-from nucmon.analysis.expression import Expression, Kind, Resolver, parse_expression
-from nucmon.analysis.measures import Measures, vocabulary
+from nucmon.analysis.expression import Expression, Kind, Resolver, parse_expression, parse_level
+from nucmon.analysis.measures import Measures
 from nucmon.formats.mistakes import located, unknown
 from nucmon.formats.text import clean, format_number
 from nucmon.formats.toml import TomlTable, read_toml
@@ -76,7 +76,9 @@ def load_rules(description: Description, own: TomlTable | None = None) -> list[R
         if name not in shipped.values and "value" not in top.values:
             advice = 'A new one needs a value to watch, as in value = "etr"'
             raise top.refuse("", str(unknown("alert", name, shipped.values, advice)))
-    resolve = vocabulary(description)
+    from nucmon.diagnosis.names import resolver  # the verdict depends on this module
+
+    resolve = resolver(description, layers)
     return [_rule(name, each, resolve) for name, each in layers.items()]
 
 
@@ -110,7 +112,7 @@ def _rule(name: str, layers: Sequence[TomlTable], resolve: Resolver) -> Rule:
     if not enabled and len(layers) > 1:
         return replace(_rule(name, layers[1:], resolve), enabled=False)
     value = expression("value", "number")
-    trigger, reset = giving("trigger").number("trigger"), giving("reset").number("reset")
+    trigger, reset = (_level(giving(key), key, value) for key in ("trigger", "reset"))
     if trigger is None or reset is None or trigger == reset:
         raise top.refuse("", "an alert needs a trigger and a different reset, so as not to flap")
     if len(layers) > 1 and "value" not in top.values and trigger < reset:
@@ -135,6 +137,12 @@ def _rule(name: str, layers: Sequence[TomlTable], resolve: Resolver) -> Rule:
     )
 
 
+def _level(table: TomlTable, key: str, of: Expression) -> float | None:
+    if isinstance(table.values.get(key), str):
+        return table.parsed(key, lambda text: parse_level(text, of))
+    return table.number(key)
+
+
 class Streak:
     """How long something has been so without a break, counted in whole intervals."""
 
@@ -156,6 +164,9 @@ class Thresholds:
     def __init__(
         self, rules: Sequence[Rule], timeline: Timeline, log: Callable[[Event], None]
     ) -> None:
+        from nucmon.diagnosis.names import run_context  # the verdict depends on this module
+
+        self._context = run_context(timeline.run.description)
         self._rules = [(rule, Streak()) for rule in rules if rule.enabled]
         self._timeline = timeline
         self._log = log
@@ -163,7 +174,7 @@ class Thresholds:
         self._figures = figures_of(timeline.run.description.tables)
 
     def __call__(self, interval: Interval) -> None:
-        measures = Measures(self._timeline, interval)
+        measures = Measures(self._timeline, interval, self._context)
         for rule, streak in self._rules:
             value = cast(float | None, rule.value.evaluate(measures))
             applies = rule.only_if is None or rule.only_if.evaluate(measures) is True

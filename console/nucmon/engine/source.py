@@ -32,9 +32,13 @@ _MESSAGE_IDS = {"info": "SET001", "warning": "SET002"}
 
 @Embedded
 def open_source(request: Request) -> Source:
-    """Start the engine with its built-in users."""
+    """Start the engine with its built-in users, or with a user's program in their place."""
     if request.argument:
         raise InputError("the source `engine` takes nothing after a colon; name a folder with --db")
+    if request.program:
+        from nucmon.engine.program import open_program
+
+        return open_program(request.program, request)
     return start_engine(plan_startup(request), request)
 
 

@@ -112,6 +112,7 @@ class Request:
     ca_file: Path | None = None  # the certificate authorities to trust, in place of the system's
     save_replies: Path | None = None  # a file to append the server's replies to, masked
     warn: Callable[[str], None] = lambda text: None  # tells the user at once, before the run starts
+    program: Path | None = None  # for the engine: a Python file to run in place of its own users
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nucmon.diagnosis.rule import Advice, Case
+from nucmon.diagnosis.rule import Advice, Case, finds
 from nucmon_plugins.adabas_advice import (
     backlog,
     cache,
@@ -41,6 +41,14 @@ _SUBJECTS = (
 )
 
 
+@finds(
+    *("stall", "nucleus-down", "facility-lost", "paging", "knee", "structure-full"),
+    *("few-directory-entries", "flush-wait", "flush-lags", "disk-reads", "cold-pool"),
+    *("few-threads", "many-threads", "nucleus-saturated", "processors-saturated"),
+    *("processor-wait", "overhead", "log-channel", "log-buffers", "log-limit"),
+    *("hold-contention", "refusals", "nearly-full", "overload", "old-peak", "slow-responses"),
+    *("formats-overwritten", "space-throwbacks"),
+)
 def advise(case: Case) -> Iterator[Advice]:
     load = Load(case)
     for subject in _SUBJECTS:

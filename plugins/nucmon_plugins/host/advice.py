@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nucmon.diagnosis.rule import Advice, Case, Culprit
+from nucmon.diagnosis.rule import Advice, Case, Culprit, finds
 from nucmon.formats.text import format_percent, format_size
 from nucmon.metrics.schema import Row
 
@@ -12,6 +12,7 @@ _STOLEN_PCT = 10
 _SHORTEST_S = 0.9  # the kernel counts in hundredths of a second
 
 
+@finds("cpu-stall", "io-stall", "memory-stall", "steal")
 def advise(case: Case) -> Iterator[Advice]:
     now, seconds = case.figures, case.interval.seconds
     if seconds < _SHORTEST_S:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nucmon.diagnosis.rule import Advice, Case
+from nucmon.diagnosis.rule import Advice, Case, finds
 from nucmon_plugins.linux_advice import buffers, missing, pools, threads, waits
 from nucmon_plugins.linux_advice.nucleus import Nucleus
 
@@ -10,6 +10,10 @@ from nucmon_plugins.linux_advice.nucleus import Nucleus
 _SUBJECTS = (waits, threads, pools, buffers, missing)
 
 
+@finds(
+    *("stall", "hold-contention", "few-threads", "old-peak", "nearly-full", "disk-reads"),
+    *("flush-wait", "work-flushes", "space-throwbacks", "throwbacks"),
+)
 def advise(case: Case) -> Iterator[Advice]:
     nucleus = Nucleus(case)
     for subject in _SUBJECTS:

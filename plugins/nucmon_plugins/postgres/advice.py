@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from decimal import Decimal
 
-from nucmon.diagnosis.rule import Advice, Case, Culprit
+from nucmon.diagnosis.rule import Advice, Case, Culprit, finds
 from nucmon.formats.text import format_duration, format_number, format_percent, format_size
 from nucmon.metrics.schema import Row
 from nucmon_plugins.postgres.backends import is_long_idle
@@ -22,6 +22,7 @@ _WAITING_BACKENDS = 0.5
 _SOME_OF_THE_TIME = 0.1
 
 
+@finds("forced-checkpoints", "low-hit-rate", "temporary-files", "lock-chain", "idle-transaction")
 def advise(case: Case) -> Iterator[Advice]:
     for rule in (_forced_checkpoints, _low_hit_rate, _temporary_files, _locks, _idle_transactions):
         if advice := rule(case):

@@ -89,6 +89,11 @@ class Database:
         self.close()
 
     @property
+    def running(self) -> bool:
+        """True until the database is closed or, in a scenario's program, until the run is over."""
+        return not self._closed
+
+    @property
     def files(self) -> Mapping[str, File]:
         """The definitions, by name."""
         return {name: file for name, (_, file) in self._files.items()}

@@ -1,15 +1,17 @@
 """What a plan must keep to: the user's objectives, and the usual guidelines."""
 
 import math
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from nucmon.analysis.expression import Expression, Kind, parse_expression
+from nucmon.analysis.vocabulary import percentile_name, unknown_figure
 from nucmon.errors import InputError
 from nucmon.experiments.trials.overload import LEAST_SERVED_SHARE
 from nucmon.experiments.whatif.evidence import THREADS
 from nucmon.experiments.whatif.projection import PROJECTED, SERVED
-from nucmon.formats.mistakes import located, unknown
+from nucmon.formats.mistakes import located
 from nucmon.formats.text import listed
 
 KEEPING_UP = f"{SERVED} >= {100 * LEAST_SERVED_SHARE:.0f}"
@@ -56,7 +58,10 @@ def parse_objectives(texts: Sequence[str]) -> list[Objective]:
     found = []
     for text in texts:
         with located("--objective"):
-            found.append(Objective(parse_expression(text, _resolve), is_own=True))
+            in_full = re.sub(r"(?i)(?<![\w.])p(50|99)(?![\w.])", r"response_p\1_us", text)
+            found.append(Objective(parse_expression(in_full, _resolve), is_own=True))
+            if any(each.over for each in found[-1].expression.references):
+                raise InputError("a period has no intervals, so it takes no max() or min()")
             if not found[-1].names:
                 raise InputError(f"'{found[-1].text}' names no figure")
             if any(each.has_range for each in found[-1].expression.references):
@@ -87,4 +92,8 @@ def _resolve(typed: str) -> tuple[str, Kind]:
     if typed.lower() in PROJECTED:
         return typed.lower(), "number"
     hint = "A plan predicts rates, shares and times, such as etr, cpu_busy_pct and response_p99_us."
-    raise unknown("figure", typed, PROJECTED, hint)
+    if percentile_name(typed):
+        raise InputError("a plan predicts two percentiles: response_p50_us and response_p99_us")
+    if typed.lower().partition(".")[0] in ("command", "file", "alerts", "verdict"):
+        raise InputError(f"{typed} cannot be predicted. {hint}")
+    raise unknown_figure(typed, PROJECTED, hint=hint)

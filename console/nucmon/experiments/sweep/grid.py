@@ -68,6 +68,7 @@ class Sweep:
             except InputError as error:
                 self._errors[values] = error
             else:
+                self.description = preview.description
                 self._modelled[values] = preview.description.modelled
                 self._files |= dict.fromkeys(files_read(base, preview.settings()))
         if not self._modelled:

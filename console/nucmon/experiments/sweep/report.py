@@ -11,7 +11,7 @@ from nucmon.experiments.axes import Axis
 from nucmon.experiments.sweep.grid import GridPoint
 from nucmon.experiments.trials.trial import Summary
 from nucmon.formats.text import AtLeast, clean, format_percent
-from nucmon.metrics.catalog import FIGURES
+from nucmon.metrics.catalog import FIGURES, Figure
 
 _COLUMNS = {
     "etr": "ETR",
@@ -35,7 +35,9 @@ def mean(runs: Sequence[Summary], name: str) -> float | None:
     return AtLeast(fmean(values)) if bounded else fmean(values)
 
 
-def sweep_json(axes: Sequence[Axis], points: Sequence[GridPoint]) -> list[dict[str, Any]]:
+def sweep_json(
+    axes: Sequence[Axis], points: Sequence[GridPoint], figure: str = "etr"
+) -> list[dict[str, Any]]:
     return [
         {
             "settings": dict(zip((axis.name for axis in axes), point.values, strict=True)),
@@ -45,14 +47,17 @@ def sweep_json(axes: Sequence[Axis], points: Sequence[GridPoint]) -> list[dict[s
             "problem": _problem(point) if point.runs else None,
             "verdict": point.verdict,
             "overloaded": point.overloaded if point.runs else None,
-            **{name: mean(point.runs, name) for name in FIGURES},
+            **{name: mean(point.runs, name) for name in (*FIGURES, figure)},
         }
         for point in points
     ]
 
 
-def sweep_lines(axes: Sequence[Axis], points: Sequence[GridPoint], figure: str) -> Iterator[str]:
+def sweep_lines(
+    axes: Sequence[Axis], points: Sequence[GridPoint], figure: str | Figure
+) -> Iterator[str]:
     """The table has each point's mean, and the chart shows `figure`."""
+    figure = FIGURES[figure] if isinstance(figure, str) else figure
     if measured := [point for point in points if point.runs]:
         if all(map(_modelled, measured)):
             yield MODELLED
@@ -68,16 +73,16 @@ def sweep_lines(axes: Sequence[Axis], points: Sequence[GridPoint], figure: str) 
         yield clean(f"No result for {_settings(axes, first)}{more}: {error}")
 
 
-def _table(axes: Sequence[Axis], points: Sequence[GridPoint], figure: str) -> Iterator[str]:
-    columns = {figure: FIGURES[figure].label} | _COLUMNS
+def _table(axes: Sequence[Axis], points: Sequence[GridPoint], figure: Figure) -> Iterator[str]:
+    columns, declared = {figure.name: figure.label} | _COLUMNS, {**FIGURES, figure.name: figure}
     if any(mean(point.runs, "structure_full") for point in points):
         columns["structure_full"] = "Full"
     rows = [[*(axis.name for axis in axes), *columns.values()]]
     for point in points:
-        figures = (FIGURES[name].format(mean(point.runs, name)) for name in columns)
+        figures = (declared[name].format(mean(point.runs, name)) for name in columns)
         rows.append([*_texts(axes, point), *figures])
     if any(len(point.runs) > 1 for point in points):
-        spreads = ["Spread", *(_spread(point.runs, figure) for point in points)]
+        spreads = ["Spread", *(_spread(point.runs, figure.name) for point in points)]
         for row, spread in zip(rows, spreads, strict=True):
             row.insert(len(axes) + 1, spread)
     if len({_modelled(point) for point in points}) > 1:
@@ -88,9 +93,8 @@ def _table(axes: Sequence[Axis], points: Sequence[GridPoint], figure: str) -> It
     return align(rows, [*[True] * (len(rows[0]) - 1), False])
 
 
-def _chart(axes: Sequence[Axis], points: Sequence[GridPoint], name: str) -> Iterator[str]:
-    figure = FIGURES[name]
-    values = [mean(point.runs, name) for point in points]
+def _chart(axes: Sequence[Axis], points: Sequence[GridPoint], figure: Figure) -> Iterator[str]:
+    values = [mean(point.runs, figure.name) for point in points]
     known = [value for value in values if value is not None]
     sound = [v for v, p in zip(values, points, strict=True) if v is not None and not p.overloaded]
     best = None
@@ -111,7 +115,7 @@ def _chart(axes: Sequence[Axis], points: Sequence[GridPoint], name: str) -> Iter
     room = max(_WIDTH - len(title) - max(map(len, marks)) - len("  "), _LEAST_BAR)
     yield title
     for line, value, mark in zip(lines, values, marks, strict=True):
-        whole, part = divmod(round(8 * room * value / max(known)) if value else 0, 8)
+        whole, part = divmod(round(8 * room * value / max(known)) if value and value > 0 else 0, 8)
         bar = ("█" * whole + _EIGHTHS[part]).rstrip()
         yield f"{line} {bar}{mark}".rstrip()
     if all(point.overloaded for point in points):

@@ -33,7 +33,7 @@ _TYPES = {
     Unit.DECIMAL: "DOUBLE",
 }
 ADDED_COLUMNS = {"problem": "VARCHAR", "overloaded": "BOOLEAN", "verdict": "VARCHAR"}
-ADDED_COLUMNS |= dict.fromkeys(FIGURES, "DOUBLE")
+ADDED_COLUMNS |= dict.fromkeys(FIGURES, "DOUBLE") | {"counters": "VARCHAR"}
 """The columns of `results` that a file from an older release may lack."""
 
 _LAYOUT = "BLOCK_SIZE 16384, STORAGE_VERSION 'v1.2.0'"
@@ -67,6 +67,7 @@ class Results:
         row |= {"seed": seed, "modelled": summary["modelled"]}
         row |= {name: summary[name] for name in FIGURES}
         row["settings"] = json.dumps(summary["settings"])
+        row["counters"] = json.dumps(summary.get("counters"))
         row["overloaded"] = is_overloaded(summary)
         if verdict := summary.get("verdict"):
             row |= {"problem": verdict["problem"], "verdict": json.dumps(verdict)}
@@ -132,7 +133,9 @@ def read_runs(connection: duckdb.DuckDBPyConnection, varied: Sequence[str]) -> d
     names, runs = [column[0] for column in result.description], {}
     for row in result.fetchall():
         run: Summary = dict.fromkeys(ADDED_COLUMNS) | dict(zip(names, row, strict=True))
-        run |= {name: json.loads(run[name] or "null") for name in ("settings", "verdict")}
+        run |= {
+            name: json.loads(run[name] or "null") for name in ("settings", "verdict", "counters")
+        }
         if run["overloaded"] is None:
             run["overloaded"] = is_overloaded(run)
         if run["reads_per_s"] == 0 and run["buffer_efficiency"]:

@@ -27,7 +27,8 @@ Summary = dict[str, Any]
 """Every figure, `modelled` and `settings`, as `run --json` gives them.
 
 That of a diagnosed trial adds `verdict`, `findings`, the counters of `system`, and `pools`,
-which has the peak use of each in percent.
+which has the peak use of each in percent. It also has `counters`: how the tables that expressions
+read have grown.
 """
 
 Heartbeat = Callable[[], object]
@@ -35,6 +36,7 @@ Heartbeat = Callable[[], object]
 
 RATE = "workload.rate"
 
+_COUNTED_TABLES = ("system", "response_times", "responses", "commands", "command_times", "files")
 _POLL_S = 0.05
 _COUNTED_POLL_S = 0.002  # short, as a real run is timed by when its last command is noticed
 _DRAIN_STEPS = 16
@@ -88,7 +90,8 @@ class Trial:
             return summary
         diagnosis = diagnose_case(case, Adviser(case.description))
         counted = {"system": dict(case.interval.system), "pools": _peaks_pct(case.interval)}
-        return {**summary, **diagnosis.to_json(), **counted}
+        counters = {name: list(case.interval.rows(name)) for name in _COUNTED_TABLES}
+        return {**summary, **diagnosis.to_json(), **counted, "counters": counters}
 
     def _scenario(self) -> Scenario:
         settings = [TypedSetting(name, value, f"{name}={value}") for name, value in self.settings]

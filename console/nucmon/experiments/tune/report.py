@@ -1,6 +1,7 @@
 """Reports the result of a search, with the new deck and its diff, as text or as JSON."""
 
 import difflib
+import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -59,7 +60,8 @@ class Tuned:
         if not (winner := self.recommended):
             return None
         where = "a modelled machine" if self.modelled else "nucmon's own engine"
-        note = f"* Tuned for {self.goal.label} on {where}, not on Adabas\n"
+        goal = textwrap.shorten(self.goal.label, 20, placeholder="an expression")  # to fit a card
+        note = f"* Tuned for {goal} on {where}, not on Adabas\n"
         return note + write_deck(winner.after["settings"])
 
     def diff(self) -> list[str]:
@@ -96,7 +98,7 @@ class Tuned:
         searched = f"{len(self.tried)} runs within {format_size(self.space.budget_bytes)}"
         if self.verdict:
             yield f"The best of {searched}, checked by {self.repeat} more runs of each:"
-            yield from _table(self.verdict)
+            yield from _table(self.verdict, self.goal)
             yield ""
         if not (winner := self.recommended):
             yield f"None of {searched} clearly beats your deck's {self.goal.label}, so keep it."
@@ -117,10 +119,10 @@ class Tuned:
         return {"settings": tried.choice, "error": None, **figures}
 
 
-def _table(confirmation: Confirmation) -> Iterator[str]:
+def _table(confirmation: Confirmation, goal: Figure) -> Iterator[str]:
     rows = [["", "Deck", "Tuned", "Change", "Noise", ""]]
     for each in confirmation.differences:
-        figure = FIGURES[each.name]
+        figure = goal if each.name == goal.name else FIGURES[each.name]
         values = [figure.format(each.before), figure.format(each.after)]
         shares = [format_change(each.change_pct), format_percent(each.noise_pct)]
         rows.append([figure.label, *values, *shares, each.verdict])

@@ -8,14 +8,15 @@ from statistics import fmean
 from typing import Any
 
 from nucmon.adabas.nucleus.catalog import PARAMETERS
-from nucmon.analysis.goals import LEAST_ETR_SHARE, merit
+from nucmon.analysis.goals import LEAST_ETR_SHARE, Goal, merit
 from nucmon.analysis.noise import EQUAL_PCT, Difference, judge, noise
 from nucmon.errors import InputError, NucmonError
 from nucmon.experiments.trials.batch import Outcome, run_in_order
 from nucmon.experiments.trials.trial import Summary, Trial
+from nucmon.experiments.trials.values import with_value
 from nucmon.experiments.tune.space import Choice, Space
 from nucmon.formats.extras import needs_extra
-from nucmon.metrics.catalog import Figure
+from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.settings.values import format_value
 
 with needs_extra("tune", "nucmon tune"):
@@ -49,11 +50,14 @@ class Confirmation:
 class Search:
     """A search for the settings that are best for a goal. It calls `step` after each run."""
 
-    def __init__(self, base: Trial, space: Space, goal: Figure, step: Callable[[], None]) -> None:
+    def __init__(
+        self, base: Trial, space: Space, goal: Figure | Goal, step: Callable[[], None]
+    ) -> None:
         self.tried: list[Tried] = []
         self._base = base
         self._space = space
-        self._goal = goal
+        self._goal = goal.figure if isinstance(goal, Goal) else goal
+        self._formula = goal if isinstance(goal, Goal) and goal.figure.name not in FIGURES else None
         self._step = step
         self._least_etr = 0.0
 
@@ -95,8 +99,8 @@ class Search:
             if isinstance(outcome, NucmonError):
                 raise outcome
             runs.append(outcome)
-        names = dict.fromkeys((self._goal.name, *SHOWN))
-        return Confirmation(runs[0], runs[1], [_compared(n, runs[::2], runs[1::2]) for n in names])
+        shown = (self._goal, *(FIGURES[name] for name in SHOWN if name != self._goal.name))
+        return Confirmation(runs[0], runs[1], [_compared(f, runs[::2], runs[1::2]) for f in shown])
 
     def _explore(self, runs: int) -> None:
         study = _study(self._base.seed)
@@ -133,7 +137,10 @@ class Search:
         return [next(t for t in self.tried if t.choice == choice) for choice in choices]
 
     def _run(self, trials: Sequence[Trial]) -> list[Outcome]:
-        return run_in_order(trials, self._step)
+        if not (goal := self._formula):
+            return run_in_order(trials, self._step)
+        outcomes = run_in_order([replace(each, diagnosed=True) for each in trials], self._step)
+        return [o if isinstance(o, NucmonError) else with_value(o, goal) for o in outcomes]
 
     def _trial(self, choice: Choice) -> Trial:
         return self._base.changed({a.name: a.text(choice[a.name]) for a in self._space.axes})
@@ -176,11 +183,12 @@ def _at_one_scale(trials: Sequence[Trial]) -> Sequence[Trial]:
     return [trial.changed({_SCALE: text}) for trial in trials]
 
 
-def _compared(name: str, before: Iterable[Summary], after: Iterable[Summary]) -> Difference:
+def _compared(figure: Figure, before: Iterable[Summary], after: Iterable[Summary]) -> Difference:
+    name = figure.name
     sides: list[list[Any]] = [[run[name] for run in runs] for runs in (before, after)]
     if any(None in side for side in sides):
         return judge(name, None, None, None, EQUAL_PCT)
-    return judge(name, fmean(sides[0]), fmean(sides[1]), noise(*sides), EQUAL_PCT)
+    return judge(name, fmean(sides[0]), fmean(sides[1]), noise(*sides), EQUAL_PCT, {name: figure})
 
 
 Verdict = Confirmation  # the released name

@@ -31,6 +31,8 @@ def open_scenario(
     }.items():
         if given and not isinstance(plugin.target, Remote):
             raise InputError(f"{option} does not apply to the source {plugin.entry.name}")
+    if scenario.program and not isinstance(plugin.target, Embedded):
+        raise InputError(f"a program runs on the engine, not on the source {plugin.entry.name}")
     request = replace(
         request_of(scenario),
         database=database,
@@ -56,6 +58,7 @@ def request_of(scenario: Scenario) -> Request:
         seed=scenario.seed,
         commands=scenario.commands,
         duration_s=scenario.duration_s,
+        program=scenario.program,
     )
 
 

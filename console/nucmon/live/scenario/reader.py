@@ -7,18 +7,21 @@ from pathlib import Path
 
 from nucmon.errors import InputError
 from nucmon.formats.decoding import read_lines
+from nucmon.formats.inputs import note_input
 from nucmon.formats.mistakes import unknown
 from nucmon.formats.toml import MAX_BYTES, TomlTable, read_toml
 from nucmon.live.scenario.model import (
     MAX_COMMANDS,
     MAX_SEED,
     VERSION,
+    Compared,
     Expectation,
     Scenario,
     Setting,
     Step,
     parse_interval,
     parse_run_length,
+    parse_tolerance,
 )
 
 _KEYS = ("version", "description", "source", "deck", "seed", "interval", "duration", "commands")
@@ -44,7 +47,7 @@ def read_scenario(path: Path) -> Scenario:
     top = _read_top(path)
     if not top.values:
         raise InputError(f'{path} is empty. The least that a scenario says is: duration = "10s"')
-    top.allow(*_KEYS, "settings", "step", "expect")
+    top.allow(*_KEYS, "program", "skip", "settings", "step", "expect", "compare")
     if "duration" in top.values and "commands" in top.values:
         raise top.refuse("commands", "give either duration or commands, not both")
     default = Scenario()
@@ -52,7 +55,7 @@ def read_scenario(path: Path) -> Scenario:
         name=path.stem,
         description=top.get("description", str) or "",
         source=top.get("source", str) or default.source,
-        deck=_deck(top, path.parent),
+        deck=_file(top, "deck", path.parent),
         settings=[_setting(*leaf, path.parent) for leaf in top.section("settings").leaves()],
         seed=_whole_number(top, "seed", 0, MAX_SEED) or default.seed,
         interval_s=top.parsed("interval", parse_interval),
@@ -60,6 +63,9 @@ def read_scenario(path: Path) -> Scenario:
         commands=_whole_number(top, "commands", 1, MAX_COMMANDS),
         steps=[_step(section) for section in top.sections("step")],
         expectations=[_expectation(section) for section in top.sections("expect")],
+        program=_program(top, path.parent),
+        compared=[_compared(section) for section in top.sections("compare")],
+        skip=top.get("skip", str) or "",
     )
 
 
@@ -73,16 +79,31 @@ def _read_top(path: Path) -> TomlTable:
         raise
 
 
-def _deck(top: TomlTable, folder: Path) -> Path | None:
-    name = top.get("deck", str)
+def _file(top: TomlTable, key: str, folder: Path) -> Path | None:
+    name = top.get(key, str)
     if name is None:
         return None
     try:
-        deck = folder / Path(name).expanduser()
-        deck.stat()
+        path = folder / Path(name).expanduser()
+        path.stat()
     except (OSError, ValueError, RuntimeError):
-        raise top.refuse("deck", f"there is no deck {name} in {folder.absolute()}") from None
-    return deck
+        raise top.refuse(key, f"there is no {key} {name} in {folder.absolute()}") from None
+    return path
+
+
+def _program(top: TomlTable, folder: Path) -> Path | None:
+    path = _file(top, "program", folder)
+    if path:
+        if path.suffix != ".py" or not path.is_file():
+            raise top.refuse("program", 'a program is a Python file, as in program = "bank.py"')
+        note_input(path)
+    return path
+
+
+def _compared(section: TomlTable) -> Compared:
+    section.allow("figure", "tolerance")
+    tolerance_pct = section.parsed("tolerance", parse_tolerance)
+    return Compared(section.need("figure", str), tolerance_pct, section.place("figure"))
 
 
 def _whole_number(section: TomlTable, key: str, lowest: int, highest: int) -> int | None:

@@ -3,11 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
 
 from nucmon.analysis.expression import Expression, Reference, parse_expression
-from nucmon.analysis.measures import Measures, vocabulary
+from nucmon.analysis.measures import Context, Measures
+from nucmon.diagnosis.names import resolver, run_context
 from nucmon.diagnosis.thresholds import Streak
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
@@ -18,11 +19,12 @@ from nucmon.live.pace import parse_factor
 from nucmon.live.scenario.model import DEFAULT_INTERVAL_S, Expectation, Scenario, Step
 from nucmon.live.session import Session
 from nucmon.metrics.interval import Interval
+from nucmon.recording.timeline import Timeline
 from nucmon.settings.parameter import Value
 from nucmon.source import Event, Preview
 from nucmon.source.virtual import PACE, PACING
 
-_AUTHOR = "scenario"
+AUTHOR = "scenario"
 
 _Changes = list[tuple[Assignment, str]]  # each with its place
 
@@ -34,14 +36,21 @@ class Outcome:
     expectation: Expectation
     held: bool
     values: str
+    margin: float | None = None  # as `Expression.margin` gives it
 
     @property
     def message(self) -> str:
-        wanted = self.expectation
-        start = "" if wanted.start_s is None else f" from {format_duration(wanted.start_s)}"
-        end = "" if wanted.end_s is None else f" to {format_duration(wanted.end_s)}"
         values = f" ({self.values})" if self.values else ""
-        return f"Expectation {'held' if self.held else 'failed'}: {wanted.that}{start}{end}{values}"
+        return f"Expectation {'held' if self.held else 'failed'}: {self.expectation}{values}"
+
+
+def outcome_of(
+    expectation: Expectation, expression: Expression, timeline: Timeline, context: Context
+) -> Outcome:
+    measures = Measures.between(timeline, expectation.start_s, expectation.end_s, context)
+    look_up = cache(measures)
+    held, margin = expression.evaluate(look_up) is True, expression.margin(look_up)
+    return Outcome(expectation, held, measures.describe(expression.references), margin)
 
 
 class Script:
@@ -52,7 +61,8 @@ class Script:
         self.refusals: list[str] = []  # commands that passed the check but failed in the run
         self._scenario = scenario
         self._preview = preview
-        self._resolve = vocabulary(preview.description, alerts)
+        self._resolve = resolver(preview.description, alerts)
+        self._context = run_context(preview.description)
         self._timed = sorted((s for s in scenario.steps if s.when is None), key=lambda s: s.at_s)
         self._waiting = [
             (step, self._condition(step.when, step.when_place), Streak())
@@ -95,7 +105,7 @@ class Script:
         self._take(session, step)
 
     def _take_triggered(self, session: Session, interval: Interval) -> None:
-        measures = Measures(session.timeline, interval)
+        measures = Measures(session.timeline, interval, self._context)
         middle_t = interval.after.t - interval.seconds / 2
         for waiting in list(self._waiting):
             step, condition, streak = waiting
@@ -106,7 +116,7 @@ class Script:
 
     def _take(self, session: Session, step: Step) -> None:
         for line in step.lines:
-            answer = session.execute(line, _AUTHOR)
+            answer = session.execute(line, AUTHOR)
             if not answer.ok:
                 self.refusals.append(f"{step.place}: {line} was refused: {' '.join(answer.lines)}")
 
@@ -115,11 +125,9 @@ class Script:
             why = f"'{step.when}' did not come about" if step.when else "the run ended first"
             session.log(Event(t, NOT_DONE, "warning", f"Not done: {'; '.join(step.lines)}: {why}"))
         for expectation, expression in self._expected:
-            measures = Measures.between(session.timeline, expectation.start_s, expectation.end_s)
-            held = expression.evaluate(measures) is True
-            outcome = Outcome(expectation, held, measures.describe(expression.references))
+            outcome = outcome_of(expectation, expression, session.timeline, self._context)
             self.verdicts.append(outcome)
-            if held:
+            if outcome.held:
                 session.log(Event(t, HELD, "info", outcome.message))
             else:
                 session.log(Event(t, NOT_HELD, "error", outcome.message))
