@@ -26,12 +26,13 @@ from nucmon.cli.run import run
 from nucmon.cli.scenario import scenario
 from nucmon.cli.send import send
 from nucmon.cli.sql import sql
+from nucmon.cli.suite import test
 from nucmon.cli.sweep import sweep
 from nucmon.cli.tune import tune
 from nucmon.cli.validate import validate
 from nucmon.cli.verify import verify
 from nucmon.cli.whatif import whatif
-from nucmon.errors import NucmonError, RunError
+from nucmon.errors import NucmonError, RunError, StuckError
 from nucmon.formats.inputs import tracking_inputs
 from nucmon.formats.passwords import hide_passwords
 from nucmon.formats.text import clean
@@ -45,7 +46,7 @@ app = typer.Typer(
 app.callback(invoke_without_command=True, subcommand_metavar="[COMMAND [ARGS]...]")(console)
 # The help lists them in this order: running, reading recordings, tuning, and the rest.
 _COMMANDS: tuple[Callable[..., None], ...] = (
-    *(run, attach, send),
+    *(run, test, attach, send),
     *(listing, replay, report, compare, sql, export, scenario),
     *(check, import_, history, advise, whatif, plan, sweep, tune),
     *(verify, validate, profile, plugins),
@@ -72,6 +73,8 @@ def main() -> None:
                 "\n".join(map(clean, hide_passwords(str(failure)).split("\n"))),
                 file=sys.stderr,
             )
+        if isinstance(error.__cause__ or error, StuckError):
+            os._exit(failure.exit_status)  # all is closed, and Python would wait for its threads
         sys.exit(failure.exit_status)
 
 
