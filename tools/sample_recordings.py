@@ -13,9 +13,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nucmon.errors import InputError
-from nucmon.live.message_ids import ACCEPTED, HELD
+from nucmon.live.message_ids import ACCEPTED
 from nucmon.live.scenario.reader import read_scenario
-from nucmon.live.scenario.script import Outcome
+from nucmon.live.scenario.script import outcomes_in
 from nucmon.recording.reader import Recording
 from nucmon.settings.assignments import parse_assignments
 
@@ -26,13 +26,15 @@ MAX_BYTES = 1_000_000
 def mismatch(scenario_path: Path, recording_path: Path) -> str | None:
     """Say why a recording does not match its scenario, or return None.
 
-    The contents are compared, because a clone does not keep the times of files.
+    The contents are compared, because a clone does not keep the times of files. An expectation
+    can be changed without a new recording, as long as the old one bears it out.
     """
     scenario = read_scenario(scenario_path)
     try:
         with Recording(recording_path) as recording:
             run, events = recording.run, recording.events()
             last_t = recording.sample(len(recording) - 1).t
+            outcomes = outcomes_in(recording, scenario.expectations)
     except InputError as error:
         return str(error)
     for setting in scenario.settings:
@@ -42,9 +44,8 @@ def mismatch(scenario_path: Path, recording_path: Path) -> str | None:
     given = [event.text.partition(": ")[2] for event in events if event.id == ACCEPTED]
     if given != [line for step in scenario.steps for line in step.lines]:
         return "the commands differ"
-    held = [event.text.rpartition(" (")[0] for event in events if event.id == HELD]
-    if held != [Outcome(expectation, True, "").message for expectation in scenario.expectations]:
-        return "the expectations differ, or did not hold"
+    if failed := [outcome.message for outcome in outcomes if not outcome.held]:
+        return failed[0]
     if (round(last_t), run.interval_s) != (scenario.duration_s, scenario.interval_s or 1):
         return "the duration or interval differs"
     if recording_path.stat().st_size >= MAX_BYTES:

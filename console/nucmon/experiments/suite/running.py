@@ -14,7 +14,6 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from nucmon.analysis.expression import parse_expression
 from nucmon.analysis.goals import Goal
 from nucmon.analysis.measures import Measures
 from nucmon.analysis.span import Span
@@ -26,7 +25,7 @@ from nucmon.experiments.suite.members import Member
 from nucmon.experiments.trials.room import Room
 from nucmon.formats.text import AtLeast, format_duration
 from nucmon.live.message_ids import NOT_DONE, REFUSED
-from nucmon.live.scenario.script import AUTHOR, Outcome, outcome_of
+from nucmon.live.scenario.script import AUTHOR, Outcome, outcomes_in
 from nucmon.metrics.own_figures import figures_shown
 from nucmon.recording.reader import Recording
 from nucmon.recording.timeline import Timeline
@@ -142,16 +141,12 @@ def _failure(repeat: Repeat, status: int) -> str:
 
 
 def _with_results(repeat: Repeat, member: Member, timeline: Recording, *, passed: bool) -> Repeat:
-    events, description = timeline.events(), timeline.run.description
+    events = timeline.events()
     last = events[-1].text if events else ""
     if not last.startswith("The run has ended"):  # as after a signal, or os._exit in a program
         cause = last if last.startswith("The run was stopped") else "its process exited early"
         return replace(repeat, error=cause)
-    names, context = all_names(description, timeline.run.own_alerts or ()), run_context(description)
-    outcomes = [
-        outcome_of(each, parse_expression(each.that, names), timeline, context)
-        for each in member.scenario.expectations
-    ]
+    outcomes = outcomes_in(timeline, member.scenario.expectations)
     refusals = [
         f"{event.text.removeprefix(f'{AUTHOR}: ')} was refused: {answer.text}"
         for event, answer in pairwise(events)

@@ -44,7 +44,20 @@ class Outcome:
         return f"Expectation {'held' if self.held else 'failed'}: {self.expectation}{values}"
 
 
-def outcome_of(
+def outcomes_in(timeline: Timeline, expectations: Iterable[Expectation]) -> list[Outcome]:
+    """Judges a run that has been recorded."""
+    description = timeline.run.description
+    resolve, context = (
+        resolver(description, timeline.run.own_alerts or ()),
+        run_context(description),
+    )
+    return [
+        _outcome(each, parse_expression(each.that, resolve), timeline, context)
+        for each in expectations
+    ]
+
+
+def _outcome(
     expectation: Expectation, expression: Expression, timeline: Timeline, context: Context
 ) -> Outcome:
     measures = Measures.between(timeline, expectation.start_s, expectation.end_s, context)
@@ -125,7 +138,7 @@ class Script:
             why = f"'{step.when}' did not come about" if step.when else "the run ended first"
             session.log(Event(t, NOT_DONE, "warning", f"Not done: {'; '.join(step.lines)}: {why}"))
         for expectation, expression in self._expected:
-            outcome = outcome_of(expectation, expression, session.timeline, self._context)
+            outcome = _outcome(expectation, expression, session.timeline, self._context)
             self.verdicts.append(outcome)
             if outcome.held:
                 session.log(Event(t, HELD, "info", outcome.message))
