@@ -127,7 +127,7 @@ class _TrackedProcess:
         earlier = self._status.child_faults if self._status else 0
         return procfs.status(self.process).child_faults != earlier
 
-    def _busy_threads(self, counters: _Counters) -> list[Row]:
+    def _busy_threads(self, counters: _Counters) -> Sequence[Row]:
         earlier, self._threads = self._threads, {}
         has_moved = counters.transfers != self._counters.transfers
         process, rows = self.row["name"], []
