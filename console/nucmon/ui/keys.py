@@ -111,14 +111,16 @@ class Keymap:
                 if (rival := self._actions.get(key, action)) is not action and rival in chosen:
                     raise InputError(f"keys: {key} is given to both {rival.id} and {action.id}.")
                 self._actions[key] = action
+        self._names: dict[Action, list[str]] = {action: [] for action in Action}
+        for key, action in self._actions.items():
+            self._names[action].append(_SHOWN.get(key, key.title() if len(key) > 1 else key))
 
     def action(self, key: str) -> Action | None:
         return self._actions.get(key)
 
     def names(self, action: Action) -> list[str]:
         """Returns the action's keys as they are written on screen."""
-        keys = (key for key, bound in self._actions.items() if bound is action)
-        return [_SHOWN.get(key, key.title() if len(key) > 1 else key) for key in keys]
+        return self._names[action]
 
     def name(self, action: Action) -> str:
         return next(iter(self.names(action)), "")

@@ -15,7 +15,7 @@ from nucmon.live.pace import Pace
 from nucmon.recording import files
 from nucmon.recording.timeline import Problems
 
-_POLL_S = 0.1
+_POLL_S = 0.25
 
 
 class RemoteLink:

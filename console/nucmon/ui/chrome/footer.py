@@ -1,7 +1,7 @@
 """The timeline bar and the key bar."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from nucmon.formats.text import format_clock
 from nucmon.ui.draw.lines import Chunk, Line, inked, spread, width_of
@@ -29,9 +29,17 @@ def timeline_bar(cursor: Cursor, width: int, *, ended: bool) -> Line:
         signs[max(cell(mark.t), 0)] = MARK_SIGNS[mark.kind]
     if not cursor.following:
         signs[here] = ("█", "strong")
-    times = (track.end_t * x / (cells - 1) for x in range(cells))
-    bar = (Chunk(*sign, partial(cursor.jump, t)) for sign, t in zip(signs, times, strict=True))
-    return [*left, *bar, *right]
+    return [*left, *_bar(cursor, tuple(signs)), *right]
+
+
+@lru_cache(1)
+def _bar(cursor: Cursor, signs: tuple[tuple[str, str], ...]) -> Line:
+    """Gives each cell its click. A live console draws the same bar again and again."""
+
+    def jump(x: int) -> None:
+        cursor.jump(cursor.track.end_t * x / (len(signs) - 1))
+
+    return [Chunk(*sign, partial(jump, x)) for x, sign in enumerate(signs)]
 
 
 def _mode(cursor: Cursor, ended: bool) -> Chunk:
@@ -53,8 +61,8 @@ def key_hints(
     for group in groups:
         hint = [Chunk(f" {keymap.name(each)}", "accent", partial(act, each)) for each in group]
         hint.append(Chunk(f"={group[-1].label} ", "dim", hint[-1].click))
-        if keymap.name(group[-1]) and width_of([*line, *hint]) <= width:
-            line += hint
+        if keymap.name(group[-1]) and (size := width_of(hint)) <= width:
+            line, width = line + hint, width - size
     return line
 
 

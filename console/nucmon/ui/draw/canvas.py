@@ -1,6 +1,7 @@
 """The console's only widget class. It repaints changed lines and never triggers a layout."""
 
 from collections.abc import Callable
+from operator import itemgetter
 
 from rich.cells import cell_len
 from textual import events
@@ -10,6 +11,8 @@ from textual.widget import Widget
 
 from nucmon.ui.draw.lines import Click, Line
 from nucmon.ui.draw.themes import Painter
+
+_TEXT_AND_INK = itemgetter(0, 1)
 
 
 class Canvas(Widget):
@@ -39,7 +42,7 @@ class Canvas(Widget):
         self._lines = (self._draw(width, height) + [[]] * height)[:height]
         changed = []
         for y, line in enumerate(self._lines):
-            look = (width, self._painter.theme, [chunk[:2] for chunk in line])
+            look = (width, self._painter.theme, [*map(_TEXT_AND_INK, line)])
             if look != self._looks[y]:
                 self._looks[y], self._strips[y] = look, self._painter.strip(line, width)
                 changed.append(y)

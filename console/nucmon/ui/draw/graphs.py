@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 from nucmon.ui.draw.lines import Chunk, Line
@@ -34,14 +35,16 @@ def area(values: Sequence[float | None], height: int, top: float) -> list[str]:
     scale = height * 8 / top if top > 0 else 0
     # Any value of at least 1% of the scale is visible, even in a low chart.
     levels = [v if v is None else max(round(v * scale), int(v >= top / 100)) for v in values]
-    floor = "".join(
-        " " if level is None else _EIGHTHS[min(level, 8)] if level > 0 else ZERO for level in levels
-    )
-    upper = (
-        "".join(_EIGHTHS[min(max((level or 0) - 8 * row, 0), 8)] for level in levels)
-        for row in range(height - 1, 0, -1)
-    )
-    return [*upper, floor]
+    columns = [_area_column(level, height) for level in levels]
+    return ["".join(row) for row in zip(*columns, strict=True)] or [""] * max(height, 1)
+
+
+@lru_cache(1024)
+def _area_column(eighths: int | None, height: int) -> str:
+    """Returns one column of an area chart, from top to bottom."""
+    floor = " " if eighths is None else _EIGHTHS[min(eighths, 8)] if eighths > 0 else ZERO
+    upper = (min(max((eighths or 0) - 8 * row, 0), 8) for row in range(height - 1, 0, -1))
+    return "".join(_EIGHTHS[level] for level in upper) + floor
 
 
 def stacked_column(values: Sequence[float], height: int, top: float) -> list[int]:

@@ -31,13 +31,13 @@ def printable(text: str) -> str:
 
 
 def width_of(line: Iterable[Chunk]) -> int:
-    return sum([cell_len(chunk.text) for chunk in line])
+    return cell_len("".join([chunk.text for chunk in line]))
 
 
 def fit(text: str, width: int, *, right: bool = False) -> str:
     """Pads or cuts the text to exactly `width` cells. Cut text ends in an ellipsis."""
     text = printable(text)
-    spare = width - cell_len(text)
+    spare = width - (len(text) if text.isascii() else cell_len(text))
     if spare < 0:
         return set_cell_size(text, width - 1) + "…" if width > 0 else ""
     return " " * spare + text if right else text + " " * spare

@@ -79,20 +79,25 @@ class GridColumn:
         return fit(fit(arrow + self.title, self._number_width, right=True), self.width)
 
     def cell(self, row: Row) -> Line:
-        value, text = row.get(self.key), self.text(row)
-        if len(text) > self.width and self.show is format_number:
-            text = format_compact(value)
-        elif len(text) > self._number_width and self.show is format_percent:
-            text = f"{value:.0f}%"
-        elif len(text) > self.width and _IDS.fullmatch(text):
-            text = text[: self.width - 1].rpartition(" ")[0] + " …"
-        judged = row.get(self.ink_by or self.key)
+        value, text, width = row.get(self.key), self.text(row), self._number_width
+        if len(text) > width:
+            text = self._shortened(value, text)
+        judged = row.get(self.ink_by) if self.ink_by else value
         ink = "dim" if not value else self.ink(judged) if self.ink and judged else ""
-        cell = [Chunk(fit(text, self._number_width, right=self.show is not None), ink)]
-        room = self.width - self._number_width - 1
+        cell = [Chunk(fit(text, width, right=self.show is not None), ink)]
+        room = self.width - width - 1
         if room >= _SHORTEST_BAR:
             return [*cell, Chunk(" ", ink), *bar(value, room, ink or "accent", row.get(self.peak))]
-        return pad(cell, self.width)
+        return cell if room < 0 else pad(cell, self.width)
+
+    def _shortened(self, value: Any, text: str) -> str:
+        if self.show is format_percent:
+            return f"{value:.0f}%"
+        if len(text) <= self.width:
+            return text
+        if self.show is format_number:
+            return format_compact(value)
+        return text[: self.width - 1].rpartition(" ")[0] + " …" if _IDS.fullmatch(text) else text
 
     @property
     def _number_width(self) -> int:
@@ -126,7 +131,7 @@ def arrange(columns: Sequence[GridColumn], width: int) -> list[tuple[int, GridCo
     given = min(max(spare - wider * count, 0), wanted)
     extras = divide(given, [column.grow for column in kept]) if given else [0] * len(kept)
     return [
-        (gap and gap + wider, replace(column, width=column.width + extra))
+        (gap and gap + wider, replace(column, width=column.width + extra) if extra else column)
         for gap, column, extra in zip(_gaps(kept), kept, extras, strict=True)
     ]
 

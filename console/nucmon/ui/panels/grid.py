@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from nucmon.metrics.schema import Row
 from nucmon.metrics.tables import STANDARD
-from nucmon.ui.draw.lines import Chunk, Line, inked, pad
+from nucmon.ui.draw.lines import Chunk, Line, inked, pad, width_of
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.model.offer import Offer
 from nucmon.ui.panels.columns import GridColumn, arrange
@@ -184,9 +184,17 @@ class Grid(Panel):
         self, row: Row, index: int, placed: Sequence[tuple[int, GridColumn]], width: int
     ) -> Line:
         chosen = self.focused and index == self.chosen
-        line = [Chunk("►" if chosen else " ", "accent"), Chunk(" ", "accent")]
-        for gap, column in placed:
-            line += [Chunk(" " * gap, line[-1].ink), *column.cell(row)]
         click = partial(self.clicked, self, index)
-        line = [Chunk(chunk.text, chunk.ink, click) for chunk in pad(line, width)]
+        # Neighbours in one ink are joined here, because every later step costs by the chunk.
+        line, text, ink = [], "► " if chosen else "  ", "accent"
+        for gap, column in placed:
+            text += " " * gap
+            for chunk in column.cell(row):
+                if chunk.ink != ink:
+                    line.append(Chunk(text, ink, click))
+                    text, ink = "", chunk.ink
+                text += chunk.text
+        line.append(Chunk(text, ink, click))
+        if width_of(line) != width:
+            line = [Chunk(chunk.text, chunk.ink, click) for chunk in pad(line, width)]
         return inked(line, "selected") if chosen else line
