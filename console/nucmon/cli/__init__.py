@@ -1,5 +1,5 @@
 """The `nucmon` command."""
 
-from nucmon.cli.app import main
+from nucmon.cli.entry import main
 
 __all__ = ["main"]

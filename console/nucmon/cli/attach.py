@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from nucmon.cli.screen import need_terminal
+from nucmon.cli.screen import loading, need_terminal
 from nucmon.cli.signals import Signals
 from nucmon.errors import RunError
 
@@ -33,7 +33,8 @@ def attach(
     need_terminal("To give a command without one, use `nucmon send`, as in: nucmon send DSTAT")
     signals = Signals()
     with RemoteLink(live, read_only=read_only) as link:
-        from nucmon.ui.launch import show_live
+        with loading():
+            from nucmon.ui.launch import show_live
 
         link.follow()
         show_live(link, should_leave=signals.any)

@@ -4,15 +4,20 @@ import shlex
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Annotated
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nucmon.cli import completion, options
-from nucmon.cli.screen import need_terminal
+from nucmon.cli.screen import loading, need_terminal
 from nucmon.cli.signals import Signals
 from nucmon.errors import InputError
 from nucmon.formats.text import clean
+from nucmon.live.scenario.model import Scenario
+
+if TYPE_CHECKING:
+    from nucmon.cli.start import Started
 
 _EARLY_SAMPLE_S = 0.15
 
@@ -78,34 +83,31 @@ def console(
     plan = options.Plan(
         script, name, database, record, overwrite, allow_changes, no_query_text, prometheus, access
     )
-    plan = replace(plan, history=history, dbid=dbid)
+    if not _open(replace(plan, history=history, dbid=dbid)):
+        raise typer.Exit(1)
+
+
+def default_console() -> None:
+    """Does what `console` does when it is given no options."""
+    _open(options.Plan(Scenario(), None, None, None, False))
+
+
+def _open(plan: options.Plan) -> bool:
     need_terminal("For a run without one, use `nucmon run`, as in: nucmon run --duration 30s")
 
     from nucmon.cli.asking import answering
 
-    if not answering(plan, _show, menus=True):
-        raise typer.Exit(1)
+    return answering(plan, _show, menus=True)
 
 
 def _show(plan: options.Plan, signals: Signals) -> bool:
     """Runs the console, and returns whether the scenario's expectations held, if it has any."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    from nucmon.cli.start import started
-    from nucmon.live.configuration import load_config
-
-    config = load_config()
-    if config.theme or config.keys:  # checking these needs Textual, which is slow to import
-        from nucmon.ui.launch import check_config
-
-        check_config(config)
     with ExitStack() as stack:
-        # Loading the database and making the recording release the GIL, so Textual is imported
-        # meanwhile. Leaving the pool waits for the run to start, even if the import fails.
-        with ThreadPoolExecutor(1) as pool:
-            starting = pool.submit(stack.enter_context, started(plan, early_s=_EARLY_SAMPLE_S))
-            from nucmon.ui.launch import show_live
-        run = starting.result()
+        with loading():
+            run = _start(plan, stack)
+
+        from nucmon.ui.launch import show_live
+
         show_live(run.session, should_leave=signals.any, deck=plan.scenario.deck)
     lines = [
         *filter(None, [run.session.timeline.stopped]),
@@ -116,3 +118,24 @@ def _show(plan: options.Plan, signals: Signals) -> bool:
     print(*map(clean, lines), sep="\n", file=sys.stderr)
     run.session.timeline.check_whole()
     return run.script.passed
+
+
+def _start(plan: options.Plan, stack: ExitStack) -> "Started":
+    """Starts the run, and meanwhile imports what its recording and its screens need."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from nucmon.cli.start import started
+    from nucmon.live.configuration import load_config
+
+    config = load_config()
+    if config.theme or config.keys:  # checking these needs Textual, which is slow to import
+        from nucmon.ui.launch import check_config
+
+        check_config(config)
+    # Making the database and the recording release the GIL. Leaving the pool waits for the run to
+    # start, even if an import fails.
+    with ThreadPoolExecutor(1) as pool:
+        starting = pool.submit(stack.enter_context, started(plan, early_s=_EARLY_SAMPLE_S))
+        import_module("nucmon.recording.recorder")
+        import_module("nucmon.ui.launch")
+    return starting.result()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from nucmon.cli.reading import RunRef
-from nucmon.cli.screen import need_terminal
+from nucmon.cli.screen import loading, need_terminal
 from nucmon.cli.signals import Signals
 
 
@@ -29,7 +29,7 @@ def replay(
         timeline = stack.enter_context(open_run(run))
         other = None if overlay is None else stack.enter_context(open_run(overlay))
         need_terminal("To read a run without one, use `nucmon report` or `nucmon sql`.")
-
-        from nucmon.ui.launch import show_replay
+        with loading():
+            from nucmon.ui.launch import show_replay
 
         show_replay(timeline, other, should_leave=Signals().any)
