@@ -1,17 +1,22 @@
 """Finds plugins by entry point, imports only the one asked for, and contains its failures."""
 
 import os
+import sys
 import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
+from functools import lru_cache
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from nucmon.errors import InputError, NucmonError, RunError
 from nucmon.formats.passwords import hide_passwords
 from nucmon.formats.text import clean, format_duration
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
 
 SOURCES = "nucmon.sources"
 GROUPS = (SOURCES, "nucmon.importers", "nucmon.advice", "nucmon.exporters")
@@ -28,9 +33,19 @@ class PluginError(RunError):
 
 def plugin_names(group: str) -> list[str]:
     """The names installed in a group such as `nucmon.sources`."""
+    return sorted(_entries(group).names)
+
+
+def _entries(group: str) -> "EntryPoints":
+    return _selector(tuple(sys.path))(group=group)
+
+
+@lru_cache(1)
+def _selector(path: tuple[str, ...]) -> Callable[..., "EntryPoints"]:
+    """Reads a file of every installed package, so it is done once for each value of `sys.path`."""
     from importlib.metadata import entry_points
 
-    return sorted(entry_points(group=group).names)
+    return entry_points().select
 
 
 def kind_of(group: str) -> str:
@@ -46,9 +61,7 @@ class Plugin:
     """
 
     def __init__(self, group: str, name: str) -> None:
-        from importlib.metadata import entry_points
-
-        found = [each for each in entry_points(group=group) if each.name.lower() == name.lower()]
+        found = [each for each in _entries(group) if each.name.lower() == name.lower()]
         if not found:
             raise InputError(
                 f"There is no {kind_of(group)} named '{hide_passwords(clean(name))}'. "
