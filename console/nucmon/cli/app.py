@@ -1,10 +1,6 @@
-"""Registers the commands of `nucmon`, and turns any error into a message and an exit status."""
+"""Registers the commands of `nucmon`."""
 
-import io
-import os
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 
 import typer
 
@@ -32,10 +28,6 @@ from nucmon.cli.tune import tune
 from nucmon.cli.validate import validate
 from nucmon.cli.verify import verify
 from nucmon.cli.whatif import whatif
-from nucmon.errors import NucmonError, RunError, StuckError
-from nucmon.formats.inputs import tracking_inputs
-from nucmon.formats.passwords import hide_passwords
-from nucmon.formats.text import clean
 
 # The help is plain text, because drawing it with Rich would double the time that --help takes.
 app = typer.Typer(
@@ -54,33 +46,3 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
 _NAMES = {"listing": "list", "import_": "import"}
 for command in _COMMANDS:
     app.command(_NAMES.get(command.__name__))(command)
-
-
-def main() -> None:
-    """Exits 0 when done, 1 if a check failed, 2 on bad input and 3 if the run itself failed."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        with tracking_inputs():
-            app(prog_name="nucmon")
-    except Exception as error:
-        if os.environ.get("NUCMON_DEBUG"):
-            raise
-        failure = _explained(error)
-        with suppress(OSError):
-            print(
-                "nucmon:",
-                "\n".join(map(clean, hide_passwords(str(failure)).split("\n"))),
-                file=sys.stderr,
-            )
-        if isinstance(error.__cause__ or error, StuckError):
-            os._exit(failure.exit_status)  # all is closed, and Python would wait for its threads
-        sys.exit(failure.exit_status)
-
-
-def _explained(error: Exception) -> NucmonError:
-    if isinstance(error, NucmonError):
-        return error
-    if isinstance(error, OSError) and error.strerror:
-        return RunError(f"{error.filename}: {error.strerror}" if error.filename else error.strerror)
-    return RunError(f"internal error: {error!r}. Set NUCMON_DEBUG=1 to see where it happened.")

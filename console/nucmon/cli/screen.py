@@ -18,7 +18,7 @@ def need_terminal(otherwise: str) -> None:
 def loading() -> Iterator[None]:
     """Keeps the garbage collector away from what is loaded here, now and for the rest of the run.
 
-    Modules stay in use until the end, and each search through them takes as long as several screens.
+    Modules stay in use until the end, and searching them for garbage costs several screens.
     """
     gc.disable()
     try:

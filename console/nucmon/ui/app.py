@@ -15,6 +15,7 @@ from nucmon.ui.model.cursor import Cursor
 from nucmon.ui.terminal.app import TerminalApp
 
 _REPLAY_TICK_S = 0.1
+_EARLY_TICK_S = 0.08
 
 
 class ConsoleApp(TerminalApp[None]):
@@ -34,6 +35,9 @@ class ConsoleApp(TerminalApp[None]):
 
     def on_mount(self) -> None:
         self._ticked_s = time.monotonic()
+        if self.controller.link:  # a new run gets its first figures about now
+            self.tick()
+            self.set_timer(_EARLY_TICK_S, self.tick)
 
     def on_unmount(self) -> None:
         self.controller.cursor.close()
