@@ -2,7 +2,9 @@
 
 The real engine runs for a minute. Its intervals are then drawn at random and added up into samples.
 The part `write` gives a day of them to the real recorder, one by one and as fast as it takes them.
-The part `read` is much quicker, as it records ten minutes and repeats those to fill the day.
+The part `read` is much quicker, as it records twenty minutes and repeats those to fill the day.
+The part `export` writes every table of 3,000 samples in each format. With --keep, the engine's run
+and the repeated recordings are made only once.
 Exits 1 if a target is missed.
 """
 
@@ -31,6 +33,8 @@ from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Kind, Sample, Table
 from nucmon.recording.reader import Recording
 from nucmon.recording.recorder import CHUNK_SAMPLES, Recorder
+from nucmon.recording.series import KEYFRAME_SAMPLES, pack, to_keyframe
+from nucmon.recording.summaries import BLOCK_SAMPLES
 from nucmon.recording.timeline import Run
 from nucmon.source import Event
 
@@ -41,7 +45,9 @@ CASES = {"default": ([], 2000), "31-nuclei": (LARGE, 8000)}  # settings, and byt
 
 WARM_UP_S = 10
 MEASURED_S = 60
-REPEATED_SAMPLES = 5 * CHUNK_SAMPLES
+REPEATED_SAMPLES = BLOCK_SAMPLES
+EXPORTED_SAMPLES = 3000
+TIMES = {"sample", "first_sample", "last_sample", "t", "first_t", "last_t", "since"}
 SEEKS = 200
 JUMPS = 20
 MIB = 2**20
@@ -59,7 +65,8 @@ def main() -> None:
         for case in options.case or CASES:
             print(f"{case}, {options.hours:g} h", flush=True)
             real = (options.keep or Path(scratch)) / f"{case}-real.duckdb"
-            run_engine(case, real)
+            if not real.exists():
+                run_engine(case, real)
             for part in options.part or PARTS:
                 day = real.with_name(f"{case}-{part}.duckdb")
                 for label, value, most in PARTS[part](case, real, day, round(options.hours * 3600)):
@@ -82,7 +89,8 @@ def writing(case: str, real: Path, day: Path, count: int) -> Iterator[Result]:
 
 
 def reading(_: str, real: Path, day: Path, count: int) -> Iterator[Result]:
-    yield from in_new_process(write_by_repeating, real, day, count)
+    if not day.exists():
+        yield from in_new_process(write_by_repeating, real, day, count)
     yield from in_new_process(read, day)
     yield from in_new_process(jump, day)
     yield from timed("report", 2, "report", day)
@@ -91,8 +99,15 @@ def reading(_: str, real: Path, day: Path, count: int) -> Iterator[Result]:
         for table in ("intervals", "threads"):
             target = f"{folder}/{table}.parquet"
             yield from timed(f"export of {table}", 10, "export", day, target, f"--table={table}")
-        hour = f"{folder}/hour", "--format=parquet", f"--to={min(count, 3600) - 1}"
-        yield from timed("export of an hour's tables", None, "export", day, *hour)
+
+
+def exporting(_: str, real: Path, day: Path, count: int) -> Iterator[Result]:
+    if not day.exists():
+        yield from in_new_process(write_by_repeating, real, day, 3 * REPEATED_SAMPLES)
+    with tempfile.TemporaryDirectory(dir=day.parent) as folder:
+        for kind in ("parquet", "csv", "jsonl"):
+            options = f"--format={kind}", f"--to={min(count, EXPORTED_SAMPLES) - 1}"
+            yield from timed(f"every table as {kind}", None, "export", day, folder, *options)
 
 
 def in_new_process(function: Callable[..., list[Result]], *arguments: object) -> list[Result]:
@@ -139,7 +154,8 @@ def write_by_repeating(real: Path, day: Path, count: int) -> list[Result]:
     size, chunks = REPEATED_SAMPLES, REPEATED_SAMPLES // CHUNK_SAMPLES
     with duckdb.connect() as file:
         file.execute(f"ATTACH '{day}' AS day (ROW_GROUP_SIZE 8192)")
-        for table in ("intervals", "events", "totals", "details"):
+        summaries = [name for (name,) in file.execute("SELECT name FROM day.summaries").fetchall()]
+        for table in ("intervals", "events", "totals", "details", "summaries", *summaries):
             file.execute(f"CREATE TABLE {table} AS FROM day.{table}")
         file.execute(
             "CREATE TABLE growth AS SELECT table_name, row_number, column_name, "
@@ -163,9 +179,26 @@ def write_by_repeating(real: Path, day: Path, count: int) -> list[Result]:
                 "totals": series,
                 "details": series,
             }
+            for table in ("summaries", *summaries):
+                names = [column[0] for column in file.execute(f"FROM {table} LIMIT 0").description]
+                times = (f"{name} + {n * size} AS {name}" for name in names if name in TIMES)
+                moved[table] = f"REPLACE ({', '.join(times)})"
             for table, changes in moved.items():
                 file.execute(f"INSERT INTO day.{table} SELECT * {changes} FROM {table}")
+    add_keyframes(day)
     return [("building the recording, s", time.perf_counter() - started, None)]
+
+
+def add_keyframes(day: Path) -> None:
+    """Give the copied chunks the keyframes that the recorder would have written."""
+    with Recording(day) as recording:
+        tables = recording.run.description.tables
+        numbers = [n for n in range(0, len(recording), KEYFRAME_SAMPLES) if n >= REPEATED_SAMPLES]
+        keyframes = [(n, to_keyframe(pack(tables, recording.sample(n)))) for n in numbers]
+    with duckdb.connect() as file:
+        file.execute(f"ATTACH '{day}' AS day (ROW_GROUP_SIZE 8192)")
+        with file.appender("day.main.keyframes") as appender:
+            appender.append_rows(keyframes)
 
 
 def measured(real: Path) -> tuple[Run, Sequence[Sample], Sequence[Event]]:
@@ -261,7 +294,7 @@ def resident_mib() -> float:
     return psutil.Process().memory_info().rss / MIB
 
 
-PARTS = {"write": writing, "read": reading}
+PARTS = {"write": writing, "read": reading, "export": exporting}
 
 if __name__ == "__main__":
     main()

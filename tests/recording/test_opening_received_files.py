@@ -63,8 +63,8 @@ def test_another_duckdb_database(nucmon, tmp_path):
 
 
 def test_a_newer_format(nucmon, received):
-    alter(received, "UPDATE run SET nucmon_format = 2", "DROP TABLE totals")
-    assert "from a newer version: it is in format 2" in refusal(nucmon)
+    alter(received, "UPDATE run SET nucmon_format = 3", "DROP TABLE totals")
+    assert "from a newer version: it is in format 3" in refusal(nucmon)
 
 
 def test_a_newer_duckdb(nucmon, received):

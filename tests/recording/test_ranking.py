@@ -10,10 +10,10 @@ from made_up import record, run_of
 from nucmon.adabas.linux.tables import TABLES as LINUX
 from nucmon.analysis.span import Span
 from nucmon.analysis.top import ranking
-from nucmon.analysis.top.lists import offered_lists
 from nucmon.analysis.top.ranking import Ranker
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Sample
+from nucmon.metrics.top_lists import offered_lists
 from nucmon.recording import pages
 from nucmon.recording.reader import Recording
 from nucmon.recording.recorder import Recorder

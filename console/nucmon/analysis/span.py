@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 
-from nucmon.metrics.figures import Figures, figures
+from nucmon.metrics.figures import PEAKS, Figures, figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
-from nucmon.recording.timeline import Timeline
+from nucmon.recording.timeline import KeepsFigures, Timeline
 
 _PAGE = 1000
 _ORIGIN = Sample(0.0, {})
@@ -46,7 +47,8 @@ class Span:
         timeline = self.timeline
         before = _ORIGIN if self.first is None or self.last < 0 else timeline.sample(self.first)
         after = _ORIGIN if self.last < 0 else timeline.sample(self.last)
-        return Interval(timeline.run.description.tables, before, after)
+        peaks = cache(lambda: self._peaks([before, after])[0])
+        return Interval(timeline.run.description.tables, before, after, peaks)
 
     def series(self, most: int) -> Sequence[tuple[float, Figures]]:
         """Divides the span into at most `most` even steps, and gives each one's end and figures.
@@ -59,8 +61,23 @@ class Span:
         tables = self.timeline.run.description.tables
         samples = self.timeline.totals(self.first or 0, self.last, most + 1)
         shortest_s = self.timeline.run.interval_s / 4
-        steps = [(a, b) for a, b in pairwise(samples) if b.t - a.t >= shortest_s]
-        return [(b.t, figures(Interval(tables, a, b))) for a, b in steps]
+        return [
+            (b.t, figures(Interval(tables, a, b, peaks.copy)))
+            for (a, b), peaks in zip(pairwise(samples), self._peaks(samples), strict=True)
+            if b.t - a.t >= shortest_s
+        ]
+
+    def _peaks(self, edges: Sequence[Sample]) -> list[Figures]:
+        """A sample has only the peaks since the one before it, so a longer step needs them all."""
+        timeline, steps = self.timeline, len(edges) - 1
+        tables = timeline.run.description.tables
+        has = {(table.name, column.name) for table in tables for column in table.columns}
+        names = [name for name, column in PEAKS.items() if column in has]
+        skips = 0 < steps < self.last - (self.first or 0)
+        if not (names and skips and isinstance(timeline, KeepsFigures)):
+            return [{}] * steps
+        peaks = timeline.peaks(names, [sample.t for sample in edges])
+        return [dict(zip(names, values, strict=True)) for values in peaks]
 
 
 def nearest(timeline: Timeline, t: float) -> int:

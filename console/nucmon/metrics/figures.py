@@ -27,6 +27,9 @@ LOGS = ("WORK", "PLOG")
 BESIDE_NUCLEI = ("users_us", "line_us", "knee_us")
 """A modelled machine's processor time that ITR leaves out."""
 
+PEAKS = {"cache_fill_pct": ("system", "changed_peak_ppm"), "queue_fill_pct": ("pools", "peak_ppm")}
+"""The figures that give an interval's peak, where the source has this table and column."""
+
 _QUEUES = ("NC", "NU", "NH")
 
 
@@ -53,7 +56,7 @@ def figures(interval: Interval) -> Figures:
     offered_us = offered_time_us(interval)
     missed_pct = percent(physical, logical)
     machine = _machine_figures(interval, used_us)
-    return {
+    found: Figures = {
         "elapsed_s": interval.seconds,
         "commands": commands,
         "transactions": count("transactions"),
@@ -111,6 +114,9 @@ def figures(interval: Interval) -> Figures:
         **machine,
         **{own.name: _own(own, interval) for own in interval.own_figures if own.of},
     }
+    for name, peak in interval.peaks().items():
+        found[name] = None if found[name] is None else _highest((found[name], peak))
+    return found
 
 
 def ratio(amount: float | None, whole: float | None) -> float | None:

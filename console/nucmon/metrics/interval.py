@@ -1,6 +1,6 @@
 """What happened between two samples: the one place where counters become amounts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import itemgetter
 
 from nucmon.metrics.schema import Kind, OwnFigure, Row, Sample, Table
@@ -9,7 +9,15 @@ from nucmon.metrics.schema import Kind, OwnFigure, Row, Sample, Table
 class Interval:
     """The stretch between two samples. Tables are worked out when first asked for."""
 
-    def __init__(self, tables: Iterable[Table], before: Sample, after: Sample) -> None:
+    def __init__(
+        self,
+        tables: Iterable[Table],
+        before: Sample,
+        after: Sample,
+        peaks: Callable[[], Mapping[str, float | None]] = dict,
+    ) -> None:
+        """`peaks` gives the highest value of some figures at the samples between the two."""
+        self.peaks = peaks
         self.before = before
         self.after = after
         self.seconds = after.t - before.t

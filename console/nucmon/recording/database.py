@@ -14,7 +14,15 @@ from nucmon.errors import InputError
 from nucmon.formats.text import clean
 from nucmon.recording import files, sandbox
 from nucmon.recording.header import run_from_json, run_to_json
-from nucmon.recording.schema import FORMAT, TABLES, column_list, figure_types
+from nucmon.recording.schema import (
+    FORMAT,
+    PENDING,
+    SHORTCUTS,
+    TABLES,
+    column_list,
+    figure_types,
+    quote_name,
+)
 from nucmon.recording.timeline import Run
 
 Connection = duckdb.DuckDBPyConnection
@@ -27,6 +35,12 @@ _BYTES_PER_PENDING_BYTE = 5  # pending samples stay in memory, and are copied as
 # the last one of every table.
 _LAYOUT = "BLOCK_SIZE 65536, ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v1.2.0'"
 
+# A view, or a table with a computed column, is left out, because reading it could run any SQL.
+PLAIN_TABLES = (
+    "(FROM duckdb_tables() WHERE database_name = 'recording' AND schema_name = 'main' "
+    "AND NOT contains(sql, 'GENERATED'))"
+)
+
 
 class Memory:
     """DuckDB's memory limit. It is low, unless samples are very large or a query is running."""
@@ -35,7 +49,7 @@ class Memory:
         self._connection = connection
         self._lock = threading.Lock()
         self._timeline_bytes = _TIMELINE_BYTES
-        self._query_bytes = 0
+        self._queries = 0
 
     def fit(self, pending_bytes: int) -> None:
         """Make room for a chunk of pending samples of this size."""
@@ -47,17 +61,17 @@ class Memory:
     @contextmanager
     def for_a_query(self) -> Iterator[None]:
         """Raise the limit for a user's query, which may sort or join a whole run."""
-        self._query_bytes = _QUERY_BYTES
-        self._apply()
+        self._apply(1)
         try:
             yield
         finally:
-            self._query_bytes = 0
-            self._apply()
+            self._apply(-1)
 
-    def _apply(self) -> None:
+    def _apply(self, more_queries: int = 0) -> None:
         with self._lock, self._connection.cursor() as cursor:
-            cursor.execute(f"SET memory_limit = '{self._timeline_bytes + self._query_bytes}B'")
+            self._queries += more_queries
+            limit_bytes = self._timeline_bytes + _QUERY_BYTES * bool(self._queries)
+            cursor.execute(f"SET memory_limit = '{limit_bytes}B'")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +84,25 @@ class RecordingFile:
     run: Run
     chunk_samples: int
     automatic: bool
+    columns: Mapping[str, Mapping[str, str]]  # the names and types in each of its plain tables
     closed: bool = False
+
+    def has(self, shortcut: str) -> bool:
+        return SHORTCUTS[shortcut].items() <= self.columns.get(shortcut, {}).items()
+
+    def intervals(self, *names: str) -> str:
+        """A subquery for these stored columns of `intervals`, with a row for every sample."""
+        stored = f"SELECT {', '.join(map(quote_name, names))} FROM recording.intervals"
+        if not PENDING.items() <= self.columns["pending"].items():
+            return f"({stored})"
+        figures = [name for name in self.columns["intervals"] if name not in PENDING]
+        types = {**figure_types(self.run.description.tables), **PENDING}
+        pending = ", ".join(
+            f"figure[{figures.index(name) + 1}]::{types[name]}" if name in figures else name
+            for name in names
+        )
+        parsed = "(SELECT sample, t, figures::VARCHAR[] AS figure FROM recording.pending)"
+        return f"({stored} UNION ALL SELECT {pending} FROM {parsed})"
 
     def close(self) -> None:
         self.connection.close()
@@ -78,12 +110,13 @@ class RecordingFile:
 
 def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> RecordingFile:
     """Create a recording, and make its tables and header durable. Raises duckdb.Error."""
+    intervals = {**TABLES["intervals"], **figure_types(run.description.tables)}
+    tables = {**TABLES, **SHORTCUTS, "intervals": intervals, "pending": PENDING}
     connection, memory = _connect(path, _LAYOUT)
     try:
         connection.begin()
-        for name, types in TABLES.items():
-            more = figure_types(run.description.tables) if name == "intervals" else {}
-            columns = column_list({**types, **more})
+        for name, types in tables.items():
+            columns = column_list(types)
             columns = columns.replace('"header" VARCHAR', "header VARCHAR USING COMPRESSION zstd")
             connection.execute(f"CREATE TABLE recording.{name} {columns}")
         facts = [clean(run.name), clean(run.description.name), run.description.modelled]
@@ -97,7 +130,7 @@ def create(path: Path, run: Run, chunk_samples: int, automatic: bool) -> Recordi
     except duckdb.Error:
         connection.close()
         raise
-    return RecordingFile(connection, memory, path, run, chunk_samples, automatic)
+    return RecordingFile(connection, memory, path, run, chunk_samples, automatic, tables)
 
 
 def reopen(connection: Connection, file: Path) -> None:
@@ -138,20 +171,6 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{clean(str(path))} is damaged: {cause(error)}") from None
 
 
-def columns_of(connection: Connection, table: str) -> Mapping[str, str]:
-    """The columns of a plain table, by name and type.
-
-    A view, or a table with a computed column, gives none, because reading it could run any SQL.
-    """
-    found = connection.execute(
-        "SELECT column_name, data_type FROM duckdb_columns() JOIN duckdb_tables() USING "
-        "(database_name, schema_name, table_name) WHERE database_name = 'recording' "
-        "AND schema_name = 'main' AND table_name = ? AND NOT contains(sql, 'GENERATED')",
-        [table],
-    )
-    return dict(found.fetchall())
-
-
 def used_bytes(connection: Connection) -> int:
     """The file's size without its free blocks."""
     query = "SELECT used_blocks * block_size FROM pragma_database_size() WHERE database_name = ?"
@@ -175,8 +194,21 @@ def _connect(path: Path, options: str, output: Path | None = None) -> tuple[Conn
     return connection, memory
 
 
+def _plain_tables(connection: Connection) -> dict[str, dict[str, str]]:
+    """The names and types of each table's columns."""
+    tables: dict[str, dict[str, str]] = {}
+    for table, name, kind in connection.execute(
+        "SELECT table_name, column_name, data_type FROM duckdb_columns() "
+        f"JOIN {PLAIN_TABLES} USING (database_name, schema_name, table_name) "
+        "ORDER BY column_index"
+    ).fetchall():
+        tables.setdefault(table, {})[name] = kind
+    return tables
+
+
 def _recognise(connection: Connection, memory: Memory, path: Path) -> RecordingFile:
-    if columns_of(connection, "run").get("nucmon_format") != "INTEGER":
+    tables = _plain_tables(connection)
+    if tables.get("run", {}).get("nucmon_format") != "INTEGER":
         raise InputError(
             f"{clean(str(path))} is not a nucmon recording: it is some other DuckDB database. "
             "If it is a history, open it with `nucmon history --history FILE`"
@@ -187,7 +219,7 @@ def _recognise(connection: Connection, memory: Memory, path: Path) -> RecordingF
     if used_bytes(connection) > path.stat().st_size:
         raise files.truncated(path)
     for name, types in TABLES.items():
-        if not types.items() <= columns_of(connection, name).items():
+        if not types.items() <= tables.get(name, {}).items():
             raise ValueError(f"its table {name} is missing or altered")
     rows = connection.execute(
         "SELECT header, chunk_samples, automatic, closed FROM recording.run LIMIT 2"
@@ -199,7 +231,7 @@ def _recognise(connection: Connection, memory: Memory, path: Path) -> RecordingF
     if closed and files.ends_within_a_block(path) and not files.has_log(path):
         raise files.truncated(path)
     run = run_from_json(json.loads(header))
-    return RecordingFile(connection, memory, path, run, chunk_samples, automatic, closed)
+    return RecordingFile(connection, memory, path, run, chunk_samples, automatic, tables, closed)
 
 
 def _newer(path: Path, how: str) -> InputError:

@@ -1,9 +1,11 @@
-"""Reads a raw table over a range with SQL, a page at a time, as a query holds all that it reads."""
+"""Reads the summary of a range with SQL, a page at a time, as a query holds all that it reads."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import groupby
 
-from nucmon.recording.schema import quote_text
+from nucmon.recording import summaries
+from nucmon.recording.summaries import Summary
 from nucmon.recording.timeline import Query
 
 PAGE_SAMPLES = 14_400
@@ -20,13 +22,37 @@ class Pages:
     @cached_property
     def samples(self) -> range:
         """The numbers of the samples."""
-        sql = f"SELECT min(sample), max(sample) FROM recording.intervals WHERE {self._within}"
+        sql = f"SELECT min(sample), max(sample) FROM _samples WHERE {self._within}"
         [(first, last)] = self._query(sql)[1]
         return range(0) if first is None else range(first, last + 1)
 
-    def of(self, table: str, columns: Iterable[str]) -> Iterator[str]:
-        """Yields each page of a table as a subquery, in which only these columns have values."""
-        names = ", ".join(map(quote_text, columns))
-        for first in self.samples[::PAGE_SAMPLES]:
-            last = min(first + PAGE_SAMPLES, self.samples.stop) - 1
-            yield f"(FROM {table}_between({first}, {last}, only_columns := [{names}]))"
+    def of(self, summary: Summary, unread: Iterable[str] = ()) -> Iterator[str]:
+        """Yield a subquery for the summary of each part of the range, in order of time.
+
+        The caller has no use for the raw columns in `unread`, so they may count as unknown.
+        """
+        for is_stored, part in self._parts(summary.name):
+            if is_stored:
+                blocks = f"first_sample BETWEEN {part.start} AND {part.stop - 1}"
+                yield summary.joined(f"(FROM recording.{summary.name} WHERE {blocks})")
+            else:
+                for first in part[::PAGE_SAMPLES]:
+                    yield summary.between(first, min(first + PAGE_SAMPLES, part.stop) - 1, unread)
+
+    def _parts(self, name: str) -> Iterator[tuple[bool, range]]:
+        """Divide the samples into those of whole blocks with a stored summary, and the others."""
+        start, stop, size = self.samples.start, self.samples.stop, summaries.BLOCK_SAMPLES
+        blocks = [
+            (max(first, start), min(first + size, stop))
+            for first in range(start - start % size, stop, size)
+        ]
+        for is_stored, run in groupby(blocks, lambda block: (name, *block) in self._stored):
+            joined = list(run)
+            yield is_stored, range(joined[0][0], joined[-1][1])
+
+    @cached_property
+    def _stored(self) -> set[tuple[object, ...]]:
+        if len(self.samples) < summaries.BLOCK_SAMPLES:
+            return set()
+        sql = "SELECT name, first_sample, last_sample + 1 FROM _summaries"
+        return set(map(tuple, self._query(sql)[1]))

@@ -17,10 +17,11 @@ from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample, Table
 from nucmon.recording import statement
-from nucmon.recording.database import Connection, RecordingFile, columns_of, reading
+from nucmon.recording.database import PLAIN_TABLES, Connection, RecordingFile, reading
 from nucmon.recording.schema import (
     OWN_VIEWS,
     SERIES,
+    SHORTCUTS,
     TABLES,
     column_list,
     figure_types,
@@ -51,7 +52,8 @@ def run_query(
     """Run one query on a cursor of the database, and close the cursor."""
     with _explained(database), database.memory.for_a_query(), closing(cursor):
         sql = checked(cursor, sql)
-        _create_views(database, cursor, sql, problems)
+        cursor.execute("BEGIN TRANSACTION READ ONLY")  # one snapshot, even if a chunk is sealed now
+        create_views(database, cursor, sql, problems)
         return rows_of(cursor.execute(sql), "Narrow it, or use `nucmon export`.")
 
 
@@ -59,7 +61,7 @@ def copy_query(database: RecordingFile, sql: str, target: Path) -> None:
     """Write a query's result as Parquet. The database must have been opened with that `output`."""
     options = "FORMAT parquet, COMPRESSION lz4, USE_TMP_FILE false"
     with _explained(database), database.memory.for_a_query():
-        _create_views(database, database.connection, sql, None)
+        create_views(database, database.connection, sql)
         database.connection.execute(
             f"COPY ({sql}) TO {quote_text(str(target.resolve()))} ({options})"
         )
@@ -103,19 +105,26 @@ def interrupted(cursor: Connection, after_s: float, or_once: threading.Event) ->
         done.set()
 
 
-def _create_views(
-    database: RecordingFile, cursor: Connection, sql: str, problems: Problems | None
+def create_views(
+    database: RecordingFile, cursor: Connection, sql: str, problems: Problems | None = None
 ) -> None:
-    """Create temporary views, so that a name never refers to a view or macro in the file."""
-    cursor.execute("BEGIN TRANSACTION READ ONLY")  # one snapshot, even if a chunk is sealed now
-    settings = [(clean(name), write_value(value)) for name, value in database.run.settings.items()]
-    _create_table(cursor, "settings", OWN_VIEWS["settings"], settings)
+    """Create temporary views, so that a name never refers to a view or macro in the file.
+
+    They take most of a small query's time, so only those that `sql` may use are made.
+    """
+    if _may_use(sql, "settings"):
+        given = database.run.settings.items()
+        settings = [(clean(name), write_value(value)) for name, value in given]
+        _create_table(cursor, "settings", OWN_VIEWS["settings"], settings)
     for name in ("events", "changes"):
-        columns = ", ".join(map(quote_name, TABLES[name]))
-        cursor.execute(f"CREATE TEMP VIEW {name} AS SELECT {columns} FROM recording.{name}")
-    # The other views take most of a small query's time, so only those that it may use are made.
+        if _may_use(sql, name):
+            columns = ", ".join(map(quote_name, TABLES[name]))
+            cursor.execute(f"CREATE TEMP VIEW {name} AS SELECT {columns} FROM recording.{name}")
     if _may_use(sql, "intervals"):
         _create_intervals(database, cursor, sql, problems)
+    if "_summaries" in sql:
+        _create_summaries(database, cursor)
+    cursor.execute(f"CREATE TEMP VIEW _samples AS FROM {database.intervals('sample', 't')}")
     wanted = [table for table in database.run.description.tables if _may_use(sql, table.name)]
     if wanted:
         with reading(database.path):
@@ -129,10 +138,21 @@ def _create_views(
     if _LISTS_TABLES.search(sql):  # it reads no view, so the tables behind them are not needed
         for name in ("_intervals", "_pending_totals", "_pending_details"):
             cursor.execute(f"DROP TABLE IF EXISTS temp.{name}")
+        cursor.execute("DROP VIEW temp._samples")
 
 
 def _may_use(sql: str, name: str) -> bool:
-    return not name.isidentifier() or name.lower() in sql.lower() or bool(_CATALOG.search(sql))
+    is_named = re.search(rf"(?<![a-z0-9]_){re.escape(name)}", sql, re.IGNORECASE)
+    return not name.isidentifier() or bool(is_named or _CATALOG.search(sql))
+
+
+def _create_summaries(database: RecordingFile, cursor: Connection) -> None:
+    """Create `_summaries`, which lists the stored summaries that are safe to read."""
+    if database.has("summaries"):
+        safe = f"name IN (SELECT table_name FROM {PLAIN_TABLES})"
+        cursor.execute(f"CREATE TEMP VIEW _summaries AS FROM recording.summaries WHERE {safe}")
+    else:
+        _create_table(cursor, "_summaries", SHORTCUTS["summaries"], [])
 
 
 def _load_pending(database: RecordingFile, cursor: Connection, tables: Sequence[Table]) -> None:
@@ -149,13 +169,14 @@ def _create_intervals(
 ) -> None:
     """Create the view `intervals`, without the first sample if that only marks the start."""
     figure_columns = figure_types(database.run.description.tables)
-    stored = columns_of(cursor, "intervals").items()
+    stored = database.columns["intervals"].items()
     missing = [name for name, kind in figure_columns.items() if (name, kind) not in stored]
     [(samples,)] = cursor.execute("SELECT count(*) FROM recording.intervals").fetchall()
     named = any(name in sql.lower() or name in dict(stored) for name in missing)
     if not missing or (samples > _MOST_RECOMPUTED and not named):
         added = "".join(f", NULL::{figure_columns[name]} AS {quote_name(name)}" for name in missing)
-        source = f"(SELECT *{added} FROM recording.intervals)"
+        kept = [name for name in figure_columns if name not in missing]
+        source = f"(SELECT *{added} FROM {database.intervals('sample', 't', *kept)})"
     else:
         source = "_intervals"
         types = {**TABLES["intervals"], **figure_columns}

@@ -12,7 +12,7 @@ from nucmon.recording import files
 from nucmon.recording.database import open_for_reading
 from nucmon.recording.query import copy_query, run_query
 from nucmon.recording.store import Store
-from nucmon.recording.timeline import Problems, Rows, evenly_spaced
+from nucmon.recording.timeline import Peaks, Problems, Rows, evenly_spaced
 from nucmon.source import Change, Event
 
 _SAMPLES_KEPT = 48  # each jump in a replay is diagnosed from much the same evenly spaced samples
@@ -82,6 +82,9 @@ class Recording:
     def totals(self, first: int, last: int, most: int) -> Sequence[Sample]:
         indexes = evenly_spaced(first, min(last, len(self) - 1), most)
         return self._store.samples([self._numbers[i] for i in indexes], totals_only=True)
+
+    def peaks(self, names: Sequence[str], edges_s: Sequence[float]) -> Peaks:
+        return self._store.peaks(names, edges_s)
 
     def events(self, start: int = 0) -> Sequence[Event]:
         return self._events[start:]

@@ -19,7 +19,7 @@ from nucmon.recording.query import interrupted, run_query
 from nucmon.recording.schema import TOTALS
 from nucmon.recording.series import Packed, pack, unpack
 from nucmon.recording.store import Store
-from nucmon.recording.timeline import Problems, Rows, Run, evenly_spaced
+from nucmon.recording.timeline import Peaks, Problems, Rows, Run, evenly_spaced
 from nucmon.recording.writer import Writer
 from nucmon.source import Change, Event
 
@@ -89,6 +89,7 @@ class Recorder:
                         writer.seal()
                         self._keep_within_allowance(writer, sample.t)
                         self._keep_memory_level(writer)
+                    self._keep_floor(writer)
 
     def fill(self, samples: Iterable[Sample]) -> None:
         """Add all the samples of a finished run, in place of `add`. Each chunk is one commit."""
@@ -105,6 +106,7 @@ class Recorder:
                     self._stored = range(self._stored.start, self._count)
                     self._keep_within_allowance(writer, chunk[-1].t)
                     self._keep_memory_level(writer)
+                    self._keep_floor(writer)
 
     def log(self, event: Event) -> None:
         with self._lock:
@@ -123,10 +125,7 @@ class Recorder:
         """Finish the file and let go of it. The timeline stays readable. Safe to call twice."""
         with self._writing:
             if writer := self._writer:
-                self._ending.set()
-                with self._querying, self._reading, self._stopping_on_failure():
-                    writer.finish(*self._take_unwritten())
-                self._release()
+                self._finish(writer)
 
     def check_whole(self) -> None:
         """Raise RunError if recording stopped before the run did."""
@@ -168,6 +167,11 @@ class Recorder:
         numbers = evenly_spaced(first, min(last, self._count - 1), most)
         return self._samples(numbers, totals_only=True)
 
+    def peaks(self, names: Sequence[str], edges_s: Sequence[float]) -> Peaks:
+        with suppress(InputError), self._on_disk() as store:
+            return store.peaks(names, edges_s)
+        return [[None] * len(names) for _ in edges_s[1:]]
+
     def events(self, start: int = 0) -> Sequence[Event]:
         with self._lock:
             oldest = self._event_count - len(self._events)
@@ -197,6 +201,11 @@ class Recorder:
         automatic = self._allowance is not None
         if not automatic:
             files.check_target(self.path, overwrite)
+        if why := files.lack_of_room(self.path.resolve()):
+            if not automatic:
+                raise RunError(f"cannot record to {clean(str(self.path))}: {why}")
+            self._stop(why)
+            return
         try:
             with files.creating(self.path, overwrite):
                 created = database.create(self.path, self.run, chunk_samples, automatic)
@@ -232,6 +241,19 @@ class Recorder:
         with self._reading:
             self._stored = range(first, self._stored.stop)
         writer.drop_before(first)
+
+    def _keep_floor(self, writer: Writer) -> None:
+        """Stop while there is still room to close the file properly, with the reason in it."""
+        if why := files.lack_of_room(writer.file):
+            self._stop(why)
+            self._finish(writer)
+
+    def _finish(self, writer: Writer) -> None:
+        self._ending.set()
+        with self._querying, self._reading:
+            with self._stopping_on_failure():
+                writer.finish(*self._take_unwritten())
+            self._release()
 
     def _keep_memory_level(self, writer: Writer) -> None:
         """Reopen the file to free memory. While a query runs, this waits for the next chunk."""

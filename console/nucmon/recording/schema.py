@@ -1,4 +1,4 @@
-"""Format 1 of a recording: its tables, and how values are written in them."""
+"""The format of a recording: its tables, and how values are written in them."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,11 @@ from nucmon.metrics.own_figures import figures_of
 from nucmon.metrics.schema import Table
 from nucmon.settings.parameter import Value
 
-FORMAT = 1
+FORMAT = 2
+"""That of a recording which is still being written, or whose run was killed."""
+
+CLOSED_FORMAT = 1
+"""The formats differ only in `pending`, which is empty in the end. Any release reads this one."""
 
 TOTALS = ("system", "response_times")
 """The source's tables that charts read. They are stored apart, so a chart scans little."""
@@ -58,6 +62,15 @@ TABLES: Mapping[str, Mapping[str, str]] = {
     "details": SERIES,
     "pending": {"sample": "BIGINT", "tables": "VARCHAR"},
 }
+
+PENDING = {**TABLES["pending"], "t": "DOUBLE", "figures": "VARCHAR"}
+"""In format 2, a sample gets its row of `intervals` only as it leaves `pending`."""
+
+SHORTCUTS: Mapping[str, Mapping[str, str]] = {
+    "keyframes": {"sample": "BIGINT", "tables": "BLOB"},
+    "summaries": {"name": "VARCHAR", "first_sample": "BIGINT", "last_sample": "BIGINT"},
+}
+"""Tables that only make reading quicker. A recording is whole without them."""
 
 OWN_VIEWS: Mapping[str, Mapping[str, str]] = {
     "intervals": {  # figures follow t

@@ -5,6 +5,7 @@ into a few bits each. A cell that never changes is stored once.
 """
 
 import json
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from operator import itemgetter, sub
@@ -20,6 +21,13 @@ Packed = Mapping[str, Sequence[Sequence[Any]]]
 ROW_COUNT = 0
 """The row number of the series that counts a table's rows. Real rows are numbered from 1."""
 
+KEYFRAME_SAMPLES = 128
+"""Every so many samples, one is also stored whole, which is several times as quick to read.
+
+The diagnosis of a long run reads the samples whose numbers are multiples of a power of two.
+"""
+
+_LARGEST_KEYFRAME_BYTES = 2**28
 _LIMIT = 2**62  # on a number's size, so that any step fits a BIGINT
 
 
@@ -42,10 +50,6 @@ def number_sql(of: str, i: str) -> str:
         f"CASE WHEN {of}.steps IS NULL THEN {of}.base WHEN {of}.steps[{i}] IS NOT NULL "
         f"THEN ({of}.base + list_sum({first_steps}))::BIGINT END"
     )
-
-
-def text_sql(of: str, i: str) -> str:
-    return f"{of}.texts[least({i}, len({of}.texts))]"
 
 
 def pack(tables: Iterable[Table], sample: Sample) -> Packed:
@@ -79,12 +83,34 @@ def packed_from_json(tables: Iterable[Table], text: str) -> Packed:
     packed = {}
     for table in tables:
         if table.name in data:
-            readers = [_text if column.unit == "text" else _number for column in table.columns]
-            packed[table.name] = [
-                [read(value) for read, value in zip(readers, row, strict=True)]
-                for row in data[table.name]
-            ]
+            rows = data[table.name]
+            columns = zip(table.columns, zip(*rows, strict=True), strict=True) if rows else ()
+            checked = [_checked(values, column.unit == "text") for column, values in columns]
+            packed[table.name] = list(zip(*checked, strict=True))
     return packed
+
+
+def _checked(values: Sequence[Any], is_text: bool) -> Iterable[Any]:
+    if not is_text:
+        return values if _are_numbers(values) else map(_number, values)
+    is_clean = set(map(type, values)) == {str} and "".join(values).isprintable()
+    return values if is_clean else map(_text, values)
+
+
+def packed_to_json(packed: Packed) -> str:
+    return json.dumps(packed, separators=(",", ":"), check_circular=False)
+
+
+def to_keyframe(packed: Packed) -> bytes:
+    return zlib.compress(packed_to_json(packed).encode())
+
+
+def keyframe_json(keyframe: bytes) -> str:
+    """Raises ValueError if it is damaged."""
+    try:
+        return zlib.decompressobj().decompress(keyframe, _LARGEST_KEYFRAME_BYTES).decode()
+    except zlib.error as error:
+        raise ValueError(f"a keyframe cannot be read: {error}") from None
 
 
 def to_series(
@@ -141,7 +167,7 @@ def _steps(values: Sequence[Any]) -> tuple[int | None, list[int | None] | None]:
     """The first known value, and each value's difference from the known one before it."""
     if values.count(values[0]) == len(values):
         return _number(values[0]), None
-    if set(map(type, values)) == {int} and min(values) >= -_LIMIT and max(values) < _LIMIT:
+    if _are_numbers(values):
         return values[0], [0, *map(sub, values[1:], values)]
     numbers = [_number(value) for value in values]
     base = latest = next((number for number in numbers if number is not None), 0)
@@ -165,6 +191,10 @@ def _width(series: Series) -> tuple[int, int]:
     known = [step for step in set(series.steps or ()) if step is not None] or [0]
     lowest = min(known)
     return (max(known) - lowest).bit_length(), lowest
+
+
+def _are_numbers(values: Sequence[Any]) -> bool:
+    return set(map(type, values)) == {int} and min(values) >= -_LIMIT and max(values) < _LIMIT
 
 
 def _number(value: object) -> int | None:

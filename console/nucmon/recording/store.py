@@ -10,8 +10,14 @@ from typing import Any
 from nucmon.formats.text import clean
 from nucmon.metrics.schema import Sample, Table
 from nucmon.recording.database import RecordingFile, reading
-from nucmon.recording.schema import TOTALS, read_value
-from nucmon.recording.series import ROW_COUNT, number_sql, packed_from_json, text_sql, unpack
+from nucmon.recording.schema import SERIES, TOTALS, quote_name, read_value
+from nucmon.recording.series import (
+    KEYFRAME_SAMPLES,
+    ROW_COUNT,
+    keyframe_json,
+    packed_from_json,
+    unpack,
+)
 from nucmon.source import Change, Event, EventKind, Level
 
 _LEVELS = typing.get_args(Level)
@@ -19,16 +25,7 @@ _KINDS = typing.get_args(EventKind)
 
 _SANE_TIME = "t BETWEEN 0 AND 1e10"
 
-# A row for each sample, table and column, with that column's values and their row numbers.
-_CELLS = f"""
-    SELECT sample, table_name, column_name, list(row_number),
-           list({number_sql("s", "i")}) FILTER (texts IS NULL),
-           list({text_sql("s", "i")}) FILTER (texts IS NOT NULL)
-    FROM (SELECT * FROM recording.{{table}} WHERE chunk BETWEEN $low AND $high) s
-    JOIN (SELECT sample, sample // $size AS chunk, sample % $size + 1 AS i
-          FROM unnest($samples::BIGINT[]) wanted(sample)) USING (chunk)
-    GROUP BY ALL
-"""
+_LONGEST_RUN = 8
 
 
 class Store:
@@ -38,6 +35,7 @@ class Store:
         self.database = database
         self._cursor = database.connection.cursor()
         self._lock = threading.Lock()
+        self._times = database.intervals("sample", "t")
 
     def close(self) -> None:
         with self._lock:
@@ -47,7 +45,7 @@ class Store:
         """The numbers of the samples. It starts above 0 once a size cap has dropped the oldest."""
         [(first, last, count, sane)] = self._fetch(
             f"SELECT min(sample), max(sample), count(*), count(*) FILTER ({_SANE_TIME}) "
-            "FROM recording.intervals"
+            f"FROM {self._times}"
         )
         with reading(self.database.path):
             if count and (first < 0 or not last + 1 - first == count == sane):
@@ -56,7 +54,7 @@ class Store:
 
     def number_at(self, t: float) -> int | None:
         """The last sample at or before `t`."""
-        query = "SELECT max(sample) FROM recording.intervals WHERE t <= ?"
+        query = f"SELECT max(sample) FROM {self._times} WHERE t <= ?"
         return typing.cast(int | None, self._fetch(query, [t])[0][0])
 
     def samples(self, numbers: Sequence[int], *, totals_only: bool = False) -> list[Sample]:
@@ -64,22 +62,22 @@ class Store:
         if not numbers:
             return []
         tables = self.database.run.description.tables
-        wanted = {"low": min(numbers), "high": max(numbers), "samples": list(numbers)}
-        chosen = "WHERE sample BETWEEN $low AND $high AND sample IN (SELECT unnest($samples))"
-        times = dict(self._fetch(f"SELECT sample, t FROM recording.intervals {chosen}", wanted))
+        times = self._look_up("t", self._times, numbers)
         # Read `pending` first, so that a sample which moves to the series meanwhile is not missed.
-        pending = dict(
-            self._fetch(f"SELECT sample, tables FROM recording.pending {chosen}", wanted)
-        )
+        whole = self._look_up("tables", "recording.pending", numbers)
         if totals_only:
             tables = tuple(table for table in tables if table.name in TOTALS)
         with reading(self.database.path):
-            cells = self._cells(sorted(set(numbers) - pending.keys()), totals_only)
+            if not totals_only and self.database.has("keyframes"):
+                framed = [n for n in numbers if n and not n % KEYFRAME_SAMPLES]
+                keyframes = self._look_up("tables", "recording.keyframes", framed)
+                whole |= {number: keyframe_json(each) for number, each in keyframes.items()}
+            cells = self._cells(sorted(set(numbers) - whole.keys()), totals_only)
             if not times.keys() >= set(numbers):
                 raise ValueError("a sample is missing")
             return [
-                unpack(tables, times[n], packed_from_json(tables, pending[n]))
-                if n in pending
+                unpack(tables, times[n], packed_from_json(tables, whole[n]))
+                if n in whole
                 else Sample(times[n], _assemble(tables, cells[n]))
                 for n in numbers
             ]
@@ -113,21 +111,92 @@ class Store:
             for t, author, name, old, new, at in rows
         ]
 
-    def _cells(self, numbers: Sequence[int], totals_only: bool) -> dict[int, dict[Any, Any]]:
-        cells: dict[int, dict[Any, Any]] = defaultdict(dict)
+    def peaks(self, names: Sequence[str], edges_s: Sequence[float]) -> list[list[float | None]]:
+        """The highest stored value of some figures, in each step from one time to the next."""
+        found: list[list[float | None]] = [[None] * len(names) for _ in edges_s[1:]]
+        if set(names) <= self.database.columns["intervals"].keys():
+            highest = ", ".join(f"max({quote_name(name)})::DOUBLE" for name in names)
+            for step, *values in self._fetch(
+                f"SELECT step, {highest} FROM {self.database.intervals('t', *names)} i ASOF JOIN "
+                "unnest($starts::DOUBLE[]) WITH ORDINALITY steps(start, step) ON t > start "
+                "WHERE t > $first AND t <= $last GROUP BY step",
+                {"starts": list(edges_s[:-1]), "first": edges_s[0], "last": edges_s[-1]},
+            ):
+                found[step - 1] = values
+        return found
+
+    def _look_up(self, column: str, table: str, numbers: Sequence[int]) -> dict[int, Any]:
         if not numbers:
-            return cells
+            return {}
+        chosen = _among("sample", numbers)
+        return dict(self._fetch(f"SELECT sample, {column} FROM {table} WHERE {chosen}"))
+
+    def _cells(self, numbers: Sequence[int], totals_only: bool) -> dict[int, dict[Any, Any]]:
+        """For each sample, table and column: the row numbers, and the numbers or texts in them."""
+        cells: dict[int, dict[Any, Any]] = defaultdict(dict)
         size = self.database.chunk_samples
-        values = {"low": numbers[0] // size, "high": numbers[-1] // size, "size": size}
-        for table in ("totals",) if totals_only else ("totals", "details"):
-            rows = self._fetch(_CELLS.format(table=table), {**values, "samples": numbers})
-            for number, table_name, column_name, *lists in rows:
-                cells[number][table_name, column_name] = lists
+        runs = _runs(numbers, size)
+        for alone in (True, False):
+            if lengths := {n: length for n, length in runs.items() if (length == 1) == alone}:
+                sql = _cells_sql(totals_only, list(lengths), max(lengths.values()), size)
+                for first, table_name, column_name, positions, *lists in self._fetch(sql):
+                    for n in range(lengths[first]):
+                        values = positions, lists[2 * n], lists[2 * n + 1]
+                        cells[first + n][table_name, column_name] = values
         return cells
 
     def _fetch(self, query: str, values: object = ()) -> list[tuple[Any, ...]]:
         with self._lock, reading(self.database.path):
             return self._cursor.execute(query, values).fetchall()
+
+
+def _runs(numbers: Iterable[int], chunk_samples: int) -> dict[int, int]:
+    """Group ascending numbers into runs of neighbours within a chunk, by first and length."""
+    runs: dict[int, int] = {}
+    first = -1
+    for number in numbers:
+        length = runs.get(first, 0)
+        if not (0 < length < _LONGEST_RUN and number == first + length and number % chunk_samples):
+            first = number
+        runs[first] = number - first + 1
+    return runs
+
+
+def _cells_sql(totals_only: bool, firsts: Sequence[int], length: int, size: int) -> str:
+    """A row for each run, table and column, with two lists for each sample of the run.
+
+    Only a run's first sample needs all the earlier steps added up.
+    """
+    chunks = _among("chunk", [first // size for first in firsts])
+    series = " UNION ALL ".join(
+        f"SELECT {', '.join(SERIES)} FROM recording.{table} WHERE {chunks}"
+        for table in ("totals", "details")[: 1 if totals_only else 2]
+    )
+    picked, lists, total = "", "", "start"
+    for n in range(length):
+        picked += f", steps[i + {n}] AS step{n}, texts[least(i + {n}, len(texts))] AS text{n}"
+        total += f" + coalesce(step{n}, 0)"
+        lists += f""",
+            list(if(is_constant OR step{n} IS NOT NULL, {total}, NULL)) FILTER (NOT is_text),
+            list(text{n}) FILTER (is_text)"""
+    return f"""
+        SELECT first, table_name, column_name, list(row_number) {lists} FROM (
+            SELECT first, table_name, column_name, row_number,
+                   steps IS NULL AS is_constant, texts IS NOT NULL AS is_text,
+                   (base + coalesce(list_sum(list_resize(steps, i - 1)), 0))::BIGINT AS start
+                   {picked}
+            FROM ({series}) JOIN (
+                SELECT first, first // {size} AS chunk, first % {size} + 1 AS i
+                FROM unnest({firsts}::BIGINT[]) runs(first)
+            ) USING (chunk)
+        ) GROUP BY ALL
+    """
+
+
+def _among(column: str, numbers: Sequence[int]) -> str:
+    """The range lets DuckDB skip most of a table."""
+    listed = ", ".join(map(str, set(numbers)))
+    return f"{column} BETWEEN {min(numbers)} AND {max(numbers)} AND {column} IN ({listed})"
 
 
 def _assemble(tables: Sequence[Table], cells: dict[Any, Any]) -> dict[str, list[dict[str, Any]]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from nucmon.metrics.schema import Sample
 from nucmon.settings.parameter import Value
@@ -14,6 +14,9 @@ Rows = tuple[list[str], list[list[Any]]]
 
 Problems = Sequence[tuple[float, float, str]]
 """From when to when each problem was the worst. The diagnosis gives it to SQL as `problem`."""
+
+Peaks = Sequence[Sequence[float | None]]
+"""For each step of a range, the highest value of each of some figures."""
 
 Query = Callable[[str], Rows]
 """Runs one SQL query on a run's recording. A mistake in it raises InputError."""
@@ -59,6 +62,14 @@ class Timeline(Protocol):
         """Events in order, from the `start`-th on."""
 
     def changes(self) -> Sequence[Change]: ...
+
+
+@runtime_checkable
+class KeepsFigures(Protocol):
+    """A timeline that has stored the figures of each interval, as every recorded one has."""
+
+    def peaks(self, names: Sequence[str], edges_s: Sequence[float]) -> Peaks:
+        """The highest value of these figures, in each step from one of these times to the next."""
 
 
 def evenly_spaced(first: int, last: int, most: int) -> Sequence[int]:

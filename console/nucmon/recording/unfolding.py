@@ -31,7 +31,7 @@ def rows_between(table: Table, chunk_samples: int) -> str:
                           AND last_sample::BIGINT // {chunk_samples}
         ), samples AS (
             SELECT sample, t, sample // {chunk_samples} AS chunk, sample % {chunk_samples} + 1 AS i
-            FROM recording.intervals WHERE sample BETWEEN first_sample AND last_sample
+            FROM _samples WHERE sample BETWEEN first_sample AND last_sample
         ), chunks AS (
             SELECT chunk, list(struct_pack(sample, t, i, row_count) ORDER BY i) AS places
             FROM (

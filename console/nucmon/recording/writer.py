@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from itertools import pairwise
 from typing import Any
 
@@ -12,10 +12,11 @@ from nucmon.formats.text import clean
 from nucmon.metrics.figures import figures
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample
-from nucmon.recording import files
+from nucmon.recording import files, summaries
 from nucmon.recording.database import RecordingFile, reopen, used_bytes
-from nucmon.recording.schema import write_value
-from nucmon.recording.series import Packed, to_series
+from nucmon.recording.query import create_views
+from nucmon.recording.schema import CLOSED_FORMAT, TABLES, column_list, write_value
+from nucmon.recording.series import KEYFRAME_SAMPLES, Packed, packed_to_json, to_keyframe, to_series
 from nucmon.source import Change, Event
 
 _DROPPED_AT_ONCE = 1 / 8
@@ -25,8 +26,10 @@ _CHUNKS_A_CHECKPOINT = 10  # when they come whole; each checkpoint rewrites the 
 class Writer:
     """One thread calls it at a time. Every method raises duckdb.Error if the disk fails it.
 
-    A sample goes to `pending` whole. When a chunk is full, one transaction moves it to the series,
-    so that at any moment each sample is in exactly one place.
+    A sample goes to `pending` whole, with its figures. When a chunk is full, one transaction moves
+    it to the series and to `intervals`, so that at any moment each sample is in exactly one place.
+    A row of `intervals` is not written at once because DuckDB takes five times as long to commit
+    its many columns.
     """
 
     def __init__(self, database: RecordingFile) -> None:
@@ -41,6 +44,11 @@ class Writer:
         self._tables = database.run.description.tables
         self._latest = Sample(0.0, {})
         self._pending: list[Packed] = []
+        self._pending_intervals: list[Sequence[Any]] = []
+        self._summarized = 0  # the first sample that is in no block yet
+        [self._add_pending] = self._cursor.extract_statements(
+            "INSERT INTO pending VALUES (?, ?, ?, ?)"
+        )
         self._samples = 0
         self._events = 0
         self._changes = 0
@@ -49,13 +57,14 @@ class Writer:
         self, sample: Sample, packed: Packed, events: Sequence[Event], changes: Sequence[Change]
     ) -> None:
         """Make a sample durable, with what happened since the one before."""
-        values = figures(Interval(self._tables, self._latest, sample)).values()
-        text = json.dumps(packed, separators=(",", ":"))
+        values = list(figures(Interval(self._tables, self._latest, sample)).values())
+        text = packed_to_json(packed)
         self.database.memory.fit(len(text) * self.database.chunk_samples)
-        with self._transaction():
-            self._insert("intervals", self._samples, sample.t, *values)
-            self._insert("pending", self._samples, text)
+        with self._transaction() if events or changes else nullcontext():
+            row = [self._samples, text, sample.t, json.dumps(values)]
+            self._cursor.execute(self._add_pending, row)
             self._append_history(events, changes)
+        self._pending_intervals.append((self._samples, sample.t, *values))
         self._latest = sample
         self._pending.append(packed)
         self._samples += 1
@@ -73,13 +82,13 @@ class Writer:
             (number, after.t, *figures(Interval(self._tables, before, after)).values())
             for number, (before, after) in steps
         ]
-        self.database.memory.fit(len(json.dumps(packed[-1])) * len(packed))
+        self.database.memory.fit(len(packed_to_json(packed[-1])) * len(packed))
         with self._transaction():
-            self._append("intervals", intervals)
-            self._append_series(self._samples // self.database.chunk_samples, packed)
+            self._append_chunk(self._samples, packed, intervals)
             self._append_history(events, changes)
         self._latest = samples[-1]
         self._samples += len(samples)
+        self._summarize()
         self.chunks_held += 1
         if self.chunks_held % _CHUNKS_A_CHECKPOINT == 0:
             self._checkpoint()
@@ -91,6 +100,7 @@ class Writer:
     def seal(self) -> None:
         with self._transaction():
             self._move_pending()
+        self._summarize()
         self._checkpoint()
         self.chunks_held += 1
 
@@ -109,7 +119,10 @@ class Writer:
             self._append_history(events, changes)
         with self._transaction():
             self._move_pending()
-            self._cursor.execute("UPDATE run SET closed = true")
+            self._cursor.execute(
+                f"CREATE OR REPLACE TABLE pending {column_list(TABLES['pending'])};"
+                f"UPDATE run SET closed = true, nucmon_format = {CLOSED_FORMAT}"
+            )
         self._checkpoint()
 
     def used_bytes(self) -> int:
@@ -130,7 +143,11 @@ class Writer:
                 "AND t < (SELECT t FROM intervals WHERE sample = ?)",
                 [number],
             )
-            self._cursor.execute("DELETE FROM intervals WHERE sample < ?", [number])
+            for table in ("intervals", "keyframes"):
+                self._cursor.execute(f"DELETE FROM {table} WHERE sample < ?", [number])
+            stored = self._cursor.execute("SELECT DISTINCT name FROM summaries").fetchall()
+            for (table,) in (*stored, ("summaries",)):
+                self._cursor.execute(f"DELETE FROM {table} WHERE first_sample < ?", [number])
             for table in ("totals", "details"):
                 self._cursor.execute(f"DELETE FROM {table} WHERE chunk < ?", [chunk])
         self._checkpoint()
@@ -142,13 +159,27 @@ class Writer:
 
     def _move_pending(self) -> None:
         if self._pending:
-            self._append_series((self._samples - 1) // self.database.chunk_samples, self._pending)
+            first = self._samples - len(self._pending)
+            self._append_chunk(first, self._pending, self._pending_intervals)
             self._cursor.execute("DELETE FROM pending")
-            self._pending = []
+            self._pending, self._pending_intervals = [], []
 
-    def _append_series(self, chunk: int, samples: Sequence[Packed]) -> None:
+    def _append_chunk(
+        self, first: int, samples: Sequence[Packed], intervals: Sequence[Sequence[Any]]
+    ) -> None:
+        self._append("intervals", intervals)
+        chunk = first // self.database.chunk_samples
         for table, series in to_series(self._tables, chunk, samples).items():
             self._append(table, series)
+        framed = [
+            (n, each) for n, each in enumerate(samples, first) if n and not n % KEYFRAME_SAMPLES
+        ]
+        self._append("keyframes", [(number, to_keyframe(each)) for number, each in framed])
+
+    def _summarize(self) -> None:
+        while self._summarized + summaries.BLOCK_SAMPLES <= self._samples:
+            store_summaries(self.database, self._summarized)
+            self._summarized += summaries.BLOCK_SAMPLES
 
     def _append_history(self, events: Sequence[Event], changes: Sequence[Change]) -> None:
         self._append(
@@ -175,10 +206,6 @@ class Writer:
         self._events += len(events)
         self._changes += len(changes)
 
-    def _insert(self, table: str, *row: object) -> None:
-        """For a single row, this takes half the time of an appender."""
-        self._cursor.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
-
     def _append(self, table: str, rows: Sequence[Iterable[Any]]) -> None:
         if rows:
             with self._cursor.appender(table) as appender:
@@ -196,3 +223,32 @@ class Writer:
         self._cursor.begin()
         yield
         self._cursor.commit()
+
+
+def store_summaries(database: RecordingFile, first: int) -> None:
+    """Store the summaries of the block that begins at this sample.
+
+    One that fails is left out, as it is only a shortcut. If the disk is to blame, the next sample
+    will find that out.
+    """
+    last = first + summaries.BLOCK_SAMPLES - 1
+    for summary in summaries.summaries_of(database.run.description.tables):
+        name = summary.name
+        rows = f"SELECT {first}::BIGINT AS first_sample, * FROM {summary.between(first, last)}"
+        with (
+            suppress(duckdb.Error),
+            database.memory.for_a_query(),
+            closing(database.connection.cursor()) as cursor,
+        ):
+            cursor.begin()
+            create_views(database, cursor, rows)
+            is_new = not cursor.execute(
+                "FROM duckdb_tables() WHERE table_name = ?", [name]
+            ).fetchall()
+            cursor.execute(
+                f"CREATE TABLE recording.{name} AS {rows}"
+                if is_new
+                else f"INSERT INTO recording.{name} {rows}"
+            )
+            cursor.execute("INSERT INTO recording.summaries VALUES (?, ?, ?)", [name, first, last])
+            cursor.commit()

@@ -59,20 +59,19 @@ _CPU = {
 
 def statistics(tables: Sequence[Table], interval: Interval, query: Query) -> list[Section]:
     """Returns the sections that the source can fill. `query` reads the individual samples."""
-    columns = {table.name: {column.name for column in table.columns} for table in tables}
-    scan = Scan(interval, query)
+    scan = Scan(tables, interval, query)
     sections = [
         _io(interval),
         _commands_by("command", "Commands by type", interval),
         _commands_by("file", "Commands by file", interval),
-        _commands_by_thread(columns.get("threads", set()), scan),
+        _commands_by_thread(scan),
         _nuclei(interval),
         _responses(interval),
         _counters("buffer_pool", "Buffer pool", _POOL, interval),
         _miss_curve(interval),
         _counters("flushes", "Flushes and logs", _FLUSH, interval),
         _flush_reasons(interval),
-        _high_water(columns.get("pools", set()), scan),
+        _high_water(scan),
         _counters("cache", "Shared cache", _CACHE, interval),
         _counters("locks", "Holds and locks", _LOCKS, interval),
         _processor_time(interval),
@@ -134,12 +133,10 @@ def _commands_by(key: str, title: str, interval: Interval) -> Section:
     return Section(f"commands_by_{key}", title, fields, _busiest(rows, "commands"))
 
 
-def _commands_by_thread(columns: set[str], scan: Scan) -> Section:
-    rows = []
-    if {"thread", "commands"} <= columns:
-        found = scan.commands_by_thread()
-        total = sum(commands for _, commands in found)
-        rows = [{"thread": n, "commands": c, "share_pct": percent(c, total)} for n, c in found]
+def _commands_by_thread(scan: Scan) -> Section:
+    found = scan.commands_by_thread()
+    total = sum(commands for _, commands in found)
+    rows = [{"thread": n, "commands": c, "share_pct": percent(c, total)} for n, c in found]
     others = any(row["thread"] == 0 for row in rows)
     note = "Thread 0 sums the threads that were too many to be recorded one by one."
     fields = (Field("thread", "Thread"), _COMMANDS, _SHARE)
@@ -196,9 +193,7 @@ def _flush_reasons(interval: Interval) -> Section:
     return Section("flush_reasons", "Why flushes began", fields, rows)
 
 
-def _high_water(columns: set[str], scan: Scan) -> Section:
-    known = {"nucleus", "name", "unit", "size", "used", "high"} <= columns
-    rows = scan.high_water() if known else []
+def _high_water(scan: Scan) -> Section:
     fields = (
         Field("name", "Area", "text"),
         Field("size", "Size", "of the row"),
@@ -207,7 +202,7 @@ def _high_water(columns: set[str], scan: Scan) -> Section:
         Field("t", "By", "clock"),
         Field("nucleus", "Nucleus"),
     )
-    return Section("high_water", "High-water marks", fields, rows)
+    return Section("high_water", "High-water marks", fields, scan.high_water())
 
 
 def _processor_time(interval: Interval) -> Section:

@@ -1,5 +1,5 @@
 """Ranks users, programs, files and commands over any span, for the Top screen and for reports.
 
-`lists` declares the rankings, `tally` adds up what each sample holds only for itself, and `ranking`
-puts the two together.
+`metrics.top_lists` declares the rankings, `tally` adds up what each sample holds only for itself,
+and `ranking` puts the two together.
 """

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nucmon.analysis.section import Field, Section
-from nucmon.analysis.top.lists import WAITS, TopList
 from nucmon.analysis.top.ranking import Ranker, Rankings, is_timed
 from nucmon.metrics.schema import Row
+from nucmon.metrics.top_lists import WAITS, TopList
 
 _MOST_IN_REPORT = 10
 

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from nucmon.analysis.span import Span
-from nucmon.analysis.top.lists import WAITS, TopList, offered_lists
 from nucmon.analysis.top.tally import Tally, reduced_pages
 from nucmon.errors import NucmonError
 from nucmon.metrics.figures import percent, ratio
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
+from nucmon.metrics.top_lists import WAITS, TopList, offered_lists
+from nucmon.recording.pages import Pages
 from nucmon.recording.timeline import Query, Timeline
 
 Rankings = Mapping[str, Sequence[Row]]
@@ -66,11 +67,11 @@ class Ranker:
 
     def _read_with_sql(self, samples: range, query: Query) -> Iterator[None]:
         start_s = self._timeline.sample(samples.start - 1).t if samples.start else 0.0
-        end_s = self._timeline.sample(samples[-1]).t
+        pages = Pages(start_s, self._timeline.sample(samples[-1]).t, query)
         # The tallies change only once every query has succeeded.
         read = {key: Tally(tally.ranking) for key, tally in self._tallies.items()}
         for tally in read.values():
-            for rows in reduced_pages(tally.ranking, start_s, end_s, query):
+            for rows in reduced_pages(tally.ranking, pages, query):
                 tally.add(rows)
                 yield
         for key, tally in read.items():

@@ -7,15 +7,12 @@ added here like any others.
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
-from nucmon.analysis.top.lists import TopList
 from nucmon.metrics.schema import Row, Sample
+from nucmon.metrics.top_lists import MOST_ROWS, SEPARATOR, TopList
 from nucmon.recording.pages import Pages
+from nucmon.recording.schema import quote_name
+from nucmon.recording.summaries import of_ranking, ranked
 from nucmon.recording.timeline import Query
-
-MOST_ROWS = 2000
-"""A tally forgets the rows that rank lower than this, so a long run takes bounded memory."""
-
-_SEPARATOR = ", "
 
 
 class Tally:
@@ -27,13 +24,12 @@ class Tally:
 
     def rows(self) -> list[Row]:
         """Returns the rows in the order of their rank."""
-        ranked = (row for _, row in self._best())
-        return [{name: value for name, value in row.items() if name != "worst"} for row in ranked]
+        best = (row for _, row in self._best())
+        return [{name: value for name, value in row.items() if name != "worst"} for row in best]
 
     def add(self, rows: Iterable[Row]) -> None:
         for row in rows:
-            # All sessions with one name are one user, as they are within a sample.
-            named = self.ranking.key == "users" and row.get("name")
+            named = self.ranking.joins_by_name and row.get("name")
             key = named or tuple(map(row.get, self.ranking.group))
             if key in self._rows:
                 self._join(self._rows[key], row)
@@ -47,7 +43,7 @@ class Tally:
 
     def add_sample(self, sample: Sample) -> None:
         ranking, t = self.ranking, sample.t
-        seen, measure = {"samples": 1, "t": t, "first_t": t, "last_t": t}, _measure(ranking)
+        seen, measure = {"samples": 1, "t": t, "first_t": t, "last_t": t}, ranking.measure
         self.add(
             {
                 **{name: row.get(name) for name in (*ranking.group, *ranking.joins)},
@@ -73,7 +69,7 @@ class Tally:
             elif old is None or new is None:
                 kept[name] = new if old is None else old
             elif join == "union":
-                kept[name] = old if old == new else _union(f"{old}{_SEPARATOR}{new}")
+                kept[name] = old if old == new else _union(f"{old}{SEPARATOR}{new}")
             else:
                 kept[name] = old + new if join == "sum" else max(old, new)
         if "t" in row:
@@ -85,44 +81,19 @@ class Tally:
             kept["samples"] += row["samples"]
 
 
-def reduced_pages(
-    ranking: TopList, start_s: float, end_s: float, query: Query
-) -> Iterator[list[Row]]:
+def reduced_pages(ranking: TopList, pages: Pages, query: Query) -> Iterator[list[Row]]:
     """Yields the rows of each page of a range, already joined, for `Tally.add`."""
-    worst = f'coalesce("{_measure(ranking)}", 0)'
-    worst_then_latest = f"{worst}::HUGEINT * {2**62} + sample"  # a struct would be much slower
-    forms = {
-        "sum": 'sum("{0}")',
-        "max": 'max("{0}")',
-        "worst": f'arg_max_null("{{0}}", {worst_then_latest})',
-        "union": f"""string_agg(DISTINCT "{{0}}", '{_SEPARATOR}')""",
-    }
-    columns = {
-        **{name: f'"{name}"' for name in ranking.group},
-        **{name: forms[join].format(name) for name, join in ranking.joins.items()},
-        "samples": "count(*)",
-        "first_t": "min(t)",
-        "last_t": "max(t)",
-        "worst": f"max({worst})",
-        "t": f"arg_max(t, {worst_then_latest})",
-    }
+    seen = ("samples", "first_t", "last_t", "worst", "t")
+    columns = list(dict.fromkeys((*ranking.group, *ranking.joins, *seen)))
     unions = [name for name, join in ranking.joins.items() if join == "union"]
-    for page in Pages(start_s, end_s, query).of(ranking.table, (*ranking.group, *ranking.joins)):
-        _, found = query(f"""
-            SELECT {", ".join(columns.values())} FROM {page}
-            WHERE {f'"{ranking.where}" > 0' if ranking.where else "true"}
-            GROUP BY {", ".join(f'"{name}"' for name in ranking.group)}
-            ORDER BY {", ".join(f"{columns[name]} DESC NULLS LAST" for name in ranking.order)}
-            LIMIT {MOST_ROWS}
-        """)
+    for page in pages.of(of_ranking(ranking)):
+        _, found = query(
+            f"SELECT {', '.join(map(quote_name, columns))} FROM {page} "
+            f"ORDER BY {ranked(ranking)} LIMIT {MOST_ROWS}"
+        )
         rows = [dict(zip(columns, values, strict=True)) for values in found]
         yield [row | {name: row[name] and _union(row[name]) for name in unions} for row in rows]
 
 
-def _measure(ranking: TopList) -> str:
-    """The column that tells which of a group's rows is the worst."""
-    return next(name for name in ranking.order if name != "samples")
-
-
 def _union(names: str) -> str:
-    return _SEPARATOR.join(sorted(set(names.split(_SEPARATOR)) - {""}))
+    return SEPARATOR.join(sorted(set(names.split(SEPARATOR)) - {""}))

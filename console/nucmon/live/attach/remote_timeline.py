@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from nucmon.errors import InputError, NucmonError
 from nucmon.live.attach import wire
@@ -14,8 +14,11 @@ from nucmon.live.message_ids import ENDED
 from nucmon.live.pace import Pace
 from nucmon.metrics.schema import Sample
 from nucmon.recording.header import run_from_json
-from nucmon.recording.timeline import Timeline
+from nucmon.recording.timeline import Peaks, Timeline
 from nucmon.source import Change, Event
+
+if TYPE_CHECKING:
+    from nucmon.recording.reader import Recording
 
 _HANDOVER_S = 3.0
 _RETRY_S = 0.05
@@ -48,7 +51,7 @@ class RemoteTimeline:
         self._changes: list[Change] = []
         self._handover = threading.Lock()
         self._files = ExitStack()
-        self._recording: Timeline | None = None
+        self._recording: Recording | None = None
         self._cached_sample = lru_cache(maxsize=8)(self._fetch_sample)
         self.refresh()
 
@@ -80,6 +83,12 @@ class RemoteTimeline:
             lambda ask: [Sample(**each) for each in ask("totals", first, last, most)],
             lambda file: list(file.totals(self._in_file(first), self._in_file(last), most)),
         )
+
+    def peaks(self, names: Sequence[str], edges_s: Sequence[float]) -> Peaks:
+        peaks: Peaks = self._read(
+            lambda ask: ask("peaks", names, edges_s), lambda file: file.peaks(names, edges_s)
+        )
+        return peaks
 
     def events(self, start: int = 0) -> Sequence[Event]:
         return self._events[start:]
@@ -121,7 +130,7 @@ class RemoteTimeline:
             self.ended = "The run has gone away without ending"
 
     def _read(
-        self, remote: Callable[[Callable[..., Any]], _T], local: Callable[[Timeline], _T]
+        self, remote: Callable[[Callable[..., Any]], _T], local: Callable[["Recording"], _T]
     ) -> _T:
         if self._recording is None:
             try:
@@ -133,13 +142,13 @@ class RemoteTimeline:
         assert self._recording is not None
         return local(self._recording)
 
-    def _hand_over(self, recording: Timeline) -> None:
+    def _hand_over(self, recording: "Recording") -> None:
         newest = recording.index_at(self._newest_t)
         if recording.sample(newest).t == self._newest_t:
             self._dropped = self._length - 1 - newest
         self._recording = recording
 
-    def _open_recording(self, lost: ConnectionLostError) -> Timeline:
+    def _open_recording(self, lost: ConnectionLostError) -> "Recording":
         """Keep trying for a while, because the run closes its socket before its file."""
         from nucmon.recording.reader import Recording
 

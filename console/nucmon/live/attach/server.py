@@ -36,6 +36,7 @@ class SessionServer:
             "index_at": self._timeline.index_at,
             "samples": lambda indexes: [*map(wire.sample_to_json, self._timeline.samples(indexes))],
             "totals": self._totals,
+            "peaks": self._timeline.peaks,
             "execute": self._execute,
             "query": self._timeline.query,
         }

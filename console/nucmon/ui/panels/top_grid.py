@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from nucmon.analysis.top.columns import TopColumn, columns_of, who
-from nucmon.analysis.top.lists import TopList
 from nucmon.formats.text import format_amount, format_number
 from nucmon.metrics.schema import Row
+from nucmon.metrics.top_lists import TopList
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.columns import GridColumn, share, state_ink, words
 from nucmon.ui.panels.grid import Grid, Subject

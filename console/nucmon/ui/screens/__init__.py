@@ -1,8 +1,8 @@
 """The screens, in the order of their keys."""
 
-from nucmon.analysis.top.lists import offered_lists
 from nucmon.diagnosis.adviser import rule_names
 from nucmon.metrics.tables import standard_form
+from nucmon.metrics.top_lists import offered_lists
 from nucmon.source import Description
 from nucmon.source.look import Page, RowList, View
 from nucmon.ui.model.offer import has_standard_screens

@@ -6,9 +6,9 @@ from itertools import dropwhile
 from operator import not_
 
 from nucmon.analysis.top.columns import who
-from nucmon.analysis.top.lists import WAITS
 from nucmon.formats.text import format_amount, format_duration, format_percent
 from nucmon.metrics.schema import Row
+from nucmon.metrics.top_lists import WAITS
 from nucmon.ui.draw.lines import Chunk, Line, fit, hang, printable
 from nucmon.ui.model.frame import Frame
 from nucmon.ui.panels.grid import Subject

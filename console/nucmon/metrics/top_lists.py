@@ -17,6 +17,11 @@ WAITS = {
 }
 """The counter of each wait, and its heading."""
 
+MOST_ROWS = 2000
+"""A ranking forgets the rows that rank lower than this, so a long run takes bounded memory."""
+
+SEPARATOR = ", "  # of the names in a union
+
 Join = Literal["sum", "max", "worst", "union"]
 """How a column of several rows becomes one value. `worst` takes that of the row that ranks first,
 or of the latest among equals, and `union` joins lists of names."""
@@ -32,6 +37,16 @@ class TopList:
     order: tuple[str, ...]  # the columns that rank the rows, largest first
     partial: str = ""  # if a sample holds only a few rows: what that means for the ranking
     where: str = ""  # a column that must be above 0 for a row to count
+
+    @property
+    def measure(self) -> str:
+        """The column that tells which of a group's rows is the worst."""
+        return next(name for name in self.order if name != "samples")
+
+    @property
+    def joins_by_name(self) -> bool:
+        """Whether all sessions with one name are one user, as they are within a sample."""
+        return self.key == "users" and "name" in self.group
 
 
 _TIME: dict[str, Join] = dict.fromkeys(("commands", "active_us", "response_us", *WAITS), "sum")
