@@ -1,6 +1,7 @@
 """`--prometheus`, scraped over loopback."""
 
 import http.client
+import re
 import socket
 from contextlib import closing
 from itertools import pairwise
@@ -20,7 +21,14 @@ def scrape(session):
     names = [family.name for family in families]
     assert len(set(names)) == len(names)
     assert not [name for name in names if name.endswith(("_us", "_ms", "_ns", "_pct", "_per_s"))]
-    return {family.name: family for family in families}
+    metrics = {family.name: family for family in families}
+    for name in filter(re.compile("_(ppm|hundredths|mb)(_|$)").search, names):
+        assert metrics[name].documentation.partition(". Prefer ")[2] in metrics
+    return metrics
+
+
+def values(metric):
+    return {sample.labels.get("name"): sample.value for sample in metric.samples}
 
 
 def stopped(session, latest):
@@ -48,6 +56,16 @@ def test_the_engines_counters_come_in_base_units_with_a_histogram(watch, latest,
         assert bucket.value == sum(row["commands"] for row in below)
     assert buckets[-1].value > 0
     assert metrics["nucmon_run_info"].samples[0].labels["modelled"] == "false"
+    for base, released, factor in (
+        ("changed_peak_ratio", "changed_peak_ppm", 1e6),
+        ("pools_peak_ratio", "pools_peak_ppm", 1e6),
+        ("figure_log_bytes_per_second", "figure_log_mb_per_second", 1e-6),
+    ):
+        scaled = {key: value * factor for key, value in values(metrics[f"nucmon_{base}"]).items()}
+        assert scaled == pytest.approx(values(metrics[f"nucmon_{released}"]))
+    sizes, in_bytes = (values(metrics[f"nucmon_pools_{name}"]) for name in ("size", "size_bytes"))
+    assert in_bytes["LBP"] == sizes["LBP"]
+    assert "NT" in sizes.keys() - in_bytes.keys()
 
 
 def test_any_sources_own_tables_and_figures_are_served(watch, latest):
@@ -56,6 +74,8 @@ def test_any_sources_own_tables_and_figures_are_served(watch, latest):
     metrics = scrape(session)
     used = metrics["nucmon_figure_memory_ratio"].samples[0].value
     assert used == pytest.approx(system["used_bytes"] / system["memory_bytes"])
+    assert metrics["nucmon_load"].samples[0].value == system["load_hundredths"] / 100
+    assert metrics["nucmon_load_hundredths"].samples[0].value == system["load_hundredths"]
     cfint = metrics["nucmon_processes_cpu_seconds"].samples[0]
     assert cfint.labels == {"task": "CFINT01", "name": "CFINT01"}
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 from prometheus_client import CollectorRegistry, Metric, start_http_server
 from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, InfoMetricFamily
@@ -27,7 +28,23 @@ _BASE_UNITS = {
     "bytes": ("_bytes", "_bytes", 1),
     "percent": ("_pct", "_ratio", 100),
 }
+# Units that only the end of a name gives. Release 0.1 served these unconverted, so that stays too.
+_NAMED_UNITS = (
+    *_BASE_UNITS.values(),
+    ("_ppm", "_ratio", 1e6),
+    ("_hundredths", "", 100),
+    ("_mb", "_bytes", 1e-6),
+)
+_POOL_AMOUNTS = ("size", "used", "high")  # bytes in some rows of `pools`, and a count in others
 _BOUNDS_NS = [2**power for power in range(10, 35)]  # edges of the engine's buckets, 1 us to 17 s
+
+
+class _Form(NamedTuple):
+    """One name under which a value is served."""
+
+    name: str
+    divisor: float
+    help: str
 
 
 class Endpoint(Collector):
@@ -69,8 +86,8 @@ class Endpoint(Collector):
         values = figures(Interval(tables, timeline.sample(max(count - 2, 0)), after))
         for figure in figures_shown(tables).values():
             if not figure.grows and (value := values[figure.name]) is not None:
-                name, divisor = _in_base_unit(f"figure_{figure.name}", figure.unit)
-                yield GaugeMetricFamily(name, figure.help, value / divisor)
+                for form in _forms(f"figure_{figure.name}", figure.unit, figure.help):
+                    yield GaugeMetricFamily(form.name, form.help, value / form.divisor)
 
     def close(self) -> None:
         self._server.shutdown()
@@ -85,20 +102,26 @@ def _table(table: Table, rows: Sequence[Row]) -> Iterator[Metric]:
     named = [c.name for c in table.columns if c.kind is Kind.KEY or c.name == "name"]
     labels = [{_word(key): str(row.get(key, "")) for key in named} for row in rows]
     prefix = "" if table.name == "system" else f"{table.name}_"
+    labelled = list(zip(rows, labels, strict=True))
     for column in table.columns:
-        if column.kind in (Kind.COUNTER, Kind.GAUGE) and column.unit not in ("text", "id"):
-            yield from _column(prefix, column, rows, labels)
+        if column.kind not in (Kind.COUNTER, Kind.GAUGE) or column.unit in ("text", "id"):
+            continue
+        name = prefix + column.name
+        for form in _forms(name, column.unit, column.help):
+            yield from _column(form, column, labelled)
+        if table.name == "pools" and column.name in _POOL_AMOUNTS:
+            in_bytes = [(row, own) for row, own in labelled if row.get("unit") == "bytes"]
+            yield from _column(_Form(f"nucmon_{name}_bytes", 1, column.help), column, in_bytes)
 
 
 def _column(
-    prefix: str, column: Column, rows: Sequence[Row], labels: Sequence[Mapping[str, str]]
+    form: _Form, column: Column, labelled: Sequence[tuple[Row, Mapping[str, str]]]
 ) -> Iterator[Metric]:
-    name, divisor = _in_base_unit(prefix + column.name, column.unit)
     counts = column.kind is Kind.COUNTER
-    metric = Metric(name, column.help, "counter" if counts else "gauge")
-    for row, own in zip(rows, labels, strict=True):
+    metric = Metric(form.name, form.help, "counter" if counts else "gauge")
+    for row, own in labelled:
         if (value := row.get(column.name)) is not None:
-            metric.add_sample(name + "_total" * counts, dict(own), value / divisor)
+            metric.add_sample(form.name + "_total" * counts, dict(own), value / form.divisor)
     if metric.samples:
         yield metric
 
@@ -120,11 +143,21 @@ def _histogram(sample: Sample) -> Iterator[Metric]:
     )
 
 
-def _in_base_unit(name: str, unit: str) -> tuple[str, float]:
-    ours, theirs, divisor = _BASE_UNITS.get(unit, ("", "", 1))
-    per = "_per_second" * name.endswith("_per_s")
-    stem = name.removesuffix("_per_s").removesuffix(ours)
-    return _word(f"nucmon_{stem}{theirs}{per}"), divisor
+def _forms(name: str, unit: str, help: str) -> list[_Form]:
+    """Return how to serve a value: in its base unit, and as released if that was different."""
+    stem, per = name.removesuffix("_per_s"), "_per_second" * name.endswith("_per_s")
+
+    def form(ours: str, theirs: str, divisor: float, help: str) -> _Form:
+        return _Form(_word(f"nucmon_{stem.removesuffix(ours)}{theirs}{per}"), divisor, help)
+
+    if unit in _BASE_UNITS:
+        return [form(*_BASE_UNITS[unit], help)]
+    released = form("", "", 1, help)
+    for ours, theirs, divisor in _NAMED_UNITS:
+        if stem.endswith(ours) and ours != theirs:
+            base = form(ours, theirs, divisor, f"{released.name} in its base unit")
+            return [base, released._replace(help=f"{help}. Prefer {base.name}")]
+    return [released]
 
 
 def _word(name: str) -> str:
