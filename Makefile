@@ -2,6 +2,7 @@
 #
 #   make run [ARGS='--deck nucleus.jcl']   the console
 #   make test                              every check and test; CI adds wheel-check
+#   make test-lowest                       the Python tests on the lowest declared versions
 #   make wheel-check                       build a wheel, install it elsewhere and try it
 #   make format                            reformat the Python and the Rust
 
@@ -31,7 +32,7 @@ export PATH := $(CARGO_HOME)/bin:$(PATH)
 endif
 
 .PHONY: run test lint lint-python lint-engine check-engine test-engine test-python
-.PHONY: wheel-check format reference install dev clean
+.PHONY: test-lowest wheel-check format reference install dev clean
 
 run: install
 	@exec $(BIN)/nucmon $(ARGS)
@@ -65,6 +66,18 @@ test-engine: | $(RUST)
 
 test-python: dev
 	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup $(ARGS)
+
+LOWEST := .venv/lowest
+
+# The editable install is copied from .venv, so that the engine is not built again.
+test-lowest: install
+	$(PIP) install --quiet uv
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --python $(LOWEST) --resolution lowest-direct --all-extras -r pyproject.toml
+	cp -R .venv/lib/python*/site-packages/*nucmon* $(LOWEST)/lib/python*/site-packages
+	sed 's|/$(BIN)/python|/$(LOWEST)/bin/python|' $(BIN)/nucmon >$(LOWEST)/bin/nucmon
+	chmod +x $(LOWEST)/bin/nucmon
+	$(LOWEST)/bin/pytest --numprocesses $(WORKERS) --dist loadgroup $(ARGS)
 
 # ARGS=--git builds from the git URL, and ARGS='--python python3.13' installs for another Python.
 wheel-check: dev
