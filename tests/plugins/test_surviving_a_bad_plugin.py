@@ -135,6 +135,15 @@ def test_a_run_that_ends_in_failed_samples_is_summed_up_to_them(watch, latest):
     assert abs(whole["etr"] - 1000) * whole["elapsed_s"] <= 1.01  # counts are whole numbers
 
 
+@pytest.mark.parametrize(("good", "message"), [(0, "no sample"), (1, "only one sample")])
+def test_a_run_that_measured_nothing_has_failed(nucmon, good, message):
+    samples = iter([Sample(0, {"system": [{"commands": 0}]})] * good)
+    Moody.trouble = lambda: next(samples)
+    outcome = nucmon("run", "--source", "moody", "--duration", "0.2s", "--interval", "100ms")
+    assert outcome.status == 3
+    assert f"{message} succeeded. The source moody failed to take a sample" in outcome.err
+
+
 def test_an_operation_that_exits_is_only_refused(watch):
     session = watch("moody")
     answer = session.execute("crash")

@@ -183,7 +183,7 @@ async def test_no_secret_gets_out_and_only_harmless_paths_are_asked(
         app = live_console(run.session)
         async with app.run_test(size=(160, 50)):
             for key in "123456789":
-                app._do(app.controller.press, key)
+                app.do(app.press, key)
                 shown += [canvas.text for canvas in app.canvases]
     assert "batch07" in "".join(shown) and "HTTP 403" in "".join(shown)
     shown += [

@@ -176,6 +176,7 @@ def test_a_run_on_a_stopped_database_cannot_tell(server, nucmon):
     run = nucmon("run", "--source", server.source, "--duration=300ms", "--interval=100ms", "--json")
     assert (run.json["verdict"]["problem"], run.json["etr"]) == ("unknown", None)
     assert run.json["settings"]["NU"] == 20
+    assert (run.status, "no sample succeeded" in run.err) == (3, True)
 
 
 FAULTS = {

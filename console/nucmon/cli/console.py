@@ -116,7 +116,7 @@ def _show(plan: options.Plan, signals: Signals) -> bool:
         f"Replay this run with: nucmon replay {shlex.quote(str(run.session.timeline.path))}",
     ]
     print(*map(clean, lines), sep="\n", file=sys.stderr)
-    run.session.timeline.check_whole()
+    run.check_results()
     return run.script.passed
 
 

@@ -35,7 +35,7 @@ _STYLES = {"info": "", "warning": "yellow", "error": "red"}
 def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, quiet: bool) -> bool:
     """Returns whether every expectation held and every scripted command was accepted.
 
-    If recording stopped early, it prints the results and then raises RunError.
+    If nothing was measured or recording stopped early, it prints the results and raises RunError.
     """
     with started(plan, flat_out=True) as run:
         session = run.session
@@ -56,7 +56,7 @@ def run_headless(plan: Plan, signals: Signals, *, as_json: bool, stream: bool, q
         _print("\n".join([*lines, *textwrap.wrap(clean(f"Verdict: {diagnosis.sentence}"), 80)]))
     for refusal in run.script.refusals:
         print(f"nucmon: {clean(refusal)}", file=sys.stderr)
-    session.timeline.check_whole()
+    run.check_results()
     return run.script.passed
 
 

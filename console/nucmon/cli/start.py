@@ -34,6 +34,13 @@ _COUNTED_POLL_S = 0.002  # if the work ends the run, a late poll would lengthen 
 class Started:
     session: Session
     script: Script
+    source: Source
+
+    def check_results(self) -> None:
+        """Raises RunError if the run, now ended, measured nothing or stopped recording early."""
+        if isinstance(self.source, guarded.GuardedSource):
+            self.source.require_measurements()
+        self.session.timeline.check_whole()
 
 
 @contextmanager
@@ -96,7 +103,7 @@ def started(
         session.start(early_s)
         stack.callback(SessionServer(session, claim).close)
         try:
-            yield Started(session, script)
+            yield Started(session, script, source)
         finally:
             session.stop()
             session.wait()

@@ -57,6 +57,8 @@ class GuardedSource:
         self._started_s = time.monotonic() - source.now()
         self._keys: dict[str, list[Row]] = {"system": [{}]}  # the keys of the last rows seen
         self._failing: dict[str, str] = {}  # what was being done, and how it last failed
+        self._good_samples = 0
+        self._sample_failure: str | None = None
         self._events: list[Event] = []
         self._changes: list[Change] = []
         self._finished: bool | RunError = False
@@ -71,10 +73,13 @@ class GuardedSource:
             sample = self._source.sample()
             return Sample(min(float(sample.t), self.now()), _as_declared(self.description, sample))
 
-        sample = self._read(take, "to take a sample", None)
+        doing = "to take a sample"
+        sample = self._read(take, doing, None)
         if sample is None:
+            self._sample_failure = self._failing.get(doing, "An earlier call to the source hangs")
             # Keep the rows, because a row that reappears is assumed to have counted from zero.
             return Sample(self.now(), self._keys)
+        self._good_samples += 1
         self._keys = {
             table.name: [{key: row[key] for key in keys} for row in sample.tables[table.name]]
             for table in self.description.tables
@@ -82,6 +87,12 @@ class GuardedSource:
             if (keys := table.names(Kind.KEY)) or table.name == "system"
         }
         return sample
+
+    def require_measurements(self) -> None:
+        """Fail a run whose failed samples left nothing measured. A measurement takes two."""
+        if self._sample_failure and self._good_samples < 2:
+            few = "only one sample" if self._good_samples else "no sample"
+            raise RunError(f"nothing was measured, as {few} succeeded. {self._sample_failure}")
 
     def events(self) -> Sequence[Event]:
         self._poll()
