@@ -40,6 +40,14 @@ def test_the_shares_follow_the_published_formula(line, knee, maximum, demand):
     assert {name: found[name] for name in expected} == pytest.approx(expected, abs=2)
 
 
+@pytest.mark.parametrize("processors", [1, 4])
+def test_batch_work_gets_its_share_of_a_large_machine_while_a_flush_fills_the_arms(processors):
+    ratings = f"machine.cps={processors} machine.cpw=1600 machine.interactive_cpw=560"
+    found = measured(f"{AS400} {ratings} workload.interactive_pct=38", 45, settle_s=105)
+    assert found["flushes"] > 0
+    assert found["batch_pct"] == pytest.approx(31.6, abs=1)
+
+
 def test_past_the_knee_cfint_leads_the_tasks_until_the_rating_is_raised():
     with running(f"{PAST_KNEE} machine.cps=2") as source:
         interval = stretch(source, 10, settle_s=15)

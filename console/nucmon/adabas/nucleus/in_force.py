@@ -131,7 +131,9 @@ def _with_derived_values(values: dict[str, Any]) -> dict[str, Any]:
         if values["CLULOCKSIZE"] is None:
             values["CLULOCKSIZE"] = _megabytes(16, values["nuclei"] * values["NH"] * _LOCK_BYTES)
     if values.get("workload") == "mixed" and values["workload.batch_jobs"] is None:
-        values["workload.batch_jobs"] = max(3 * processors(values), 4)
+        # A fast processor needs more jobs to stay busy while some of them wait for the disks.
+        by_rating = min(values.get("machine.cpw", 0) // 100, 50)
+        values["workload.batch_jobs"] = max(3 * processors(values), 4, by_rating)
     return {name: v for name, v in values.items() if v is not None or not PARAMETERS[name].ignored}
 
 
