@@ -175,6 +175,8 @@ pub struct WorkloadConfig {
     /// Transactions a second that arrive whether or not a user is free. With 0 the users pause.
     #[serde(default)]
     pub rate: f64,
+    #[serde(default)]
+    pub routing: Routing,
     /// The share of transactions that go to the first warehouse, on top of its fair share.
     pub hot_pct: f64,
     /// The size of a new database.
@@ -184,9 +186,16 @@ pub struct WorkloadConfig {
     pub batch_jobs: u32,
     #[serde(default)]
     pub heavy_jobs: u32,
+    #[serde(default)]
+    pub favoured_jobs: u32,
     /// The share of all processors that the users ask for, in place of a think time.
     #[serde(default)]
     pub interactive_pct: Option<f64>,
+    /// The same for the favoured and the batch jobs, which otherwise never pause.
+    #[serde(default)]
+    pub favoured_pct: Option<f64>,
+    #[serde(default)]
+    pub batch_pct: Option<f64>,
 }
 
 impl WorkloadConfig {
@@ -194,15 +203,33 @@ impl WorkloadConfig {
         match class {
             Class::Interactive => self.users,
             _ if self.mix != Mix::Mixed => 0,
+            Class::Favoured => self.favoured_jobs,
             Class::Heavy => self.heavy_jobs,
             Class::Batch => self.batch_jobs,
         }
     }
 
-    /// The share of all processors that the users ask for, if that is what paces them.
-    pub fn demand(&self) -> Option<f64> {
-        self.interactive_pct.filter(|_| self.mix == Mix::Mixed).map(|pct| pct / 100.0)
+    /// The share of all processors that a class asks for, if that is what paces it.
+    pub fn demand(&self, class: Class) -> Option<f64> {
+        let pct = match class {
+            Class::Interactive => self.interactive_pct,
+            Class::Favoured => self.favoured_pct,
+            Class::Heavy => None,
+            Class::Batch => self.batch_pct,
+        };
+        pct.filter(|_| self.mix == Mix::Mixed).map(|pct| pct / 100.0)
     }
+}
+
+/// How a transaction that arrives under [`WorkloadConfig::rate`] finds its nucleus.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Routing {
+    /// Each nucleus has a fixed share of the arrivals, and a backlog of its own.
+    #[default]
+    Fixed,
+    /// All wait in one queue, and whichever nucleus has room takes the next.
+    Shared,
 }
 
 /// Which transactions the users run, and how often.

@@ -29,21 +29,23 @@ pub enum UserKind {
     Exclusive,
 }
 
-/// The job class of a built-in user. The `mixed` workload has all three.
+/// The job class of a built-in user. The `mixed` workload has them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Interactive,
+    /// The kind of work that a dedicated server gives its whole capacity to.
+    Favoured,
     /// Interactive by its priority and to a governor, but it never pauses.
     Heavy,
     Batch,
 }
 
 impl Class {
-    pub const ALL: [Self; 3] = [Self::Interactive, Self::Heavy, Self::Batch];
+    pub const ALL: [Self; 4] = [Self::Interactive, Self::Favoured, Self::Heavy, Self::Batch];
 
     /// The first user of this class has this number plus 1.
     pub fn base(self) -> UserNo {
-        [0, 800_000, 900_000][self as usize]
+        [0, 700_000, 800_000, 900_000][self as usize]
     }
 
     pub fn of(user: UserNo) -> Self {
@@ -51,10 +53,15 @@ impl Class {
     }
 
     pub fn is_interactive(self) -> bool {
-        self != Self::Batch
+        matches!(self, Self::Interactive | Self::Heavy)
+    }
+
+    /// Whether it runs short transactions with pauses between them.
+    pub fn rests(self) -> bool {
+        matches!(self, Self::Interactive | Self::Favoured)
     }
 
     pub fn usual_priority(self) -> u8 {
-        if self.is_interactive() { 20 } else { 50 }
+        if self == Self::Batch { 50 } else { 20 }
     }
 }

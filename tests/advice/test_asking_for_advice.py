@@ -24,6 +24,8 @@ CAUSES = {
     "cfint-knee": ("knee", "workload.interactive_pct"),
     "coupling-facility-loss": ("facility-lost", "machine.duplex"),
     "log-bandwidth": ("log-channel", "machine.log_channels"),
+    "dedicated-server": ("other-work", "workload.batch_pct"),
+    "shared-queue": ("few-threads", "NT"),
 }
 
 
@@ -37,6 +39,12 @@ def test_the_top_finding_names_a_samples_cause(name):
         top = advise(Span.between(timeline, None, None))[0].advice
     assert (top.problem, top.name) == CAUSES[name]
     assert top.level != "info" and (top.set or top.command)
+
+
+def test_a_nucleus_that_falls_behind_alone_is_no_overload(nucmon):
+    found = nucmon("advise", "shared-queue", "--to", "76s", "--json").json["findings"]
+    assert ("workload.routing", {"workload.routing": "shared"}) in warnings_in(found)
+    assert "workload.rate" not in [each["name"] for each in found]
 
 
 def test_a_healthy_run_gets_no_warning(nucmon):

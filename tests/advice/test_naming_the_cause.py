@@ -58,6 +58,8 @@ CURVE = {
 FULL = {"structure_full": 9, "changed_limit_bytes": M}
 BEHIND = {"flush_us": 10**6, "changed_bytes": 8 * M, "changed_limit_bytes": 9 * M}
 BACKLOG = {"offered_transactions": 1000, "backlog_transactions": 900}
+NEAR_RATIO = {"other_rating_ppm": 150_000, "knee_ppm": 25_000, "knee_us": 0, "interactive_us": 0}
+NEAR_RATIO |= {"favoured_us": 600_000, "batch_us": 180_000}
 adviser = cache(lambda: Adviser(ENGINE))
 
 
@@ -104,6 +106,7 @@ adviser = cache(lambda: Adviser(ENGINE))
         ),
         (second(cpu=0.2, log=1, hold=40, queued=2), "hold-contention", ""),
         (second(cpu=0.1, system=BACKLOG), "overload", ""),
+        (second(cpu=0.1, system=NEAR_RATIO), "other-work", "workload.batch_pct=6"),
         (second(cpu=0.1, tables=pools(NC=90)), "nearly-full", "NC=40"),
         (second(cpu=0.2, hold=40, tables=refused(151, "NC")), "refusals", "NC=40"),
         (second(cpu=0.1, tables=refused(9, "TT")), "refusals", "TT=3600 TNAE=3700"),

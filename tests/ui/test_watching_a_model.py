@@ -44,6 +44,27 @@ async def test_the_point_climbs_the_knee_curve_and_cfint_leads_the_jobs(size):
             assert "interactive" in operator.line_with("USER")
 
 
+async def test_a_dedicated_server_shows_its_ratio_and_warns_before_it_is_crossed():
+    with open_run("dedicated-server") as timeline:
+        async with operating(paused_at(replay_console(timeline), 30), SMALL) as operator:
+            await operator.press("0")
+            assert "free of CFINT down to 3:1" in operator.body
+            await operator.enter("@80")
+            assert re.search(r"Ratio +3\.\d:1", operator.body)
+            assert "Little is left" in operator.body
+            await operator.enter("@200")
+            assert "under 3:1" in operator.body
+
+
+async def test_the_shared_queue_stands_beside_fixed_routing():
+    with open_run("shared-queue") as timeline:
+        async with operating(paused_at(replay_console(timeline), 120), MEDIUM) as operator:
+            await operator.press("5", "f11")
+            assert "Shared queue depth" in operator.body
+            assert re.search(r"│[ ►]+shared .*[um]s +\d\.\d% ", operator.body)
+            assert re.search(r"│[ ►]+fixed .*[um]s +- ", operator.body)
+
+
 async def test_the_host_shows_none_of_a_models_figures(incident):
     async with operating(paused_at(replay_console(incident), 13)) as operator:
         await operator.press("3")

@@ -29,6 +29,7 @@ BUILT_IN: Mapping[str, Sequence[str]] = {
     "disk_busy": ["disk-reads"],
     "overhead": ["overhead"],
     "knee": ["knee"],
+    "other_work": ["other-work"],
     "paging": ["paging"],
 }
 """The alerts that every run can name, and the problems that raise each, even as a note.

@@ -12,7 +12,7 @@ from nucmon.adabas.nucleus.derived import (
     most_fmxio,
 )
 from nucmon.adabas.nucleus.in_force import Settings
-from nucmon.adabas.nucleus.rules import Values
+from nucmon.adabas.nucleus.rules import Values, favoured_jobs
 from nucmon.settings.values import TICK_S
 
 
@@ -75,7 +75,11 @@ def _workload(values: Values) -> dict[str, Any]:
         "users": values["workload.users"],
         "think_us": round(values["workload.think"] * 1e6),
         "rate": values["workload.rate"] or 0,
+        "routing": values["workload.routing"],
         "interactive_pct": values["workload.interactive_pct"],
+        "favoured_pct": values["workload.favoured_pct"],
+        "batch_pct": values["workload.batch_pct"],
+        "favoured_jobs": favoured_jobs(values),
         "batch_jobs": values["workload.batch_jobs"] or 0,
         "heavy_jobs": values["workload.heavy_jobs"],
         "hot_pct": values["workload.hot_pct"],

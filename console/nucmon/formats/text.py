@@ -53,7 +53,9 @@ def format_size(size_bytes: float | None) -> str:
 
 def format_percent(percent: float | None) -> str:
     """12.5%"""
-    return UNKNOWN if percent is None or not math.isfinite(percent) else f"{percent:.1f}%"
+    if percent is None or not math.isfinite(percent):
+        return UNKNOWN
+    return f"{'>' if isinstance(percent, AtLeast) else ''}{percent:.1f}%"
 
 
 def format_change(percent: float | None) -> str:

@@ -143,8 +143,9 @@ _SPECIAL = (
     _percent(
         "cfint_pct",
         "CFINT",
-        "Of all processors: on a governed machine the charge past the knee, and elsewhere under "
-        "`mixed` the processor time that belongs to neither class",
+        "Of all processors: on a governed machine the charge past the knee, with a dedicated "
+        "server's for other work, and elsewhere under `mixed` the processor time that belongs to "
+        "no class",
         "lower",
     ),
     _percent("batch_pct", "Batch", "Batch work, of all processors", None),
@@ -155,6 +156,22 @@ _SPECIAL = (
         "Interactive response",
         "Mean response time of an interactive user's whole transaction",
     ),
+    _percent("favoured_pct", "Favoured", "Favoured work, of all processors", None),
+    _percent(
+        "other_pct",
+        "Other work",
+        "On a dedicated server, interactive and batch work together, of all processors",
+        None,
+    ),
+    Figure(
+        "favoured_ratio",
+        "Favoured to other",
+        "ratio",
+        "On a dedicated server, favoured work's processor time over other work's. Under 3, CFINT "
+        "grows",
+        "higher",
+    ),
+    _percent("other_rating_used_pct", "Rating used", "Other work, against its rating", None),
     _rate("offered_per_s", "Offered/s", "Transactions that arrived under workload.rate", None),
     _rate("dropped_per_s", "Dropped/s", "Arrivals that were dropped and never ran", "lower"),
     Figure(
@@ -163,6 +180,27 @@ _SPECIAL = (
         "number",
         "Arrivals that wait for a free user, at the interval's end",
         "lower",
+    ),
+    _response("backlog_wait_us", "Wait to start", "Mean time that an arrival waited for a user"),
+    Figure(
+        "shared_queue_depth",
+        "Shared queue depth",
+        "number",
+        "Arrivals that wait in the shared queue, at the interval's end",
+        "lower",
+    ),
+    _percent(
+        "shared_queue_cost_pct",
+        "Shared queue cost",
+        "The processor time of requests to the shared queue, against all the rest. Waking the "
+        "nuclei that find nothing left comes on top",
+        "lower",
+    ),
+    Figure(
+        "requeued_transactions",
+        "Requeued",
+        "count",
+        "Transactions that went back to the shared queue, as their nucleus or user had to stop",
     ),
     _response(
         "cpu_per_transaction_us",

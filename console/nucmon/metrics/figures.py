@@ -110,7 +110,8 @@ def figures(interval: Interval) -> Figures:
             pool_fill_pct(row) for row in interval.rows("pools") if row.get("name") in _QUEUES
         ),
         **_class_figures(interval, used_us),
-        **_arrival_figures(interval),
+        **_dedicated_figures(interval),
+        **_arrival_figures(interval, used_us),
         **machine,
         **{own.name: _own(own, interval) for own in interval.own_figures if own.of},
     }
@@ -215,10 +216,10 @@ def _class_figures(interval: Interval, used_us: int | None) -> Figures:
     """Those of the Caching Facility, the `mixed` workload and the knee, once they have come up."""
     count, ever = interval.system.get, _system_after(interval).get
     offered_us = offered_time_us(interval)
-    mixed = bool(ever("interactive_us") or ever("batch_us"))
+    mixed = bool(ever("interactive_us") or ever("batch_us") or ever("favoured_us"))
     interactive_pct = share(count("interactive_us"), offered_us) if mixed else None
     knee_pct = ratio(count("knee_ppm"), 1e4)
-    classes_us = _sum(count("interactive_us"), count("batch_us"))
+    classes_us = _sum(count("interactive_us"), count("batch_us"), count("favoured_us") or 0)
     rest_us = max(used_us - classes_us, 0) if mixed and used_us and classes_us is not None else None
     cfint_us = count("knee_us") if knee_pct else rest_us
     misses = _sum(*map(count, ("private_hits", "cache_hits", "physical_reads")))
@@ -235,13 +236,35 @@ def _class_figures(interval: Interval, used_us: int | None) -> Figures:
     }
 
 
-def _arrival_figures(interval: Interval) -> Figures:
-    """Those of workload.rate, once a transaction has arrived."""
+def _dedicated_figures(interval: Interval) -> Figures:
+    """Those of favoured work once there has been some, and those of a dedicated server."""
+    count, offered_us = interval.system.get, offered_time_us(interval)
+    rating_pct = ratio(count("other_rating_ppm"), 1e4)
+    favours = rating_pct or _system_after(interval).get("favoured_us")
+    other_us = _sum(count("interactive_us"), count("batch_us")) if rating_pct else None
+    other_pct = share(other_us, offered_us)
+    return {
+        "favoured_pct": share(count("favoured_us"), offered_us) if favours else None,
+        "other_pct": other_pct,
+        "favoured_ratio": ratio(count("favoured_us"), other_us),
+        "other_rating_used_pct": percent(other_pct, rating_pct),
+    }
+
+
+def _arrival_figures(interval: Interval, used_us: int | None) -> Figures:
+    """Those of workload.rate, once a transaction has arrived, and of a shared queue once used."""
     count = (interval.system if _system_after(interval).get("offered_transactions") else {}).get
+    of_queue = (interval.system if _system_after(interval).get("shared_queue_us") else {}).get
+    queue_us = of_queue("shared_queue_us")
+    rest_us = None if used_us is None or queue_us is None else used_us - queue_us
     return {
         "offered_per_s": interval.rate(count("offered_transactions")),
         "dropped_per_s": interval.rate(count("dropped_transactions")),
         "backlog_transactions": count("backlog_transactions"),
+        "backlog_wait_us": ratio(count("backlog_us"), count("started_transactions")),
+        "shared_queue_depth": of_queue("shared_queue_depth"),
+        "shared_queue_cost_pct": percent(queue_us, rest_us),
+        "requeued_transactions": of_queue("requeued_transactions"),
     }
 
 

@@ -67,14 +67,16 @@ _WORK = (
     counter("hold_requests", "Requests for a record, whether granted, refused or still waiting"),
     counter("hold_waits", "Hold requests that had to wait"),
     counter("offered_transactions", "Transactions that arrived under workload.rate"),
+    counter("started_transactions", "Arrivals that a user started"),
     counter("dropped_transactions", "Arrivals dropped by a full backlog, or by workload.rate=0"),
     gauge("backlog_transactions", "Arrivals that wait for a free user"),
     counter("backlog_us", "Time that arrivals waited for a user; part of wait_queued_us"),
 )
 
-# Under the `mixed` workload, and otherwise 0. The first two overlap the other processor times.
+# Under the `mixed` workload, and otherwise 0. The first three overlap the other processor times.
 _CLASSES = (
     counter("interactive_us", "Processor time of interactive jobs, and of their commands"),
+    counter("favoured_us", "Processor time of favoured jobs, and of their commands"),
     counter("batch_us", "Processor time of batch jobs, and of their commands"),
     counter("interactive_transactions", "Transactions that interactive users ended"),
     counter("interactive_response_us", "Their total response time"),
@@ -83,7 +85,7 @@ _CLASSES = (
 _MODELLED = (
     counter("users_us", "Modelled: processor time of the jobs' own logic"),
     counter("line_us", "Modelled: processor time of the two line servers of Entire Net-Work"),
-    counter("knee_us", "Modelled: processor time that CFINT took past the interactive knee"),
+    counter("knee_us", "Modelled: processor time that CFINT took past a knee or a rating"),
     counter("pages", "Modelled: pages read back into real storage"),
     counter("wait_page_us", "Modelled: time that nuclei stood still for a page"),
     counter("wait_rebuild_us", "Modelled: time that nuclei stood still for a lost facility"),
@@ -104,6 +106,7 @@ _MODELLED = (
     gauge("storage_used_bytes", "Modelled: storage in use, whether real or paged out"),
     gauge("knee_ppm", "Governed: the interactive knee, in millionths of the machine"),
     gauge("maximum_ppm", "Governed: the most that interactive work can have, in millionths"),
+    gauge("other_rating_ppm", "Dedicated server: the rating for other work, in millionths"),
     gauge("bands_dropped", "Governed: priority bands by which QDYNPTYADJ has lowered jobs"),
 )
 
@@ -133,6 +136,9 @@ SYSTEM = Table(
         gauge("changed_bytes", "Changed blocks that no flush has written yet"),
         gauge("changed_limit_bytes", "Room for changed blocks: the cache's data, or half of LBP"),
         gauge("changed_peak_ppm", "Peak use of that room since the previous sample, in millionths"),
+        gauge("shared_queue_depth", "Arrivals that wait in the shared queue"),
+        counter("shared_queue_us", "Processor time of requests to it; part of cpu_cache_us"),
+        counter("requeued_transactions", "Transactions that a nucleus took from it and gave back"),
         *_CLASSES,
         *_MODELLED,
     ),
@@ -410,7 +416,7 @@ JOBS = Table(
     (
         key("name", "Job name"),
         gauge("job", "Its number, which is its user's"),
-        label("class", "interactive or batch"),
+        label("class", "interactive, favoured or batch"),
         label("state", "think, cpu, ready (for a processor), database or held"),
         gauge("priority", "Its run priority as set, from 0 to 99; lower is better"),
         gauge("running_priority", "The same after QDYNPTYADJ"),

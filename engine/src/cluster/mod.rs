@@ -9,7 +9,8 @@
 //! 2. [`Member::work`].
 //! 3. At most one of [`Cluster::structure`] (the cache latch), [`Cluster::locks`],
 //!    [`Cluster::roster`], [`Cluster::jobs`], [`Cluster::pace`], [`Member::users`],
-//!    [`Member::backlog`] and the list of volumes in [`Disks`].
+//!    [`Member::backlog`], the backlog of [`Cluster::shared_queue`] and the list of volumes in
+//!    [`Disks`].
 //! 4. The configuration, the message log, the programs, [`Member::departed`], counters, a machine's
 //!    own state, and a volume's traffic. Only [`Disks::traffic`] holds several, in volume order.
 //! 5. The locks inside wakers and events, so a future may be woken under any other lock.
@@ -43,7 +44,8 @@ use crate::metrics::{Activity, NucleusCounters, SharedU64};
 use crate::storage::checkpoint::Checkpoint;
 use crate::storage::disks::Disks;
 use crate::storage::log::WorkPosition;
-use crate::workload::{Backlog, Pace};
+use crate::user::Class;
+use crate::workload::{Backlog, Pace, SharedQueue};
 use cache::Cache;
 use catalog::Catalog;
 use flush::{Flusher, Reason};
@@ -95,7 +97,8 @@ pub struct Cluster<M: Machine, D: Data> {
     pub roster: Mutex<Roster>,
     pub jobs: Jobs,
     pub programs: Programs,
-    pub pace: Mutex<Pace>,
+    pub pace: Mutex<[Pace; Class::ALL.len()]>,
+    pub shared_queue: SharedQueue,
     pub flusher: Flusher,
     pub messages: MessageLog,
     pub seed: u64,
@@ -138,6 +141,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             jobs: Jobs::default(),
             programs: Programs::default(),
             pace: Mutex::default(),
+            shared_queue: SharedQueue::default(),
             flusher: Flusher::new(state.epoch),
             messages: MessageLog::default(),
             seed,

@@ -123,7 +123,7 @@ impl Job {
     /// Any phase but [`Phase::Held`], which follows from [`Job::set_held`].
     pub fn enter(&self, phase: Phase) {
         self.phase.set(phase as u64);
-        if phase == Phase::Think && self.class == Class::Interactive {
+        if phase == Phase::Think && self.class.rests() {
             self.rested_at_ns.set(self.cpu_ns.get());
         }
     }

@@ -39,6 +39,7 @@ pub struct WorkCounters {
     pub invalidations: Counter,
     pub holds: Counter,
     pub hold_waits: Counter,
+    pub started_transactions: Counter,
 }
 
 /// The counters that a sample gives only as totals for the cluster.

@@ -14,6 +14,7 @@ mod logs;
 mod private_cache;
 mod queue;
 mod session;
+mod shared_queue;
 mod supervisor;
 mod terminals;
 mod transaction;

@@ -169,7 +169,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         self.publish_state(State::Cpu);
     }
 
-    fn rank(&self) -> Rank {
+    pub fn rank(&self) -> Rank {
         let (nucleus, Some(job)) = (self.nucleus, &self.job) else { return Rank::default() };
         let dynamic = nucleus.config.borrow().dynamic_priorities;
         let policy = Policy { dynamic, bands_dropped: nucleus.cluster.machine.bands_dropped() };

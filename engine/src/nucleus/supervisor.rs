@@ -87,9 +87,9 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
                 terminals.update(|terminals| terminals + 1);
             }
         }
-        let first_active = roster.active().next();
+        let active: Vec<_> = roster.active().collect();
         drop(roster);
-        let new_rate = self.follow_rate(config.workload.unwrap_or_default(), first_active);
+        let new_rate = self.follow_rate(config.workload.unwrap_or_default(), &active);
 
         let orphans = arrivals.iter().filter(|context| !context.holds.is_empty()).count();
         if orphans > 0 && mode != Mode::Cancelled {

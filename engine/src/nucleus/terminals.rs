@@ -7,7 +7,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use super::session::Session;
-use crate::config::{Mix, WorkloadConfig};
+use crate::config::{Mix, Routing, WorkloadConfig};
 use crate::data::Data;
 use crate::machine::{Machine, Phase, UserWork};
 use crate::protocol::commands::Commands;
@@ -19,6 +19,15 @@ use crate::workload::{Application, Terminal};
 const RETRY_NS: u64 = 500_000_000;
 /// The mean pause after a refusal if the user still holds records, and must retry its BT.
 const HASTY_RETRY_NS: u64 = 2_000_000;
+
+/// What came of a transaction.
+struct Outcome {
+    reply: Reply<()>,
+    /// It did not commit, through no fault of its own: its user or a nucleus had to stop.
+    cut_off: bool,
+    /// For a job, the processor time that the nucleus gave it.
+    served_ns: u64,
+}
 
 impl<M: Machine, D: Data + Application> Session<'_, M, D> {
     pub async fn serve_terminal(&mut self) {
@@ -38,19 +47,22 @@ impl<M: Machine, D: Data + Application> Session<'_, M, D> {
         let is_held = || job.as_ref().is_some_and(|job| job.is_held());
         let takes_arrivals =
             || class == Class::Interactive && workload().is_some_and(|it| it.rate > 0.0);
+        let routing = || workload().map(|it| it.routing);
         self.job.clone_from(&job);
         let seed = cluster.seed ^ nucleus.counters().work.logical_reads.get().rotate_left(32);
         let mut terminal = Terminal::new(seed, number);
         let (mut least_pause_ns, mut cost_ns) = (0, cluster.machine.logic_ns(class));
         let booking = Cell::new(None);
         let paced = |demand: f64, cost_ns| {
-            let (mut pace, share) =
-                (cluster.pace.lock(), demand * cluster.machine.processors() as f64);
+            let pace = &mut cluster.pace.lock()[class as usize];
+            let share = demand * cluster.machine.processors() as f64;
             let own = booking.get().unwrap_or_else(|| pace.book(cost_ns));
             booking.set(Some(own));
             pace.start_ns(own, share, nucleus.scheduler.now_ns())
         };
-        let settle = |used_ns| booking.take().map(|own| cluster.pace.lock().settle(own, used_ns));
+        let settle = |used_ns| {
+            booking.take().map(|own| cluster.pace.lock()[class as usize].settle(own, used_ns))
+        };
         loop {
             let (since_ns, share) = (nucleus.scheduler.now_ns(), terminal.pause_share());
             let holding = !self.context.holds.is_empty();
@@ -59,28 +71,43 @@ impl<M: Machine, D: Data + Application> Session<'_, M, D> {
                 let think_ns = match workload().filter(|_| !holding) {
                     Some(_) if is_held() => return None,
                     Some(_) if takes_arrivals() => 0,
-                    Some(it) if class == Class::Interactive => match it.demand() {
+                    Some(it) => match it.demand(class) {
                         Some(demand) if least_pause_ns == 0 => return paced(demand, cost_ns),
-                        _ => it.think_us * 1000,
+                        _ if class == Class::Interactive => it.think_us * 1000,
+                        _ => 0,
                     },
-                    _ => 0,
+                    None => 0,
                 };
                 Some(since_ns + (think_ns.max(least_pause_ns) as f64 * share) as u64)
             });
             let Some(()) = self.idle(pause, unwanted).await else { break };
-            let mut began_ns = nucleus.scheduler.now_ns();
+            let (mut began_ns, mut shared) = (nucleus.scheduler.now_ns(), false);
             if !holding && takes_arrivals() {
-                let arrival = nucleus.next_arrival(|| is_held() || !takes_arrivals());
-                match Box::pin(self.idle(arrival, unwanted)).await {
+                let chosen = routing();
+                let give_up = || is_held() || !takes_arrivals() || routing() != chosen;
+                shared = chosen == Some(Routing::Shared);
+                let arrival = if shared {
+                    Box::pin(self.next_shared_arrival(give_up, unwanted)).await
+                } else {
+                    Box::pin(self.idle(nucleus.next_arrival(give_up), unwanted)).await
+                };
+                match arrival {
                     Some(Some(arrival_ns)) => began_ns = arrival_ns,
                     Some(None) => continue,
                     None => break,
                 }
+                nucleus.counters().work.started_transactions.add(1);
             }
             let Some(workload) = workload() else { break };
             self.backlog_ns = nucleus.scheduler.now_ns() - began_ns;
             let (cpu_before_ns, given) = (job.as_ref().map(|job| job.cpu_ns.get()), self.commands);
-            let (reply, served_ns) = self.transact(&mut terminal, &workload, unwanted).await;
+            let Outcome { reply, cut_off, served_ns } =
+                self.transact(&mut terminal, &workload, unwanted).await;
+            if shared && cut_off {
+                nucleus.requeue_shared(began_ns);
+            } else if shared {
+                nucleus.delete_shared();
+            }
             least_pause_ns = match reply {
                 Err(_) if !self.context.holds.is_empty() => HASTY_RETRY_NS,
                 Err(response) if response.codes().0 != 9 && response != Response::Deadlock => {
@@ -117,32 +144,36 @@ impl<M: Machine, D: Data + Application> Session<'_, M, D> {
         }
     }
 
-    /// Runs a transaction, or backs out the last. For a job, it also returns the processor time
-    /// that the nucleus gave it.
+    /// Runs a transaction, or backs out the last.
     async fn transact(
         &mut self,
         terminal: &mut Terminal,
         workload: &WorkloadConfig,
         unwanted: impl Fn() -> bool,
-    ) -> (Reply<()>, u64) {
+    ) -> Outcome {
         let (cluster, job, mut served_ns) = (self.nucleus.cluster, self.job.clone(), 0);
         let mut work = pin!(async {
-            let mut reply = Ok(());
+            let (mut reply, mut committed) = (Ok(()), false);
+            // A response that is still due for an earlier event refuses the first command.
+            let mut never_began = self.context.pending.is_some();
             if !self.is_open() {
                 reply = self.open().await;
                 // The number of users may have been cut while the OP was in the command queue.
                 if unwanted() {
-                    return reply;
+                    return (reply, true);
                 }
+                never_began |= reply.is_err();
             }
             if reply.is_ok() && self.context.holds.is_empty() {
                 reply = cluster.data.transact(terminal, self, workload).await;
-                self.internal = false;
+                // Housekeeping follows the ET, so a refusal there does not undo the transaction.
+                committed = std::mem::take(&mut self.internal);
             }
             if !self.context.holds.is_empty() {
                 reply = self.backout().await.and(reply);
             }
-            reply
+            let stopped = reply.is_err_and(|it| it == Response::NucleusDown || it.is_stop());
+            (reply, never_began || (stopped && !committed))
         });
         job.iter().for_each(|job| job.enter(Phase::Database));
         let cpu_ns = || if job.is_some() { cluster.machine.task_cpu_ns() } else { 0 };
@@ -154,7 +185,7 @@ impl<M: Machine, D: Data + Application> Session<'_, M, D> {
             job.iter().for_each(|job| job.cpu_ns.add(used_ns));
             poll
         });
-        let reply = timed.await;
-        (reply, served_ns)
+        let (reply, cut_off) = timed.await;
+        Outcome { reply, cut_off, served_ns }
     }
 }

@@ -28,9 +28,10 @@ pub fn totals<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Row {
     cluster.jobs.each(|job, _| {
         sums[job.class as usize].iter_mut().zip(amounts(job)).for_each(|(sum, it)| *sum += it);
     });
-    let [interactive, heavy, batch] = sums;
+    let [interactive, favoured, heavy, batch] = sums;
     row(json!({
         "interactive_us": interactive[0] + heavy[0],
+        "favoured_us": favoured[0],
         "batch_us": batch[0],
         "interactive_transactions": interactive[1],
         "interactive_response_us": interactive[2],
@@ -58,7 +59,7 @@ fn rows<M: Machine, D: Data>(
         recent.iter_mut().zip(before).for_each(|(amount, before)| *amount -= before);
         let touched = job.is_held() || job.priority() != job.class.usual_priority();
         // A starving batch job has used nothing, and is the one to see.
-        let notable = touched || job.class != Class::Interactive;
+        let notable = touched || !job.class.rests();
         let order = (!notable, Reverse(recent[0]), phase == Phase::Think, job.number);
         if active {
             jobs.push((
@@ -74,11 +75,16 @@ fn rows<M: Machine, D: Data>(
     jobs.sort_unstable_by_key(|job| job.0);
     jobs.truncate(most);
     let rows = jobs.into_iter().map(|((.., number), class, priority, running, phase, recent)| {
-        let stem = ["USER", "HEAVY", "BATCH"][class as usize];
+        let (stem, word) = match class {
+            Class::Interactive => ("USER", "interactive"),
+            Class::Favoured => ("FAVOURED", "favoured"),
+            Class::Heavy => ("HEAVY", "interactive"),
+            Class::Batch => ("BATCH", "batch"),
+        };
         row(json!({
             "job": number,
             "name": format!("{stem}{:03}", number - class.base()),
-            "class": if class.is_interactive() { "interactive" } else { "batch" },
+            "class": word,
             "priority": priority,
             "running_priority": running,
             "state": phase,

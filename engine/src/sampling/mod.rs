@@ -1,5 +1,6 @@
 //! A sample: every counter at one moment, in the tables that the console declares.
 
+mod arrivals;
 pub mod jobs;
 pub mod threads;
 mod top;
@@ -69,12 +70,6 @@ fn usage_row(amounts: Amounts) -> Row {
     columns
 }
 
-/// The time that a nucleus's backlog has waited, in those of the same columns that it counts for.
-fn backlog_row(member: &Member) -> Row {
-    let waited_us = (member.backlog.lock().waited_ns / 1000) as u64;
-    row(json!({"active_us": waited_us, "wait_queued_us": waited_us}))
-}
-
 /// Keeps the `most` items with the lowest keys, in order.
 fn keep_first<T, K: Ord>(items: &mut Vec<T>, most: usize, key: impl Fn(&T) -> K) {
     if items.len() > most {
@@ -115,6 +110,7 @@ impl Sampler {
             member.counters.settle_waits(now_ns);
             member.backlog.lock().advance(now_ns);
         }
+        cluster.shared_queue.backlog.lock().advance(now_ns);
         let (system, nuclei) = system_and_nuclei(cluster, &usage, now_ns, consume);
         let users = users::Snapshot::take(cluster);
         let (top_users, files) = top::users_and_files(cluster, users.present(), consume);
@@ -192,17 +188,8 @@ fn work(member: &Member) -> Row {
     let cache_reads = plus("cache_hits", counters.cache_misses.get());
     let hold_requests = plus("hold_waits", counters.holds_without_wait.get());
     work.extend(usage_row(amounts));
-    let waited = backlog_row(member);
-    add(&mut work, &waited);
-    let (arrived, dropped, waiting) = {
-        let backlog = member.backlog.lock();
-        (backlog.arrived, backlog.dropped, backlog.waiting())
-    };
+    add(&mut work, &arrivals::of_backlog(&member.backlog.lock()));
     work.extend(row(json!({
-        "offered_transactions": arrived,
-        "dropped_transactions": dropped,
-        "backlog_transactions": waiting,
-        "backlog_us": waited["active_us"],
         "cache_reads": cache_reads,
         "hold_requests": hold_requests,
         "commands": counters.commands(),
@@ -251,6 +238,7 @@ fn system_and_nuclei<M: Machine, D: Data>(
         })));
         nuclei.push(nucleus);
     }
+    add(&mut system, &arrivals::of_shared_queue(&cluster.shared_queue));
     system.extend(jobs::totals(cluster));
     system.extend(usage.columns.iter().map(|&(name, value)| (name.into(), value.into())));
     let stops = Response::ALL.iter().filter(|it| it.is_stop());

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
-use super::{Row, add, backlog_row, file_name, keep_first, row, usage_row};
+use super::{Row, add, arrivals, file_name, keep_first, row, usage_row};
 use crate::cluster::Cluster;
 use crate::cluster::user::User;
 use crate::data::Data;
@@ -62,7 +62,10 @@ pub fn programs<M: Machine, D: Data>(cluster: &Cluster<M, D>) -> Vec<Row> {
     });
     // A transaction has no program until a user starts it.
     let mut backlog = usage_row(Amounts::default());
-    cluster.members().for_each(|(_, member)| add(&mut backlog, &backlog_row(member)));
+    let backlogs = cluster.members().map(|(_, member)| &member.backlog);
+    for each in backlogs.chain([&cluster.shared_queue.backlog]) {
+        add(&mut backlog, &arrivals::waits(&each.lock()));
+    }
     backlog.insert("program".into(), "(backlog)".into());
     rows.chain(Some(backlog).filter(|it| it["active_us"] != 0)).collect()
 }

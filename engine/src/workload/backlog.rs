@@ -1,4 +1,4 @@
-//! The transactions that arrive at one nucleus under `workload.rate`, and wait for a free user.
+//! The transactions that arrive under `workload.rate`, and wait for a free user.
 //!
 //! Arrivals are a Poisson process. They are drawn when somebody looks, from a random stream of their
 //! own, so they do not depend on how busy the nucleus is or on when samples are taken.
@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use fastrand::Rng;
 
-/// The most transactions that wait at one nucleus. Later ones are dropped.
+/// The most transactions that wait in one backlog. Later ones are dropped.
 const MOST_WAITING: usize = 250_000;
 
 pub struct Backlog {
@@ -83,9 +83,18 @@ impl Backlog {
     }
 
     /// Starts the transaction that has waited longest. Returns when it arrived.
+    ///
+    /// The clocks of nuclei differ a little, so one that another has seen may not be due yet.
     pub fn take(&mut self, now_ns: u64) -> Option<u64> {
         self.advance(now_ns);
+        self.waiting.front().filter(|&&arrival_ns| arrival_ns <= now_ns)?;
         self.waiting.pop_front()
+    }
+
+    /// Gives a transaction that was taken its old place again, even if the backlog is full.
+    pub fn put_back(&mut self, arrival_ns: u64, now_ns: u64) {
+        self.advance(now_ns);
+        self.waiting.insert(self.waiting.partition_point(|&it| it <= arrival_ns), arrival_ns);
     }
 
     /// Gives up all waiting transactions, for [`Backlog::adopt`].
@@ -94,8 +103,8 @@ impl Backlog {
         std::mem::take(&mut self.waiting)
     }
 
-    /// Takes in the transactions of another nucleus, as far as there is room.
-    pub fn adopt(&mut self, arrivals_ns: VecDeque<u64>, now_ns: u64) {
+    /// Takes in the transactions of another backlog, as far as there is room.
+    pub fn adopt(&mut self, arrivals_ns: impl IntoIterator<Item = u64>, now_ns: u64) {
         self.advance(now_ns);
         self.waiting.extend(arrivals_ns);
         self.waiting.make_contiguous().sort();
@@ -125,6 +134,17 @@ mod tests {
         assert_eq!(backlog.waiting(), MOST_WAITING);
         assert_eq!(backlog.dropped, backlog.arrived - MOST_WAITING as u64);
         assert!(backlog.take(1_000_000_000).unwrap() < 100_000);
+    }
+
+    #[test]
+    fn a_transaction_that_is_put_back_is_the_next_to_start() {
+        let mut backlog = Backlog::default();
+        backlog.set_rate(1000.0, 7, 0);
+        let [first, second] = [(); 2].map(|()| backlog.take(100_000_000).unwrap());
+        backlog.put_back(second, 100_000_000);
+        backlog.put_back(first, 100_000_000);
+        assert_eq!(backlog.take(first - 1), None);
+        assert_eq!([(); 2].map(|()| backlog.take(100_000_000)), [Some(first), Some(second)]);
     }
 
     #[test]

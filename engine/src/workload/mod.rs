@@ -6,6 +6,7 @@ mod pace;
 pub mod population;
 pub mod schema;
 mod script;
+mod shared_queue;
 mod transactions;
 
 use fastrand::Rng;
@@ -20,6 +21,7 @@ use transactions::Clerk;
 
 pub use backlog::Backlog;
 pub use pace::Pace;
+pub use shared_queue::SharedQueue;
 
 /// What the built-in users do on a kind of [`crate::data::Data`].
 #[allow(async_fn_in_trait)]

@@ -1,5 +1,5 @@
-//! Paces the users of the `mixed` workload, so that they ask for a steady share of the processors
-//! however slowly they are answered.
+//! Paces one class of the `mixed` workload, so that its users ask for a steady share of the
+//! processors however slowly they are answered.
 //!
 //! Demand accrues at that share. A user books the processor time that it expects to need, and
 //! starts once demand has caught up with the bookings before its own.

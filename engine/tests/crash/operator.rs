@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use nucmon_engine::cluster::roster::Mode;
 use nucmon_engine::config::{
-    ClusterConfig, Config, FlushConfig, Mix, NucleusConfig, WorkloadConfig,
+    ClusterConfig, Config, FlushConfig, Mix, NucleusConfig, Routing, WorkloadConfig,
 };
 use nucmon_engine::storage::folder::Label;
 use nucmon_engine::user::FIRST_REMOTE_USER;
@@ -58,7 +58,11 @@ pub fn settings(rng: &mut Rng, label: Label) -> Config {
             users: rng.u32(..12),
             think_us: pick(rng, &[0, 2000]),
             rate: pick(rng, &[0.0, 0.0, 3000.0]),
+            routing: pick(rng, &[Routing::Fixed, Routing::Shared]),
             hot_pct: 0.0,
+            favoured_jobs: 1,
+            favoured_pct: Some(5.0),
+            batch_pct: None,
             warehouses,
             batch_jobs: 2,
             heavy_jobs: 1,

@@ -6,6 +6,7 @@ from nucmon.diagnosis.rule import Advice, Case, finds
 from nucmon_plugins.adabas_advice import (
     backlog,
     cache,
+    dedicated,
     failures,
     flushes,
     holds,
@@ -28,6 +29,7 @@ _SUBJECTS = (
     failures,
     paging,
     knee,
+    dedicated,
     cache,
     flushes,
     reads,

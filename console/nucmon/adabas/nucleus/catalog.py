@@ -57,6 +57,15 @@ WORKLOAD = (
         maximum=1_000_000,
     ),
     Parameter(
+        "workload.routing",
+        Unit.CHOICE,
+        "How the arrivals of workload.rate find a nucleus. With `fixed`, each nucleus gets its "
+        "share. With `shared`, all wait in one queue, and a nucleus that has room takes the next.",
+        "Workload",
+        default="fixed",
+        choices=("fixed", "shared"),
+    ),
+    Parameter(
         "workload.interactive_pct",
         Unit.PERCENT,
         "In `mixed`, the share of all processors that the interactive users try to use. They "
@@ -66,10 +75,29 @@ WORKLOAD = (
         maximum=100,
     ),
     Parameter(
+        "workload.favoured_pct",
+        Unit.PERCENT,
+        "In `mixed`, the share of all processors that favoured jobs try to use. They are the kind "
+        "of work that a dedicated server is sold for.",
+        "Workload",
+        default=0.0,
+        minimum=0,
+        maximum=100,
+    ),
+    Parameter(
+        "workload.batch_pct",
+        Unit.PERCENT,
+        "In `mixed`, the share of all processors that the batch jobs try to use. Without it, they "
+        "never pause.",
+        "Workload",
+        minimum=0,
+        maximum=100,
+    ),
+    Parameter(
         "workload.batch_jobs",
         Unit.COUNT,
         "In `mixed`, batch jobs, which use the CPU that is left. The default is 3 for each "
-        "processor, and at least 4.",
+        "processor, at least 4, and on a governed machine at least 1 for each 100 CPW, up to 50.",
         "Workload",
         minimum=0,
         maximum=30_000,

@@ -25,7 +25,8 @@ MACHINE = _setting(
     "machine", Unit.TEXT,
     "What the nuclei run on. `host` is this computer, where every figure is measured. The others "
     "are modelled, and bring their own defaults.",
-    default=HOST, choices=(HOST, "zec12", "z9", "z900", "z900-f20", "z900-800", "as400"),
+    default=HOST, choices=(HOST, "zec12", "z9", "z900", "z900-f20", "z900-800", "z900-queue",
+                           "as400", "as400-dedicated"),
     live=False,
 )
 
@@ -75,6 +76,8 @@ GOVERNED = (
     _choice("machine.knee", "How the knee and the maximum follow from the interactive rating. "
             "Past the knee, `v4r5` makes interactive work wait instead of adding overhead.",
             "7xx", "7xx custom server v4r5"),
+    _setting("machine.other_cpw", Unit.COUNT, "Makes a governed machine a dedicated server, with "
+             "this rating for all work but the favoured kind.", minimum=1, maximum=1_000_000),
 )
 """Only a modelled machine with an interactive rating has these."""
 

@@ -45,9 +45,20 @@ _REQUIREMENTS = (
     _Requirement("QDYNPTYADJ", _is("QDYNPTYSCD", 1), "without QDYNPTYSCD=1"),
     _Requirement(
         "workload.batch_jobs workload.heavy_jobs workload.interactive_pct QDYNPTYSCD QDYNPTYADJ "
-        "machine.interactive_cpw machine.knee",
+        "workload.favoured_pct workload.batch_pct machine.interactive_cpw machine.knee "
+        "machine.other_cpw",
         _is("workload", "mixed"),
         "without workload=mixed",
+    ),
+    _Requirement(
+        "workload.batch_pct",
+        lambda values: bool(values.get("workload.batch_jobs")),
+        "without batch jobs; raise workload.batch_jobs",
+    ),
+    _Requirement(
+        "workload.routing",
+        lambda values: bool(values.get("workload.rate")),
+        "without arrivals to route; set workload.rate",
     ),
     _Requirement(
         "workload.think workload.interactive_pct",

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 
 from nucmon.adabas.nucleus.autotune import bounds_findings
@@ -15,6 +16,7 @@ MOST_FMXIO_A_VOLUME = 16
 
 _MOST_LOCAL_NUCLEI = 31
 _MOST_HOLDS_A_TRANSACTION = 17
+_FAVOURED_JOBS_A_PROCESSOR = 20
 _CLUSTER_ONLY = ("CLUCACHESIZE", "CLULOCKSIZE", "CLUCACHEUNCHANGED", "DIRRATIO", "ELEMENTRATIO")
 
 Values = Mapping[str, Any]
@@ -39,10 +41,18 @@ def processors(values: Values) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def favoured_jobs(values: Values) -> int:
+    """Enough jobs for the share of the processors that favoured work asks for."""
+    wanted = values.get("workload") == "mixed" and values.get("workload.favoured_pct")
+    return _FAVOURED_JOBS_A_PROCESSOR * min(processors(values), 256) if wanted else 0
+
+
 def all_jobs(values: Values) -> int:
-    """The built-in users, with the batch and CPU-heavy jobs of `mixed`."""
+    """The built-in users, with the other jobs of `mixed`."""
     others = ("batch_jobs", "heavy_jobs") if values.get("workload") == "mixed" else ()
-    return sum(values.get(f"workload.{name}", 0) for name in ("users", *others))
+    return sum(values.get(f"workload.{name}", 0) for name in ("users", *others)) + favoured_jobs(
+        values
+    )
 
 
 def error(name: str, message: str, *related: str) -> SettingFinding:
@@ -154,12 +164,13 @@ def _workload(values: Values) -> Iterator[SettingFinding]:
 
 
 def _ratings(values: Values) -> Iterator[SettingFinding]:
-    if "machine.cpw" in values and values["machine.interactive_cpw"] > values["machine.cpw"]:
-        message = (
-            f"{shown(values, 'machine.interactive_cpw')} is above {shown(values, 'machine.cpw')}, "
-            "of which it is a part"
-        )
-        yield error("machine.interactive_cpw", message, "machine.cpw")
+    nested = ("machine.interactive_cpw", "machine.other_cpw", "machine.cpw")
+    for part, whole in pairwise(name for name in nested if values.get(name)):
+        if values[part] > values[whole]:
+            message = (
+                f"{shown(values, part)} is above {shown(values, whole)}, of which it is a part"
+            )
+            yield error(part, message, whole)
 
 
 def _adabas_limits(values: Values) -> Iterator[SettingFinding]:

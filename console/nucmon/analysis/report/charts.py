@@ -25,6 +25,8 @@ _CHARTS = (
     Chart("Buffer efficiency, a lower bound where nothing was read", ("buffer_efficiency",)),
     Chart("Structure-full events a second", ("structure_full_per_s",)),
     Chart("Shares of the processors", ("interactive_pct", "cfint_pct", "batch_pct", "knee_pct")),
+    Chart("Favoured and other work", ("favoured_pct", "other_pct")),
+    Chart("Depth of the shared queue", ("shared_queue_depth",)),
     Chart("Pages read back a second", ("pages_per_s",)),
     Chart("The nuclei at a standstill", ("wait_page_pct", "wait_rebuild_pct")),
     Chart("Disks and coupling facility", ("channel_busy_pct", "arm_busy_pct", "cf_busy_pct")),

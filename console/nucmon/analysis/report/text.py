@@ -22,6 +22,7 @@ _BRIEF = (
 )
 _BRIEF_IF_ANY = (
     *("interactive_pct", "cfint_pct", "batch_pct", "interactive_response_us"),
+    *("favoured_pct", "favoured_ratio", "shared_queue_depth", "shared_queue_cost_pct"),
     *("pages_per_s", "wait_page_pct", "line_itr", "cf_busy_pct", "wait_rebuild_pct"),
 )
 

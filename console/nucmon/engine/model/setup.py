@@ -56,9 +56,11 @@ def _governor(values: Values) -> dict[str, Any]:
     rating_pct = 100 * values["machine.interactive_cpw"] / values["machine.cpw"]
     knee, maximum = _KNEE_AND_MAXIMUM[values["machine.knee"]]
     holds_back = values["machine.knee"] == "v4r5"
+    other_cpw = values["machine.other_cpw"]
     return {
         "knee_pct": knee * rating_pct,
         "maximum_pct": min(maximum * rating_pct, 100.0),
         "holds_back": holds_back,
         "adjusts_priorities": values["QDYNPTYADJ"] == values["QDYNPTYSCD"] == 1 and not holds_back,
+        "other_rating_pct": other_cpw and 100 * other_cpw / values["machine.cpw"],
     }

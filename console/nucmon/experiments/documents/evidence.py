@@ -28,6 +28,8 @@ SYMPTOMS = {
     "facility-lost": ("wait_rebuild_pct",),
     "paging": ("pages_per_s", "wait_page_pct"),
     "knee": ("cfint_pct",),
+    "other-work": ("cfint_pct", "favoured_ratio"),
+    "uneven-backlog": ("backlog_transactions", "backlog_wait_us"),
     "structure-full": _CACHE,
     "few-directory-entries": _READS,
     "flush-wait": _FLUSHES,

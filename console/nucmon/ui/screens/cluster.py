@@ -20,6 +20,7 @@ from nucmon.ui.panels.facts import Fact, Facts, figure, rate, total
 from nucmon.ui.panels.grid import Grid
 from nucmon.ui.panels.panel import Across, Down, Layout
 from nucmon.ui.panels.plot import Lane, Plot
+from nucmon.ui.panels.routing import arrival_facts, arrival_plot, has_arrivals, routing_grid
 from nucmon.ui.screens.screen import ListScreen
 from nucmon.ui.shell import Shell
 
@@ -72,15 +73,23 @@ _COLUMNS = (
     ),
 )
 
+_ARRIVAL_COLUMNS = (
+    *_COLUMNS[:2],
+    GridColumn("Started/s", "started_transactions", 10, help="Arrivals that it started a second"),
+    GridColumn("Backlog", "backlog_transactions", 8, help="Arrivals that wait for it alone"),
+    *(column for column in _COLUMNS if column.key in ("response_us", "cpu_pct", "in_use")),
+)
+
 
 class ClusterScreen(ListScreen):
     name = "Cluster"
     help = (
         "The nuclei, the shared cache and the global locks. When blocks change faster than they "
-        "are flushed, the shared cache fills. Once it is full, every writer waits."
+        "are flushed, the shared cache fills. Once it is full, every writer waits. With "
+        "workload.rate, another view sets the shared queue beside fixed routing."
     )
     tables = ("nuclei",)
-    keys = (Action.SORT, Action.FILTER, Action.OPEN, Action.ZOOM)
+    keys = (Action.SORT, Action.FILTER, Action.OPEN, Action.PANEL, Action.ZOOM)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -129,13 +138,19 @@ class ClusterScreen(ListScreen):
         shared = Across(cache, contention)
         self._small = (Down(nuclei, shared), Down(nuclei, plot), nuclei)
         self._roomy = (Down(nuclei, shared, plot), nuclei)
+        takers = Grid("Nuclei", _nuclei, _ARRIVAL_COLUMNS, table="nuclei", identity=("nucleus",))
+        routing, arrivals = routing_grid(), Across(arrival_plot(), arrival_facts(), weights=(2, 1))
+        self._small_arrivals = (Down(takers, routing), Down(arrivals, routing))
+        self._roomy_arrivals = (Down(takers, routing, arrivals),)
 
     def draw(self, frame: Frame, width: int, height: int) -> list[Line]:
         self._list.remark = _shared_tasks(frame)
         return super().draw(frame, width, height)
 
     def views(self, frame: Frame) -> Sequence[Layout]:
-        return self._roomy if self.roomy else self._small
+        first, *rest = self._roomy if self.roomy else self._small
+        arrivals = self._roomy_arrivals if self.roomy else self._small_arrivals
+        return [first, *(arrivals if has_arrivals(frame) else ()), *rest]
 
 
 def _shared_tasks(frame: Frame) -> str:
@@ -189,6 +204,6 @@ def _nuclei(frame: Frame) -> list[Row]:
             "in_use": f"{in_use}/{row['threads']}" if row.get("threads") else None,
             "efficiency": buffer_efficiency(row.get("logical_reads"), reads),
         }
-        rates = ("commands", "invalidations", "structure_full")
+        rates = ("commands", "invalidations", "structure_full", "started_transactions")
         rows.append({**row, **worked_out, **{key: interval.rate(row.get(key)) for key in rates}})
     return rows

@@ -7,6 +7,7 @@ from nucmon.ui.draw.lines import Line, wrap
 from nucmon.ui.keys import Action
 from nucmon.ui.model.derived import OVERHEAD
 from nucmon.ui.model.frame import Frame
+from nucmon.ui.panels.dedicated import dedicated_facts, dedicated_finding, dedicated_plot
 from nucmon.ui.panels.facts import Fact, Facts, Prose, figure
 from nucmon.ui.panels.knee import GUIDELINE_PCT, Curve, KneeCurve
 from nucmon.ui.panels.panel import Across, Down, Layout
@@ -25,7 +26,8 @@ class OverheadScreen(Screen):
     help = (
         "How the processors are shared between interactive work, CFINT and batch. On a governed "
         "machine CFINT takes ever more of them past the interactive knee; elsewhere it is only "
-        "the overhead of running the nuclei."
+        "the overhead of running the nuclei. A dedicated server also charges for other work, once "
+        "favoured work uses less than three times as much."
     )
     commands = ("CFINT",)
     tables = ("jobs",)
@@ -39,6 +41,7 @@ class OverheadScreen(Screen):
         self._shares = Facts(
             "Shares",
             figure("interactive_pct", gauge=True),
+            figure("favoured_pct", gauge=True, needs="favoured_us"),
             figure("cfint_pct", ink=lambda _: "flush", gauge=True),
             figure("batch_pct", ink=lambda _: "log", gauge=True),
             figure("knee_used_pct", ink=_knee_ink, gauge=True, needs="knee_ppm"),
@@ -59,6 +62,12 @@ class OverheadScreen(Screen):
             Lane("interactive_response_us", "hold", "Response"),
         )
         self._plain = Plot("Over time", Lane("cpu_busy_pct", "cpu"), Lane(OVERHEAD, "flush"))
+        sentence = Prose("", _dedicated_sentence, 2)
+        facts, plot = dedicated_facts(), dedicated_plot()
+        self._dedicated = Down(sentence, Across(plot, facts, weights=(2, 1)))
+        self._roomy_dedicated = Down(
+            sentence, Across(plot, Down(facts, self._causes), weights=(5, 2))
+        )
 
     def views(self, frame: Frame) -> Sequence[Layout]:
         side = Down(self._shares, self._causes)
@@ -74,7 +83,10 @@ class OverheadScreen(Screen):
             parts = [Across(Down(self._curve, self._classes), side, weights=(5, 2))]
         else:
             parts = [Across(self._curve, self._shares, weights=(2, 1)), self._classes, self._causes]
-        return [Down(self._sentence, part) for part in parts]
+        views: list[Layout] = [Down(self._sentence, part) for part in parts]
+        if frame.figures["other_pct"] is not None and frame.figures["interactive_pct"] is not None:
+            views.insert(0, self._roomy_dedicated if self.roomy else self._dedicated)
+        return views
 
 
 def _knee_ink(used_pct: float) -> str:
@@ -83,6 +95,11 @@ def _knee_ink(used_pct: float) -> str:
 
 def _sentence(frame: Frame, width: int) -> list[Line]:
     text, ink = _finding(frame)
+    return wrap(text, width, ink)
+
+
+def _dedicated_sentence(frame: Frame, width: int) -> list[Line]:
+    text, ink = dedicated_finding(frame.figures)
     return wrap(text, width, ink)
 
 

@@ -16,7 +16,7 @@ impl Mainframe {
         let it = &self.constants.processor;
         1000.0
             * match class {
-                Class::Interactive => *it.interactive_job_ms,
+                Class::Interactive | Class::Favoured => *it.interactive_job_ms,
                 Class::Heavy => *it.heavy_job_ms,
                 Class::Batch => *it.batch_job_ms,
             }
@@ -118,10 +118,10 @@ impl Mainframe {
     /// processors.
     fn govern(&self, state: &mut Hardware, job: &Job, used_ns: u64) {
         let Hardware { setup, governor, knee_due_ns, .. } = state;
-        let knee = setup.governor.filter(|knee| !knee.holds_back && job.class.is_interactive());
-        let (Some(knee), processors) = (knee, setup.processors()) else { return };
+        let (Some(knee), processors) = (setup.governor, setup.processors()) else { return };
+        let batch_ns = self.logic_us(Class::Batch) * self.ns_per_us(setup);
         *knee_due_ns +=
-            governor.charge(job.number, used_ns, &knee, processors, self.kernel.now_ns());
+            governor.charge(job, used_ns, &knee, processors, batch_ns, self.kernel.now_ns());
         let each_ns = *knee_due_ns / processors as u64;
         if each_ns >= LUMP_NS {
             *knee_due_ns %= processors as u64;

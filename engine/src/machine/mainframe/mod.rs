@@ -3,6 +3,7 @@
 
 mod constants;
 mod coupling;
+mod dedicated;
 mod disks;
 mod dispatcher;
 mod governor;
@@ -284,6 +285,8 @@ impl Machine for Mainframe {
                 ("maximum_ppm", (*knee.maximum_pct * 1e4).round() as u64),
                 ("bands_dropped", state.governor.bands_dropped.into()),
             ]);
+            let rating_ppm = knee.other_rating_pct.map(|pct| (*pct * 1e4).round() as u64);
+            columns.extend(rating_ppm.map(|ppm| ("other_rating_ppm", ppm)));
             tasks.extend((1..).zip(&totals.knee_ns).map(|(number, &ns)| ("cfint", number, ns)));
         }
         MachineUsage { io_ns: totals.interrupt_ns, monitor_ns: 0, columns, tasks }

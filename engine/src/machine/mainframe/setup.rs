@@ -54,6 +54,8 @@ pub struct Knee {
     pub holds_back: bool,
     /// QDYNPTYADJ.
     pub adjusts_priorities: bool,
+    /// On a dedicated server, the rating for all work but the favoured kind.
+    pub other_rating_pct: Option<Positive>,
 }
 
 /// CLUSTER, which says where the shared cache and the locks are.
