@@ -5,7 +5,12 @@ import html
 import io
 import json
 import random
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
 from datetime import datetime
+from importlib import import_module
 from xml.etree import ElementTree
 
 import duckdb
@@ -294,3 +299,42 @@ def test_a_modelled_runs_page_says_so_and_charts_what_only_a_model_tells(nucmon,
     page = (tmp_path / "knee.html").read_text()
     assert "(modelled)" in page and "Shares of the processors" in page
     assert "CFINT past the knee" in page and "Pages read back a second" not in page
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+def test_duckdb_and_python_export_text_alike(nucmon, tmp_path, kind):
+    texts = ["", None, "=1+1", "\xa0@x", "-1.5", "+1e5", 'a,"b"', "Größe\t", "'", "a-b", "null"]
+    path = tmp_path / "run.duckdb"
+    with closing(Recorder(path, run_of())) as recorder:
+        recorder.add(Sample(0.25, {"threads": [{"file": text, "user": -1} for text in texts]}))
+    with duckdb.connect(path) as file:  # as in a file that nucmon did not write
+        file.execute("UPDATE details SET texts = ['a\x1b\u202eb'] WHERE column_name = 'state'")
+    assert nucmon("export", path, f"copied.{kind}", "--table", "threads").status == 0
+    with Recording(path) as recording:
+        table = exporting.exports(recording, recording.query)["threads"]
+        export = import_module(f"nucmon_plugins.{kind}_exporter").export
+        export(replace(table, has_parts=False), tmp_path / "written")
+    assert (tmp_path / f"copied.{kind}").read_text() == (tmp_path / "written").read_text()
+
+
+@pytest.mark.parametrize("text", ["repeat('x', 1000)", "[repeat('x', 1000)]"])
+def test_a_result_that_is_too_large_is_refused(nucmon, tuned, monkeypatch, text):
+    monkeypatch.setattr("nucmon.recording.statement._MOST_RESULT_BYTES", 10**6)
+    outcome = nucmon("sql", tuned, f"SELECT {text} FROM range(900000)", "--csv")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "larger than 1 MB" in outcome.err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_query_cannot_take_more_memory_than_the_limit(tuned):
+    script = "from nucmon.cli import main, sql; sql._MEMORY_BYTES = 200_000_000; main()"
+    query = "SELECT repeat('x', 500000) FROM range(2000)"
+    command = [sys.executable, "-c", script, "sql", tuned, query]
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert (ended.returncode, "needs more memory than it may use" in ended.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("count", [0, 1, 201])
+def test_json_is_one_list_however_it_is_printed(nucmon, tuned, count):
+    printed = nucmon("sql", tuned, f"FROM range({count})", "--json").out
+    assert printed == json.dumps([{"range": n} for n in range(count)], indent=2) + "\n"

@@ -1,7 +1,7 @@
 """Holds a titled table, from which a report's text, JSON and HTML are all made."""
 
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -64,6 +64,12 @@ def align(rows: Sequence[Sequence[str]], to_right: Sequence[bool]) -> Iterator[s
     of a query can have hundreds of thousands of cells.
     """
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return align_to(widths, rows, to_right)
+
+
+def align_to(
+    widths: Sequence[int], rows: Iterable[Sequence[str]], to_right: Sequence[bool]
+) -> Iterator[str]:
     for row in rows:
         gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
         cells = zip(row, gaps, to_right, strict=True)

@@ -1,9 +1,10 @@
 """`nucmon sql` runs one query on a run, a history or a sweep."""
 
 import json
+import resource
 import sys
-from contextlib import ExitStack
-from itertools import count
+from contextlib import ExitStack, contextmanager
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from nucmon.recording.timeline import Rows
 
 _HISTORY_WAIT_S = 5.0  # for a locked file, which may as well be a recording that stays locked
+_MEMORY_BYTES = 2 * 10**9
+_PRINTED_ROWS = 100
 
 
 def sql(
@@ -44,14 +47,34 @@ def sql(
 
     if as_json and as_csv:
         raise InputError("give --json or --csv, not both")
-    columns, rows = _answer(run, query)
-    if as_json:
-        keys = _distinct(columns)
-        print(json.dumps([dict(zip(keys, row, strict=True)) for row in rows], indent=2))
-    elif as_csv:
-        write_csv(sys.stdout, columns, rows)
-    else:
-        print(*_table(columns, rows), sep="\n")
+    with _memory_limit():
+        columns, rows = _answer(run, query)
+        if as_json:
+            _print_json(_distinct(columns), rows)
+        elif as_csv:
+            write_csv(sys.stdout, columns, rows)
+        else:
+            sys.stdout.writelines(f"{line}\n" for line in _table(columns, rows))
+
+
+@contextmanager
+def _memory_limit() -> "Iterator[None]":
+    """Has the system enforce the limit, as DuckDB's own leaves out the rows that it hands over."""
+    import psutil
+
+    from nucmon.recording.statement import TOO_MUCH_MEMORY
+
+    before, memory = resource.getrlimit(resource.RLIMIT_DATA), psutil.Process().memory_info()
+    if hasattr(memory, "data"):  # only Linux counts all of a process's memory against this limit
+        most = memory.data + _MEMORY_BYTES - min(memory.rss, _MEMORY_BYTES // 10)
+        if before[0] == resource.RLIM_INFINITY or most < before[0]:
+            resource.setrlimit(resource.RLIMIT_DATA, (most, before[1]))
+    try:
+        yield
+    except MemoryError:
+        raise InputError(TOO_MUCH_MEMORY) from None
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)
 
 
 def _answer(ref: str, query: str) -> "Rows":
@@ -103,16 +126,34 @@ def _distinct(columns: list[str]) -> list[str]:
     return keys
 
 
+def _print_json(keys: list[str], rows: "list[list[Any]]") -> None:
+    """Prints the list a part at a time, as its text is many times the size of the rows."""
+    print("[", end="")
+    for start in range(0, len(rows), _PRINTED_ROWS):
+        objects = [dict(zip(keys, row, strict=True)) for row in rows[start : start + _PRINTED_ROWS]]
+        print("," * bool(start), json.dumps(objects, indent=2)[1:-2], sep="", end="")
+    print("\n" * bool(rows) + "]")
+
+
 def _table(columns: list[str], rows: "list[list[Any]]") -> "Iterator[str]":
-    from nucmon.analysis.section import align
+    """Formats each cell twice, to find the widths without keeping the text of the whole table."""
+    from rich.cells import cell_len
+
+    from nucmon.analysis.section import align_to
 
     numeric = [not any(isinstance(row[n], str) for row in rows) for n in range(len(columns))]
-    return align([columns, *([_cell(value) for value in row] for row in rows)], numeric)
+    widths = [
+        max(map(cell_len, chain([name], (_cell(row[n]) for row in rows))))
+        for n, name in enumerate(columns)
+    ]
+    return align_to(widths, chain([columns], (list(map(_cell, row)) for row in rows)), numeric)
 
 
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 1e15 else f"{value:.3g}"
+    if type(value) is int:
+        return str(value)
     if value is None:
         return UNKNOWN
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,19 +1,24 @@
 """What an exporter plugin is given, and the tables of a run in that form."""
 
 import csv
+import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
 from nucmon.recording.reader import Recording
 from nucmon.recording.schema import (
     OWN_VIEWS,
+    TOTALS,
     figure_types,
     part_name,
     quote_name,
+    quote_text,
     view_columns,
     view_name,
 )
@@ -23,6 +28,7 @@ EXPORTERS = "nucmon.exporters"
 
 _PAGE_VALUES = 1_000_000
 _COPIED_PAGE_VALUES = 10_000_000
+_MOST_WORKERS = 4
 _FORMULA = re.compile(r"\s*[=+\-@](?![0-9.]+\Z)")
 
 
@@ -36,6 +42,7 @@ class Export:
     # Has DuckDB write the same rows into a folder, as Parquet files that it yields in order. That
     # is several times as fast as reading `rows`, which is the only way if it yields none.
     parquet_parts: Callable[[Path], Iterable[Path]] = lambda _: ()
+    has_parts: bool = False  # whether `parquet_parts` gives the rows
 
 
 Exporter = Callable[[Export, Path], None]
@@ -53,12 +60,16 @@ def exports(
     description = timeline.run.description
     views = {**OWN_VIEWS, **{view_name(table): view_columns(table) for table in description.tables}}
     views["intervals"] = {"t": "DOUBLE", **figure_types(description.tables), **views["intervals"]}
+    raw = {view_name(table): table.name for table in description.tables}
     found = {}
     for name, columns in views.items():
-        paged = _PagedTable(name, list(columns), description.modelled, query, start_s, end_s)
+        paged = _PagedTable(
+            name, raw.get(name), list(columns), description.modelled, query, start_s, end_s
+        )
         found[name] = Export(name, {**columns, **paged.added}, paged.rows())
         if isinstance(timeline, Recording) and name not in OWN_VIEWS:
-            found[name] = replace(found[name], parquet_parts=partial(paged.parts, timeline))
+            parts = partial(paged.parts, timeline)
+            found[name] = replace(found[name], parquet_parts=parts, has_parts=True)
     return found
 
 
@@ -83,6 +94,7 @@ class _PagedTable:
     """Reads a table a page at a time, as a query holds all that it reads."""
 
     name: str
+    raw_table: str | None  # the name of the source's table, if it is one
     columns: Sequence[str]
     modelled: bool
     query: Query
@@ -98,9 +110,20 @@ class _PagedTable:
             yield from self.query(page)[1]
 
     def parts(self, recording: Recording, folder: Path) -> Iterator[Path]:
-        for number, page in enumerate(self._pages(_COPIED_PAGE_VALUES)):
-            recording.write_parquet(page, part := folder / f"{number}.parquet")
-            yield part
+        """Several parts are made at once, each on a connection and a processor of its own."""
+
+        def write(page: str, part: Path) -> Path:
+            recording.write_parquet(page, part)
+            return part
+
+        workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+        coming: deque[Future[Path]] = deque()
+        with ThreadPoolExecutor(workers) as pool:
+            for number, page in enumerate(self._pages(_COPIED_PAGE_VALUES)):
+                coming.append(pool.submit(write, page, folder / f"{number}.parquet"))
+                if len(coming) > workers:
+                    yield coming.popleft().result()
+            yield from (part.result() for part in coming)
 
     def _pages(self, values: int) -> Iterator[str]:
         """The queries, each of which gives about so many values."""
@@ -108,8 +131,7 @@ class _PagedTable:
         if self.name == "settings":
             yield f"{select} FROM settings"
             return
-        keys, count = self._extent
-        step = max(len(keys) * values // max(count * len(self.columns), 1), 1)
+        keys, step = self._keys, max(values // (self._most_rows * len(self.columns)), 1)
         for start in keys[::step]:
             end = min(start + step, keys.stop) - 1
             if self.name in OWN_VIEWS:
@@ -119,23 +141,36 @@ class _PagedTable:
                 part = f"{quote_name(part_name(self.name))}({start}, {end})"
                 yield f"{select} FROM {part} ORDER BY 1, 3"
 
-    @cached_property
-    def _extent(self) -> tuple[range, int]:
-        """The numbers of the chosen samples or events, and the count of their rows."""
-        sql = f"SELECT min({self._key}), max({self._key}), count(*) FROM {self._chosen}"
-        [(first, last, count)] = self.query(sql)[1]
-        return range(first, last + 1) if count else range(0), count
+    @property
+    def _keys(self) -> range:
+        """The numbers of the chosen samples or events."""
+        # The view of a raw table would unfold every row.
+        key, rows = self._key, self._within("_samples") if self.raw_table else self._chosen
+        [(first, last)] = self.query(f"SELECT min({key}), max({key}) FROM {rows}")[1]
+        return range(0) if first is None else range(first, last + 1)
+
+    @property
+    def _most_rows(self) -> int:
+        """For one key. Samples that are not yet in a chunk are too few to matter."""
+        if not self.raw_table:
+            return 1
+        stored = "totals" if self.raw_table in TOTALS else "details"
+        [(most,)] = self.query(
+            f"SELECT max(row_number) FROM recording.{stored} "
+            f"WHERE table_name = {quote_text(self.raw_table)}"
+        )[1]
+        return max(most or 0, 1)
 
     @property
     def _key(self) -> str:
-        """The first column numbers the samples or the events, and the second gives their time."""
-        return "sample" if self.name == "intervals" else quote_name(self.columns[0])
+        return "number" if self.name in ("events", "changes") else "sample"
 
     @property
     def _chosen(self) -> str:
-        view, is_intervals = quote_name(self.name), self.name == "intervals"
-        t = "t" if is_intervals else quote_name(self.columns[1])
+        return self._within(quote_name(self.name))
+
+    def _within(self, view: str) -> str:
         # Times go in as text, because SQL would read the digits as a decimal and could round it.
-        limits = {">" if is_intervals else ">=": self.start_s, "<=": self.end_s}
-        within = " AND ".join(f"{t} {sign} '{s}'" for sign, s in limits.items() if s is not None)
+        limits = {">" if self.name == "intervals" else ">=": self.start_s, "<=": self.end_s}
+        within = " AND ".join(f"t {sign} '{s}'" for sign, s in limits.items() if s is not None)
         return f"(FROM {view} WHERE {within})" if within else view

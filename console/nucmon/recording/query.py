@@ -79,7 +79,7 @@ def _explained(database: RecordingFile) -> Iterator[None]:
             raise InputError(problem) from None
         except duckdb.OutOfMemoryException:
             raise InputError(
-                "the query needs more memory than it may use. Read a raw table in parts, "
+                f"{statement.TOO_MUCH_MEMORY}. Read a raw table in parts, "
                 "as in FROM threads_between(0, 3600), which takes the first and last sample."
             ) from None
 

@@ -15,6 +15,12 @@ from nucmon.recording.timeline import Rows
 
 MOST_ROWS = 1_000_000
 
+TOO_MUCH_MEMORY = "the query needs more memory than it may use"
+
+_MOST_RESULT_BYTES = 400 * 10**6  # a live run holds it four times over while it sends it
+_VALUE_BYTES = 16
+_FETCHED_ROWS = 256
+
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.MULTI)  # a PIVOT is a MULTI
 _BARE_AT = re.compile(rb"at\b(?!\s*(time\s+zone|\())", re.IGNORECASE)
 _AS_IN_JSON = ("BOOLEAN", "INTEGER", "BIGINT", "HUGEINT")
@@ -33,13 +39,20 @@ def rows_of(result: duckdb.DuckDBPyConnection, if_too_many: str = "Narrow it.") 
     """The result of the query that has just been run."""
     names = [clean(column[0]) for column in result.description]
     others = [n for n, column in enumerate(result.description) if str(column[1]) not in _AS_IN_JSON]
-    rows = list(map(list, result.fetchmany(MOST_ROWS + 1)))
-    if len(rows) > MOST_ROWS:
-        raise InputError(f"the query gives more than {MOST_ROWS:,} rows. {if_too_many}")
-    for row in rows:
-        for n in others:
-            if row[n] is not None:
-                row[n] = _json_value(row[n])
+    rows: list[list[Any]] = []
+    text_bytes = 0
+    while fetched := result.fetchmany(_FETCHED_ROWS):
+        for row in map(list, fetched):
+            for n in others:
+                if row[n] is not None:
+                    row[n] = _json_value(row[n])
+                    text_bytes += _text_bytes(row[n])
+            rows.append(row)
+        if len(rows) > MOST_ROWS:
+            raise InputError(f"the query gives more than {MOST_ROWS:,} rows. {if_too_many}")
+        if text_bytes + len(rows) * len(names) * _VALUE_BYTES > _MOST_RESULT_BYTES:
+            most = f"{_MOST_RESULT_BYTES // 10**6} MB"
+            raise InputError(f"the query's result is larger than {most}. {if_too_many}")
     return names, rows
 
 
@@ -51,6 +64,8 @@ def mistakes_explained(what: str, tables: Iterable[str]) -> Iterator[None]:
     except duckdb.PermissionException:
         problem = f"a query can read only the {what}: no other file, and no extension"
         raise InputError(problem) from None
+    except duckdb.OutOfMemoryException:
+        raise InputError(TOO_MUCH_MEMORY) from None
     except (duckdb.Error, UnicodeError) as error:
         problem = "\n".join(clean(line) for line in str(error).splitlines() if line.strip())
         if isinstance(error, duckdb.CatalogException) and "Table with name" in problem:
@@ -65,6 +80,16 @@ def _with_at_quoted(sql: str) -> str:
         if kind == duckdb.token_type.keyword and _BARE_AT.match(text, start):
             text = text[:start] + b'"at"' + text[start + 2 :]
     return text.decode()
+
+
+def _text_bytes(value: object) -> int:
+    """The size of a text or of a nested value, beyond what every value takes."""
+    if isinstance(value, str):
+        return len(value) if value.isascii() else 6 * len(value)  # as JSON escapes it
+    if isinstance(value, (list, dict)):
+        items = [*value, *value.values()] if isinstance(value, dict) else value
+        return len(items) * _VALUE_BYTES + sum(map(_text_bytes, items))
+    return 0
 
 
 def _json_value(value: object) -> Any:
