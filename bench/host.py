@@ -1,55 +1,51 @@
-"""What `--source host` costs at one sample a second, and how that grows with the processes."""
+"""What `--source host` costs at one sample a second, beside htop at the same rate."""
 
-import os
+import argparse
+import shutil
 import subprocess
 import sys
-import tempfile
-import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
-import pexpect
 import psutil
+from on_terminal import NUCMON, new_user, report, running
 
-TARGET_PCT = 4
-PROCESSES = (100, 1000)
-SETTLE_S, WATCH_S = 4, 20
-RUNS = {"console": [], "headless": ["run", "--quiet"]}
-
-
-def cost_pct(arguments: list[str]) -> float:
-    command = ["-m", "nucmon", *arguments, "--source", "host"]
-    with closing(pexpect.spawn(sys.executable, command, dimensions=(43, 132))) as terminal:
-        process = psutil.Process(terminal.pid)
-
-        def totals_after(seconds: float) -> tuple[float, float]:
-            until = time.monotonic() + seconds
-            while time.monotonic() < until:
-                terminal.expect([pexpect.TIMEOUT, r"(?s).+"], timeout=0.5)
-            return time.monotonic(), sum(process.cpu_times()[:2])
-
-        before, after = totals_after(SETTLE_S), totals_after(WATCH_S)
-        process.terminate()
-        terminal.expect(pexpect.EOF)
-    return 100 * (after[1] - before[1]) / (after[0] - before[0])
+TARGET_PCT = 1.7  # with the console, for each 100 processes
+SETTLE_S = 3
+PROGRAMS = {
+    "nucmon with its console": (NUCMON, "--source", "host"),
+    "nucmon run": (NUCMON, "run", "--quiet", "--source", "host"),
+    "htop": ("htop", "--delay", "10"),
+}
 
 
-def main() -> None:
-    missed = False
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as sleepers:
-        os.environ.update(XDG_DATA_HOME=folder, NUCMON_CONFIG=os.devnull, TERM="xterm-256color")
-        for wanted in PROCESSES:
+def cost_pct(command: tuple[str, ...], seconds: float) -> float:
+    with running(*command) as terminal:
+        while terminal.share_pct(1) > 20:  # it is still starting
+            pass
+        terminal.watch(SETTLE_S)
+        return terminal.share_pct(seconds)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=15, help="for each figure")
+    parser.add_argument("--processes", type=int, nargs="+", default=[100, 1000])
+    options = parser.parse_args()
+    met = []
+    with new_user(), ExitStack() as sleepers:
+        for wanted in sorted(options.processes):
             for _ in range(wanted - len(psutil.pids())):
-                sleeper = sleepers.enter_context(subprocess.Popen(["sleep", "600"]))
+                sleeper = sleepers.enter_context(subprocess.Popen(["sleep", "3600"]))
                 sleepers.callback(sleeper.kill)
-            for name, arguments in RUNS.items():
-                count, pct = len(psutil.pids()), cost_pct(arguments)
-                allowed_pct = TARGET_PCT * wanted / PROCESSES[0]
-                missed |= pct > allowed_pct
-                print(
-                    f"{count:5} processes, {name:9}{pct:5.1f}% of a core (target {allowed_pct:g}%)"
-                )
-    sys.exit(missed)
+            for name, command in PROGRAMS.items():
+                what = f"{len(psutil.pids()):5} processes: {name}"
+                if not shutil.which(command[0]):
+                    print(f"{what} is NOT MEASURED, as it is not installed", flush=True)
+                    continue
+                target = TARGET_PCT * wanted / 100 if "console" in name else None
+                met.append(report(what, cost_pct(command, options.seconds), "%", target))
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

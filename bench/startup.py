@@ -1,82 +1,68 @@
 """How long `nucmon --help` and the console's first screen take, and what the default run costs."""
 
-import os
-import pty
+import argparse
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 
 import psutil
+from on_terminal import NUCMON, new_user, report, running
 
-NUCMON = [sys.executable, "-m", "nucmon"]
-REPEATS = 7
-WATCH_S = 20
-
-
-def help_s() -> float:
-    began = time.perf_counter()
-    subprocess.run([*NUCMON, "--help"], stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - began
+STARTS = {"": 0.5, "--source host": None, "replay structure-full": None}  # and their targets
+SETTLE_S, WATCH_S = 3, 15
 
 
-@contextmanager
-def console() -> Iterator[tuple[int, subprocess.Popen[bytes]]]:
-    master, slave = pty.openpty()
-    process = subprocess.Popen(NUCMON, stdin=slave, stdout=slave, stderr=slave)
-    os.close(slave)
-    try:
-        yield master, process
-    finally:
-        process.terminate()
-        with suppress(OSError):
-            while os.read(master, 1 << 16):
-                pass
-        process.wait()
-        os.close(master)
+def help_time(repeats: int) -> Iterator[bool]:
+    times_s = []
+    for _ in range(1 + repeats):  # the first compiles the bytecode
+        began = time.perf_counter()
+        subprocess.run([NUCMON, "--help"], stdout=subprocess.DEVNULL, check=True)
+        times_s.append(time.perf_counter() - began)
+    yield report("nucmon --help", statistics.median(times_s[1:]), "s", 0.3)
 
 
-def first_screen_s() -> float:
-    began, shown = time.perf_counter(), b""
-    with console() as (master, _):
-        while b"===>" not in shown:
-            shown += os.read(master, 1 << 16)
-        return time.perf_counter() - began
+def first_screens(repeats: int) -> Iterator[bool]:
+    for arguments, target_s in STARTS.items():
+        times_s, cpu_s = [], []
+        for _ in range(1 + repeats):
+            began = time.perf_counter()
+            with running(NUCMON, *arguments.split()) as terminal:
+                terminal.wait_for_figures()
+                times_s.append(time.perf_counter() - began)
+                cpu_s.append(terminal.cpu_s)
+        what = f"First screen with figures: nucmon {arguments}"
+        yield report(what, statistics.median(times_s[1:]), "s", target_s)
+        yield report("  its CPU time, on all threads", statistics.median(cpu_s[1:]), "s")
 
 
-def default_run_cost() -> tuple[float, float]:
-    """Percent of a core and MB/s of writes, for the engine, the recorder and the screen."""
-    with console() as (master, process):
-        watched = psutil.Process(process.pid)
-
-        def totals_after(seconds: float) -> tuple[float, float, int]:
-            until = time.monotonic() + seconds
-            while time.monotonic() < until:
-                os.read(master, 1 << 16)
-            return time.monotonic(), sum(watched.cpu_times()[:2]), watched.io_counters().write_bytes
-
-        before, after = totals_after(3), totals_after(WATCH_S)
-    seconds, cpu_s, written_bytes = (b - a for a, b in zip(before, after, strict=True))
-    return 100 * cpu_s / seconds, written_bytes / seconds / 1e6
+def default_run() -> Iterator[bool]:
+    """The engine, the recorder and the screen together."""
+    with running(NUCMON) as terminal:
+        terminal.wait_for_figures()
+        terminal.watch(SETTLE_S)
+        process = psutil.Process(terminal.child.pid)
+        before = process.io_counters().write_bytes
+        yield report("Default run: share of a core", terminal.share_pct(WATCH_S), "%", 25)
+        written_mb = (process.io_counters().write_bytes - before) / 1e6
+        yield report("Default run: writes", written_mb / WATCH_S, "MB/s", 2)
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(XDG_DATA_HOME=folder, NUCMON_CONFIG=os.devnull, TERM="xterm-256color")
-        for label, measure, target_s in (
-            ("--help", help_s, 0.3),
-            ("First screen", first_screen_s, 1),
-        ):
-            times_s = [measure() for _ in range(REPEATS)]
-            median_s, worst_s = statistics.median(times_s), max(times_s)
-            print(f"{label:14}{median_s:.2f} s, at worst {worst_s:.2f} s (target {target_s} s)")
-        cpu_pct, written_mb_per_s = default_run_cost()
-        print(f"{'Default run':14}{cpu_pct:.1f}% of a core (target 25%)")
-        print(f"{'':14}{written_mb_per_s:.2f} MB/s of writes (target 2 MB/s)")
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=7, help="each time is their median")
+    parser.add_argument("--only", choices=("help", "screen", "run"))
+    options = parser.parse_args()
+    parts = {
+        "help": help_time(options.repeats),
+        "screen": first_screens(options.repeats),
+        "run": default_run(),
+    }
+    with new_user():
+        met = [each for name in parts if options.only in (None, name) for each in parts[name]]
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
