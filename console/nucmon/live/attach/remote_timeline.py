@@ -14,6 +14,7 @@ from nucmon.live.message_ids import ENDED
 from nucmon.live.pace import Pace
 from nucmon.metrics.schema import Sample
 from nucmon.recording.header import run_from_json
+from nucmon.recording.schema import TOTALS
 from nucmon.recording.timeline import Peaks, Timeline
 from nucmon.source import Change, Event
 
@@ -79,6 +80,8 @@ class RemoteTimeline:
 
     def totals(self, first: int, last: int, most: int) -> Sequence[Sample]:
         last = min(last, self._length - 1)
+        if most > 1 and 0 <= first == last - 1 == self._length - 2:  # a live console has both
+            return [_totals_of(self.sample(first)), _totals_of(self.sample(last))]
         return self._read(
             lambda ask: [Sample(**each) for each in ask("totals", first, last, most)],
             lambda file: list(file.totals(self._in_file(first), self._in_file(last), most)),
@@ -158,3 +161,7 @@ class RemoteTimeline:
                 return self._files.enter_context(Recording(self._connection.live.recording))
             time.sleep(_RETRY_S)
         raise lost
+
+
+def _totals_of(sample: Sample) -> Sample:
+    return Sample(sample.t, {name: rows for name, rows in sample.tables.items() if name in TOTALS})

@@ -1,4 +1,4 @@
-"""The console's only widget class. It repaints changed lines and never triggers a layout."""
+"""The console's only widget class. It finds the lines that changed, and never triggers a layout."""
 
 from collections.abc import Callable
 from operator import itemgetter
@@ -33,21 +33,21 @@ class Canvas(Widget):
         """The text on screen, without its styles."""
         return "\n".join(strip.text.rstrip() for strip in self._strips)
 
-    def redraw(self) -> None:
-        width, height = self.size
+    def redraw(self) -> dict[int, Strip]:
+        """Draws again, and returns the lines that changed by their row on the screen."""
+        _, top, width, height = self.region
         if not width or not height:
-            return
+            return {}
         if len(self._strips) != height:
             self._looks, self._strips = [None] * height, [Strip.blank(width)] * height
         self._lines = (self._draw(width, height) + [[]] * height)[:height]
-        changed = []
+        changed = {}
         for y, line in enumerate(self._lines):
             look = (width, self._painter.theme, [*map(_TEXT_AND_INK, line)])
             if look != self._looks[y]:
                 self._looks[y], self._strips[y] = look, self._painter.strip(line, width)
-                changed.append(y)
-        if changed:
-            self.refresh(*(Region(0, y, width, 1) for y in changed))
+                changed[top + y] = self._strips[y]
+        return changed
 
     def click_at(self, x: int, y: int) -> Click | None:
         """Returns the function to call for a click on this cell, if there is one."""
@@ -58,7 +58,8 @@ class Canvas(Widget):
         return None
 
     def on_resize(self, _: events.Resize) -> None:
-        self.redraw()
+        if self.redraw():
+            self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # The strips are final, so Textual's own pass over borders, padding and filters is skipped.

@@ -1,11 +1,14 @@
 """The base class of nucmon's Textual applications."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from rich.console import Console
 from textual import events
+from textual._compositor import CompositorUpdate
 from textual.app import App, ComposeResult
 from textual.driver import Driver
+from textual.strip import Strip
 
 from nucmon.errors import RunError
 from nucmon.ui.draw.canvas import Canvas
@@ -15,6 +18,14 @@ _TICK_S = 0.2
 _WHEEL_LINES = 3
 
 _Result = TypeVar("_Result")
+
+
+class _ChangedRows(CompositorUpdate):
+    def __init__(self, rows: Mapping[int, Strip]) -> None:
+        self._rows = rows
+
+    def render_segments(self, console: Console) -> str:
+        return "".join([f"\x1b[{y + 1};1H{line.render(console)}" for y, line in self._rows.items()])
 
 
 class TerminalApp(App[_Result], inherit_bindings=False):
@@ -57,8 +68,9 @@ class TerminalApp(App[_Result], inherit_bindings=False):
         self.redraw()
 
     def redraw(self) -> None:
-        for canvas in self.canvases:
-            canvas.redraw()
+        """Writes the changed lines at once. Textual's compositor is needed only after a resize."""
+        if rows := {y: line for each in self.canvases for y, line in each.redraw().items()}:
+            self._display(self.screen, _ChangedRows(rows))  # type: ignore[arg-type]
 
     def get_driver_class(self) -> type[Driver]:
         return TerminalDriver
