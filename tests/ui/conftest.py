@@ -29,7 +29,8 @@ def incident() -> Iterator[Timeline]:
 @pytest.fixture
 def session(tmp_path: Path) -> Iterator[Session]:
     """The real engine under a light load, sampled ten times a second."""
-    scenario = scenario_from(None, None, ["workload.users=40"], None, "100ms", None)
+    settings = ["workload.users=40", "workload.warehouses=2"]
+    scenario = scenario_from(None, None, settings, None, "100ms", None)
     with started(Plan(scenario, "test", None, tmp_path / "live.duckdb", False)) as run:
         yield run.session
 

@@ -28,8 +28,8 @@ def terminal(*arguments, **variables):
     return pexpect.spawn(NUCMON, list(arguments), env=environment, **options)
 
 
-def test_an_operator_tunes_and_leaves_through_a_real_terminal(tmp_path):
-    with terminal("--record", str(tmp_path / "run.duckdb")) as console:
+def test_an_operator_tunes_and_leaves_through_a_real_terminal(tmp_path, small):
+    with terminal(*small, "--record", str(tmp_path / "run.duckdb")) as console:
         console.expect_exact("===>")
         console.send("2LFIOP=2M\r")
         console.expect_exact("LFIOP changed from 8M to 2M")

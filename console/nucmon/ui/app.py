@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from nucmon.errors import NucmonError
@@ -59,9 +59,14 @@ class ConsoleApp(TerminalApp[None]):
             if self.controller.cursor.advance(self._ticked_s - before_s) or ended != self._ended:
                 self.redraw()
 
-    def do(self, action: Callable[..., object], *arguments: object) -> None:
+    def changed_by(self, key: str) -> Sequence[Canvas]:
+        return self.canvases[-1:] if self.controller.only_types(key) else self.canvases
+
+    def do(
+        self, action: Callable[..., object], *arguments: object, only: Sequence[Canvas] = ()
+    ) -> None:
         with self._reading():
-            super().do(action, *arguments)
+            super().do(action, *arguments, only=only)
         if self.controller.leaving:
             self.exit()
 

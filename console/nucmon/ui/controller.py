@@ -112,6 +112,11 @@ class Controller:
         elif action:
             self.act(action)
 
+    def only_types(self, key: str) -> bool:
+        """Says whether the key just adds to a command, which changes nothing above the footer."""
+        line, in_window = self._prompt.text, self.window and self.window.takes_keys
+        return (len(key) == 1 or key == "space") and not in_window and line[:1] not in ("", "/")
+
     def paste(self, text: str) -> None:
         """Inserts pasted text. It is never run as a command, even if it contains a newline."""
         if self.window and self.window.takes_keys:

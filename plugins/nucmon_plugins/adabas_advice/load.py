@@ -51,7 +51,15 @@ class Load:
         return self.case.settings.get(name) == value
 
     def pools(self, name: str) -> list[Row]:
-        return [r for r in self.interval.rows("pools") if r.get("name") == name and r.get("size")]
+        return self._pools.get(name, [])
+
+    @cached_property
+    def _pools(self) -> dict[str | None, list[Row]]:
+        by_name: dict[str | None, list[Row]] = {}
+        for row in self.interval.rows("pools"):
+            if row.get("size"):
+                by_name.setdefault(row.get("name"), []).append(row)
+        return by_name
 
     def fill_pct(self, name: str, mark: str = "used") -> float:
         """Of the fullest pool of that name, as it stands or at its `high` mark."""

@@ -1,6 +1,6 @@
 """The Textual application of a history. It gives way to the console while a day is replayed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from nucmon.history.reading import Overview
@@ -27,11 +27,11 @@ class HistoryApp(TerminalApp[None]):
     def scroll(self, lines: int) -> None:
         self.browser.scroll(lines)
 
-    def redraw(self) -> None:
+    def redraw(self, only: Sequence[Canvas] = ()) -> None:
         if self.browser.leaving or self.browser.replay:
             self.exit()
         else:
-            super().redraw()
+            super().redraw(only)
 
 
 def history_browser(path: Path, overview: Overview) -> Browser:

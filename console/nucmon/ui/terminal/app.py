@@ -1,6 +1,6 @@
 """The base class of nucmon's Textual applications."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from rich.console import Console
@@ -62,14 +62,21 @@ class TerminalApp(App[_Result], inherit_bindings=False):
     def tick(self) -> None:
         """Called every `tick_s` seconds."""
 
-    def do(self, action: Callable[..., object], *arguments: object) -> None:
+    def changed_by(self, key: str) -> Sequence[Canvas]:
+        """Returns the canvases that may look different once this key has been pressed."""
+        return self.canvases
+
+    def do(
+        self, action: Callable[..., object], *arguments: object, only: Sequence[Canvas] = ()
+    ) -> None:
         """Carries out what the user asked for, and shows the result."""
         action(*arguments)
-        self.redraw()
+        self.redraw(only)
 
-    def redraw(self) -> None:
+    def redraw(self, only: Sequence[Canvas] = ()) -> None:
         """Writes the changed lines at once. Textual's compositor is needed only after a resize."""
-        if rows := {y: line for each in self.canvases for y, line in each.redraw().items()}:
+        rows = {y: line for canvas in only or self.canvases for y, line in canvas.redraw().items()}
+        if rows:
             self._display(self.screen, _ChangedRows(rows))  # type: ignore[arg-type]
 
     def get_driver_class(self) -> type[Driver]:
@@ -85,7 +92,8 @@ class TerminalApp(App[_Result], inherit_bindings=False):
         # Keys are handled here, because Textual's forwarding could change their order.
         if isinstance(event, events.Key):
             printed = event.character if event.is_printable and event.key != "space" else None
-            self.do(self.press, printed or event.key)
+            key = printed or event.key
+            self.do(self.press, key, only=self.changed_by(key))
         elif isinstance(event, events.Paste):
             self.do(self.paste, event.text)
         else:
