@@ -12,7 +12,7 @@ from nucmon.ui.launch import replay_console
 
 
 def most_charged_t(timeline):
-    samples = [timeline.sample(index) for index in range(len(timeline))]
+    samples = timeline.totals(0, len(timeline) - 1, len(timeline))
     intervals = (Interval(timeline.run.description.tables, *pair) for pair in pairwise(samples))
     return max(intervals, key=lambda interval: interval.system["knee_us"]).after.t
 
