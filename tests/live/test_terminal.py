@@ -127,7 +127,7 @@ def test_a_terminal_that_takes_no_output_does_not_hold_up_sigterm(terminal):
     assert console.process.wait(60) == 0
 
 
-def test_the_console_draws_on_standard_output_and_takes_any_byte(terminal, tmp_path):
+def test_the_console_draws_on_standard_output_takes_any_byte_and_resumes(terminal, tmp_path):
     with (tmp_path / "err").open("wb") as err:
         console = terminal("replay", "structure-full", stderr=err)
     console.wait_for(b"===>")
@@ -136,6 +136,9 @@ def test_the_console_draws_on_standard_output_and_takes_any_byte(terminal, tmp_p
     console.shown = console.shown.replace(b"=Pause", b"")
     os.write(console.master, b"\x1b")  # Esc clears the line, which brings the hints back
     console.wait_for(b"=Pause")
+    console.shown = b""
+    console.process.send_signal(signal.SIGCONT)  # as after fg, when every line must be drawn again
+    console.wait_for(b"F3")
     os.write(console.master, CTRL_Q)
     assert console.finish() == 0
     assert (tmp_path / "err").read_bytes() == b""

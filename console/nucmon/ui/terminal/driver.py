@@ -39,6 +39,13 @@ class TerminalDriver(LinuxDriver):
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self._loop.add_reader(self.fileno, self._read)
 
+    def resume_application_mode(self) -> None:
+        """Called on SIGCONT. The screen is then blank, and after SIGSTOP still in raw mode."""
+        users_modes = self.attrs_before
+        super().resume_application_mode()
+        self.attrs_before = users_modes
+        self._loop.call_soon_threadsafe(self._app.refresh)
+
     def run_input_thread(self) -> None:
         """The event loop reads the keys, so Textual's thread ends at once."""
 
