@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import pairwise
 
 from nucmon.metrics.figures import PEAKS, Figures, figures
@@ -47,7 +46,7 @@ class Span:
         timeline = self.timeline
         before = _ORIGIN if self.first is None or self.last < 0 else timeline.sample(self.first)
         after = _ORIGIN if self.last < 0 else timeline.sample(self.last)
-        peaks = cache(lambda: self._peaks([before, after])[0])
+        peaks = self._peaks([before, after])[0]
         return Interval(timeline.run.description.tables, before, after, peaks)
 
     def series(self, most: int) -> Sequence[tuple[float, Figures]]:
@@ -62,7 +61,7 @@ class Span:
         samples = self.timeline.totals(self.first or 0, self.last, most + 1)
         shortest_s = self.timeline.run.interval_s / 4
         return [
-            (b.t, figures(Interval(tables, a, b, peaks.copy)))
+            (b.t, figures(Interval(tables, a, b, peaks)))
             for (a, b), peaks in zip(pairwise(samples), self._peaks(samples), strict=True)
             if b.t - a.t >= shortest_s
         ]

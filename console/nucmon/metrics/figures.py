@@ -115,7 +115,7 @@ def figures(interval: Interval) -> Figures:
         **machine,
         **{own.name: _own(own, interval) for own in interval.own_figures if own.of},
     }
-    for name, peak in interval.peaks().items():
+    for name, peak in interval.peaks.items():
         found[name] = None if found[name] is None else _highest((found[name], peak))
     return found
 

@@ -1,6 +1,6 @@
 """What happened between two samples: the one place where counters become amounts."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import itemgetter
 
 from nucmon.metrics.schema import Kind, OwnFigure, Row, Sample, Table
@@ -14,10 +14,10 @@ class Interval:
         tables: Iterable[Table],
         before: Sample,
         after: Sample,
-        peaks: Callable[[], Mapping[str, float | None]] = dict,
+        peaks: Mapping[str, float | None] | None = None,
     ) -> None:
-        """`peaks` gives the highest value of some figures at the samples between the two."""
-        self.peaks = peaks
+        """`peaks` has the highest value of some figures at the samples between the two."""
+        self.peaks = peaks or {}
         self.before = before
         self.after = after
         self.seconds = after.t - before.t
