@@ -29,6 +29,7 @@ import duckdb
 import psutil
 
 from nucmon.diagnosis.moments import Moments
+from nucmon.diagnosis.stretches import read_samples
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Kind, Sample, Table
 from nucmon.recording.reader import Recording
@@ -194,7 +195,8 @@ def add_keyframes(day: Path) -> None:
     with Recording(day) as recording:
         tables = recording.run.description.tables
         numbers = [n for n in range(0, len(recording), KEYFRAME_SAMPLES) if n >= REPEATED_SAMPLES]
-        keyframes = [(n, to_keyframe(pack(tables, recording.sample(n)))) for n in numbers]
+        samples = zip(numbers, read_samples(recording, numbers), strict=True)
+        keyframes = [(number, to_keyframe(pack(tables, sample))) for number, sample in samples]
     with duckdb.connect() as file:
         file.execute(f"ATTACH '{day}' AS day (ROW_GROUP_SIZE 8192)")
         with file.appender("day.main.keyframes") as appender:

@@ -2,19 +2,22 @@
 
 import html
 import random
+import shutil
 from contextlib import closing
 
+import duckdb
 import pytest
-from made_up import record, run_of
+from made_up import record, run_of, samples_of
 
 from nucmon.adabas.linux.tables import TABLES as LINUX
+from nucmon.analysis.report import build_report
 from nucmon.analysis.span import Span
 from nucmon.analysis.top import ranking
 from nucmon.analysis.top.ranking import Ranker
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Sample
 from nucmon.metrics.top_lists import offered_lists
-from nucmon.recording import pages
+from nucmon.recording import pages, summaries
 from nucmon.recording.reader import Recording
 from nucmon.recording.recorder import Recorder
 from nucmon.source import Event
@@ -85,6 +88,45 @@ def test_sql_single_samples_and_a_growing_span_all_agree(busy, monkeypatch):
         assert growing.unread(span) == range(4, 11)
         assert growing.rank(span) == whole
         assert Ranker(recording, broken).rank(span) == whole
+
+
+@pytest.fixture(scope="module")
+def summarized(tmp_path_factory):
+    """Its first 12 samples of 15 have summaries and keyframes."""
+    path, dice = tmp_path_factory.mktemp("long") / "long.duckdb", random.Random(1)
+    usual = samples_of([100, 3000, 800, 900, 3000, 700, 200] * 2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(summaries, "BLOCK_SAMPLES", 6)
+        patch.setattr("nucmon.recording.writer.KEYFRAME_SAMPLES", 4)
+        with closing(Recorder(path, run_of(), chunk_samples=4)) as recorder:
+            for t, sample in enumerate(usual):
+                recorder.add(Sample(sample.t, {**sample.tables, **tables_at(t, dice)}))
+    return path
+
+
+@pytest.mark.parametrize("limits", [(None, None), (2, 13)])
+def test_shortcuts_change_nothing_in_a_report(summarized, tmp_path, monkeypatch, limits):
+    monkeypatch.setattr(summaries, "BLOCK_SAMPLES", 6)
+    monkeypatch.setattr("nucmon.recording.store.KEYFRAME_SAMPLES", 4)
+    monkeypatch.setattr(ranking, "FEW_SAMPLES", 2)
+
+    def read(path):
+        asked = []
+        with Recording(path) as recording:
+            report = build_report(
+                recording, lambda sql: asked.append(sql) or recording.query(sql), *limits
+            )
+            stored = sum("recording.summary_" in sql for sql in asked)
+            return stored, report.to_json(), recording.samples(range(15))
+
+    plain = shutil.copy(summarized, tmp_path / "plain.duckdb")
+    with duckdb.connect(plain) as file:
+        assert file.execute("SELECT list(sample) FROM keyframes").fetchone() == ([4, 8, 12],)
+        file.execute("DROP TABLE keyframes")
+        for (name,) in file.execute("SELECT DISTINCT name FROM summaries").fetchall():
+            file.execute(f"DROP TABLE {name}; CREATE VIEW {name} AS SELECT error('it was run')")
+    (used, *quick), (unused, *slow) = read(summarized), read(plain)
+    assert (used, unused, quick) == (5, 0, slow)
 
 
 def test_a_source_gets_the_rankings_that_its_tables_allow(nucmon):

@@ -4,6 +4,7 @@ import random
 import re
 import tempfile
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import duckdb
@@ -12,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import record, run_of, samples_of
 
+from nucmon.analysis.span import Span
 from nucmon.analysis.summary import summary
 from nucmon.errors import InputError
 from nucmon.metrics.schema import Column, Kind, Sample, Table
@@ -176,6 +178,36 @@ def test_format_1_still_opens():
         assert summary(recording)["etr"] == 550
         assert recording.query("SELECT max(etr), min(itr) FROM intervals")[1] == [[1000, 100_000]]
         assert recording.query("SELECT max(reads) FROM disks")[1] == [[5500]]
+
+
+def test_format_2_still_opens():
+    """data/format-2.duckdb is of a run that was killed. It must never be made again."""
+    with Recording(Path(__file__).parent / "data" / "format-2.duckdb") as recording:
+        assert (len(recording), recording.closed_cleanly) == (11, False)
+        assert recording.sample(10).tables["threads"][0]["commands"] == 900
+        intervals = recording.query("SELECT commands, etr FROM intervals ORDER BY t")[1]
+        assert intervals == [[rate, rate] for rate in range(100, 1100, 100)]
+
+
+def test_a_closed_recording_is_in_the_format_that_every_release_reads(tmp_path):
+    with duckdb.connect(record(tmp_path / "run.duckdb", [100]), read_only=True) as file:
+        assert file.execute("SELECT nucmon_format FROM run").fetchall() == [(1,)]
+
+
+def test_the_fill_of_a_range_is_the_highest_peak_within_it(tmp_path):
+    def sample(t, pct):
+        system = {"changed_peak_ppm": pct * 10_000, "changed_bytes": 0, "changed_limit_bytes": 9}
+        queue = {"nucleus": 1, "name": "NC", "size": 200, "used": 0, "peak_ppm": pct * 5000}
+        return Sample(float(t), {"system": [system], "pools": [queue]})
+
+    with closing(Recorder(tmp_path / "run.duckdb", run_of(), chunk_samples=4)) as recorder:
+        for t, pct in enumerate([0, 90, 10, 20, 30, 60, 10]):
+            recorder.add(sample(t, pct))
+        ranges = [summary(recorder, *ends) for ends in [(), (1,), (1, 3), (5, 6)]]
+        fills = [(each["cache_fill_pct"], each["queue_fill_pct"]) for each in ranges]
+        assert fills == [(90, 45), (60, 30), (20, 10), (10, 5)]
+        steps = Span(recorder, 0, 6).series(2)
+        assert [figures["cache_fill_pct"] for _, figures in steps] == [90, 60]
 
 
 def test_the_manuals_queries_work(tmp_path):

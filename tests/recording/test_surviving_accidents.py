@@ -61,6 +61,8 @@ def test_every_added_sample_survives_a_kill(recording_process, tmp_path, chunk_s
         assert [recording.sample(n) for n in (0, last)] == [SAMPLES[0], SAMPLES[last]]
         assert recording.events()[last].text == f"before {last}"
         assert recording.query("SELECT count(*) FROM system")[1] == [[len(recording)]]
+        stored = recording.query("SELECT commands FROM intervals ORDER BY t")[1]
+        assert stored == [[rate] for rate in RATES[: len(recording) - 1]]
 
 
 def test_a_copy_without_its_log_says_what_it_may_lack(recording_process, tmp_path, nucmon):
@@ -86,6 +88,22 @@ def test_a_disk_that_takes_no_more_stops_the_recording_but_not_the_timeline(
     assert "run.duckdb has stopped" in timeline["stopped"]
     assert f"The first {kept} samples are kept" in timeline["stopped"]
     assert timeline["times"] == [1, kept - 1, 299]
+
+
+def test_a_recording_leaves_a_floor_of_free_space(tmp_path, monkeypatch, nucmon):
+    recorder = Recorder(tmp_path / "run.duckdb", run_of())
+    disk = shutil.disk_usage(tmp_path)._replace(total=100 << 30, free=300 << 20)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: disk)
+    for sample in SAMPLES[:9]:
+        disk = disk._replace(free=disk.free - (10 << 20))
+        recorder.add(sample)
+    assert len(recorder) == 9 and "250M free, and nucmon leaves 256M" in recorder.stopped
+    with Recording(recorder.path) as recording:
+        assert (len(recording), recording.closed_cleanly) == (5, True)
+        assert [event.text for event in recording.events()] == [recorder.stopped]
+    refused = nucmon("run", "--source", "host", "--record", "run.duckdb", "--overwrite")
+    assert (refused.status, "nearly full" in refused.err) == (3, True)
+    assert nucmon("report", "run.duckdb", "--json").json["end_s"] == 4
 
 
 def test_a_recording_is_replaced_only_when_asked(tmp_path):

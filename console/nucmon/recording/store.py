@@ -5,6 +5,7 @@ import typing
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import repeat
+from operator import itemgetter
 from typing import Any
 
 from nucmon.formats.text import clean
@@ -26,6 +27,10 @@ _KINDS = typing.get_args(EventKind)
 _SANE_TIME = "t BETWEEN 0 AND 1e10"
 
 _LONGEST_RUN = 8
+_TOTALS_AT_ONCE, _DETAILS_AT_ONCE = 128, 4  # runs in one query
+
+_Cells = dict[tuple[str, str], tuple[Sequence[Any], Sequence[Any]]]
+"""A sample's numbers and texts by table and column, in the order of their rows."""
 
 
 class Store:
@@ -131,18 +136,24 @@ class Store:
         chosen = _among("sample", numbers)
         return dict(self._fetch(f"SELECT sample, {column} FROM {table} WHERE {chosen}"))
 
-    def _cells(self, numbers: Sequence[int], totals_only: bool) -> dict[int, dict[Any, Any]]:
-        """For each sample, table and column: the row numbers, and the numbers or texts in them."""
-        cells: dict[int, dict[Any, Any]] = defaultdict(dict)
+    def _cells(self, numbers: Sequence[int], totals_only: bool) -> dict[int, _Cells]:
+        cells: dict[int, _Cells] = defaultdict(dict)
         size = self.database.chunk_samples
         runs = _runs(numbers, size)
-        for alone in (True, False):
-            if lengths := {n: length for n, length in runs.items() if (length == 1) == alone}:
-                sql = _cells_sql(totals_only, list(lengths), max(lengths.values()), size)
-                for first, table_name, column_name, positions, *lists in self._fetch(sql):
-                    for n in range(lengths[first]):
-                        values = positions, lists[2 * n], lists[2 * n + 1]
-                        cells[first + n][table_name, column_name] = values
+        firsts = sorted(runs, key=runs.__getitem__)
+        most = _TOTALS_AT_ONCE if totals_only else _DETAILS_AT_ONCE
+        for batch in (firsts[start : start + most] for start in range(0, len(firsts), most)):
+            by_column = defaultdict(list)
+            for row in self._fetch(_cells_sql(totals_only, batch, runs[batch[-1]], size)):
+                by_column[row[:3]].append(row)
+            for (first, table_name, column_name), rows in by_column.items():
+                rows.sort(key=itemgetter(3))
+                _, _, _, positions, *values = zip(*rows, strict=True)
+                start = ROW_COUNT if column_name == "" else ROW_COUNT + 1
+                if positions != tuple(range(start, start + len(rows))):
+                    raise ValueError(f"a sample lacks rows of {table_name}")
+                for n in range(runs[first]):
+                    cells[first + n][table_name, column_name] = values[2 * n], values[2 * n + 1]
         return cells
 
     def _fetch(self, query: str, values: object = ()) -> list[tuple[Any, ...]]:
@@ -163,33 +174,31 @@ def _runs(numbers: Iterable[int], chunk_samples: int) -> dict[int, int]:
 
 
 def _cells_sql(totals_only: bool, firsts: Sequence[int], length: int, size: int) -> str:
-    """A row for each run, table and column, with two lists for each sample of the run.
+    """A row for each run and series, with a number and a text for each sample of the run.
 
-    Only a run's first sample needs all the earlier steps added up.
+    Only a run's first sample needs all the earlier steps added up. Python groups the rows, as it
+    does that three times as fast as DuckDB's `list`.
     """
     chunks = _among("chunk", [first // size for first in firsts])
     series = " UNION ALL ".join(
         f"SELECT {', '.join(SERIES)} FROM recording.{table} WHERE {chunks}"
         for table in ("totals", "details")[: 1 if totals_only else 2]
     )
-    picked, lists, total = "", "", "start"
+    picked, values, total = "", "", "start"
     for n in range(length):
         picked += f", steps[i + {n}] AS step{n}, texts[least(i + {n}, len(texts))] AS text{n}"
         total += f" + coalesce(step{n}, 0)"
-        lists += f""",
-            list(if(is_constant OR step{n} IS NOT NULL, {total}, NULL)) FILTER (NOT is_text),
-            list(text{n}) FILTER (is_text)"""
+        values += f", if(is_constant OR step{n} IS NOT NULL, {total}, NULL), text{n}"
     return f"""
-        SELECT first, table_name, column_name, list(row_number) {lists} FROM (
-            SELECT first, table_name, column_name, row_number,
-                   steps IS NULL AS is_constant, texts IS NOT NULL AS is_text,
+        SELECT first, table_name, column_name, row_number {values} FROM (
+            SELECT first, table_name, column_name, row_number, steps IS NULL AS is_constant,
                    (base + coalesce(list_sum(list_resize(steps, i - 1)), 0))::BIGINT AS start
                    {picked}
             FROM ({series}) JOIN (
                 SELECT first, first // {size} AS chunk, first % {size} + 1 AS i
                 FROM unnest({firsts}::BIGINT[]) runs(first)
             ) USING (chunk)
-        ) GROUP BY ALL
+        )
     """
 
 
@@ -199,23 +208,21 @@ def _among(column: str, numbers: Sequence[int]) -> str:
     return f"{column} BETWEEN {min(numbers)} AND {max(numbers)} AND {column} IN ({listed})"
 
 
-def _assemble(tables: Sequence[Table], cells: dict[Any, Any]) -> dict[str, list[dict[str, Any]]]:
+def _assemble(tables: Sequence[Table], cells: _Cells) -> dict[str, list[dict[str, Any]]]:
     """Build a sample's tables from its cells. Raises ValueError if they do not fit `tables`."""
     assembled = {}
     for table in tables:
         if (table.name, "") not in cells:
             raise ValueError(f"a sample lacks its table {table.name}")
-        [count] = cells[table.name, ""][1]
+        [count] = cells[table.name, ""][0]
         if count is None:
             continue
         columns = []
         for column in table.columns if count else ():
-            positions, numbers, texts = cells.get((table.name, column.name), ((), (), ()))
-            values = _cleaned(texts) if column.unit == "text" else numbers
-            by_position = dict(zip(positions, values, strict=True))
-            if count > len(by_position):
+            numbers, texts = cells.get((table.name, column.name), ((), ()))
+            if not 0 < count <= len(numbers):
                 raise ValueError(f"a sample lacks rows of {table.name}")
-            columns.append(map(by_position.get, range(ROW_COUNT + 1, count + 1)))
+            columns.append(_cleaned(texts[:count]) if column.unit == "text" else numbers[:count])
         names = [column.name for column in table.columns]
         rows = zip(*columns, strict=True)
         assembled[table.name] = list(map(dict, map(zip, repeat(names), rows)))
@@ -223,5 +230,7 @@ def _assemble(tables: Sequence[Table], cells: dict[Any, Any]) -> dict[str, list[
 
 
 def _cleaned(texts: Sequence[str | None]) -> Iterable[str | None]:
-    """Few texts of a column differ, so each of those is cleaned once."""
-    return map({text: text and clean(text) for text in set(texts)}.get, texts)
+    """Few texts of a column differ, and nearly always all of those are clean already."""
+    if "".join(filter(None, set(texts))).isprintable():
+        return texts
+    return (text and clean(text) for text in texts)
