@@ -49,7 +49,7 @@ _SUBJECTS = (
     *("few-threads", "many-threads", "nucleus-saturated", "processors-saturated"),
     *("processor-wait", "overhead", "log-channel", "log-buffers", "log-limit"),
     *("hold-contention", "refusals", "nearly-full", "overload", "old-peak", "slow-responses"),
-    *("formats-overwritten", "space-throwbacks"),
+    *("formats-overwritten", "space-throwbacks", "other-work", "uneven-backlog"),
 )
 def advise(case: Case) -> Iterator[Advice]:
     load = Load(case)
