@@ -83,6 +83,10 @@ def test_a_name_can_have_a_time_range():
         ("alerts.disk_reads == 0", "perhaps alerts.disk_busy"),
         ("verdict != 'stal'", "unknown verdict 'stal'; perhaps stall"),
         ("'few_threads' == verdict", "perhaps few-threads"),
+        ("verdict == none", "column 12 .* put a text in quotes: 'none'"),
+        ("etr == ert", "perhaps etr"),
+        ("comand.ET.etr > 1", "perhaps command.ET.etr"),
+        ("setings.LBP > 1", "perhaps settings.LBP"),
         ("throughput > 1", "perhaps etr"),
         ("hit_rate > 1", "perhaps hit_rate_pct"),
         ("respnse_p95_ms < 1", "perhaps response_p95_us"),
@@ -146,6 +150,13 @@ def measured(timeline, text, kind="number"):
 def test_percentiles_extremes_commands_files_and_the_verdict_are_measured(stall, text):
     holds, values = measured(stall, text, "condition")
     assert holds is True, values
+
+
+@pytest.mark.parametrize(
+    ("text", "unit"), [("p95", "us"), ("max(p95[1s..])", "us"), ("response_p95_us", "")]
+)
+def test_a_value_shows_its_unit_unless_its_name_does(stall, text, unit):
+    assert measured(stall, text)[1].partition(" = ")[2].lstrip("0123456789,.") == unit
 
 
 def test_a_misspelt_file_is_unknown_and_not_idle(stall):

@@ -179,6 +179,13 @@ def test_a_run_on_a_stopped_database_cannot_tell(server, nucmon):
     assert (run.status, "no sample succeeded" in run.err) == (3, True)
 
 
+def test_a_scenario_that_measured_nothing_does_not_pass_as_a_test(server, nucmon, tmp_path):
+    server.active = False
+    (tmp_path / "watch.toml").write_text("duration = '300ms'\ninterval = '100ms'")
+    outcome = nucmon("test", "watch.toml", "--source", server.source)
+    assert (outcome.status, "no sample succeeded" in outcome.out) == (3, True)
+
+
 FAULTS = {
     "takes over 200ms": lambda answer: answer._replace(delay_s=5),
     "is larger than 8.00M": lambda _: Answer(b" " * (client.MAX_REPLY_BYTES + 1)),

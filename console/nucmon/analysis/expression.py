@@ -310,9 +310,8 @@ class _Compiler:
             problem = f"{name}() takes a figure or a formula of figures, as in {name}(etr)"
             raise self._mistake(problem, function.start_pos)
         text = self.text[function.start_pos : close.end_pos]
-        over = Expression(
-            self.text[function.end_pos : close.start_pos].strip(), names, inner.evaluate
-        )
+        formula = self.text[function.end_pos : close.start_pos].strip()
+        over = Expression(formula, names, inner.evaluate, inner.unit_ns)
         fixed = [each for each in names if each.has_range]
         reference = Reference(text, name, over=over)
         if len(fixed) == len(names):
@@ -320,10 +319,10 @@ class _Compiler:
                 problem = f"the names in {name}() need one time range, or one of them needs none"
                 raise self._mistake(problem, function.start_pos)
             bare = {each: Reference(each.text, each.name) for each in names}
-            over = Expression(
-                over.text,
-                list(bare.values()),
-                lambda lookup: inner.evaluate(lambda each: lookup(bare[each])),
+            over = replace(
+                over,
+                references=list(bare.values()),
+                evaluate=lambda lookup: inner.evaluate(lambda each: lookup(bare[each])),
             )
             reference, fixed = replace(names[0], text=text, name=name, over=over), []
         return _Node(
@@ -370,8 +369,14 @@ class _Compiler:
                 case "TRUE" | "FALSE":
                     return _constant("condition", token.type == "TRUE")
         except InputError as error:
-            raise self._mistake(str(error), token.start_pos) from None
+            problem = f"put a text in quotes: '{token}'" if self._wants_text(token) else str(error)
+            raise self._mistake(problem, token.start_pos) from None
         return None
+
+    def _wants_text(self, token: Token) -> bool:
+        """Says whether a word is compared with a text, as when a shell has removed its quotes."""
+        is_compared = self.text[: token.start_pos].rstrip().endswith(("==", "!="))
+        return is_compared and token.isalpha() and [*self._values.values()][-1].kind == "text"
 
     def _name(self, text: str) -> _Node:
         parts = _RANGED.fullmatch(text)

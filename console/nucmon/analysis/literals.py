@@ -6,7 +6,7 @@ from typing import NamedTuple
 from nucmon.errors import InputError
 from nucmon.formats.quantities import parse_duration
 
-SECOND_NS = 10**9
+MICROSECOND_NS, SECOND_NS = 10**3, 10**9
 
 _SIZES = {
     prefix + ending: 1024**power

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from nucmon.analysis.command_figures import WORST_PERCENTILES, CommandFigure, file_names
 from nucmon.analysis.expression import EXTREMES, Reference, Result
+from nucmon.analysis.literals import MICROSECOND_NS, time_unit_ns
 from nucmon.analysis.span import Span
 from nucmon.analysis.summary import settings_at
 from nucmon.analysis.vocabulary import Vocabulary, percentile_rank
@@ -89,7 +90,7 @@ class Measures:
 
     def describe(self, references: Iterable[Reference]) -> str:
         """Writes out the values that an expression used, as in `etr = 1,204, flushes = 0`."""
-        shown = {each.text: _shown(self(each)) + self._no_such_file(each) for each in references}
+        shown = {each.text: self._with_unit(each) + self._no_such_file(each) for each in references}
         return ", ".join(f"{text} = {value}" for text, value in shown.items())
 
     def _covering(self, reference: Reference) -> "Measures":
@@ -99,6 +100,13 @@ class Measures:
         if times not in self._ranges:
             self._ranges[times] = Measures.between(self._timeline, *times, self._context)
         return self._ranges[times]
+
+    def _with_unit(self, reference: Reference) -> str:
+        """Adds the unit to a value whose name, such as `p99`, does not end in it."""
+        value, over = self(reference), reference.over
+        unit_ns = over.unit_ns if over else time_unit_ns(reference.name)
+        is_hidden = unit_ns == MICROSECOND_NS and "_us" not in reference.text.lower()
+        return _shown(value) + "us" * (is_hidden and value is not None)
 
     def _no_such_file(self, reference: Reference) -> str:
         """Files are known only once a run has begun, so this is where a misspelt one shows."""

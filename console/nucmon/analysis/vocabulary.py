@@ -21,6 +21,7 @@ _VERDICT: Mapping[str, Kind] = {
     "verdict.cost_pct": "number",
     "verdict.since_s": "number",
 }
+_GROUPS = ("alerts", "command", "file", "responses", "settings", "system", "verdict")
 _PERCENTILE = re.compile(r"(response_)?p(99+|100|\d\d?(?:\.\d{1,6})?)(?(1)_us)", re.ASCII)
 _NEARLY_A_PERCENTILE = re.compile(r"(?<![a-z])p(\d{1,6})(?:[._](\d{1,6}))?(?!\d)", re.ASCII)
 _UNIT_ENDING = re.compile(r"_(pct|percent|per_s|per_sec|ns|us|ms|s)$")
@@ -85,6 +86,9 @@ class Vocabulary:
             members = [name for name in self._kinds if name.startswith(f"{group}.")]
             if members:
                 raise _unknown_member(typed, group, members)
+        if code and (meant := nearest_name(group, _GROUPS)) not in (None, group):
+            member = typed.partition(".")[2]
+            raise InputError(f"unknown name {quoted(typed)}; perhaps {meant}.{member}")
         ranks = "response_times" in self._tables
         others = [name for name in self._kinds if name not in self._shown]
         hint = f"The figures are {', '.join(self._shown)}."
