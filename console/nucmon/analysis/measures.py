@@ -29,7 +29,7 @@ class Context:
     verdict: Callable[[Span], Mapping[str, Any]] | None = None  # the diagnosis, a tier above
     # For each max() or min() and its first sample: the sample that it has reached, and its value.
     # A condition that is tested at every sample thus reads each interval only once.
-    extremes: dict[tuple[str, int], tuple[int, Any]] = field(default_factory=dict)
+    extremes: dict[tuple[str, int], tuple[int, Result]] = field(default_factory=dict)
 
 
 def counted(interval: Interval, name: str) -> Result:

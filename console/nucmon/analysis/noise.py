@@ -124,7 +124,9 @@ def _of_bounds(before: float, after: float, verdict: Verdict) -> Verdict:
     return "unknown" if isinstance(lower, AtLeast) or verdict == "equal" else verdict
 
 
-def noise(first: Sequence[float], second: Sequence[float], quantile: float = 0.975) -> float | None:
+def noise(
+    first: Sequence[float], second: Sequence[float], *, quantile: float = 0.975
+) -> float | None:
     """Returns half the confidence interval of the difference between two means (Welch).
 
     The default quantile gives the 95% interval.

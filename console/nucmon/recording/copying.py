@@ -5,17 +5,20 @@ import tempfile
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING
 
 from nucmon.recording import sandbox
 from nucmon.recording.exporting import Export
 from nucmon.recording.schema import quote_name, quote_text
 
+if TYPE_CHECKING:
+    from _typeshed import SupportsWrite
+
 # What `clean` replaces. DuckDB's text cannot hold a lone surrogate.
 _UNSAFE = r"[\x00-\x1f\x7f-\x9f\x{2028}-\x{202e}\x{2066}-\x{2069}]"
 
 
-def copy_csv(table: Export, file: BinaryIO) -> None:
+def copy_csv(table: Export, file: "SupportsWrite[bytes]") -> None:
     """Append the rows of the table's Parquet parts, as `write_csv` would write them."""
 
     def cell(text: str) -> str:
@@ -27,12 +30,14 @@ def copy_csv(table: Export, file: BinaryIO) -> None:
     _copy(table, file, "FORMAT csv, HEADER false", cell)
 
 
-def copy_json_lines(table: Export, file: BinaryIO) -> None:
+def copy_json_lines(table: Export, file: "SupportsWrite[bytes]") -> None:
     """Append an object for each row of the table's Parquet parts."""
     _copy(table, file, "FORMAT json", lambda text: text)
 
 
-def _copy(table: Export, file: BinaryIO, options: str, cell: Callable[[str], str]) -> None:
+def _copy(
+    table: Export, file: "SupportsWrite[bytes]", options: str, cell: Callable[[str], str]
+) -> None:
     columns = ", ".join(
         cell(f"regexp_replace({name}, '{_UNSAFE}', ' ', 'g')") + f" AS {name}"
         if kind == "VARCHAR"

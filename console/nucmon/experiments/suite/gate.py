@@ -84,7 +84,7 @@ def _noise_between(old: Sequence[float], new: Sequence[float]) -> float | None:
     """A side with one run is taken to scatter as much as the other."""
     fewer, more = sorted((old, new), key=len)
     if len(fewer) > 1:
-        return noise(old, new, _QUANTILE)
+        return noise(old, new, quantile=_QUANTILE)
     chance = mean_noise(more, _QUANTILE)
     return chance and chance * math.sqrt(len(more) + 1)
 

@@ -115,7 +115,7 @@ def _comparison_row(result: Result, check: Check) -> list[str]:
 
 
 def _replay(result: Result) -> str | None:
-    return result.kept and f"nucmon replay {shlex.quote(str(result.kept))}"
+    return f"nucmon replay {shlex.quote(str(result.kept))}" if result.kept else None
 
 
 def _rerun(result: Result) -> str | None:
