@@ -69,9 +69,8 @@ def export(
     kind = (kind or ("" if to_folder else target.suffix[1:]) or "csv").lower()
     exporter = Plugin(EXPORTERS, kind)
     with open_for_queries(run) as opened:
-        offered = exports(
-            opened.timeline, opened.query, *_sample_times(run, opened.timeline, start, end)
-        )
+        times = _sample_times(run, opened.timeline, start, end)
+        offered = exports(opened.timeline, opened.query, *times, problems=opened.problems)
         names = _chosen(tables or (list(offered) if to_folder else ["intervals"]), offered)
         if len(names) > 1 and not to_folder:
             raise InputError(f"{target} can hold one table. For several, name a folder.")

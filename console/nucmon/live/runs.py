@@ -31,6 +31,7 @@ class OpenRun:
     timeline: Timeline
     query: Query
     warning: str | None = None
+    problems: Callable[[], Problems] | None = None  # what `query` shows in `intervals.problem`
 
 
 def sample_runs() -> dict[str, Path]:
@@ -83,15 +84,17 @@ def open_file(path: Path) -> Iterator[OpenRun]:
 
         if link := find_writer(path):
             with link:
-                yield OpenRun(link.timeline, _with_problems(link.timeline, link.query))
+                yield _opened(link.timeline, link.query)
             return
     from nucmon.recording.reader import Recording
 
     with Recording(path) as recording:
-        yield OpenRun(recording, _with_problems(recording, recording.query), recording.warning)
+        yield _opened(recording, recording.query, recording.warning)
 
 
-def _with_problems(timeline: Timeline, query: Callable[[str, Problems | None], Rows]) -> Query:
+def _opened(
+    timeline: Timeline, query: Callable[[str, Problems | None], Rows], warning: str | None = None
+) -> OpenRun:
     """Gives `intervals` its column `problem`. The run is diagnosed only if a query may read it."""
 
     @cache
@@ -104,7 +107,10 @@ def _with_problems(timeline: Timeline, query: Callable[[str, Problems | None], R
     def may_read(sql: str) -> bool:
         return "intervals" in sql.lower() and bool(_MAY_READ_PROBLEM.search(sql))
 
-    return lambda sql: query(sql, problems() if may_read(sql) else None)
+    def with_problems(sql: str) -> Rows:
+        return query(sql, problems() if may_read(sql) else None)
+
+    return OpenRun(timeline, with_problems, warning, problems)
 
 
 def _run_name(stem: str) -> str:

@@ -22,13 +22,15 @@ from nucmon.recording.schema import (
     view_columns,
     view_name,
 )
-from nucmon.recording.timeline import Query, Timeline
+from nucmon.recording.timeline import Problems, Query, Timeline
 
 EXPORTERS = "nucmon.exporters"
 
+_LEAST_PAGE_VALUES = 200_000
 _PAGE_VALUES = 1_000_000
 _COPIED_PAGE_VALUES = 10_000_000
 _MOST_WORKERS = 4
+_AT_AS_TEXT = """replace(strftime("at", '%Y-%m-%d %H:%M:%S.%f'), '.000000', '')"""  # as Python's
 _FORMULA = re.compile(r"\s*[=+\-@](?![0-9.]+\Z)")
 
 
@@ -50,12 +52,18 @@ Exporter = Callable[[Export, Path], None]
 
 
 def exports(
-    timeline: Timeline, query: Query, start_s: float | None = None, end_s: float | None = None
+    timeline: Timeline,
+    query: Query,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    *,
+    problems: Callable[[], Problems] | None = None,
 ) -> dict[str, Export]:
     """Every table that `nucmon sql` offers. Nothing is read until its rows are.
 
     `start_s` and `end_s` keep the rows from one time to another. Raw tables include a sample taken
     at `start_s`, from which their counters grew, but `intervals` omits the interval that it ended.
+    `problems` gives what `query` shows in `intervals.problem`, so that DuckDB can write that too.
     """
     description = timeline.run.description
     views = {**OWN_VIEWS, **{view_name(table): view_columns(table) for table in description.tables}}
@@ -67,8 +75,9 @@ def exports(
             name, raw.get(name), list(columns), description.modelled, query, start_s, end_s
         )
         found[name] = Export(name, {**columns, **paged.added}, paged.rows())
-        if isinstance(timeline, Recording) and name not in OWN_VIEWS:
-            parts = partial(paged.parts, timeline)
+        its_problems = problems if name == "intervals" else None
+        if isinstance(timeline, Recording) and (name in raw or its_problems):
+            parts = partial(paged.parts, timeline, its_problems)
             found[name] = replace(found[name], parquet_parts=parts, has_parts=True)
     return found
 
@@ -109,29 +118,36 @@ class _PagedTable:
         for page in self._pages(_PAGE_VALUES):
             yield from self.query(page)[1]
 
-    def parts(self, recording: Recording, folder: Path) -> Iterator[Path]:
+    def parts(
+        self, recording: Recording, problems: Callable[[], Problems] | None, folder: Path
+    ) -> Iterator[Path]:
         """Several parts are made at once, each on a connection and a processor of its own."""
+        diagnosed = problems() if problems else None
 
         def write(page: str, part: Path) -> Path:
-            recording.write_parquet(page, part)
+            recording.write_parquet(page, part, diagnosed)
             return part
 
         workers = min(os.cpu_count() or 1, _MOST_WORKERS)
         coming: deque[Future[Path]] = deque()
         with ThreadPoolExecutor(workers) as pool:
-            for number, page in enumerate(self._pages(_COPIED_PAGE_VALUES)):
+            for number, page in enumerate(self._pages(_COPIED_PAGE_VALUES, workers)):
                 coming.append(pool.submit(write, page, folder / f"{number}.parquet"))
                 if len(coming) > workers:
                     yield coming.popleft().result()
             yield from (part.result() for part in coming)
 
-    def _pages(self, values: int) -> Iterator[str]:
-        """The queries, each of which gives about so many values."""
+    def _pages(self, most_values: int, workers: int = 1) -> Iterator[str]:
+        """The queries. A table that is not tiny gets at least one for each worker."""
         select = "SELECT *" + "".join(f", {self.modelled} AS {name}" for name in self.added)
+        if self.name == "intervals":
+            select += f' REPLACE ({_AT_AS_TEXT} AS "at")'
         if self.name == "settings":
             yield f"{select} FROM settings"
             return
-        keys, step = self._keys, max(values // (self._most_rows * len(self.columns)), 1)
+        keys, width = self._keys, self._most_rows * len(self.columns)
+        share = max(len(keys) // workers + 1, _LEAST_PAGE_VALUES // width)
+        step = max(min(share, most_values // width), 1)
         for start in keys[::step]:
             end = min(start + step, keys.stop) - 1
             if self.name in OWN_VIEWS:

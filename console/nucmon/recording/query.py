@@ -57,11 +57,11 @@ def run_query(
         return rows_of(cursor.execute(sql), "Narrow it, or use `nucmon export`.")
 
 
-def copy_query(database: RecordingFile, sql: str, target: Path) -> None:
+def copy_query(database: RecordingFile, sql: str, target: Path, problems: Problems | None) -> None:
     """Write a query's result as Parquet. The database must have been opened with that `output`."""
     options = "FORMAT parquet, COMPRESSION lz4, USE_TMP_FILE false"
     with _explained(database), database.memory.for_a_query():
-        create_views(database, database.connection, sql)
+        create_views(database, database.connection, sql, problems)
         database.connection.execute(
             f"COPY ({sql}) TO {quote_text(str(target.resolve()))} ({options})"
         )

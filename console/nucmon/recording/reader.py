@@ -96,10 +96,10 @@ class Recording:
         """The columns and rows of one query, which can change nothing."""
         return run_query(self._database, self._database.connection.cursor(), sql, problems)
 
-    def write_parquet(self, sql: str, target: Path) -> None:
+    def write_parquet(self, sql: str, target: Path, problems: Problems | None = None) -> None:
         """Write the result of one of nucmon's own queries. A user's must not come here."""
         with closing(open_for_reading(self.path, output=target)) as file:
-            copy_query(file, sql, target)
+            copy_query(file, sql, target, problems)
 
     def _read(self, numbers: Sequence[int]) -> list[Sample]:
         """These samples, of which the ones that were last asked for are still in memory."""
