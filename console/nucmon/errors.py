@@ -32,3 +32,7 @@ class ResponseError(NucmonError):
 
     def __str__(self) -> str:
         return f"response {self.code}, subcode {self.subcode}: {self.text}"
+
+
+class TooLongError(ResponseError, InputError):
+    """A record (response 49) or a descriptor's value (56) is too long. Nothing was changed."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from engine_driver import FLAT_OUT, bank, change, open_accounts, rows, running, until, work
 
-from nucmon import ResponseError
+from nucmon import InputError, ResponseError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -117,6 +117,23 @@ def test_a_transaction_too_large_for_work_is_backed_out_with_9_subcode_15(tmp_pa
             for number in range(2000):
                 user.update("pages", isn, {"text": bytes([number % 256]) * 4000}, hold=True)
         assert user.read("pages", isn) == {"text": b""}
+
+
+def test_a_long_descriptor_gives_56_and_a_long_record_49_and_both_are_input_errors(tmp_path):
+    with bank(tmp_path) as db, db.user() as user:
+        db.define_file("notes", {"text": bytes})
+        isn = user.insert("accounts", {"owner": "x" * 253})
+        for code, mistake in [
+            (56, lambda: user.insert("accounts", {"id": 1, "owner": "é" * 127})),
+            (56, lambda: user.update("accounts", isn, {"owner": "x" * 254})),
+            (49, lambda: user.insert("notes", {"text": bytes(6000)})),
+        ]:
+            with response(code, 0):
+                mistake()
+            with pytest.raises(InputError, match=f"^response {code}, .* bytes"):
+                mistake()
+        assert user.find("accounts", "owner", "x" * 254) == []
+        assert user.find("accounts", "owner", "x" * 253) == [isn]
 
 
 def test_an_update_gives_22_while_readonly_and_for_an_access_user(tmp_path):

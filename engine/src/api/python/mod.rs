@@ -26,6 +26,7 @@ use user::PyUser;
 pyo3::import_exception!(nucmon.errors, InputError);
 pyo3::import_exception!(nucmon.errors, RunError);
 pyo3::import_exception!(nucmon.errors, ResponseError);
+pyo3::import_exception!(nucmon.errors, TooLongError);
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {

@@ -12,7 +12,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use super::detached;
+use super::{TooLongError, detached};
 use crate::api::database::Database;
 use crate::data::{
     Cursor, Data, Field, FieldNo, File, FileNo, Index, Isn, Key, Kind, Record, Value,
@@ -47,20 +47,21 @@ impl PyUser {
             let mut remote = remote.try_borrow_mut().map_err(|_| Error::Input(busy.into()))?;
             let remote =
                 remote.as_mut().ok_or_else(|| Error::Input("the user is closed".into()))?;
-            self.wait(remote.call(request), &mut interrupt).map_err(|response| {
-                match (response, file) {
-                    (Response::RecordTooLong, Some(file)) => Error::Input(format!(
-                        "the record is too large for file {:?}: a DATA block of DEVICE={} takes {} \
-                     bytes, at 8 for each field plus the length of each str and bytes",
-                        file.definition.name,
-                        self.database.label.device,
-                        self.database.cluster().data.record_limit_bytes(),
-                    )),
-                    _ => self.database.explain(response),
-                }
-            })
+            Ok(self.wait(remote.call(request), &mut interrupt))
         });
-        interrupt.map_or(answer, Err)
+        interrupt.map_or(answer, Err)?.map_err(|response| match (response, file) {
+            (Response::RecordTooLong, Some(file)) => {
+                let text = format!(
+                    "the record is too large for file {:?}: a DATA block of DEVICE={} takes {} \
+                     bytes, at 8 for each field plus the length of each str and bytes",
+                    file.definition.name,
+                    self.database.label.device,
+                    self.database.cluster().data.record_limit_bytes(),
+                );
+                too_long(response, text)
+            }
+            _ => self.database.explain(response).into(),
+        })
     }
 
     /// Waits for a reply. If a signal handler raises meanwhile, as Ctrl-C does, the session is
@@ -220,6 +221,11 @@ fn refusal(file: &File, field: &Field, predicate: &str) -> Error {
     Error::Input(format!("field {:?} of file {:?} {predicate}", field.name, file.definition.name))
 }
 
+fn too_long(response: Response, text: String) -> PyErr {
+    let (code, subcode) = response.codes();
+    TooLongError::new_err((code, subcode, text))
+}
+
 fn value<'a>(file: &File, field: &Field, object: &'a Object) -> Result<Value<'a>> {
     let (value, wanted) = match field.kind {
         Kind::Int => (object.extract().map(Value::Int).ok(), "an int of at most 64 bits"),
@@ -236,7 +242,7 @@ fn value<'a>(file: &File, field: &Field, object: &'a Object) -> Result<Value<'a>
 fn record<'a, 'py: 'a>(
     file: &File,
     objects: impl Iterator<Item = (FieldNo, &'a Object<'py>)>,
-) -> Result<Record> {
+) -> PyResult<Record> {
     let stored = |(number, object)| {
         let field = field(file, number)?;
         match value(file, field, object)? {
@@ -244,16 +250,13 @@ fn record<'a, 'py: 'a>(
                 if field.index != Index::None && text.len() > Key::MAX_TEXT_BYTES =>
             {
                 let (most, length) = (Key::MAX_TEXT_BYTES, text.len());
-                Err(refusal(
-                    file,
-                    field,
-                    &format!("is a descriptor, so it takes {most} bytes, not {length}"),
-                ))
+                let predicate = format!("is a descriptor, so it takes {most} bytes, not {length}");
+                Err(too_long(Response::ValueTooLong, refusal(file, field, &predicate).to_string()))
             }
             value => Ok(value),
         }
     };
-    Ok(Record::new(&objects.map(stored).collect::<Result<Vec<_>>>()?))
+    Ok(Record::new(&objects.map(stored).collect::<PyResult<Vec<_>>>()?))
 }
 
 fn object<'py>(py: Python<'py>, kind: Kind, value: Value) -> PyResult<Object<'py>> {
