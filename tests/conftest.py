@@ -1,6 +1,7 @@
 """Keeps every test out of the real user's folders, and gives it ways to run the command."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -125,3 +126,22 @@ def spawn(tmp_path, until):
     for process in processes:
         process.kill()
         process.communicate()
+
+
+@pytest.fixture
+def on_a_small_disk(tmp_path):
+    """Runs a shell script in a file system of 40 MB that only it can see, and returns its output.
+
+    The script's `$@` is Python and the arguments.
+    """
+    (tmp_path / "disk").mkdir()
+    shell = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
+    mount = "mount -t tmpfs -o size=40m none disk; cd disk"
+    if not shutil.which("unshare") or subprocess.run([*shell, mount], cwd=tmp_path).returncode:
+        pytest.skip("this machine does not let a process mount a file system of its own")
+
+    def run(script, *arguments):
+        command = [*shell, f"{mount}; {script}", "sh", sys.executable, *map(str, arguments)]
+        return subprocess.check_output(command, cwd=tmp_path, stdin=subprocess.DEVNULL, text=True)
+
+    return run

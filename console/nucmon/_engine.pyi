@@ -117,6 +117,12 @@ def check_profile(kind: Literal["machine", "database"], profile: str) -> None:
 def describe(path: str) -> str | None:
     """{"device", "warehouses"} of the database in a folder; None if it is empty or absent."""
 
+def disk_space(path: str) -> tuple[int, int] | None:
+    """The free bytes on the disk of a path, and the floor that nucmon leaves free there."""
+
+def lack_of_room(path: str) -> str | None:
+    """Why no more may be written there, if the disk is down to that floor."""
+
 def verify(path: str) -> str:
     """{"blocks", "records", "index_entries", "recovery_pending": bool, "problems": [text, ...]}
 

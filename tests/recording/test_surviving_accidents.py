@@ -92,18 +92,28 @@ def test_a_disk_that_takes_no_more_stops_the_recording_but_not_the_timeline(
 
 def test_a_recording_leaves_a_floor_of_free_space(tmp_path, monkeypatch, nucmon):
     recorder = Recorder(tmp_path / "run.duckdb", run_of())
-    disk = shutil.disk_usage(tmp_path)._replace(total=100 << 30, free=300 << 20)
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: disk)
-    for sample in SAMPLES[:9]:
-        disk = disk._replace(free=disk.free - (10 << 20))
+    for number, sample in enumerate(SAMPLES[:9]):
+        if number == 4:
+            monkeypatch.setattr("nucmon._engine.lack_of_room", lambda _: "the disk is nearly full")
         recorder.add(sample)
-    assert len(recorder) == 9 and "250M free, and nucmon leaves 256M" in recorder.stopped
+    assert len(recorder) == 9 and "nearly full" in recorder.stopped
     with Recording(recorder.path) as recording:
         assert (len(recording), recording.closed_cleanly) == (5, True)
         assert [event.text for event in recording.events()] == [recorder.stopped]
     refused = nucmon("run", "--source", "host", "--record", "run.duckdb", "--overwrite")
     assert (refused.status, "nearly full" in refused.err) == (3, True)
     assert nucmon("report", "run.duckdb", "--json").json["end_s"] == 4
+
+
+def test_the_floor_of_a_small_disk_is_a_twentieth_of_it(on_a_small_disk, tmp_path):
+    recorder = Path(__file__).with_name("endless_recorder.py")
+    script = 'fallocate --length 38700K other; "$@"; cp run.duckdb ..'
+    timeline = json.loads(on_a_small_disk(script, recorder, "run.duckdb", 1000).splitlines()[-1])
+    assert "nucmon leaves 2.0M for other programs" in timeline["stopped"]
+    with Recording(tmp_path / "run.duckdb") as recording:
+        assert recording.closed_cleanly
+        assert 1 < len(recording) < len(SAMPLES)
+        assert recording.events()[-1].id == "REC001"
 
 
 def test_a_recording_is_replaced_only_when_asked(tmp_path):

@@ -34,10 +34,18 @@ def engine_config(settings: Settings, command_limit: int | None = None) -> str:
     )
 
 
+def protection_logs(values: Values) -> tuple[int, int]:
+    """How many protection logs a nucleus has, and the blocks in each."""
+    if values["DUALPLS"]:
+        return 2, values["DUALPLS"]
+    return values["NPLOG"], values["PLOGSIZE"] or 0
+
+
 def _nucleus(values: Values) -> dict[str, Any]:
     counts = ("NT", "NC", "NU", "NH", "NISNHQ", "NWORK1BUFFERS", "NPLOGBUFFERS")
     limits = ("TT", "TNAA", "TNAE", "TNAX")
     areas = caching_areas(values)
+    nplog, plog_blocks = protection_logs(values)
     return {
         "lbp_bytes": values["LBP"],
         "asso_cache_bytes": areas * values["CASSOMAXS"],
@@ -45,8 +53,8 @@ def _nucleus(values: Values) -> dict[str, Any]:
         **{name.lower(): values[name] for name in counts},
         **{f"{name.lower()}_ms": round(values[name] * TICK_S * 1000) for name in limits},
         "lp_blocks": values["LP"],
-        "nplog": 2 if values["DUALPLS"] else values["NPLOG"],
-        "plog_blocks": values["DUALPLS"] or values["PLOGSIZE"] or 0,
+        "nplog": nplog,
+        "plog_blocks": plog_blocks,
     }
 
 

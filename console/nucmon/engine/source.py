@@ -11,9 +11,10 @@ from nucmon.adabas.decks.review import not_acted_on
 from nucmon.adabas.nucleus.catalog import PARAMETERS
 from nucmon.adabas.nucleus.idle import idle_settings
 from nucmon.adabas.nucleus.in_force import Settings, notes_on
-from nucmon.adabas.nucleus.memory import memory_limit_bytes, refuse_beyond_memory
+from nucmon.adabas.nucleus.memory import refuse_growth_beyond_memory
 from nucmon.adabas.nucleus.rules import shown
 from nucmon.engine.config import engine_config
+from nucmon.engine.disk_space import refuse_beyond_disk
 from nucmon.engine.model.scale import cramped_pools, model_bytes
 from nucmon.engine.operations import operations, parse_operation
 from nucmon.engine.scratch import ScratchFolder
@@ -55,7 +56,7 @@ class EnginePreview:
         self._settings = startup.settings
         self._model = startup.model
         self._lacking = startup.machine.lacks()
-        self._memory_limit_bytes = memory_limit_bytes()
+        self._folder = startup.folder
         self.description = Description(
             name="engine",
             title=startup.machine.title,
@@ -99,13 +100,17 @@ class EnginePreview:
         findings = after.findings(about=values)
         if errors := [finding.message for finding in findings if finding.level == "error"]:
             raise InputError("\n".join(errors))
-        needed_bytes = model_bytes(after, self._model.database) if self._model else None
-        refuse_beyond_memory(after, self._memory_limit_bytes, needed_bytes)
+        refuse_growth_beyond_memory(self._settings, after, self._model_bytes)
+        if self._folder:
+            refuse_beyond_disk(after, self._folder, before=self._settings)
         findings += idle_settings(before.of(nucleus), after.of(nucleus), values)
         if self._model:
             findings += [f for f in cramped_pools(after) if f not in cramped_pools(before)]
         notes = notes_on({**before.values, **values}, after)
         return after, [*findings, *notes, *not_acted_on(values)]
+
+    def _model_bytes(self, settings: Settings) -> int | None:
+        return model_bytes(settings, self._model.database) if self._model else None
 
 
 class EngineSource(EnginePreview):
@@ -125,7 +130,7 @@ class EngineSource(EnginePreview):
                 model = startup.model.text(self._settings.values)
                 self.engine = _engine.Engine.modelled(config, model, seed=request.seed)
             else:
-                folder = request.database or _scratch_folder(stack)
+                self._folder = folder = request.database or _scratch_folder(stack)
                 self.engine = _engine.Engine(str(folder), config, create=create, seed=request.seed)
             stack.callback(self.engine.close)
             self._cleanup = stack.pop_all()

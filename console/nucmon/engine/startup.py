@@ -2,7 +2,6 @@
 
 import json
 import math
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -20,6 +19,7 @@ from nucmon.adabas.nucleus.idle import idle_settings
 from nucmon.adabas.nucleus.in_force import Settings, notes_on
 from nucmon.adabas.nucleus.memory import memory_limit_bytes, refuse_beyond_memory
 from nucmon.adabas.nucleus.rules import Values
+from nucmon.engine.disk_space import refuse_beyond_disk
 from nucmon.engine.model.machines import MachineSpec, find_machine
 from nucmon.engine.model.profile import Profile, load_profile
 from nucmon.engine.model.scale import automatic_scale, cramped_pools, exact_scale, model_bytes
@@ -27,7 +27,6 @@ from nucmon.engine.model.setup import Model
 from nucmon.engine.scratch import scratch_home
 from nucmon.errors import InputError
 from nucmon.formats.mistakes import located
-from nucmon.formats.text import format_size
 from nucmon.settings.assignments import find_parameter
 from nucmon.settings.finding import SettingFinding
 from nucmon.settings.parameter import Value
@@ -36,7 +35,6 @@ from nucmon.source import Request
 
 NO_BUILT_IN_USERS = "the built-in users do not run on a database that a program has made or opened"
 
-_WAREHOUSE_BYTES = 1_300_000
 _WORKLOAD_NAMES = frozenset(parameter.name for parameter in (*WORKLOAD, *AUTOTUNE))
 
 
@@ -58,6 +56,7 @@ class Startup:
     findings: list[SettingFinding]
     model: Model | None = None  # on a modelled machine
     inputs: Inputs = field(default_factory=Inputs)  # what a modelled run was planned from
+    folder: Path | None = None  # on this computer, the database's folder or where it will be made
 
 
 def plan_startup(
@@ -106,9 +105,9 @@ def plan_startup(
         startup = _modelled(machine, database, settings, findings, request)
         return replace(startup, inputs=Inputs(deck, machine, database))
     refuse_beyond_memory(settings, memory_limit_bytes())
-    if built_in_users and not stored:
-        _refuse_beyond_disk(settings.values["workload.warehouses"], request.database)
-    return Startup(machine, settings, findings)
+    folder = request.database or scratch_home()
+    refuse_beyond_disk(settings, folder, loading=built_in_users and not stored)
+    return Startup(machine, settings, findings, folder=folder)
 
 
 def parse_settings(
@@ -194,17 +193,3 @@ def _without_workload(settings: Settings, typed: Iterable[str]) -> Settings:
 def _placed(findings: list[SettingFinding], deck: Path | None) -> Iterator[SettingFinding]:
     for finding in sorted(findings, key=lambda finding: finding.line or 0):
         yield replace(finding, message=f"{deck}, {finding}") if finding.line else finding
-
-
-def _refuse_beyond_disk(warehouses: int, folder: Path | None) -> None:
-    folder = (folder or scratch_home()).absolute()
-    try:
-        nearest = next(each for each in (folder, *folder.parents) if each.exists())
-        free_bytes = shutil.disk_usage(nearest).free
-    except OSError:
-        return  # making the folder will fail too, and say why
-    if (needed_bytes := warehouses * _WAREHOUSE_BYTES) > free_bytes:
-        raise InputError(
-            f"workload.warehouses={warehouses} needs {format_size(needed_bytes)} of disk, and "
-            f"{nearest} has {format_size(free_bytes)} free; lower it, or choose another --db"
-        )

@@ -3,24 +3,18 @@
 import fcntl
 import os
 import re
-import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from nucmon.errors import InputError
-from nucmon.formats.text import clean, format_size
+from nucmon.formats.text import clean
 
 # A DuckDB file is three headers and then whole blocks.
 _MAGIC = slice(8, 12)
 _BLOCKS_START = 3 * 4096
 _SMALLEST_BLOCK_BYTES = 16 * 1024
-
-FLOOR_BYTES = 256 * 2**20
-"""Recordings leave this much of a disk free, or a twentieth of a small one. So does the engine."""
-
-_FLOOR_SHARES = 20
 
 WRITING: set[Path] = set()
 """The files that this process records to. Opening and closing one again would drop its lock."""
@@ -168,17 +162,9 @@ def check_source(path: Path) -> None:
 
 def lack_of_room(path: Path) -> str | None:
     """Why no more may be recorded there, if the disk is down to its floor of free space."""
-    try:
-        disk = shutil.disk_usage(path.parent)
-    except OSError:
-        return None
-    floor_bytes = min(FLOOR_BYTES, disk.total // _FLOOR_SHARES)
-    if disk.free >= floor_bytes:
-        return None
-    return (
-        f"the disk is nearly full, with {format_size(disk.free)} free, and nucmon leaves "
-        f"{format_size(floor_bytes)} for other programs"
-    )
+    from nucmon import _engine  # it keeps the same floor; a reader need not load it
+
+    return _engine.lack_of_room(str(path))
 
 
 def has_log(path: Path) -> bool:

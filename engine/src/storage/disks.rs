@@ -113,6 +113,7 @@ impl<M: Machine> DataSet<M> {
 fn failure(verb: &str, name: &str, error: &io::Error) -> Error {
     let advice = match error.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Free some space",
+        io::ErrorKind::FileTooLarge => "Raise the limit on a file's size (ulimit -f)",
         io::ErrorKind::NotFound => "Put the file back",
         _ => "Check the disk",
     };

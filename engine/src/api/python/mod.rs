@@ -18,6 +18,7 @@ use crate::api::modelled::Modelled;
 use crate::cluster::roster::Mode;
 use crate::data::shapes::Profile;
 use crate::error::{Error, Result};
+use crate::machine::host::DiskSpace;
 use crate::machine::mainframe::Constants;
 use crate::storage::folder::read_label;
 use crate::user::Identity;
@@ -260,6 +261,16 @@ fn describe(py: Python, path: PathBuf) -> PyResult<Option<String>> {
 }
 
 #[pyfunction]
+fn disk_space(path: PathBuf) -> Option<(u64, u64)> {
+    DiskSpace::at(&path).map(|space| (space.free_bytes, space.floor_bytes))
+}
+
+#[pyfunction]
+fn lack_of_room(path: PathBuf) -> Option<String> {
+    DiskSpace::at(&path)?.allow(0).err().map(|refusal| refusal.to_string())
+}
+
+#[pyfunction]
 fn verify(py: Python, path: PathBuf) -> PyResult<String> {
     detached(py, || show(crate::api::database::verify(&path)?))
 }
@@ -272,5 +283,7 @@ fn _engine(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<PyUser>()?;
     module.add_function(wrap_pyfunction!(check_profile, module)?)?;
     module.add_function(wrap_pyfunction!(describe, module)?)?;
+    module.add_function(wrap_pyfunction!(disk_space, module)?)?;
+    module.add_function(wrap_pyfunction!(lack_of_room, module)?)?;
     module.add_function(wrap_pyfunction!(verify, module)?)
 }

@@ -4,13 +4,17 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::space::DiskSpace;
 use crate::block::SECTOR_BYTES;
 use crate::machine::{Buffer, Extent};
 
 pub struct File {
     pub file: fs::File,
     pub direct: bool,
+    /// How far the file is known to reach. Only a write beyond that needs free space.
+    end: AtomicU64,
 }
 
 impl File {
@@ -21,8 +25,8 @@ impl File {
         if new {
             fs::File::open(folder)?.sync_all()?;
         }
-        let direct = go_direct(&file);
-        Ok(Self { file, direct })
+        let (direct, end) = (go_direct(&file), file.metadata()?.len().into());
+        Ok(Self { file, direct, end })
     }
 
     pub fn size_bytes(&self) -> u64 {
@@ -46,9 +50,19 @@ impl File {
 
     pub fn write(&self, extents: &[Extent], sync: bool) -> io::Result<()> {
         for (offset, bytes) in extents {
+            self.make_room(offset + bytes.len() as u64)?;
             self.file.write_all_at(bytes, *offset)?;
         }
         if sync { self.file.sync_data() } else { Ok(()) }
+    }
+
+    fn make_room(&self, end: u64) -> io::Result<()> {
+        let growth_bytes = end.saturating_sub(self.end.load(Relaxed));
+        if growth_bytes > 0 {
+            DiskSpace::around(&self.file).map_or(Ok(()), |space| space.allow(growth_bytes))?;
+            self.end.fetch_max(end, Relaxed);
+        }
+        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@ mod files;
 mod profiler;
 #[cfg_attr(not(target_os = "linux"), path = "no_ring.rs")]
 mod ring;
+mod space;
 mod task;
 mod workers;
 
@@ -14,6 +15,7 @@ use std::thread;
 
 use super::{Account, Buffer, Extent, Machine, MachineUsage, Meter};
 use profiler::Profiler;
+pub use space::DiskSpace;
 use workers::Workers;
 
 pub struct Host {
