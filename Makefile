@@ -110,7 +110,8 @@ bench-%: dev
 SEEDS ?= 0..10000
 
 crash-test: | $(RUST)
-	CRASH_SEEDS=$(SEEDS) cargo test $(MANIFEST) --locked --test crash acknowledged -- --nocapture
+	CRASH_SEEDS=$(SEEDS) cargo test $(MANIFEST) --locked --profile crash --test crash \
+		acknowledged -- --nocapture
 
 clean:
 	rm -rf .venv .rust build dist engine/target *.egg-info console/nucmon/*.so

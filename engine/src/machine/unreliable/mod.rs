@@ -68,7 +68,7 @@ impl Unreliable {
     }
 
     fn with_file<T>(&self, name: &str, work: impl FnOnce(&mut SimulatedFile) -> T) -> T {
-        work(self.state.lock().storage.0.entry(name.into()).or_default())
+        work(self.state.lock().storage.0.get_mut(name).expect("an open file exists"))
     }
 
     /// The error, if this request is the one to fail, and how many of its extents get written.
@@ -124,10 +124,12 @@ impl Machine for Unreliable {
     }
 
     fn open(&self, name: &str, create: bool) -> io::Result<String> {
-        if !create && !self.state.lock().storage.0.contains_key(name) {
+        let files = &mut self.state.lock().storage.0;
+        if !create && !files.contains_key(name) {
             return Err(io::ErrorKind::NotFound.into());
         }
-        Ok(self.with_file(name, |_| name.into()))
+        files.entry(name.into()).or_default();
+        Ok(name.into())
     }
 
     fn size_bytes(&self, file: &String) -> u64 {
@@ -147,11 +149,10 @@ impl Machine for Unreliable {
 
     async fn write(&self, file: &String, extents: Vec<Extent>, sync: bool) -> io::Result<()> {
         let injected_failure = self.injected_failure(extents.len());
-        for (offset, bytes) in
-            extents.iter().take(injected_failure.map_or(usize::MAX, |(_, done)| done))
-        {
+        let done = injected_failure.map_or(usize::MAX, |(_, done)| done);
+        for (offset, bytes) in extents.into_iter().take(done) {
             self.delay(100_000).await;
-            self.with_file(file, |stored| stored.write(*offset, bytes));
+            self.with_file(file, |stored| stored.write(offset, bytes));
         }
         let writes = self.with_file(file, |stored| stored.writes());
         self.delay(if sync { 400_000 } else { 20_000 }).await;
