@@ -1,7 +1,6 @@
 """Compares the engine with SQLite and LMDB, and with itself under other settings.
 
-The cases run in turns, so that a disturbance affects them all. docs/reference/performance.md
-describes the method.
+It prints its tables as Markdown. docs/reference/performance.md describes the method.
 """
 
 import argparse
@@ -12,7 +11,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -24,12 +25,19 @@ from nucmon.engine.startup import plan_startup
 from nucmon.source import Request
 
 Settings = Mapping[str, object]
-Measurement = Callable[[], float]  # runs one case, and returns its ETR
+Figures = dict[str, Any]  # what the program in engine/bench prints
 
 ENGINE = Path(__file__).parents[1] / "engine"
-NUCMON = [sys.executable, "-m", "nucmon"]
 MIB = 1 << 20
+FEWEST_CHECKPOINTS = 3
+RECORDING_WARM_UP_S = 4
+RECORDING_S = 10
+# SQLite's own advice for speed, and the cheaper of the two ways to sync, which nucmon uses too.
+SQLITE_FLAGS = (
+    "-DHAVE_FDATASYNC -DSQLITE_DEFAULT_MEMSTATUS=0 -DSQLITE_THREADSAFE=2 -USQLITE_ENABLE_API_ARMOR"
+)
 
+# LFIOP and LP are so large that only the benchmark starts a flush.
 CACHED = {
     "nuclei": 2,
     "workload.warehouses": 200,
@@ -40,16 +48,15 @@ CACHED = {
     "CLUCACHEUNCHANGED": "YES",
     "DIRRATIO": 1,
     "ELEMENTRATIO": 3,
-    "LFIOP": "128M",
+    "LFIOP": "160M",
     "FMXIO": 8,
     "LP": 40000,
     "NT": 250,
     "NWORK1BUFFERS": 100,
     "NPLOG": 0,
 }
-# 600 warehouses are 480 MB of blocks, and the pools and the cache's data come to a tenth of it.
+# 600 warehouses are 480 MB of blocks, and the pools and the shared cache's data come to a tenth.
 UNCACHED = {
-    **CACHED,
     "workload.warehouses": 600,
     "LBP": "18M",
     "CLUCACHESIZE": "18M",
@@ -57,131 +64,188 @@ UNCACHED = {
     "ELEMENTRATIO": 4,
     "LFIOP": "6M",
 }
-READ_ONLY = {**CACHED, "workload": "read-only"}
 
 
-def build(*features: str) -> str:
-    """The path of a copy of the benchmark program, built with these features."""
-    command = ["cargo", "build", "--release", "--locked", "--quiet", "--package", "nucmon-bench"]
-    subprocess.run([*command, "--features", ",".join(features)], cwd=ENGINE, check=True)
-    built = ENGINE / "target" / "release" / "nucmon-bench"
-    return str(shutil.copy(built, built.with_name("-".join(["bench", *features]))))
+@dataclass(frozen=True)
+class Case:
+    system: str
+    settings: Settings
+    warm_up_s: float
+    measure_s: float
+    cycle_s: float | None = None  # between checkpoints; None leaves them to the system
+    metered: bool = True
+
+    def with_settings(self, settings: Settings) -> "Case":
+        return replace(self, settings={**self.settings, **settings})
 
 
+UPDATE = Case("nucmon", {**CACHED, "workload": "update"}, warm_up_s=3, measure_s=9, cycle_s=3)
+READ_ONLY = Case("nucmon", {**CACHED, "workload": "read-only"}, warm_up_s=3, measure_s=2)
+
+COLUMNS = {
+    "etr": ("Commands a second", "{:,.0f}"),
+    "cpu_us_per_command": ("CPU a command", "{:.2f} µs"),
+    "written_bytes_per_command": ("Written a command", "{:,.0f} B"),
+    "commit_p50_ms": ("Commit p50", "{:.1f} ms"),
+    "commit_p99_ms": ("Commit p99", "{:.1f} ms"),
+}
+
+
+def rows_of(base: Case, parts: Iterable[str]) -> dict[str, Case]:
+    """The cases that these parts add to a workload's table. Each is compared with the first."""
+    uncached = replace(base, warm_up_s=2, measure_s=3, cycle_s=None).with_settings(UNCACHED)
+    rows = {
+        "peers": {"SQLite": replace(base, system="sqlite"), "LMDB": replace(base, system="lmdb")},
+        "scaling": {
+            "nucmon, one nucleus": base.with_settings({"nuclei": 1}),
+            "nucmon, 3,000 users": base.with_settings({"workload.users": 3000}),
+        },
+        "uncached": {"nucmon, data ten times its memory": uncached},
+    }
+    chosen = {name: case for part in parts for name, case in rows.get(part, {}).items()}
+    return {"nucmon": base, **chosen} if chosen else {}
+
+
+def build(metered: bool) -> Path:
+    """Builds the benchmark program, and returns a copy that the other build will not replace."""
+    command = ["cargo", "build", "--release", "--locked", "--quiet", "--package=nucmon-bench"]
+    command += [] if metered else ["--features=unmetered"]
+    environment = {**os.environ, "LIBSQLITE3_FLAGS": SQLITE_FLAGS}
+    subprocess.run(command, cwd=ENGINE, env=environment, check=True)
+    built = ENGINE / os.environ.get("CARGO_TARGET_DIR", "target") / "release" / "nucmon-bench"
+    return Path(shutil.copy(built, built.with_name("metered" if metered else "unmetered")))
+
+
+@dataclass
 class Bench:
-    def __init__(self, folder: Path, options: argparse.Namespace) -> None:
-        self.folder, self.options = folder, options
-        self.program = build()
+    folder: Path
+    programs: Mapping[bool, Path]  # by whether they are metered
+    rounds: int
 
-    def database(self, system: str, settings: Settings) -> Path:
-        return self.folder / f"{system}-{settings['workload.warehouses']}"
+    def database(self, case: Case, copy: str = "") -> Path:
+        return self.folder / f"{case.system}-{case.settings['workload.warehouses']}{copy}"
 
-    def in_rust(self, system: str, settings: Settings, program: str | None = None) -> Measurement:
-        typed = [(name, str(value)) for name, value in settings.items()]
-        case = {
-            "system": system,
-            "folder": str(self.database(system, settings)),
+    def run(self, case: Case, copy: str = "") -> Figures:
+        typed = [(name, str(value)) for name, value in case.settings.items()]
+        argument = {
+            "system": case.system,
+            "folder": str(self.database(case, copy)),
             "config": json.loads(engine_config(plan_startup(Request(settings=typed)).settings)),
-            "warm_up_s": self.options.warm_up,
-            "measure_s": self.options.seconds,
+            "timing": {it: getattr(case, it) for it in ("warm_up_s", "measure_s", "cycle_s")},
         }
-        return lambda: output_of(program or self.program, json.dumps(case))["etr"]
+        command = [str(self.programs[case.metered]), json.dumps(argument)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode:
+            sys.exit(f"{case.system} failed: {done.stderr}")
+        figures: Figures = json.loads(done.stdout)
+        if case.settings["workload"] != "read-only" and figures["checkpoints"] < FEWEST_CHECKPOINTS:
+            sys.exit(f"{case.system} took only {figures['checkpoints']} checkpoints in its window")
+        return figures
 
-    def run_command(self, settings: Settings, seconds: float) -> list[str]:
-        sets = [f"--set={name}={value}" for name, value in settings.items()]
-        self.recording = self.folder / f"{time.monotonic_ns()}.duckdb"
-        places = [f"--db={self.database('nucmon', settings)}", f"--record={self.recording}"]
-        return [*NUCMON, "run", *sets, *places, f"--duration={seconds}s", "--json", "--quiet"]
+    def compare(self, workload: object, cases: Mapping[str, Case]) -> None:
+        """The cases take turns, so that a disturbance affects them all."""
+        rounds = [[self.run(case) for case in cases.values()] for _ in range(self.rounds)]
+        rows = []
+        for name, results in zip(cases, zip(*rounds, strict=True), strict=True):
+            etrs = [figures["etr"] for figures in results]
+            share = median(etr / first[0]["etr"] for etr, first in zip(etrs, rounds, strict=True))
+            medians = [median_text(results, key, form) for key, (_, form) in COLUMNS.items()]
+            spread = f"{min(etrs) / 1e6:.2f} to {max(etrs) / 1e6:.2f}"
+            checkpoints = min(figures["checkpoints"] for figures in results)
+            rows.append([name, medians[0], spread, f"{share:.2f}", *medians[1:], f"{checkpoints}"])
+        etr, *others = (title for title, _ in COLUMNS.values())
+        titles = [etr, "Range, in millions", "Against nucmon", *others, "Fewest checkpoints"]
+        print_table([f"`{workload}`", *titles], rows)
 
-    def recorded(self, settings: Settings) -> Measurement:
-        def case() -> Any:
-            warm_up_s = self.options.warm_up
-            output_of(*self.run_command(settings, warm_up_s + self.options.seconds))
-            query = (
-                "SELECT sum(commands) / sum(elapsed_s) AS etr FROM intervals "
-                f"WHERE t - elapsed_s > {warm_up_s} - 0.5"
+    def measuring(self, bases: Iterable[Case]) -> None:
+        """Both builds run at once, because the machine's speed drifts by more than they differ."""
+        rows = []
+        for base in bases:
+            metered = base.with_settings({"nuclei": 1})
+            pair, costs = [metered, replace(metered, metered=False)], []
+            for turn in range(self.rounds):
+                copies = ["-a", "-b"] if turn % 2 else ["-b", "-a"]
+                with ThreadPoolExecutor() as threads:
+                    full, bare = threads.map(self.run, pair, copies)
+                costs.append(full["cpu_us_per_command"] / bare["cpu_us_per_command"] - 1)
+            spread = f"{min(costs):.1%} to {max(costs):.1%}"
+            recording = f"{self.recording_cost(base):.1%}"
+            rows.append(
+                [f"`{base.settings['workload']}`", f"{median(costs):.1%}", spread, recording]
             )
-            return output_of(*NUCMON, "sql", self.recording, query, "--json")[0]["etr"]
+        print_table(["CPU added in", "By counting and sampling", "Range", "By recording"], rows)
 
-        return case
+    def recording_cost(self, case: Case) -> float:
+        """The CPU of a recorded run's other threads, as a share of that of the engine's."""
 
-    def compare(self, title: str, cases: Mapping[str, Measurement]) -> None:
-        """Prints each case's median ETR, and the first one's as a multiple of it."""
-        rounds = [[case() for case in cases.values()] for _ in range(self.options.rounds)]
-        print(f"\n{title}")
-        for name, etrs in zip(cases, zip(*rounds, strict=True), strict=True):
-            ratio = median(first[0] / etr for first, etr in zip(rounds, etrs, strict=True))
-            spread = f"{min(etrs):,.0f} to {max(etrs):,.0f}"
-            print(f"  {name:28}{median(etrs):>11,.0f}  ({spread})  first/this {ratio:.3f}")
-        sys.stdout.flush()
+        def engine_and_rest_s() -> tuple[float, float]:
+            times = run.cpu_times()
+            own = [it for it in run.threads() if psutil.Process(it.id).name().startswith("nucmon-")]
+            engine_s = sum(thread.user_time + thread.system_time for thread in own)
+            return engine_s, times.user + times.system - engine_s
 
-    def against_peers(self, title: str, settings: Settings) -> None:
-        self.compare(title, {it: self.in_rust(it, settings) for it in ("nucmon", "sqlite", "lmdb")})
+        with self.recorded_run(case, RECORDING_WARM_UP_S + RECORDING_S + 1) as run:
+            time.sleep(RECORDING_WARM_UP_S)
+            before = engine_and_rest_s()
+            time.sleep(RECORDING_S)
+            after = engine_and_rest_s()
+        return (after[1] - before[1]) / (after[0] - before[0])
 
-    def update(self) -> None:
-        self.against_peers("update, cached", CACHED)
+    def recorded_run(self, case: Case, seconds: int) -> psutil.Popen:
+        command = [sys.executable, "-m", "nucmon", "run", f"--duration={seconds}s", "--quiet"]
+        command += [f"--set={name}={value}" for name, value in case.settings.items()]
+        recording = self.folder / f"{time.monotonic_ns()}.duckdb"
+        command += [f"--db={self.database(case, '-a')}", f"--record={recording}"]
+        return psutil.Popen(command, stdout=subprocess.DEVNULL)
 
-    def read_only(self) -> None:
-        self.against_peers("read-only, cached", READ_ONLY)
-
-    def uncached(self) -> None:
-        title = "data ten times the pool; the peers also have the system's whole cache"
-        self.against_peers(f"update, {title}", UNCACHED)
-        self.against_peers(f"read-only, {title}", {**UNCACHED, "workload": "read-only"})
-
-    def nuclei(self) -> None:
-        cases = {f"{n} nuclei": self.in_rust("nucmon", {**READ_ONLY, "nuclei": n}) for n in (2, 1)}
-        self.compare("read-only, cached", cases)
-
-    def users(self) -> None:
-        for name, settings in (("update", CACHED), ("read-only", READ_ONLY)):
-            many = {n: {**settings, "workload.users": n} for n in (3000, 300)}
-            cases = {f"{n} users": self.in_rust("nucmon", it) for n, it in many.items()}
-            self.compare(f"{name}, cached", cases)
-
-    def measuring(self) -> None:
-        unmetered = build("unmetered")
-        for name, settings in (("update", CACHED), ("read-only", READ_ONLY)):
-            cases = {
-                "counted, sampled, recorded": self.recorded(settings),
-                "counted": self.in_rust("nucmon", settings),
-                "built without counters": self.in_rust("nucmon", settings, unmetered),
-            }
-            self.compare(f"{name}, cached", cases)
-
-    def memory(self) -> None:
-        settings = {**CACHED, "LBP": "64M", "CLUCACHESIZE": "128M", "LFIOP": "32M"}
-        seconds = round(self.options.minutes * 60)
-        print(f"\nresident MiB of `nucmon run`, update flat out, with 288 of pools, {seconds} s")
-        with psutil.Popen(self.run_command(settings, seconds), stdout=subprocess.DEVNULL) as run:
+    def memory(self, seconds: int) -> None:
+        case = UPDATE.with_settings({"LBP": "64M", "CLUCACHESIZE": "128M", "LFIOP": "32M"})
+        print(f"\nResident MiB of `nucmon run` over {seconds} s of `update`, with 288 of pools:")
+        with self.recorded_run(case, seconds) as run:
             for _ in range(10):
                 time.sleep(seconds / 10.2)
                 print(f"  {run.memory_info().rss / MIB:.0f}", end="", flush=True)
         print()
 
 
-def output_of(*command: str | Path) -> Any:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(f"{command[0]} failed: {done.stderr}")
-    return json.loads(done.stdout)
+def median_text(results: Iterable[Figures], key: str, form: str) -> str:
+    """Empty for a figure that was not measured. A rate is rounded to thousands."""
+    values = [figures[key] for figures in results if figures[key] is not None]
+    if not values:
+        return ""
+    return form.format(round(median(values), -3) if key == "etr" else median(values))
+
+
+def print_table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    lines = [f"| {' | '.join(cells)} |" for cells in (titles, *rows)]
+    print("", lines[0], "|---" * len(titles) + "|", *lines[1:], sep="\n", flush=True)
 
 
 def main() -> None:
-    parts = ["update", "read_only", "uncached", "nuclei", "users", "measuring", "memory"]
+    usual = ["peers", "scaling", "uncached", "measuring"]
+    bases = {str(base.settings["workload"]): base for base in (UPDATE, READ_ONLY)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts, action="append")
+    parts_help = "the parts to run; all but memory by default"
+    parser.add_argument("--only", choices=[*usual, "memory"], action="append", help=parts_help)
+    parser.add_argument("--workload", choices=bases, action="append", help="both by default")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--warm-up", type=float, default=4, metavar="SECONDS")
-    parser.add_argument("--seconds", type=float, default=4)
-    parser.add_argument("--minutes", type=float, default=10, help="of the memory run")
+    parser.add_argument("--minutes", type=float, default=10, help="of the memory part")
+    parser.add_argument("--build", action="store_true", help="only build the programs")
     options = parser.parse_args()
-    print(f"Commands a second on {os.cpu_count()} processors, median of {options.rounds}")
-    (ENGINE / "target").mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=ENGINE / "target") as folder:
-        bench = Bench(Path(folder), options)
-        for part in options.only or parts:
-            getattr(bench, part)()
+    parts, chosen = options.only or usual, [bases[it] for it in options.workload or bases]
+    programs = {it: build(it) for it in ([True, False] if "measuring" in parts else [True])}
+    if options.build:
+        return
+    print(f"Medians of {options.rounds} rounds on {os.cpu_count()} processors.", flush=True)
+    with tempfile.TemporaryDirectory(dir=programs[True].parent) as folder:
+        bench = Bench(Path(folder), programs, options.rounds)
+        for base in chosen:
+            if cases := rows_of(base, parts):
+                bench.compare(base.settings["workload"], cases)
+        if "measuring" in parts:
+            bench.measuring(chosen)
+        if "memory" in parts:
+            bench.memory(round(options.minutes * 60))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
-//! LMDB, with native integer keys and a writable map. Commits are fully synchronous.
+//! LMDB, with native integer keys and fully synchronous commits. Its map is read-only, because a
+//! writable one made commits slower.
 
 use anyhow::Result;
 use heed::byteorder::{BigEndian, NativeEndian};
@@ -23,9 +24,8 @@ impl Lmdb {
     pub fn open(case: &Case) -> Result<Self> {
         let mut options = EnvOpenOptions::new();
         options.map_size(16 << 30).max_dbs(32);
-        // SAFETY: the folder is this process's own, so nothing else changes the mapped file, and
-        // nothing here writes through a pointer into the map.
-        let env = unsafe { options.flags(EnvFlags::WRITE_MAP).open(&case.folder)? };
+        // SAFETY: the folder is this process's own, so nothing else changes the mapped file.
+        let env = unsafe { options.flags(EnvFlags::NO_MEM_INIT).open(&case.folder)? };
         let (mut txn, mut files) = (env.write_txn()?, Vec::new());
         for definition in definitions() {
             let mut options = env.database_options().types().key_comparator();
@@ -53,6 +53,15 @@ impl Peer for Lmdb {
         let mut txn = self.env.write_txn()?;
         job.run(&mut Open { files: &self.files, txn: Txn::Write(&mut txn) });
         Ok(txn.commit()?)
+    }
+
+    /// LMDB has no log. Every commit writes its pages to their places, and so is a checkpoint.
+    fn checkpoints(&self) -> u64 {
+        self.env.info().last_txn_id as u64
+    }
+
+    fn checkpoint(&self) -> Result<()> {
+        Ok(())
     }
 }
 

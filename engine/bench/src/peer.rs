@@ -10,10 +10,12 @@ use anyhow::{Context, Result};
 use futures_lite::future::block_on;
 use nucmon_engine::config::{Mix, WorkloadConfig};
 use nucmon_engine::data::{FieldNo, FileNo, Record};
+use nucmon_engine::metrics::{Counts, Histogram};
 use nucmon_engine::workload::schema::{customer, orders, warehouse};
 use nucmon_engine::workload::{Terminal, population};
 
-use crate::session::Session;
+use crate::session::{Session, Tally};
+use crate::window::{Figures, System};
 use crate::{Case, SEED};
 
 /// Reading transactions that share one snapshot, to spread the cost of taking it.
@@ -53,6 +55,12 @@ pub trait Peer: Sync {
 
     /// With `write`, the job is durable on return.
     fn batch(&self, connection: &mut Self::Connection, write: bool, job: impl Job) -> Result<()>;
+
+    /// See [`System::checkpoints`].
+    fn checkpoints(&self) -> u64;
+
+    /// See [`System::checkpoint`].
+    fn checkpoint(&self) -> Result<()>;
 }
 
 /// Loads the database unless it is loaded already.
@@ -69,22 +77,43 @@ impl Job for Load {
 #[derive(Default)]
 struct Progress {
     commands: AtomicU64,
+    commit_times: Histogram,
     /// Reading transactions that the writer has drawn and left to others.
     reads_owed: AtomicI64,
     stop: AtomicBool,
+}
+
+struct Running<'a, P>(&'a P, &'a Progress);
+
+impl<P: Peer> System for Running<'_, P> {
+    fn commands(&self) -> u64 {
+        self.1.commands.load(Relaxed)
+    }
+
+    fn commit_times(&self) -> Counts {
+        self.1.commit_times.counts()
+    }
+
+    fn checkpoints(&self) -> u64 {
+        self.0.checkpoints()
+    }
+
+    fn checkpoint(&self) -> Result<()> {
+        self.0.checkpoint()
+    }
 }
 
 struct Batch<'a> {
     terminal: &'a mut Terminal,
     workload: &'a WorkloadConfig,
     write: bool,
-    commands: &'a mut u64,
+    tally: &'a mut Tally,
     passed_over: &'a mut i64,
 }
 
 impl Job for Batch<'_> {
     fn run(self, tables: &mut impl Tables) {
-        let mut session = Session::new(tables);
+        let mut session = Session::new(tables, self.tally);
         let mut left = if self.write { self.workload.users.into() } else { READ_BATCH };
         while left > 0 {
             let transaction = self.terminal.draw(self.workload.mix);
@@ -96,21 +125,20 @@ impl Job for Batch<'_> {
             block_on(work).expect("one transaction at a time meets no refusal");
             left -= 1;
         }
-        *self.commands = session.commands;
     }
 }
 
-pub fn run(case: &Case, peer: &impl Peer) -> Result<f64> {
+pub fn run(case: &Case, peer: &impl Peer) -> Result<Figures> {
     let workload = case.config.workload.context("the case has no workload")?;
     peer.batch(&mut peer.connect()?, true, Load(workload.warehouses))?;
     let progress = &Progress::default();
     std::thread::scope(|scope| {
         let start = |number| scope.spawn(move || drive(peer, number, &workload, progress));
         let threads: Vec<_> = (0..case.config.nuclei.len() as u32).map(start).collect();
-        let etr = case.measure(|| progress.commands.load(Relaxed));
+        let figures = case.timing.measure(&Running(peer, progress));
         progress.stop.store(true, Relaxed);
         threads.into_iter().try_for_each(|thread| thread.join().expect("a driver panicked"))?;
-        Ok(etr)
+        figures
     })
 }
 
@@ -130,12 +158,17 @@ fn drive(
             std::thread::sleep(std::time::Duration::from_micros(200));
             continue;
         }
-        let (mut commands, mut passed_over) = (0, 0);
-        let (terminal, tally) = (&mut terminal, (&mut commands, &mut passed_over));
-        let batch = Batch { terminal, workload, write, commands: tally.0, passed_over: tally.1 };
-        peer.batch(&mut connection, write, batch)?;
-        progress.reads_owed.fetch_add(if write { passed_over } else { -READ_BATCH }, Relaxed);
-        progress.commands.fetch_add(commands, Relaxed);
+        let (terminal, tally, passed_over) = (&mut terminal, &mut Tally::default(), &mut 0);
+        peer.batch(
+            &mut connection,
+            write,
+            Batch { terminal, workload, write, tally, passed_over },
+        )?;
+        for commit in &tally.commits {
+            progress.commit_times.record(commit.elapsed().as_nanos() as u64);
+        }
+        progress.reads_owed.fetch_add(if write { *passed_over } else { -READ_BATCH }, Relaxed);
+        progress.commands.fetch_add(tally.commands, Relaxed);
     }
     Ok(())
 }

@@ -1,12 +1,25 @@
 //! The application's commands on a peer's tables, with nothing that a peer does not need: no
 //! holds, since it runs one writer, and one search for each range.
 
+use std::sync::LazyLock;
+use std::time::Instant;
+
 use nucmon_engine::data::{Cursor, Definition, FieldNo, FileNo, Isn, Key, Kind, Record, Value};
 use nucmon_engine::protocol::commands::Commands;
 use nucmon_engine::response::{Reply, Response};
 use nucmon_engine::workload::schema::{KEY, definitions};
 
 use crate::peer::Tables;
+
+static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(definitions);
+
+/// What a batch of transactions did.
+#[derive(Default)]
+pub struct Tally {
+    pub commands: u64,
+    /// When each transaction that changed something gave its commit.
+    pub commits: Vec<Instant>,
+}
 
 /// The range that a file's cursor is in. The application has one at a time for each file.
 #[derive(Default)]
@@ -20,25 +33,23 @@ struct Range {
 
 pub struct Session<'a, T> {
     tables: &'a mut T,
-    definitions: Vec<Definition>,
     ranges: Vec<Range>,
     record: Record,
     /// For BT: what each change replaced, and what it put there.
     undo: Vec<(FileNo, Option<Record>, Option<Record>)>,
     housekeeping: bool,
-    pub commands: u64,
+    tally: &'a mut Tally,
 }
 
 impl<'a, T: Tables> Session<'a, T> {
-    pub fn new(tables: &'a mut T) -> Self {
-        let definitions = definitions();
-        let ranges = definitions.iter().map(|_| Range::default()).collect();
+    pub fn new(tables: &'a mut T, tally: &'a mut Tally) -> Self {
+        let ranges = DEFINITIONS.iter().map(|_| Range::default()).collect();
         let (record, undo) = (Record::default(), Vec::new());
-        Self { tables, definitions, ranges, record, undo, housekeeping: false, commands: 0 }
+        Self { tables, ranges, record, undo, housekeeping: false, tally }
     }
 
     fn count(&mut self) {
-        self.commands += u64::from(!self.housekeeping);
+        self.tally.commands += u64::from(!self.housekeeping);
     }
 
     fn search(&mut self, cursor: &Cursor) {
@@ -126,7 +137,7 @@ impl<T: Tables> Commands for Session<'_, T> {
 
     async fn update(&mut self, file: FileNo, _: Isn, edits: &[(FieldNo, Value<'_>)]) -> Reply<()> {
         self.count();
-        let after = self.record.edited(&self.definitions[usize::from(file)], edits);
+        let after = self.record.edited(&DEFINITIONS[usize::from(file)], edits);
         self.tables.update(file, &after);
         self.undo.push((file, Some(self.record.clone()), Some(after)));
         Ok(())
@@ -141,6 +152,9 @@ impl<T: Tables> Commands for Session<'_, T> {
 
     async fn commit(&mut self) -> Reply<()> {
         self.count();
+        if !self.undo.is_empty() && !self.housekeeping {
+            self.tally.commits.push(Instant::now());
+        }
         self.undo.clear();
         Ok(())
     }

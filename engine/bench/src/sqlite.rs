@@ -2,10 +2,12 @@
 //! rowid and every statement prepared once for a batch.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use nucmon_engine::data::{FileNo, Record};
 use nucmon_engine::workload::schema::{KEY, definitions};
+use parking_lot::FairMutex;
 use rusqlite::{CachedStatement, Connection, Row};
 
 use crate::Case;
@@ -16,6 +18,10 @@ pub struct Sqlite {
     cache_kib: u64,
     /// The statements of each file, in the order of [`Verb`].
     statements: Vec<[String; 6]>,
+    /// The writer and the end of a checkpoint take turns here, as SQLite's own lock would make
+    /// them sleep and retry.
+    write_turn: FairMutex<()>,
+    checkpoints: AtomicU64,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +48,13 @@ impl Sqlite {
         });
         let (path, cache_kib) =
             (case.folder.join("orders.sqlite"), case.config.nuclei[0].lbp_bytes >> 10);
-        let sqlite = Self { path, cache_kib, statements: statements.collect() };
+        let sqlite = Self {
+            path,
+            cache_kib,
+            statements: statements.collect(),
+            write_turn: FairMutex::default(),
+            checkpoints: AtomicU64::new(0),
+        };
         let connection = sqlite.connect()?;
         for (file, name) in (0..).zip(definitions().into_iter().map(|it| it.name)) {
             let columns = "key INTEGER PRIMARY KEY, value INTEGER, record BLOB";
@@ -65,17 +77,38 @@ impl Peer for Sqlite {
         connection.set_prepared_statement_cache_capacity(64);
         connection.execute_batch(&format!(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -{};
-             PRAGMA mmap_size = 2147418112; PRAGMA wal_autocheckpoint = 20000",
+             PRAGMA mmap_size = 2147418112; PRAGMA wal_autocheckpoint = 0",
             self.cache_kib
         ))?;
         Ok(connection)
     }
 
     fn batch(&self, connection: &mut Connection, write: bool, job: impl Job) -> Result<()> {
+        let _turn = write.then(|| self.write_turn.lock());
         connection.execute_batch(if write { "BEGIN IMMEDIATE" } else { "BEGIN" })?;
         let prepared = self.statements.iter().flatten().map(|sql| connection.prepare_cached(sql));
         job.run(&mut Prepared(prepared.collect::<Result<_, _>>()?));
         Ok(connection.execute_batch("COMMIT")?)
+    }
+
+    fn checkpoints(&self) -> u64 {
+        self.checkpoints.load(Relaxed)
+    }
+
+    /// Copies most of the log while the writer goes on, and stops it only for the rest, so that the
+    /// log can start again from its beginning.
+    fn checkpoint(&self) -> Result<()> {
+        let connection = self.connect()?;
+        let is_blocked = |mode| {
+            connection.query_row(&format!("PRAGMA wal_checkpoint({mode})"), [], |row| {
+                row.get::<_, bool>(0)
+            })
+        };
+        is_blocked("PASSIVE")?;
+        let _turn = self.write_turn.lock();
+        ensure!(!is_blocked("RESTART")?, "a reader kept SQLite's checkpoint from ending");
+        self.checkpoints.fetch_add(1, Relaxed);
+        Ok(())
     }
 }
 

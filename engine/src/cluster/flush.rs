@@ -79,6 +79,8 @@ pub struct Flusher {
     pub progress: Event,
     /// Transactions of earlier epochs no longer need WORK.
     durable_epoch: AtomicU64,
+    /// The epoch of the last flush that has ended, with all its blocks in their places.
+    completed_epoch: SharedU64,
     /// Goes up whenever room may have been freed for a stalled update. Written under the cache
     /// latch.
     pub room_generation: SharedU64,
@@ -96,7 +98,9 @@ pub struct Flusher {
 
 impl Flusher {
     pub fn new(epoch: u64) -> Self {
-        Self { durable_epoch: epoch.into(), ..Self::default() }
+        let flusher = Self { durable_epoch: epoch.into(), ..Self::default() };
+        flusher.completed_epoch.set(epoch);
+        flusher
     }
 
     pub fn doing(&self) -> String {
@@ -124,6 +128,10 @@ impl Flusher {
 
     pub fn durable_epoch(&self) -> u64 {
         self.durable_epoch.load(Ordering::Acquire)
+    }
+
+    pub fn completed_epoch(&self) -> u64 {
+        self.completed_epoch.get()
     }
 }
 
@@ -280,6 +288,7 @@ impl<M: Machine, D: Data> Cluster<M, D> {
             flusher.room_generation.add(std::mem::take(&mut structure.suspended).into());
         }
         flusher.counters.flushes.add(flush_scale);
+        flusher.completed_epoch.set(epoch);
         lap(None);
         self.report_flush(reason, count, phases, started_ns);
         Ok(checkpoint)

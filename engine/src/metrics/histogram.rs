@@ -69,6 +69,13 @@ impl Counts {
         Self { total_ns: self.total_ns - earlier.total_ns, buckets }
     }
 
+    /// Without the buckets that begin below `least_ns`. The total time still includes them.
+    pub fn at_least(mut self, least_ns: u64) -> Self {
+        let shorter = (0..BUCKETS).take_while(|&bucket| lower_ns(bucket) < least_ns).count();
+        self.buckets[..shorter].fill(0);
+        self
+    }
+
     /// The bounds and the count of each bucket that is not empty.
     pub fn buckets(&self) -> impl Iterator<Item = (u64, u64, u64)> {
         let bucket = |(index, count)| (lower_ns(index), lower_ns(index + 1), count);
