@@ -28,7 +28,7 @@ from pathlib import Path
 import duckdb
 import psutil
 
-from nucmon.diagnosis.moments import Moments
+from nucmon.cli.screen import loading
 from nucmon.diagnosis.stretches import read_samples
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Kind, Sample, Table
@@ -38,6 +38,7 @@ from nucmon.recording.series import KEYFRAME_SAMPLES, pack, to_keyframe
 from nucmon.recording.summaries import BLOCK_SAMPLES
 from nucmon.recording.timeline import Run
 from nucmon.source import Event
+from nucmon.ui.launch import replay_console
 
 Result = tuple[str, float, float | None]  # a label, its value, and the highest value allowed
 
@@ -264,19 +265,19 @@ def read(day: Path) -> list[Result]:
 
 
 def jump(day: Path) -> list[Result]:
-    """A jump in a replay reads two samples, and diagnoses the run as it stood then."""
+    """From the jump until the console has the lines of the Overview, with verdict and charts."""
     with Recording(day) as recording:
-        moments, dice, jumps_s = Moments(recording), random.Random(0), []
-        moments.at(0)
-        for _ in range(JUMPS):
+        with loading():
+            console, dice, jumps_s = replay_console(recording).controller, random.Random(0), []
+        for _ in range(1 + JUMPS):  # the first loads the advice rules
             started = time.perf_counter()
-            index = recording.index_at(dice.uniform(1, len(recording)))
-            recording.sample(index), recording.sample(index - 1)
-            moments.at(index)
+            console.cursor.jump(dice.uniform(1, len(recording)))
+            for draw, height in ((console.header, 7), (console.body, 32), (console.footer, 4)):
+                draw(132, height)
             jumps_s.append(time.perf_counter() - started)
     return [
-        ("jump with its diagnosis, median, ms", 1000 * statistics.median(jumps_s), None),
-        (f"jump, slowest of {JUMPS}, ms", 1000 * max(jumps_s), 200),
+        ("jump to a new screen, median, ms", 1000 * statistics.median(jumps_s[1:]), None),
+        (f"jump, slowest of {JUMPS}, ms", 1000 * max(jumps_s[1:]), 200),
     ]
 
 

@@ -130,7 +130,10 @@ class Cursor:
             self._place(self.track.index_near(self.frame.t))
 
     def _place(self, index: int) -> None:
-        self._show(min(max(index, self.track.timeline.index_at(0)), self.track.last))
+        index = min(max(index, self.track.timeline.index_at(0)), self.track.last)
+        if not self.live:  # the diagnosis reads the frame's samples too, and so saves it a scan
+            self.track.moments.at(index)
+        self._show(index)
         self._played_t = self.frame.t
 
     def _show(self, index: int) -> None:

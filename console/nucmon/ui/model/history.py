@@ -10,6 +10,7 @@ from nucmon.recording.timeline import Timeline
 from nucmon.ui.model.derived import screen_figures
 
 _MOST_KEPT = 1500
+_READ_TOGETHER = 64  # a screen asks for a few points and then for more, and each read is a scan
 
 
 class HistoryPoint(NamedTuple):
@@ -35,6 +36,9 @@ class History:
         if len(self._points) > _MOST_KEPT:
             self._points = {span: self._points[span] for span in spans if span in self._points}
         missing = [span for span in spans if span not in self._points]
+        if len(missing) > 1 and stride == 1:
+            earlier = pairwise(range(max(last - _READ_TOGETHER, 0), starts.start + 1))
+            missing[:0] = [span for span in earlier if span not in self._points]
         if missing:
             oldest = self._timeline.index_at(0)  # a capped run drops its first samples
             missing = [span for span in missing if span[0] >= oldest]
