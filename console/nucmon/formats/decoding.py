@@ -9,9 +9,6 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from charset_normalizer import from_bytes
-from charset_normalizer.utils import identify_sig_or_bom
-
 from nucmon.errors import InputError
 from nucmon.formats.fixed_records import EBCDIC, record_columns, split_records
 from nucmon.formats.inputs import note_input
@@ -82,6 +79,9 @@ def _chunks(file: BinaryIO, path: Path, kind: str, most_bytes: int) -> Iterator[
 
 def encoding_of(content: bytes) -> str:
     """The encoding of a file, judged from its start."""
+    from charset_normalizer import from_bytes  # slow to import, and most commands read no text
+    from charset_normalizer.utils import identify_sig_or_bom
+
     if (marked := identify_sig_or_bom(content)[0]) in _ENCODINGS:
         return marked
     # The library takes only whole characters, and the start can end in padding or inside one.

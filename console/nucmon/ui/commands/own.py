@@ -7,7 +7,6 @@ from pathlib import Path
 from nucmon.adabas.adarun import ADARUN
 from nucmon.adabas.decks.writer import write_deck
 from nucmon.adabas.nucleus.in_force import Settings
-from nucmon.adabas.parameter_files import edit_file, review_file
 from nucmon.analysis.clock import Moment, parse_moment, time_of_day
 from nucmon.errors import InputError, NucmonError
 from nucmon.formats.quantities import parse_duration
@@ -100,6 +99,8 @@ def save_deck(shell: Shell, text: str) -> None:
 
 def _edited(deck: Path, values: Mapping[str, Value]) -> bytes:
     """The deck that the run started from, with only the values changed that now differ."""
+    from nucmon.adabas.parameter_files import edit_file, review_file  # slow to import
+
     given = Settings.starting_with(review_file(deck).settings).values
     differing = {n: v for n, v in values.items() if n in ADARUN and v != given.get(n)}
     differing.pop("DEVICE", None)  # the engine may run the deck's device as a similar one
