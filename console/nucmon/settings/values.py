@@ -143,8 +143,9 @@ def _read(parameter: Parameter, text: str) -> Value:
     if parameter.unit is Unit.CHOICE:
         return _choice(parameter.choices, text)
     if parameter.unit is Unit.TEXT:
-        named = _choice(parameter.choices, text)
-        return _upper_case_words(text, parameter.maximum) if parameter.adarun else named or text
+        if parameter.adarun:
+            return _upper_case_words(text, parameter.maximum)
+        return _choice(parameter.choices, text) or text
     number = _number(parameter, text.removeprefix("-"))
     return -number if number and text.startswith("-") else number
 
