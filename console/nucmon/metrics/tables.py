@@ -106,7 +106,7 @@ _MODELLED = (
     gauge("storage_used_bytes", "Modelled: storage in use, whether real or paged out"),
     gauge("knee_ppm", "Governed: the interactive knee, in millionths of the machine"),
     gauge("maximum_ppm", "Governed: the most that interactive work can have, in millionths"),
-    gauge("other_rating_ppm", "Dedicated server: the rating for other work, in millionths"),
+    gauge("other_rating_ppm", "Governed: the rating for other work in millionths, if dedicated"),
     gauge("bands_dropped", "Governed: priority bands by which QDYNPTYADJ has lowered jobs"),
 )
 

@@ -280,13 +280,13 @@ impl Machine for Mainframe {
         ];
         let mut tasks = vec![("jobs", 0, totals.users_ns), ("line", 0, totals.line_ns)];
         if let Some(knee) = setup.governor {
+            let ppm = |pct: f64| (pct * 1e4).round() as u64;
             columns.extend([
-                ("knee_ppm", (*knee.knee_pct * 1e4).round() as u64),
-                ("maximum_ppm", (*knee.maximum_pct * 1e4).round() as u64),
+                ("knee_ppm", ppm(*knee.knee_pct)),
+                ("maximum_ppm", ppm(*knee.maximum_pct)),
                 ("bands_dropped", state.governor.bands_dropped.into()),
+                ("other_rating_ppm", knee.other_rating_pct.map_or(0, |pct| ppm(*pct))),
             ]);
-            let rating_ppm = knee.other_rating_pct.map(|pct| (*pct * 1e4).round() as u64);
-            columns.extend(rating_ppm.map(|ppm| ("other_rating_ppm", ppm)));
             tasks.extend((1..).zip(&totals.knee_ns).map(|(number, &ns)| ("cfint", number, ns)));
         }
         MachineUsage { io_ns: totals.interrupt_ns, monitor_ns: 0, columns, tasks }
