@@ -132,9 +132,7 @@ impl Locks {
 
     /// Each waiting user, the record that it waits for, and that record's holder.
     pub fn waits(&self) -> impl Iterator<Item = (UserNo, RecordId, UserNo)> {
-        self.held.iter().flat_map(|(&record, hold)| {
-            hold.waiters.iter().map(move |&(waiter, _)| (waiter, record, hold.user))
-        })
+        self.awaited.iter().map(|(&waiter, &record)| (waiter, record, self.held[&record].user))
     }
 
     pub fn holds(&self) -> impl Iterator<Item = (&RecordId, &Hold)> {

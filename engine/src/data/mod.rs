@@ -5,11 +5,11 @@ pub mod records;
 mod schema;
 pub mod shapes;
 
-pub use record::{Change, Cursor, Entry, Hint, Isn, Key, Record, Value};
+pub use record::{Change, Cursor, Entry, Hint, Isn, Key, Record, Search, Value};
 pub use schema::{Definition, Field, FieldNo, File, FileNo, Index, Kind, MAX_FILES};
 
 use crate::block::{BlockId, Device, Rabn};
-use crate::pool::{Step, View};
+use crate::pool::{Pool, Step, View};
 
 /// A way of keeping records in blocks. Nothing here waits, locks or logs; the nucleus does that.
 pub trait Data: Send + Sync + 'static {
@@ -68,6 +68,15 @@ pub trait Data: Send + Sync + 'static {
         file: &File,
         cursor: &Cursor,
     ) -> Step<Option<Entry>>;
+
+    /// The search from the root that [`Data::next`] would have to make, if any.
+    #[inline]
+    fn search(&self, _: &File, _: &Cursor) -> Option<Search> {
+        None
+    }
+
+    /// Brings what these searches need into the processor's cache, and gives each a hint.
+    fn look_ahead(&self, _: &Pool<Self::Image>, _: &mut [Search]) {}
 
     /// Inserts, updates or deletes a record and its index entries. `before` is what is there now.
     fn write(&self, view: &mut View<Self::Image>, file: &File, change: &Change) -> Step<()>;

@@ -84,6 +84,20 @@ impl Record {
 
     /// This record with some fields replaced.
     pub fn edited(&self, definition: &Definition, edits: &[(FieldNo, Value)]) -> Self {
+        let mut record = self.clone();
+        for &(field, value) in edits {
+            let cell = match value {
+                Value::Int(number) => number.to_le_bytes(),
+                Value::Float(number) => number.to_le_bytes(),
+                Value::Bytes(_) => return self.rebuilt(definition, edits),
+            };
+            record.0[usize::from(field) * CELL_BYTES..][..CELL_BYTES].copy_from_slice(&cell);
+        }
+        record
+    }
+
+    /// The same when the bytes of a field change, which moves those of the others.
+    fn rebuilt(&self, definition: &Definition, edits: &[(FieldNo, Value)]) -> Self {
         let mut values = self.values(definition);
         for &(field, value) in edits {
             values[usize::from(field)] = value;
@@ -171,13 +185,29 @@ pub struct Entry {
     pub hint: Hint,
 }
 
-/// Where an entry and its record were last seen. It saves looking, and may be out of date.
+/// Where an entry and its record were last seen. For a value that is no entry, it is the place of
+/// the entry before. It saves looking, and may be out of date.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hint {
     /// 0 if the entry was not seen anywhere.
     pub leaf: Rabn,
     pub slot: u16,
+    /// How many blocks above the leaf were read to find it, and have yet to be counted.
+    pub branches: u8,
+    /// How many of the following entries have had their records prefetched.
+    pub ahead: u8,
     pub record: u64,
+}
+
+/// What a command is about to look for in an inverted list.
+#[derive(Clone, Copy, Debug)]
+pub struct Search {
+    pub root: Rabn,
+    /// The heads of the first and the last value wanted.
+    pub first: u64,
+    pub last: u64,
+    /// The result.
+    pub hint: Hint,
 }
 
 /// A place in a sequential read of a descriptor.
@@ -202,6 +232,12 @@ impl Cursor {
     #[inline]
     pub fn equal(file: FileNo, field: FieldNo, key: Key) -> Self {
         Self::range(file, field, key.clone(), Some(key))
+    }
+
+    /// No value that is wanted has a greater head.
+    #[inline]
+    pub fn last_head(&self) -> u64 {
+        self.end.as_ref().map_or(u64::MAX, |end| end.head)
     }
 
     #[inline]

@@ -74,6 +74,9 @@ pub trait Machine: Send + Sync + 'static {
     /// worth a wait where starting a write takes much processor time.
     const LOG_GATHER_NS: u64;
 
+    /// A pool that holds less than this is expected to stay in the processor's cache.
+    const PROCESSOR_CACHE_BYTES: u64 = 0;
+
     /// Nanoseconds since the machine started.
     fn now_ns(&self) -> u64;
 

@@ -61,16 +61,22 @@ impl MissCurve {
 
     #[inline]
     pub fn watch(&mut self, blocks: &[BlockId], misses: &[Counter; SIZES_PCT.len()]) {
-        let threshold = u32::MAX >> self.shift;
         for &block in blocks {
-            if (block.ordinal() as u32).wrapping_mul(0x9e37_79b9) <= threshold {
+            if self.is_watched(block) {
                 self.touch(block, misses);
             }
         }
     }
 
     pub fn invalidate(&mut self, block: BlockId) {
-        self.blocks.entry(block).and_modify(|marks| marks.invalid = true);
+        if self.is_watched(block) {
+            self.blocks.entry(block).and_modify(|marks| marks.invalid = true);
+        }
+    }
+
+    #[inline]
+    fn is_watched(&self, block: BlockId) -> bool {
+        (block.ordinal() as u32).wrapping_mul(0x9e37_79b9) <= u32::MAX >> self.shift
     }
 
     #[inline(never)]

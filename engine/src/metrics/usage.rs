@@ -11,14 +11,17 @@ use crate::data::FileNo;
 #[derive(Default)]
 pub struct Usage {
     commands: Counter,
+    /// Queued time that only the nucleus adds to, and so without the lock on its waits.
+    batched: Timer,
     /// By [`State`]. `Cpu` has all the time in which a command was not waiting.
     time: [Timer; State::ALL.len()],
 }
 
 impl Usage {
     #[inline]
-    pub fn add_command(&self, running_ns: u64) {
+    pub fn add_command(&self, running_ns: u64, batched_ns: u64) {
         self.commands.add(1);
+        self.batched.add_ns(batched_ns);
         self.add_time(State::Cpu, running_ns);
     }
 
@@ -28,7 +31,9 @@ impl Usage {
     }
 
     pub fn amounts(&self) -> Amounts {
-        Amounts { commands: self.commands.get(), time_ns: self.time.each_ref().map(Timer::ns) }
+        let mut time_ns = self.time.each_ref().map(Timer::ns);
+        time_ns[State::Queued as usize] += self.batched.ns();
+        Amounts { commands: self.commands.get(), time_ns }
     }
 }
 

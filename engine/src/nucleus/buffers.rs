@@ -4,7 +4,7 @@
 //! database as it was at one instant. An update is published only if nothing that it read has been
 //! invalidated since; otherwise it is redone.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 
 use std::sync::atomic::Ordering;
 
@@ -91,12 +91,18 @@ pub enum Publication {
 }
 
 impl<M: Machine, D: Data> Nucleus<'_, M, D> {
+    /// The pool, without the blocks that have been invalidated.
     #[inline]
-    pub fn attempt<T>(&self, step: impl FnOnce(&mut View<D::Image>) -> Step<T>) -> Step<T> {
+    pub fn current_pool(&self) -> Ref<'_, Pool<D::Image>> {
         if self.member.stale.load(Ordering::Acquire) {
             self.catch_up();
         }
-        let (pool, mut draft) = (self.buffers.pool.borrow(), self.buffers.draft.borrow_mut());
+        self.buffers.pool.borrow()
+    }
+
+    #[inline]
+    pub fn attempt<T>(&self, step: impl FnOnce(&mut View<D::Image>) -> Step<T>) -> Step<T> {
+        let (pool, mut draft) = (self.current_pool(), self.buffers.draft.borrow_mut());
         let value = step(&mut View::new(&pool, &mut draft))?;
         self.counters().work.logical_reads.add(draft.read.len() as u64 + draft.resident_reads);
         if METERED {

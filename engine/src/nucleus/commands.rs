@@ -8,6 +8,7 @@ use crate::data::{
 };
 use crate::machine::Machine;
 use crate::metrics::{Activity, Code, State};
+use crate::pool::View;
 use crate::protocol::commands::Commands;
 use crate::response::{Reply, Response};
 
@@ -94,7 +95,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         }
         // Every new file changes the same control block. If another user adds one first, this
         // attempt is redone and reads the count again.
-        let step = |view: &mut crate::pool::View<_>| {
+        let step = |view: &mut View<_>| {
             let number = cluster.structure.lock().ledger.files.len() as FileNo;
             let roots = cluster.data.create_file(view, number, definition)?;
             Ok(Ok(File { number, definition: definition.clone(), roots }))
@@ -145,6 +146,27 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         if found { Ok(()) } else { Err(Response::NoSuchRecord) }
     }
 
+    /// Moves the cursor to its next entry, and reads that entry's record. False at the cursor's end.
+    #[inline(always)]
+    async fn read_next(&mut self, file: &File, cursor: &mut Cursor) -> Reply<bool> {
+        let data = &self.nucleus.cluster.data;
+        let moved = self.read_blocks(|view, record| match data.next(view, file, cursor)? {
+            Some(entry) if cursor.covers(&entry) => {
+                let (found, name) =
+                    (data.read_entry(view, file, &entry, record)?, &file.definition.name);
+                assert!(found, "an inverted list of {name:?} names a missing record");
+                cursor.at = entry;
+                Ok(true)
+            }
+            _ => Ok(false),
+        });
+        let moved = moved.await?;
+        if moved {
+            self.isn = cursor.at.isn;
+        }
+        Ok(moved)
+    }
+
     async fn next_with_hold(&mut self, file: &File, cursor: &mut Cursor) -> Reply<Option<Isn>> {
         let data = &self.nucleus.cluster.data;
         loop {
@@ -172,7 +194,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         let (data, file) = (&self.nucleus.cluster.data, self.file(cursor.file)?);
         let mut isns = Vec::new();
         loop {
-            let step = |view: &mut crate::pool::View<_>, _: &mut _| {
+            let step = |view: &mut View<_>, _: &mut _| {
                 let mut ahead = cursor.clone();
                 isns.clear();
                 while isns.len() < ENTRIES_A_STEP
@@ -214,27 +236,14 @@ impl<M: Machine, D: Data> Commands for Session<'_, M, D> {
     #[inline]
     async fn next(&mut self, cursor: &mut Cursor, hold: bool) -> Reply<Option<Isn>> {
         self.command(if hold { Code::L6 } else { Code::L3 }, cursor.file, async |session| {
-            let (data, file) = (&session.nucleus.cluster.data, session.file(cursor.file)?);
+            let file = session.file(cursor.file)?;
+            if let Some(search) = session.search_to_batch(file, cursor) {
+                cursor.at.hint = session.look_ahead(search).await;
+            }
             if hold {
                 return session.next_with_hold(file, cursor).await;
             }
-            let entry = session.read_blocks(|view, record| {
-                let entry = data.next(view, file, cursor)?.filter(|entry| cursor.covers(entry));
-                if let Some(entry) = &entry {
-                    let found = data.read_entry(view, file, entry, record)?;
-                    assert!(
-                        found,
-                        "an inverted list of {:?} names a missing record",
-                        file.definition.name
-                    );
-                }
-                Ok(entry)
-            });
-            Ok(entry.await?.map(|entry| {
-                session.isn = entry.isn;
-                cursor.at = entry;
-                cursor.at.isn
-            }))
+            Ok(session.read_next(file, cursor).await?.then_some(session.isn))
         })
         .await
     }
@@ -242,6 +251,9 @@ impl<M: Machine, D: Data> Commands for Session<'_, M, D> {
     async fn next_value(&mut self, cursor: &mut Cursor) -> Reply<Option<u64>> {
         self.command(Code::L9, cursor.file, async |session| {
             let (data, file) = (&session.nucleus.cluster.data, session.file(cursor.file)?);
+            if let Some(search) = session.search_to_batch(file, cursor) {
+                cursor.at.hint = session.look_ahead(search).await;
+            }
             let first = session.read_blocks(|view, _| data.next(view, file, cursor)).await?;
             let Some(first) = first.filter(|entry| cursor.covers(entry)) else { return Ok(None) };
             let mut rest = Cursor { end: Some(first.key.clone()), at: first, ..*cursor };

@@ -184,11 +184,11 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
     /// Returns the next group to write. A group that is not full waits a little for more commits
     /// while other commands are queued and most threads are free.
     async fn next_group(&self, log: &Log) -> Option<Group> {
-        let (scheduler, threads) = (&self.scheduler, &self.counters().pools.nt);
+        let scheduler = &self.scheduler;
         let due_ns = || {
             log.idle_writer.set(Some(scheduler.current()));
             let groups = log.groups.borrow();
-            let busy = self.queue.has_waiting() && threads.used() < threads.size() / 2;
+            let busy = self.queue.is_busy();
             match groups.front() {
                 Some(group) if busy && groups.len() == 1 => Some(group.begun_ns + M::LOG_GATHER_NS),
                 None if !log.closed.get() => None,

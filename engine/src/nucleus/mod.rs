@@ -11,6 +11,7 @@ mod executor;
 mod hang;
 mod holds;
 mod logs;
+mod look_ahead;
 mod private_cache;
 mod queue;
 mod session;
@@ -43,6 +44,7 @@ use budget::Budget;
 use buffers::Buffers;
 use executor::{Executor, Scheduler};
 use logs::Log;
+use look_ahead::LookAhead;
 use queue::CommandQueue;
 
 /// How long a busy nucleus runs before it lets the machine book its time.
@@ -69,6 +71,7 @@ struct Nucleus<'a, M: Machine, D: Data> {
     programs: Vec<ProgramNo>,
     scheduler: Scheduler,
     queue: CommandQueue<'a>,
+    look_ahead: LookAhead,
     buffers: Buffers<'a, D::Image>,
     work: Log,
     plog: Log,
@@ -110,6 +113,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
                 &member.counters.pools.nt,
                 Budget::new(cluster.budget.as_deref(), cluster.machine.scale() < 1.0),
             ),
+            look_ahead: LookAhead::default(),
             buffers: Buffers::new(cluster.data.device(), &member.counters.pools.private),
             work: Log::default(),
             plog: Log::default(),
@@ -138,7 +142,7 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
         let mut slice_ends_ns = 0;
         while !executor.is_empty() {
             let now_ns = self.scheduler.read_clock(machine);
-            if let Some(future) = self.scheduler.next().or_else(|| self.queue.dispatch()) {
+            if let Some(future) = self.scheduler.next().or_else(|| self.dispatch()) {
                 executor.poll(future);
                 meter.enter(Account::DISPATCH);
                 while let Some(context) = self.arrivals.borrow_mut().pop() {

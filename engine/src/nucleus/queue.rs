@@ -91,6 +91,12 @@ impl<'a> CommandQueue<'a> {
         self.waiting.borrow().iter().any(|queue| !queue.is_empty())
     }
 
+    /// Whether commands are waiting for the processor: some are queued, and most threads are free.
+    #[inline]
+    pub fn is_busy(&self) -> bool {
+        self.has_waiting() && self.threads.used() < self.threads.size() / 2
+    }
+
     /// Gives a thread to the next command, whose future must be polled at once.
     #[inline]
     pub fn dispatch(&self) -> Option<FutureId> {

@@ -11,7 +11,7 @@ use crate::block::BlockId;
 use crate::cluster::ledger::Ledger;
 use crate::cluster::roster::Mode;
 use crate::cluster::user::{User, UserContext};
-use crate::data::{Data, FileNo, Isn, Record};
+use crate::data::{Cursor, Data, File, FileNo, Hint, Isn, Record, Search};
 use crate::machine::{Account, Job, Machine, Operation, Policy, Rank};
 use crate::metrics::{Activity, Code, METERED, SlowCommand, State, Wait};
 use crate::pool::{Miss, Step, View};
@@ -46,6 +46,8 @@ pub struct Session<'a, M: Machine, D: Data> {
     /// The sum of the present command's waits, and the longest of them.
     waited_ns: u64,
     longest_wait: (u64, State),
+    /// Its wait for a batch of searches. That is too short to be counted while it lasts.
+    batched_ns: u64,
     pins: Vec<Pin>,
     registration: usize,
 }
@@ -77,6 +79,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
             started_ns: 0,
             waited_ns: 0,
             longest_wait: (0, State::Cpu),
+            batched_ns: 0,
             pins: Vec::new(),
         }
     }
@@ -143,7 +146,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         counters.pools.nc.take(1);
         (self.activity.code, self.activity.file) = (code, file);
         self.started_ns = nucleus.scheduler.now_ns() - backlog_ns;
-        (self.isn, self.waited_ns) = (0, backlog_ns);
+        (self.isn, self.waited_ns, self.batched_ns) = (0, backlog_ns, 0);
         self.longest_wait = (backlog_ns, if backlog_ns > 0 { State::Queued } else { State::Cpu });
         if !self.begins_work {
             self.thread = nucleus.queue.take_thread(!self.internal);
@@ -167,6 +170,32 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         let ticket = Ticket { future, under_way, counted: !self.internal, rank: self.rank() };
         self.thread = Some(self.wait(State::Queued, queue.wait_for_thread(ticket)).await);
         self.publish_state(State::Cpu);
+    }
+
+    /// The search that a command is about to make, if it should [join a batch](super::look_ahead).
+    /// A job's never does, because that would let jobs of lower rank go first.
+    #[inline]
+    pub fn search_to_batch(&self, file: &File, cursor: &Cursor) -> Option<Search> {
+        let search = self.nucleus.cluster.data.search(file, cursor);
+        search.filter(|_| self.job.is_none() && self.nucleus.batches_searches())
+    }
+
+    /// Waits without a thread until the batch has been searched.
+    #[inline(always)]
+    pub async fn look_ahead(&mut self, search: Search) -> Hint {
+        let nucleus = self.nucleus;
+        let since_ns = nucleus.scheduler.now_ns();
+        self.give_up_thread();
+        self.publish_state(State::Queued);
+        let hint = nucleus.join_batch(search).await;
+        self.batched_ns = nucleus.scheduler.now_ns() - since_ns;
+        self.note_wait(State::Queued, self.batched_ns);
+        self.thread = nucleus.queue.take_thread(!self.internal);
+        match self.thread {
+            Some(_) => self.publish_state(State::Cpu),
+            None => Box::pin(self.queue()).await,
+        }
+        hint
     }
 
     pub fn rank(&self) -> Rank {
@@ -216,7 +245,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         self.free_thread();
     }
 
-    /// Counts a command that has ended. Its waits have been counted already.
+    /// Counts a command that has ended. Its other waits have been counted already.
     #[inline]
     fn count_command(&self) {
         let (nucleus, counters) = (self.nucleus, self.nucleus.counters());
@@ -224,10 +253,10 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         let (running_ns, program) = (response_ns - self.waited_ns, self.context.program);
         let of_command = counters.of_command(self.activity);
         of_command.response_times.record(response_ns);
-        of_command.usage.add_command(running_ns);
-        counters.programs[usize::from(program)].add_command(running_ns);
+        of_command.usage.add_command(running_ns, self.batched_ns);
+        counters.programs[usize::from(program)].add_command(running_ns, self.batched_ns);
         self.user.usage.note_file(self.activity.file);
-        self.user.usage.usage.add_command(running_ns);
+        self.user.usage.usage.add_command(running_ns, self.batched_ns);
         if counters.is_slow(response_ns) {
             let activity = Activity { state: self.longest_wait.1, ..self.activity };
             let (name, isn) = (self.context.name.clone(), self.isn);
@@ -275,12 +304,17 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         let value = event.await;
         let waited_ns = scheduler.now_ns() - since_ns;
         counters.end_wait(wait, scheduler.now_ns());
+        self.note_wait(state, waited_ns);
+        self.publish_state(State::Cpu);
+        value
+    }
+
+    #[inline]
+    fn note_wait(&mut self, state: State, waited_ns: u64) {
         self.waited_ns += waited_ns;
         if waited_ns > self.longest_wait.0 {
             self.longest_wait = (waited_ns, state);
         }
-        self.publish_state(State::Cpu);
-        value
     }
 
     /// Attempts `step` until the pool has every block that it needs.

@@ -58,6 +58,12 @@ impl<I> Pool<I> {
         frame.image.as_ref()
     }
 
+    /// The same for prefetching, which does not count as a use.
+    #[inline]
+    pub fn peek(&self, block: BlockId) -> Option<&I> {
+        self.frames.get(block)?.image.as_ref()
+    }
+
     /// Returns the image that this one replaces.
     pub fn put(&mut self, block: BlockId, image: I) -> Option<I> {
         let old = self.frame(block).image.replace(image);
@@ -129,7 +135,8 @@ impl<I> Pool<I> {
 /// What an attempt read, and what it would change.
 pub struct Draft<I> {
     pub read: Vec<BlockId>,
-    /// Logical reads of blocks that the model assumes are always in the pool.
+    /// Logical reads that are not in `read`: of blocks that the model assumes are always in the
+    /// pool, and of those that were read ahead of the command.
     pub resident_reads: u64,
     pub changed: Vec<(BlockId, I)>,
 }
@@ -165,6 +172,11 @@ impl<'a, I: Clone> View<'a, I> {
             self.draft.read.push(block);
         }
         Ok(image)
+    }
+
+    #[inline]
+    pub fn pool(&self) -> &'a Pool<I> {
+        self.pool
     }
 
     #[inline]

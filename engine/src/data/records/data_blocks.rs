@@ -11,6 +11,8 @@ const SLOT_BYTES: usize = 4;
 const ISN_BYTES: usize = 8;
 /// How many full blocks one insert takes off the chain before it gives up and adds a block.
 const TRIES: usize = 3;
+/// The processor finds the rest of a longer record for itself.
+const MOST_PREFETCHED_BYTES: usize = 256;
 
 /// Where a record is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,18 +54,35 @@ pub fn record_limit_bytes(data_bytes: usize) -> usize {
 }
 
 /// The ISN and the bytes of the record in a slot.
-#[inline]
+#[inline(always)]
 pub fn record(page: &Page, slot: usize) -> Option<(Isn, &[u8])> {
     let (offset, length) = if slot < page.count() { extent(page, slot) } else { (0, 0) };
     (offset != 0).then(|| (page.u64(offset), &page.bytes()[offset + ISN_BYTES..offset + length]))
+}
+
+/// Prefetches all at once what [`load`] reads in turn: the header, the slot and the record's start.
+#[inline(always)]
+pub fn prefetch(page: &Page, at: Address) {
+    for offset in [0, HEADER_BYTES + at.slot * SLOT_BYTES, at.offset, at.offset + 64] {
+        page.prefetch(offset);
+    }
+}
+
+/// Prefetches the record in a slot, from where it really is.
+#[inline(always)]
+pub fn prefetch_slot(page: &Page, slot: usize) {
+    let (offset, length) = extent(page, slot);
+    // Five points that span it, whatever its length, need no branch.
+    for quarters in 0..=4 {
+        page.prefetch(offset + length.min(MOST_PREFETCHED_BYTES) * quarters / 4);
+    }
 }
 
 /// Copies the record at an address into `record`, if it is the one with this ISN.
 #[inline(always)]
 pub fn load(view: &mut View<Page>, at: Address, isn: Isn, record: &mut Record) -> Step<bool> {
     let page = view.read(at.block())?;
-    page.touch(at.offset);
-    page.touch(at.offset + 64);
+    prefetch(page, at);
     let stored = self::record(page, at.slot).filter(|&(stored, _)| stored == isn);
     Ok(stored.map(|(_, bytes)| record.load(bytes)).is_some())
 }

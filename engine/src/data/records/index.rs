@@ -2,52 +2,89 @@
 //!
 //! Blocks are not merged. One that empties is freed.
 
-use super::data_blocks::Address;
+use super::data_blocks::{self, Address};
 use super::node::{self, NodeEntry};
 use super::page::{Page, Role};
 use super::space;
 use crate::block::{BlockId, Rabn};
-use crate::data::{Entry, Hint, Isn, Key};
-use crate::pool::{Step, View};
+use crate::data::{Cursor, Entry, Hint, Isn, Key};
+use crate::pool::{Pool, Step, View};
 
-/// The first entry past `after`.
-#[inline]
-pub fn next(view: &mut View<Page>, root: Rabn, owner: u16, after: &Entry) -> Step<Option<Entry>> {
+/// How many records a sequential read prefetches at a time.
+pub const READ_AHEAD: usize = 8;
+
+/// The first entry past the cursor.
+#[inline(always)]
+pub fn next(view: &mut View<Page>, root: Rabn, owner: u16, cursor: &Cursor) -> Step<Option<Entry>> {
+    let after = &cursor.at;
     let (leaf, slot) = (after.hint.leaf, usize::from(after.hint.slot));
     if leaf != 0 {
-        // The leaf may have been split, freed or reused since. If the entry is where it was, none
-        // of that matters.
+        // The leaf may have been split, freed or reused since. If the cursor still lies between
+        // this entry and the next, none of that matters.
         let page = view.read(BlockId::asso(leaf))?;
+        let order = |slot| node::compare(page, slot, &after.key, after.isn);
         if page.is(Role::Index, owner)
             && page.level() == 0
             && slot + 1 < page.count()
-            && node::compare(page, slot, &after.key, after.isn).is_eq()
+            && (order(slot).is_eq() || (order(slot).is_lt() && order(slot + 1).is_gt()))
         {
-            return Ok(Some(list_entry(page, leaf, slot + 1)));
+            let mut entry = list_entry(page, leaf, slot + 1);
+            view.read_resident(after.hint.branches.into());
+            entry.hint.ahead = match after.hint.ahead {
+                0 | 1 => read_ahead(view.pool(), entry.hint, cursor.last_head()),
+                ahead => ahead - 1,
+            };
+            return Ok(Some(entry));
         }
     }
-    seek(view, root, after)
+    let mut entry = seek(view, root, after)?;
+    if let Some(Entry { hint, .. }) = &mut entry {
+        hint.ahead = read_ahead(view.pool(), *hint, cursor.last_head());
+    }
+    Ok(entry)
 }
 
-fn seek(view: &mut View<Page>, rabn: Rabn, after: &Entry) -> Step<Option<Entry>> {
-    let page = view.read(BlockId::asso(rabn))?;
-    let slot = node::slot_after(page, &after.key, after.isn);
-    if page.level() == 0 {
-        return Ok((slot < page.count()).then(|| list_entry(page, rabn, slot)));
+/// Prefetches the records of the entries that follow, up to a head. Returns [`Hint::ahead`].
+fn read_ahead(pool: &Pool<Page>, from: Hint, last_head: u64) -> u8 {
+    let Some(leaf) = pool.peek(BlockId::asso(from.leaf)) else { return 0 };
+    let first = usize::from(from.slot) + 1;
+    for slot in node::slots_up_to(leaf, first..first + READ_AHEAD, last_head) {
+        let at = node::target(leaf, slot);
+        pool.peek(at.block()).inspect(|page| data_blocks::prefetch(page, at));
     }
-    let child = node::target(page, slot - 1).rabn;
-    let neighbour = (slot < page.count()).then(|| node::target(page, slot).rabn);
-    // No block below the root is empty, so what is not under the child starts its neighbour.
-    match (seek(view, child, after)?, neighbour) {
-        (None, Some(neighbour)) => seek(view, neighbour, after),
-        (found, _) => Ok(found),
+    READ_AHEAD as u8
+}
+
+fn seek(view: &mut View<Page>, root: Rabn, after: &Entry) -> Step<Option<Entry>> {
+    // No block below the root is empty, so what is not in a leaf starts the nearest subtree to its
+    // right.
+    let (mut rabn, mut to_the_right) = (root, None);
+    loop {
+        let page = view.read(BlockId::asso(rabn))?;
+        let slot = node::slot_after(page, &after.key, after.isn);
+        if page.level() > 0 {
+            rabn = node::target(page, slot - 1).rabn;
+            if slot < page.count() {
+                to_the_right = Some(node::target(page, slot).rabn);
+            }
+        } else if slot < page.count() {
+            return Ok(Some(list_entry(page, rabn, slot)));
+        } else if let Some(subtree) = to_the_right.take() {
+            rabn = subtree;
+        } else {
+            return Ok(None);
+        }
     }
 }
 
 #[inline(always)]
 fn list_entry(page: &Page, rabn: Rabn, slot: usize) -> Entry {
     let NodeEntry { key, isn, target } = node::entry(page, slot);
-    Entry { key, isn, hint: Hint { leaf: rabn, slot: slot as u16, record: target.pack() } }
+    Entry {
+        key,
+        isn,
+        hint: Hint { leaf: rabn, slot: slot as u16, record: target.pack(), ..Hint::default() },
+    }
 }
 
 pub fn insert(view: &mut View<Page>, root: Rabn, entry: NodeEntry) -> Step<()> {

@@ -3,6 +3,7 @@
 mod converter;
 pub(crate) mod data_blocks;
 mod index;
+mod look_ahead;
 pub(crate) mod node;
 pub(crate) mod page;
 pub(crate) mod space;
@@ -13,9 +14,12 @@ use page::Role;
 
 pub use page::Page;
 
-use super::{Change, Cursor, Data, Definition, Entry, FieldNo, File, FileNo, Index, Isn, Record};
+use super::{
+    Change, Cursor, Data, Definition, Entry, FieldNo, File, FileNo, Hint, Index, Isn, Record,
+    Search,
+};
 use crate::block::{BlockId, Device, Rabn};
-use crate::pool::{Step, View};
+use crate::pool::{Pool, Step, View};
 
 // A file's roots: its control block, its address converter, then one for each field.
 pub(crate) const CONTROL: usize = 0;
@@ -98,7 +102,7 @@ impl Data for Records {
     }
 
     /// Records seldom move, so the address in the index saves a walk through the converter.
-    #[inline]
+    #[inline(always)]
     fn read_entry(
         &self,
         view: &mut View<Page>,
@@ -111,10 +115,24 @@ impl Data for Records {
             || self.read(view, file, entry.isn, record)?)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next(&self, view: &mut View<Page>, file: &File, cursor: &Cursor) -> Step<Option<Entry>> {
         let root = index_root(file, cursor.field);
-        index::next(view, root, owner(file.number, cursor.field), &cursor.at)
+        index::next(view, root, owner(file.number, cursor.field), cursor)
+    }
+
+    #[inline]
+    fn search(&self, file: &File, cursor: &Cursor) -> Option<Search> {
+        (cursor.at.hint.leaf == 0).then(|| Search {
+            root: index_root(file, cursor.field),
+            first: cursor.at.key.head,
+            last: cursor.last_head(),
+            hint: Hint::default(),
+        })
+    }
+
+    fn look_ahead(&self, pool: &Pool<Page>, searches: &mut [Search]) {
+        look_ahead::run(pool, searches);
     }
 
     fn write(&self, view: &mut View<Page>, file: &File, change: &Change) -> Step<()> {

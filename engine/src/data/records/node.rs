@@ -1,6 +1,8 @@
 //! One block of an inverted list: a sorted array of fixed-size entries, with texts in the heap.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use super::data_blocks::Address;
 use super::page::{HEADER_BYTES, Page, Role};
@@ -10,6 +12,8 @@ use crate::data::{Isn, Key};
 const LINE_BYTES: usize = 24;
 /// Into how many parts each round of a search divides what is left.
 const WAYS: usize = 8;
+/// Fewer entries than this are searched by halves.
+const NARROW: usize = 16;
 
 /// An entry, taken out of its block.
 #[derive(Clone, Debug)]
@@ -39,12 +43,23 @@ pub fn entries(page: &Page) -> Vec<NodeEntry> {
 
 #[inline(always)]
 pub fn entry(page: &Page, slot: usize) -> NodeEntry {
-    let (head, word) = (page.u64(offset(slot)), page.u64(offset(slot) + 8));
+    let word = page.u64(offset(slot) + 8);
     NodeEntry {
-        key: Key::from_parts(head, text(page, word)),
+        key: Key::from_parts(head(page, slot), text(page, word)),
         isn: word >> 16,
         target: target(page, slot),
     }
+}
+
+#[inline]
+pub fn head(page: &Page, slot: usize) -> u64 {
+    page.u64(offset(slot))
+}
+
+/// Those of these slots that are in use, and whose heads are at most `last`.
+#[inline]
+pub fn slots_up_to(page: &Page, slots: Range<usize>, last: u64) -> impl Iterator<Item = usize> {
+    slots.take_while(move |&slot| slot < page.count() && head(page, slot) <= last)
 }
 
 #[inline]
@@ -55,7 +70,7 @@ pub fn target(page: &Page, slot: usize) -> Address {
 /// How the entry in `slot` compares with a key and ISN.
 #[inline(always)]
 pub fn compare(page: &Page, slot: usize, key: &Key, isn: Isn) -> Ordering {
-    page.u64(offset(slot)).cmp(&key.head).then_with(|| {
+    head(page, slot).cmp(&key.head).then_with(|| {
         let word = page.u64(offset(slot) + 8);
         let both_numbers = word as u16 == 0 && key.text().is_empty();
         let texts = if both_numbers { Ordering::Equal } else { text(page, word).cmp(key.text()) };
@@ -64,9 +79,14 @@ pub fn compare(page: &Page, slot: usize, key: &Key, isn: Isn) -> Ordering {
 }
 
 /// The first slot whose entry lies past a key and ISN. In a branch it is never 0.
-#[inline]
+#[inline(always)]
 pub fn slot_after(page: &Page, key: &Key, isn: Isn) -> usize {
-    let first = first_head_from(page, key.head);
+    let first = Span::whole(page).first_head_from(page, key.head);
+    // A search for a number starts before every entry with that head.
+    if isn == 0 && key.text().is_empty() { first } else { slot_after_from(page, first, key, isn) }
+}
+
+fn slot_after_from(page: &Page, first: usize, key: &Key, isn: Isn) -> usize {
     let past = |slot| slot == page.count() || compare(page, slot, key, isn).is_gt();
     // Many entries can have one head, but most often one has at most.
     if let Some(slot) = (first..first + 2).find(|&slot| past(slot)) {
@@ -80,28 +100,89 @@ pub fn slot_after(page: &Page, key: &Key, isn: Isn) -> usize {
     low
 }
 
-/// The first slot whose head is not below `head`. A branch's first entry counts as below.
+/// The slots of a block that a search has yet to choose among.
 ///
 /// The block is rarely in the processor's cache, and a binary search would wait for one line of
 /// memory after another. Each round here makes loads that do not depend on each other, and the
 /// first round's do not even depend on the header.
-#[inline]
-fn first_head_from(page: &Page, head: u64) -> usize {
-    let entries = page.bytes()[HEADER_BYTES..].as_chunks::<LINE_BYTES>().0;
-    let below = |entry: &[u8; LINE_BYTES]| {
-        entry.first_chunk().is_some_and(|it| u64::from_le_bytes(*it) < head)
-    };
-    let (count, mut low, mut high) = (page.count(), 0, entries.len());
-    while high - low >= 2 * WAYS {
-        let step = (high - low) / WAYS;
-        let probes = (1..WAYS).map(|way| low + way * step);
-        let passed: usize =
-            probes.map(|slot| usize::from(below(&entries[slot]) & (slot < count))).sum();
-        low += passed * step;
-        high = count.min(std::hint::select_unpredictable(passed == WAYS - 1, high, low + step));
+#[derive(Clone, Copy)]
+pub struct Span {
+    low: usize,
+    high: usize,
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn whole(page: &Page) -> Self {
+        Self { low: 0, high: (page.bytes().len() - HEADER_BYTES) / LINE_BYTES }
     }
-    let low = low.max(page.level().min(1));
-    low + entries[low..high].iter().filter(|entry| below(entry)).count()
+
+    /// The first slot whose head is not below `head`. A branch's first entry counts as below.
+    #[inline(always)]
+    pub fn first_head_from(mut self, page: &Page, head: u64) -> usize {
+        while self.is_wide() {
+            self = self.narrow(page, head);
+            self.prefetch(page);
+        }
+        // The rest is on its way from memory, and four halvings need no branch.
+        let (lines, mut low) = (lines(page), self.low.max(page.level().min(1)));
+        for step in [8, 4, 2, 1] {
+            let last = (low + step).min(self.high).saturating_sub(1);
+            let is_passed = is_below(&lines[last], head) & (low + step <= self.high);
+            low = select_unpredictable(is_passed, low + step, low);
+        }
+        low
+    }
+
+    /// One round of that search.
+    #[inline(always)]
+    pub fn narrow(self, page: &Page, head: u64) -> Self {
+        let (lines, count, step, mut passed) = (lines(page), page.count(), self.step(), 0);
+        for slot in self.probes() {
+            passed += usize::from(is_below(&lines[slot], head) & (slot < count));
+        }
+        let low = self.low + passed * step;
+        let high = select_unpredictable(passed == WAYS - 1, self.high, low + step);
+        Self { low, high: high.min(count) }
+    }
+
+    /// Prefetches what the next round reads.
+    #[inline(always)]
+    pub fn prefetch(self, page: &Page) {
+        if self.is_wide() {
+            page.prefetch(0);
+            for slot in self.probes() {
+                page.prefetch(offset(slot));
+            }
+        } else {
+            page.prefetch_range(offset(self.low), NARROW * LINE_BYTES);
+        }
+    }
+
+    #[inline(always)]
+    fn is_wide(self) -> bool {
+        self.high - self.low >= NARROW
+    }
+
+    #[inline(always)]
+    fn step(self) -> usize {
+        (self.high - self.low) / WAYS
+    }
+
+    #[inline(always)]
+    fn probes(self) -> impl Iterator<Item = usize> {
+        (1..WAYS).map(move |way| self.low + way * self.step())
+    }
+}
+
+#[inline(always)]
+fn lines(page: &Page) -> &[[u8; LINE_BYTES]] {
+    page.bytes()[HEADER_BYTES..].as_chunks().0
+}
+
+#[inline(always)]
+fn is_below(line: &[u8; LINE_BYTES], head: u64) -> bool {
+    line.first_chunk().is_some_and(|it| u64::from_le_bytes(*it) < head)
 }
 
 /// False if there is no room. Removed texts count as used until the block is next built.

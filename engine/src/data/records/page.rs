@@ -16,6 +16,8 @@ const LINK: usize = 16;
 const LISTED: usize = 20;
 pub const HEADER_BYTES: usize = 24;
 
+const CACHE_LINE_BYTES: usize = 64;
+
 /// What a block is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -66,10 +68,26 @@ impl Page {
     }
 
     /// Starts to bring a byte's line of memory into the processor's cache, so that the wait for it
-    /// overlaps the waits that come first.
+    /// overlaps other work.
     #[inline]
-    pub fn touch(&self, offset: usize) {
+    pub fn prefetch(&self, offset: usize) {
+        #[cfg(target_arch = "x86_64")]
+        #[allow(unsafe_code)]
+        // SAFETY: every x86-64 processor has the instruction. It is only a hint, which reads
+        // nothing and cannot fault, whatever the address.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(self.0.as_ptr().wrapping_add(offset).cast());
+        }
+        #[cfg(not(target_arch = "x86_64"))]
         std::hint::black_box(self.0.get(offset).copied());
+    }
+
+    #[inline(always)]
+    pub fn prefetch_range(&self, offset: usize, length: usize) {
+        for line in 0..length.div_ceil(CACHE_LINE_BYTES) {
+            self.prefetch(offset + line * CACHE_LINE_BYTES);
+        }
     }
 
     #[inline]

@@ -63,6 +63,7 @@ impl Machine for Host {
     type File = Arc<files::File>;
 
     const LOG_GATHER_NS: u64 = 2_000_000;
+    const PROCESSOR_CACHE_BYTES: u64 = 16 << 20;
 
     #[inline]
     fn now_ns(&self) -> u64 {
