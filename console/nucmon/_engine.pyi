@@ -90,8 +90,9 @@ class User:
         after_isn: int,
         end: Field | None,
         hold: bool,
-    ) -> tuple[int, list[Field]] | None:
-        """L3 or L6: the first record past (`start`, `after_isn`) whose value is at most `end`."""
+        most: int,
+    ) -> list[tuple[int, list[Field]]]:
+        """L3: up to `most` records past (`start`, `after_isn`) and up to `end`. L6 gives one."""
     def values(
         self, file: int, field: int, start: Field | None, skip_start: bool, end: Field | None
     ) -> tuple[Field, int] | None:

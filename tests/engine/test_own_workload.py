@@ -58,6 +58,22 @@ def test_values_of_each_type_come_back_exactly_and_in_order_after_reopening(tmp_
         assert all(len(user.find("things", "value", value)) == 2 for value in ordered)
 
 
+def test_multifetch_gives_the_same_records_in_fewer_commands(tmp_path):
+    def commands():
+        return db.sample().tables["system"][0]["commands"]
+
+    with bank(tmp_path) as db, db.user() as user:
+        for number in range(60):
+            user.insert("accounts", {"id": number, "owner": "ABCD"[number % 4]})
+        user.commit()
+        singly = list(user.browse("accounts", "owner", "B", "C"))
+        assert [record["id"] for _, record in singly] == [*range(1, 60, 4), *range(2, 60, 4)]
+        for multifetch, expected in {1: 31, 7: 5, 30: 2, 1000: 1}.items():
+            before = commands()
+            assert list(user.browse("accounts", "owner", "B", "C", multifetch=multifetch)) == singly
+            assert commands() - before == expected
+
+
 def test_a_backout_or_leaving_the_block_undoes_every_kind_of_change(tmp_path):
     def contents(user):
         return list(user.browse("accounts", "id")), list(user.values("accounts", "owner"))
@@ -154,6 +170,9 @@ def test_a_mistake_is_refused_by_name_and_changes_nothing(tmp_path):
             "weight is a descriptor": lambda: user.insert("notes", {"weight": float("nan")}),
             "is a dict, not list": lambda: user.insert("accounts", [1, "Ada"]),
             "balance is no descriptor": lambda: user.browse("accounts", "balance"),
+            "1 to 1000 records, not 0": lambda: user.browse("accounts", "id", multifetch=0),
+            "of records, not bool": lambda: user.browse("accounts", "id", multifetch=True),
+            "one record at a time": lambda: user.browse("accounts", "id", hold=True, multifetch=2),
             "an ISN is an int": lambda: user.read("accounts", "1"),
             "notes": lambda: user.insert("notes", {"text": "x" * 6000}),
             "owner": lambda: user.insert("accounts", {"owner": "x" * 254}),

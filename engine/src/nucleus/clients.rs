@@ -141,6 +141,9 @@ impl<M: Machine, D: Data> Session<'_, M, D> {
                 answer.isns.extend(self.next(&mut cursor.clone(), hold).await?);
                 answer.record = std::mem::take(&mut self.record);
             }
+            Request::MultiFetch { ref cursor, most } => {
+                answer.records = self.multi_fetch(&mut cursor.clone(), most).await?;
+            }
             Request::NextValue(ref cursor) => {
                 let mut cursor = cursor.clone();
                 answer.value =

@@ -54,6 +54,23 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         .await
     }
 
+    /// L3 with multi-fetch. It returns fewer than `most` records only at the cursor's end.
+    pub async fn multi_fetch(
+        &mut self,
+        cursor: &mut Cursor,
+        most: usize,
+    ) -> Reply<Vec<(Isn, Record)>> {
+        self.command(Code::L3, cursor.file, async |session| {
+            let (file, mut records) = (session.file(cursor.file)?, Vec::new());
+            while records.len() < most && session.read_next(file, cursor).await? {
+                records.push((session.isn, std::mem::take(&mut session.record)));
+                session.unpin();
+            }
+            Ok(records)
+        })
+        .await
+    }
+
     /// RI. A record that the transaction changed stays held.
     pub async fn release_record(&mut self, file: FileNo, isn: Isn) -> Reply<()> {
         self.command(Code::RI, file, async |session| {

@@ -19,6 +19,11 @@ pub enum Request {
         cursor: Cursor,
         hold: bool,
     },
+    /// L3 with multi-fetch: the next `most` records in one command.
+    MultiFetch {
+        cursor: Cursor,
+        most: usize,
+    },
     NextValue(Cursor),
     Find {
         file: FileNo,
@@ -58,6 +63,8 @@ pub struct Answer {
     /// The records found or inserted.
     pub isns: Vec<Isn>,
     pub record: Record,
+    /// The records of a multi-fetch, with their ISNs.
+    pub records: Vec<(Isn, Record)>,
     /// A descriptor value, and how many records have it.
     pub value: Option<(Key, u64)>,
 }

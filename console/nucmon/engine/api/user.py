@@ -13,6 +13,7 @@ Record = dict[str, Any]
 
 _ISNS = range(1, 1 << 48)
 _LONGEST_NAME = 64
+_MOST_FETCHED = 1000
 
 
 class User:
@@ -74,21 +75,27 @@ class User:
         end: Field | None = None,
         *,
         hold: bool = False,
+        multifetch: int = 1,
     ) -> Iterator[tuple[int, Record]]:
         """L3, or with `hold` L6: each ISN and record, in a descriptor's order.
 
-        Both `start` and `end` are included. Each step is one command, and sees the file as it is
-        then.
+        Both `start` and `end` are included. Each command fetches `multifetch` records, and sees
+        the file as it is then. Fetching many at a time is much quicker, but a record that has
+        been fetched does not show later changes.
         """
         number, layout = self._look_up(file)
         position = layout.descriptor_position(field)
         first, last = _bounds(layout, field, start, end)
+        most = _fetch_count(multifetch, hold)
 
         def records(value: Field | None, isn: int) -> Iterator[tuple[int, Record]]:
-            while found := self._session.browse(number, position, value, isn, last, bool(hold)):
-                isn, values = found
-                value = values[position]
-                yield isn, dict(zip(layout.fields, values, strict=True))
+            while True:
+                found = self._session.browse(number, position, value, isn, last, bool(hold), most)
+                for isn, values in found:
+                    value = values[position]
+                    yield isn, dict(zip(layout.fields, values, strict=True))
+                if len(found) < most:
+                    return
 
         return records(first, 0)
 
@@ -140,6 +147,16 @@ def _isn(isn: object) -> int:
     if (number := int(isn)) not in _ISNS:
         raise ResponseError(113, 0, f"ISNs run from 1 to {_ISNS[-1]}")
     return number
+
+
+def _fetch_count(multifetch: object, hold: bool) -> int:
+    if isinstance(multifetch, bool) or not isinstance(multifetch, int | Integral):
+        raise InputError(f"multifetch is a number of records, not {type(multifetch).__name__}")
+    if not 1 <= (count := int(multifetch)) <= _MOST_FETCHED:
+        raise InputError(f"multifetch takes 1 to {_MOST_FETCHED} records, not {count}")
+    if hold and count > 1:
+        raise InputError("browse holds one record at a time; leave out hold or multifetch")
+    return count
 
 
 def _bounds(layout: File, field: str, *bounds: Field | None) -> list[Field | None]:

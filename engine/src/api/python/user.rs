@@ -129,12 +129,18 @@ impl PyUser {
         after_isn: Isn,
         end: Option<Object<'py>>,
         hold: bool,
-    ) -> PyResult<Option<(Isn, Vec<Object<'py>>)>> {
+        most: usize,
+    ) -> PyResult<Vec<(Isn, Vec<Object<'py>>)>> {
         let file = self.file(file)?;
         let mut cursor = self.cursor(file, field, start, end)?;
         cursor.at.isn = after_isn;
-        let answer = self.call(py, None, Request::Next { cursor, hold })?;
-        answer.isns.first().map(|&isn| Ok((isn, objects(py, file, &answer.record)?))).transpose()
+        let records = if hold {
+            let answer = self.call(py, None, Request::Next { cursor, hold })?;
+            answer.isns.into_iter().zip([answer.record]).collect()
+        } else {
+            self.call(py, None, Request::MultiFetch { cursor, most })?.records
+        };
+        records.iter().map(|(isn, record)| Ok((*isn, objects(py, file, record)?))).collect()
     }
 
     fn values<'py>(
