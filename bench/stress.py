@@ -14,7 +14,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from typing import Any
 import pexpect
 import psutil
 
+from nucmon.errors import NucmonError
 from nucmon.live.attach.client import RemoteLink
 from nucmon.live.attach.registry import live_runs
 from nucmon.live.link import Answer
@@ -63,6 +64,7 @@ class Stress:
         self.chance = random.Random(seed)
         self.done: Counter[str] = Counter()
         self.consoles: list[pexpect.spawn[Any]] = []
+        self.last_output: defaultdict[int | None, bytes] = defaultdict(bytes)  # by process id
 
     def give(self, line: str, kind: str) -> Answer:
         answer = self.link.execute(line)
@@ -118,11 +120,12 @@ class Stress:
             self.chance.choices(acts, (12, 4, 3, 2, 1, 1))[0]()
             for console in self.consoles:
                 if not console.isalive():
-                    sys.exit(f"FAILED: a console ended by itself: {console.read()[-2000:]}")
+                    output = self.last_output[console.pid] + console.read()
+                    sys.exit(f"FAILED: a console ended by itself: {output[-2000:]}")
                 with suppress(pexpect.TIMEOUT, pexpect.EOF):
                     console.send(self.chance.choice("1234567"))
-                    while console.read_nonblocking(1 << 16, 0):
-                        pass
+                    while output := console.read_nonblocking(1 << 16, 0):
+                        self.last_output[console.pid] = output
             time.sleep(self.chance.uniform(0, 0.6))
 
     def restore(self) -> None:
@@ -131,8 +134,12 @@ class Stress:
         self.give("AUTOTUNE=OFF", "changes")
         time.sleep(2)
         line = " ".join(f"{name}={value}" for name, value in START.items())
-        assert self.give(line, "changes").ok
         deadline = time.monotonic() + 120
+        while not (answer := self.give(line, "changes")).ok:  # a starved engine may be too busy
+            print(*answer.lines, file=sys.stderr)
+            if time.monotonic() > deadline:
+                sys.exit("FAILED: the starting settings were refused")
+            time.sleep(1)
         while len(self.nuclei("active")) < NUCLEI:
             if time.monotonic() > deadline:
                 sys.exit(f"FAILED: only nuclei {self.nuclei('active')} came back")
@@ -217,6 +224,8 @@ def stress(folder: Path, seconds: float, seed: int) -> bool:
                         actor.kill()
                 after = at_rest(process, rest_s)
                 [totals] = link.timeline.sample(len(link.timeline) - 1).tables["system"]
+        except NucmonError as error:
+            sys.exit(f"FAILED: {error}\n{(folder / 'errors').read_text()[-2000:]}")
         finally:
             run.terminate()
     print(", ".join(f"{count:,} {kind}" for kind, count in actor.done.items()))
