@@ -21,6 +21,7 @@ from nucmon.live.scenario.sampling import interval_for
 from nucmon.live.scenario.script import Script
 from nucmon.live.session import Session
 from nucmon.recording.files import check_target
+from nucmon.recording.heap import keep_heaps_small
 from nucmon.source import Event, Preview, Source
 
 if TYPE_CHECKING:
@@ -61,6 +62,7 @@ def started(
         from nucmon.history.file import check_writable
 
         check_writable(plan.history)
+    keep_heaps_small()
     with ExitStack() as stack:
         claim = Claim(plan.name or _default_name(plan), exact=plan.name is not None)
         stack.callback(claim.close)

@@ -15,6 +15,7 @@ from nucmon.errors import InputError, RunError
 from nucmon.formats.text import clean
 from nucmon.metrics.schema import Sample
 from nucmon.recording import database, files
+from nucmon.recording.heap import return_freed_memory
 from nucmon.recording.query import interrupted, run_query
 from nucmon.recording.schema import TOTALS
 from nucmon.recording.series import Packed, pack, unpack
@@ -89,6 +90,7 @@ class Recorder:
                         writer.seal()
                         self._keep_within_allowance(writer, sample.t)
                         self._keep_memory_level(writer)
+                        return_freed_memory()
                     self._keep_floor(writer)
 
     def fill(self, samples: Iterable[Sample]) -> None:

@@ -1,6 +1,7 @@
 //! This computer: an OS thread a task, real files, real fsync.
 
 mod files;
+mod memory;
 mod profiler;
 #[cfg_attr(not(target_os = "linux"), path = "no_ring.rs")]
 mod ring;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use std::thread;
 
 use super::{Account, Buffer, Extent, Machine, MachineUsage, Meter};
+use memory::MemoryWatch;
 use profiler::Profiler;
 pub use space::DiskSpace;
 use workers::Workers;
@@ -25,6 +27,7 @@ pub struct Host {
     processors: usize,
     workers: Workers,
     profiler: Profiler,
+    memory: MemoryWatch,
 }
 
 impl Host {
@@ -38,6 +41,7 @@ impl Host {
             processors: thread::available_parallelism().map_or(1, usize::from),
             workers: Workers::default(),
             profiler: Profiler::start(),
+            memory: MemoryWatch::start(),
         }
     }
 
@@ -45,6 +49,7 @@ impl Host {
     pub fn switch_off(&self) {
         self.workers.stop();
         self.profiler.stop();
+        self.memory.stop();
     }
 
     /// Whether reads of this file go to the disk, past the operating system's cache.

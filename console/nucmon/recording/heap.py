@@ -1,0 +1,27 @@
+"""Gives back memory that Python and DuckDB have freed, and that glibc would keep.
+
+With another C library, these functions do nothing.
+"""
+
+import ctypes
+import platform
+
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+_THRESHOLD_BYTES = 2**20
+
+
+def keep_heaps_small() -> None:
+    """Make each thread's heap shrink when its end is free. This changes the whole process.
+
+    By default the thresholds rise with the largest buffer that was freed, to as much as 64 MB.
+    """
+    if _GLIBC:
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, _THRESHOLD_BYTES)
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, _THRESHOLD_BYTES)
+
+
+def return_freed_memory() -> None:
+    """Return the free pages in the middle of the heaps."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
