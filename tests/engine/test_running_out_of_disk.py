@@ -48,7 +48,7 @@ def test_a_change_may_not_add_more_than_fits_but_may_always_need_less(tmp_path, 
 def test_a_database_stops_short_of_filling_its_disk_and_opens_again_whole(on_a_small_disk):
     output = on_a_small_disk('"$@"', Path(__file__).with_name("disk_filler.py"))
     floor, full = map(json.loads, output.splitlines())
-    assert 1.9 * M < floor["free_bytes"] < 3 * M
+    assert M < floor["free_bytes"] < 6 * M  # writes that overlap can pass the floor together
     assert "nucmon leaves 2.0M for other programs. Free some space" in floor["error"]
     assert full["free_bytes"] == 0
     assert "the disk is nearly full, with 0.0M free" in full["error"]
