@@ -1,6 +1,7 @@
 """Reaching a run from another process: consoles, `send`, and readers of its recording."""
 
 import os
+import signal
 import stat
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from nucmon.errors import InputError, RunError
 from nucmon.live.attach import wire
 from nucmon.live.attach.client import RemoteLink
+from nucmon.live.attach.connection import Connection
 from nucmon.live.attach.registry import Claim, connect, find_run, live_runs
 from nucmon.live.runs import open_run
 
@@ -116,3 +118,14 @@ def test_a_socket_folder_that_others_can_enter_is_refused():
     folder.chmod(0o755)
     with pytest.raises(RunError, match="only you can enter"):
         Claim("run")
+
+
+def test_a_busy_run_is_waited_for_and_a_suspended_one_is_not(night, monkeypatch):
+    monkeypatch.setattr("nucmon.live.attach.connection._TIMEOUT_S", 0.05)
+    with Connection(find_run("night")) as connection:
+        slow = "select sum(hash(range) % 2) > 0 from range(30000000)"
+        assert connection.ask("query", slow, None)[1] == [[True]]
+        night.send_signal(signal.SIGSTOP)
+        os.waitpid(night.pid, os.WUNTRACED)
+        with pytest.raises(RunError, match="night does not answer"):
+            connection.ask("hello")

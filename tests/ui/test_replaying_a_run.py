@@ -3,6 +3,7 @@
 import pytest
 from console_driver import SMALL, operating, paused_at
 
+from nucmon.errors import InputError
 from nucmon.live.runs import open_run
 from nucmon.ui.launch import live_console, replay_console
 
@@ -121,3 +122,11 @@ async def test_a_second_run_is_overlaid_and_can_be_brought_to_the_front(incident
         assert " 40 " in operator.line_with("► workload.users")
         await operator.press("~")
         assert "test against incident" in operator.screen
+
+
+async def test_a_run_that_cannot_be_read_for_the_first_screen_ends_with_its_message():
+    with open_run("healthy") as closed:
+        app = replay_console(closed)
+    async with app.run_test() as pilot:
+        await pilot.pause()
+    assert isinstance(app.failure, InputError)

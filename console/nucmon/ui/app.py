@@ -4,11 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import wraps
 
 from nucmon.errors import NucmonError
 from nucmon.live.link import Answer, Link
 from nucmon.ui.controller import Controller
-from nucmon.ui.draw.canvas import Canvas
+from nucmon.ui.draw.canvas import Canvas, Draw
+from nucmon.ui.draw.lines import Line
 from nucmon.ui.draw.themes import Painter
 from nucmon.ui.keys import Keymap
 from nucmon.ui.model.cursor import Cursor
@@ -24,7 +26,7 @@ class ConsoleApp(TerminalApp[None]):
     def __init__(self, cursor: Cursor, link: Link | None, keymap: Keymap, painter: Painter) -> None:
         controller = Controller(cursor, link, keymap, painter, self._in_background)
         parts = (controller.header, controller.body, controller.footer)
-        super().__init__(*(Canvas(draw, painter) for draw in parts))
+        super().__init__(*(Canvas(self._guarded(draw), painter) for draw in parts))
         self.controller = controller
         self.failure: NucmonError | None = None  # why the timeline could not be read
         if link is None:
@@ -79,9 +81,20 @@ class ConsoleApp(TerminalApp[None]):
 
         self.run_worker(carry_out())
 
+    def _guarded(self, draw: Draw) -> Draw:
+        """Textual also draws by itself, at the start and after a resize."""
+
+        @wraps(draw)
+        def guarded(width: int, height: int) -> list[Line]:
+            with self._reading():
+                return draw(width, height)
+            return []
+
+        return guarded
+
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        """Closes the console with an error message if the recording turns out to be damaged."""
+        """Closes the console with an error message if the run or its recording cannot be read."""
         try:
             yield
         except NucmonError as error:

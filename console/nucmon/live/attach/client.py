@@ -103,7 +103,7 @@ def find_writer(path: Path) -> RemoteLink | None:
         return None
     live = runs[0]
     whose = f"{path} is being written by your run {live.name} (process {live.pid})"
-    if _is_suspended(live.pid):
+    if live.suspended:
         resume = f"Resume it with `fg` or `kill -CONT {live.pid}`"
         raise files.BeingWrittenError(f"{whose}, which is suspended. {resume}.")
     with suppress(RunError):
@@ -111,11 +111,3 @@ def find_writer(path: Path) -> RemoteLink | None:
     if files.being_written(path):
         raise files.BeingWrittenError(f"{whose}, which does not answer. Try again shortly.")
     return None
-
-
-def _is_suspended(pid: int) -> bool:
-    import psutil
-
-    with suppress(psutil.Error):
-        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
-    return False

@@ -1,7 +1,10 @@
 """The client's end of a run's socket."""
 
 import json
+import math
+import socket
 import threading
+import time
 from typing import Any, Self
 
 from nucmon.errors import InputError, RunError
@@ -10,6 +13,7 @@ from nucmon.live.attach.registry import LiveRun, connect
 from nucmon.live.link import Answer
 
 _TIMEOUT_S = 15.0
+_BUSY_TIMEOUT_S = 120.0  # an engine that saturates the processors leaves few for the replies
 
 
 class ConnectionLostError(RunError):
@@ -34,11 +38,11 @@ class Connection:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def ask(self, what: str, *arguments: object, timeout_s: float | None = _TIMEOUT_S) -> Any:
+    def ask(self, what: str, *arguments: object, timeout_s: float | None = _BUSY_TIMEOUT_S) -> Any:
         with self._lock:
             try:
-                self._socket.settimeout(timeout_s)
                 self._socket.sendall(wire.encode({"ask": what, "with": arguments}))
+                self._await_reply(timeout_s)
                 reply = json.loads(self._replies.readline())
             except (OSError, ValueError) as error:
                 self.close()  # a late reply would be taken for the next request's
@@ -54,3 +58,14 @@ class Connection:
     def close(self) -> None:
         self._replies.close()
         self._socket.close()
+
+    def _await_reply(self, timeout_s: float | None) -> None:
+        """A busy run is given the whole time, but a suspended one only `_TIMEOUT_S`."""
+        deadline = time.monotonic() + (timeout_s or math.inf)
+        while True:
+            try:
+                self._socket.recv(1, socket.MSG_PEEK)
+                return
+            except TimeoutError:
+                if time.monotonic() > deadline or self.live.suspended:
+                    raise

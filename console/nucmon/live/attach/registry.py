@@ -26,6 +26,14 @@ class LiveRun:
     recording: Path | None  # None while it is starting
     socket: Path
 
+    @property
+    def suspended(self) -> bool:
+        import psutil
+
+        with suppress(psutil.Error):
+            return psutil.Process(self.pid).status() == psutil.STATUS_STOPPED
+        return False
+
 
 class Claim:
     """A run's name and its listening socket, held until `close`."""
@@ -47,7 +55,9 @@ class Claim:
             with _address(self.path) as address:
                 self.listener.bind(address)
             self.path.chmod(0o600)
-            self.listener.listen()
+            self.listener.listen(
+                socket.SOMAXCONN
+            )  # each look for runs queues here during the start
             self._write_card(None)
 
     def publish(self, recording: Path) -> None:

@@ -14,13 +14,15 @@ from nucmon.ui.draw.themes import Painter
 
 _TEXT_AND_INK = itemgetter(0, 1)
 
+Draw = Callable[[int, int], list[Line]]
+
 
 class Canvas(Widget):
     """Shows what `draw(width, height)` returns. The function's name is the widget's CSS id."""
 
     ALLOW_SELECT = False
 
-    def __init__(self, draw: Callable[[int, int], list[Line]], painter: Painter) -> None:
+    def __init__(self, draw: Draw, painter: Painter) -> None:
         super().__init__(id=draw.__name__)
         self._draw = draw
         self._painter = painter
