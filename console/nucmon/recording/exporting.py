@@ -26,7 +26,7 @@ from nucmon.recording.timeline import Problems, Query, Timeline
 
 EXPORTERS = "nucmon.exporters"
 
-_LEAST_PAGE_VALUES = 200_000
+_LEAST_PAGE_VALUES = 1_000_000  # each page also costs a connection and a plan
 _PAGE_VALUES = 1_000_000
 _COPIED_PAGE_VALUES = 10_000_000
 _MOST_WORKERS = 4
