@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from engine_driver import FLAT_OUT, rows, running, total, until
+from engine_driver import FLAT_OUT, rows, running, total, until, work
 
 from nucmon.metrics.figures import cpu_time_us
 from nucmon.metrics.tables import MEASURED
@@ -87,3 +87,19 @@ def test_work_and_overhead_add_up_to_the_processor_time_of_the_engines_threads()
         [system], measured_us = rows(source, "system"), engine_threads_cpu_us() - measured_us
     assert cpu_time_us(system) - counted_us == pytest.approx(measured_us, rel=0.05)
     assert 0 < system["cpu_work_us"] < cpu_time_us(system)
+
+
+def test_the_wait_for_a_batch_of_searches_counts_as_queued_time():
+    large = "workload.warehouses=50 LBP=64M CLUCACHESIZE=64M NT=250"
+    with running(f"workload=read-only workload.think=0 nuclei=1 {large}") as source:
+        # Searches are batched once the pool holds 16 MB.
+        until(
+            lambda: any(
+                it["used"] > 18 << 20 for it in rows(source, "pools") if it["name"] == "LBP"
+            )
+        )
+        interval = work(source, 200_000)
+    times = interval.system
+    waits_us = times["wait_queued_us"] + times["wait_read_us"]
+    # One command runs at a time. A batch that counted as running would give up to 16.
+    assert 0 < interval.rate(times["active_us"] - waits_us) / 1e6 < 2
