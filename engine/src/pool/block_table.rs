@@ -4,6 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::prefetch::prefetch;
 use crate::block::BlockId;
 
 const RUN: usize = 8;
@@ -36,6 +37,19 @@ impl<T> BlockTable<T> {
         match self {
             Self::Indexed(containers) => containers[container].get(run)?.as_ref()?[slot].as_ref(),
             Self::Hashed(map) => map.get(&block),
+        }
+    }
+
+    #[inline]
+    pub fn prefetch(&self, block: BlockId) {
+        let (container, run, slot) = place(block);
+        if let Self::Indexed(containers) = self
+            && let Some(Some(values)) = containers[container].get(run)
+        {
+            // A value may straddle two lines.
+            let value = values[slot..=slot].as_ptr_range();
+            prefetch(value.start);
+            prefetch(value.end.wrapping_byte_sub(1));
         }
     }
 

@@ -5,12 +5,15 @@
 //! Changes go to private copies in a [`Draft`], so an abandoned attempt leaves no trace.
 
 mod block_table;
+mod prefetch;
 
 use std::cell::Cell;
 use std::collections::VecDeque;
 
 use crate::block::{BlockId, Device};
 use block_table::BlockTable;
+
+pub use prefetch::prefetch;
 
 /// The attempt needs this block.
 #[derive(Debug)]
@@ -62,6 +65,12 @@ impl<I> Pool<I> {
     #[inline]
     pub fn peek(&self, block: BlockId) -> Option<&I> {
         self.frames.get(block)?.image.as_ref()
+    }
+
+    /// Prefetches what it takes to find a block.
+    #[inline]
+    pub fn prefetch_frame(&self, block: BlockId) {
+        self.frames.prefetch(block);
     }
 
     /// Returns the image that this one replaces.

@@ -41,10 +41,13 @@ pub fn run(pool: &Pool<Page>, searches: &mut [Search]) {
             let slot = it.span.first_head_from(it.page, it.search.first);
             if it.page.level() > 0 {
                 (it.rabn, it.branches) = (node::target(it.page, slot - 1).rabn, it.branches + 1);
+                pool.prefetch_frame(BlockId::asso(it.rabn));
                 return true;
             }
             for slot in node::slots_up_to(it.page, slot..slot + READ_AHEAD, it.search.last) {
-                records.push(node::target(it.page, slot));
+                let at = node::target(it.page, slot);
+                pool.prefetch_frame(at.block());
+                records.push(at);
             }
             // A hint holds only between two entries of one leaf.
             if (1..it.page.count()).contains(&slot) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::block::{BlockId, Rabn};
+use crate::pool::prefetch;
 
 // Offsets in the header. The first eight bytes are the checksum, which only a slot on disk has.
 const ROLE: usize = 8;
@@ -71,16 +72,11 @@ impl Page {
     /// overlaps other work.
     #[inline]
     pub fn prefetch(&self, offset: usize) {
-        #[cfg(target_arch = "x86_64")]
-        #[allow(unsafe_code)]
-        // SAFETY: every x86-64 processor has the instruction. It is only a hint, which reads
-        // nothing and cannot fault, whatever the address.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(self.0.as_ptr().wrapping_add(offset).cast());
+        if cfg!(target_arch = "x86_64") {
+            prefetch(self.0.as_ptr().wrapping_add(offset));
+        } else {
+            std::hint::black_box(self.0.get(offset).copied());
         }
-        #[cfg(not(target_arch = "x86_64"))]
-        std::hint::black_box(self.0.get(offset).copied());
     }
 
     #[inline(always)]
