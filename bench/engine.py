@@ -158,14 +158,16 @@ class Bench:
         print_table([f"`{workload}`", *titles], rows)
 
     def measuring(self, bases: Iterable[Case]) -> None:
-        """Both builds run at once, because the machine's speed drifts by more than they differ."""
-        rows = []
+        """Both builds run at once on one processor, whose speed drifts by more than they differ."""
+        rows, processor = [], {min(os.sched_getaffinity(0))}
         for base in bases:
             metered = base.with_settings({"nuclei": 1})
             pair, costs = [metered, replace(metered, metered=False)], []
             for turn in range(self.rounds):
                 copies = ["-a", "-b"] if turn % 2 else ["-b", "-a"]
-                with ThreadPoolExecutor() as threads:
+                with ThreadPoolExecutor(
+                    initializer=os.sched_setaffinity, initargs=(0, processor)
+                ) as threads:
                     full, bare = threads.map(self.run, pair, copies)
                 costs.append(full["cpu_us_per_command"] / bare["cpu_us_per_command"] - 1)
             spread = f"{min(costs):.1%} to {max(costs):.1%}"
