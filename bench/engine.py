@@ -1,6 +1,6 @@
 """Compares the engine with SQLite and LMDB, and with itself under other settings.
 
-It prints its tables as Markdown. docs/reference/performance.md describes the method.
+It needs Linux. It prints the tables of docs/reference/performance.md, which describes the method.
 """
 
 import argparse
@@ -82,14 +82,6 @@ class Case:
 UPDATE = Case("nucmon", {**CACHED, "workload": "update"}, warm_up_s=3, measure_s=9, cycle_s=3)
 READ_ONLY = Case("nucmon", {**CACHED, "workload": "read-only"}, warm_up_s=3, measure_s=2)
 
-COLUMNS = {
-    "etr": ("Commands a second", "{:,.0f}"),
-    "cpu_us_per_command": ("CPU a command", "{:.2f} µs"),
-    "written_bytes_per_command": ("Written a command", "{:,.0f} B"),
-    "commit_p50_ms": ("Commit p50", "{:.1f} ms"),
-    "commit_p99_ms": ("Commit p99", "{:.1f} ms"),
-}
-
 
 def rows_of(base: Case, parts: Iterable[str]) -> dict[str, Case]:
     """The cases that these parts add to a workload's table. Each is compared with the first."""
@@ -145,17 +137,14 @@ class Bench:
     def compare(self, workload: object, cases: Mapping[str, Case]) -> None:
         """The cases take turns, so that a disturbance affects them all."""
         rounds = [[self.run(case) for case in cases.values()] for _ in range(self.rounds)]
-        rows = []
-        for name, results in zip(cases, zip(*rounds, strict=True), strict=True):
-            etrs = [figures["etr"] for figures in results]
-            share = median(etr / first[0]["etr"] for etr, first in zip(etrs, rounds, strict=True))
-            medians = [median_text(results, key, form) for key, (_, form) in COLUMNS.items()]
-            spread = f"{min(etrs) / 1e6:.2f} to {max(etrs) / 1e6:.2f}"
-            checkpoints = min(figures["checkpoints"] for figures in results)
-            rows.append([name, medians[0], spread, f"{share:.2f}", *medians[1:], f"{checkpoints}"])
-        etr, *others = (title for title, _ in COLUMNS.values())
-        titles = [etr, "Range, in millions", "Against nucmon", *others, "Fewest checkpoints"]
-        print_table([f"`{workload}`", *titles], rows)
+        results = dict(zip(cases, zip(*rounds, strict=True), strict=True))
+        first, *others = cases
+        rows = {name: cells(results[name], results[first]) for name in cases}
+        peers = [name for name in others if cases[name].system != "nucmon"]
+        for names in (peers, [name for name in others if name not in peers]):
+            if names:
+                lines = [[name, *rows[name].values()] for name in (first, *names)]
+                print_table([f"`{workload}`", *rows[first]], lines)
 
     def measuring(self, bases: Iterable[Case]) -> None:
         """Both builds run at once on one processor, whose speed drifts by more than they differ."""
@@ -210,16 +199,30 @@ class Bench:
         print()
 
 
-def median_text(results: Iterable[Figures], key: str, form: str) -> str:
-    """Empty for a figure that was not measured. A rate is rounded to thousands."""
-    values = [figures[key] for figures in results if figures[key] is not None]
-    if not values:
-        return ""
-    return form.format(round(median(values), -3) if key == "etr" else median(values))
+def cells(rounds: Sequence[Figures], base: Sequence[Figures]) -> dict[str, str]:
+    """A case's row, by the titles of its columns."""
+
+    def middle(key: str, form: str) -> str:
+        return form.format(median(figures[key] for figures in rounds))
+
+    etrs = [figures["etr"] for figures in rounds]
+    relative = median(etr / other["etr"] for etr, other in zip(etrs, base, strict=True))
+    row = {
+        "Commands a second": f"{round(median(etrs), -3):,.0f}",
+        "Range, in millions": f"{min(etrs) / 1e6:.2f} to {max(etrs) / 1e6:.2f}",
+        "Relative": f"{relative:.2f}",
+        "CPU a command": middle("cpu_us_per_command", "{:.2f} µs"),
+    }
+    if rounds[0]["commit_p50_ms"] is not None:
+        row["Written a command"] = middle("written_bytes_per_command", "{:,.0f} B")
+        row["Commit p50"] = middle("commit_p50_ms", "{:.1f} ms")
+        row["Commit p99"] = middle("commit_p99_ms", "{:.1f} ms")
+        row["Fewest checkpoints"] = str(min(figures["checkpoints"] for figures in rounds))
+    return row
 
 
 def print_table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    lines = [f"| {' | '.join(cells)} |" for cells in (titles, *rows)]
+    lines = [f"| {' | '.join(row)} |" for row in (titles, *rows)]
     print("", lines[0], "|---" * len(titles) + "|", *lines[1:], sep="\n", flush=True)
 
 
