@@ -5,7 +5,7 @@ use std::collections::{BinaryHeap, VecDeque};
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::task::{Context, Poll, Wake, Waker};
 
 use futures_lite::future::BoxedLocal;
@@ -15,22 +15,38 @@ use slab::Slab;
 type Starter = Box<dyn FnOnce() -> BoxedLocal<()> + Send>;
 
 /// The future given to [`Simulation::run`], which is no task of the machine's.
-const CALLER: usize = usize::MAX;
+const CALLER: usize = u32::MAX as usize;
+
+/// When, the order among equals, and a key, packed so that they sort quickly.
+type Timer = Reverse<u128>;
 
 #[derive(Default)]
 struct Schedule {
     ready: VecDeque<usize>,
-    /// When, the order among equals, and the key of the waker, packed so that they sort quickly.
-    timers: BinaryHeap<Reverse<u128>>,
+    /// The timers of sleeping tasks, keyed by task. They are few, due soon and set very often, so
+    /// they are kept apart from the thousands of others.
+    task_timers: BinaryHeap<Timer>,
+    /// The timers of futures inside tasks, keyed by their place in `wakers`.
+    timers: BinaryHeap<Timer>,
     wakers: Slab<Waker>,
     timers_set: u32,
     starters: VecDeque<Starter>,
+}
+
+impl Schedule {
+    fn timer(&mut self, deadline_ns: u64, key: usize) -> Timer {
+        self.timers_set = self.timers_set.wrapping_add(1);
+        Reverse(u128::from(deadline_ns) << 64 | u128::from(self.timers_set) << 32 | key as u128)
+    }
 }
 
 /// The clock, and what is due when.
 #[derive(Default)]
 pub struct Kernel {
     now_ns: AtomicU64,
+    /// The task that is running, and the address by which its waker is known.
+    running: AtomicUsize,
+    running_waker: AtomicUsize,
     schedule: Mutex<Schedule>,
 }
 
@@ -48,10 +64,24 @@ impl Kernel {
 
     pub fn wake_at(&self, deadline_ns: u64, waker: Waker) {
         let mut schedule = self.schedule.lock();
-        schedule.timers_set = schedule.timers_set.wrapping_add(1);
-        let (order, key) = (schedule.timers_set, schedule.wakers.insert(waker) as u32);
-        let timer = u128::from(deadline_ns) << 64 | u128::from(order) << 32 | u128::from(key);
-        schedule.timers.push(Reverse(timer));
+        let key = schedule.wakers.insert(waker);
+        let timer = schedule.timer(deadline_ns, key);
+        schedule.timers.push(timer);
+    }
+
+    fn set_timer(&self, deadline_ns: u64, waker: &Waker) {
+        if waker.data().addr() != self.running_waker.load(Relaxed) {
+            return self.wake_at(deadline_ns, waker.clone());
+        }
+        let mut schedule = self.schedule.lock();
+        let timer = schedule.timer(deadline_ns, self.running.load(Relaxed));
+        schedule.task_timers.push(timer);
+    }
+
+    fn context<'a>(&self, task: usize, waker: &'a Waker) -> Context<'a> {
+        self.running.store(task, Relaxed);
+        self.running_waker.store(waker.data().addr(), Relaxed);
+        Context::from_waker(waker)
     }
 
     pub fn sleep(&self, ns: u64) -> impl Future<Output = ()> {
@@ -65,7 +95,7 @@ impl Kernel {
                 return Poll::Ready(());
             }
             if !std::mem::replace(&mut set, true) {
-                self.wake_at(deadline_ns, context.waker().clone());
+                self.set_timer(deadline_ns, context.waker());
             }
             Poll::Pending
         })
@@ -106,14 +136,14 @@ impl Simulation {
             match self.next(deadline_ns)? {
                 CALLER => {
                     if let Poll::Ready(value) =
-                        future.as_mut().poll(&mut Context::from_waker(&waker))
+                        future.as_mut().poll(&mut self.kernel.context(CALLER, &waker))
                     {
                         return Some(value);
                     }
                 }
                 id => {
                     if let Some((task, waker)) = self.tasks.get_mut(id)
-                        && task.as_mut().poll(&mut Context::from_waker(waker)).is_ready()
+                        && task.as_mut().poll(&mut self.kernel.context(id, waker)).is_ready()
                     {
                         drop(self.tasks.remove(id));
                     }
@@ -133,11 +163,16 @@ impl Simulation {
             if let Some(id) = schedule.ready.pop_front() {
                 return Some(id);
             }
-            let Reverse(timer) = *schedule.timers.peek()?;
+            let (of_task, other) = (schedule.task_timers.peek(), schedule.timers.peek());
+            let (is_of_task, Reverse(timer)) = (of_task > other, *of_task.max(other)?);
             let (due_ns, key) = ((timer >> 64) as u64, timer as u32 as usize);
             self.kernel.now_ns.store(due_ns.min(deadline_ns).max(self.kernel.now_ns()), Relaxed);
             if due_ns > deadline_ns {
                 return None;
+            }
+            if is_of_task {
+                schedule.task_timers.pop();
+                return Some(key);
             }
             schedule.timers.pop();
             let waker = schedule.wakers.remove(key);
