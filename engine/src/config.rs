@@ -21,6 +21,8 @@ const MAX_USERS: u32 = 100_000;
 const FEWEST_LOG_BLOCKS: u32 = 16;
 /// [`Config::flush_scale`] is chosen to leave at least this much room for changed blocks.
 const LEAST_CHANGED_BYTES: u64 = 24 << 20;
+/// The most that [`Config::merged_phase_bytes`] is.
+const MERGED_PHASE_BYTES: u64 = 24 << 20;
 
 /// Everything that can be set. A live change replaces the whole of it.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -47,6 +49,10 @@ pub struct Config {
     /// counts as this many.
     #[serde(skip, default = "unscaled")]
     pub flush_scale: u64,
+    /// On a scaled model, a flush may take this much in one phase, which then counts as several. A
+    /// scaled LFIOP alone has too few blocks to keep FMXIO writes in flight on each volume.
+    #[serde(skip)]
+    pub merged_phase_bytes: u64,
     /// Serve exactly this many user commands. Read at the start only.
     pub command_limit: Option<u64>,
 }
@@ -98,10 +104,14 @@ impl Config {
         if let Some(cluster) = &mut self.cluster {
             cluster.entries *= scale;
             cluster.elements *= scale;
+            let data_bytes = cluster.elements as u64 * self.element_bytes;
             if !cluster.keep_unchanged {
-                let data_bytes = cluster.elements as u64 * self.element_bytes;
                 let wanted = LEAST_CHANGED_BYTES.div_ceil(data_bytes.max(1));
                 self.flush_scale = wanted.min((1.0 / scale) as u64);
+            }
+            if scale < 1.0 {
+                let most_bytes = MERGED_PHASE_BYTES.min(self.flush.lfiop_bytes);
+                self.merged_phase_bytes = (data_bytes * self.flush_scale / 2).min(most_bytes);
             }
         }
         self.command_limit.iter_mut().for_each(shrink);

@@ -8,7 +8,7 @@ use serde::Deserialize;
 const MOST: f64 = 1e6;
 
 /// A number from 0 up.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(try_from = "f64")]
 pub struct Amount(f64);
 

@@ -11,17 +11,17 @@ from nucmon.experiments.validation.running import trial_of
 
 
 @pytest.mark.parametrize(
-    ("name", "bottleneck"),
+    ("name", "scale", "bottleneck"),
     [
-        ("D15P9", "nucleus_busy_pct"),
-        ("D13X3", "wait_read_pct"),
-        ("D19X6", "channel_busy_pct"),
-        ("D26P2", "wait_page_pct"),
+        ("D15P9", "1/1000", "nucleus_busy_pct"),
+        ("D13X3", "1/1000", "wait_read_pct"),
+        ("D19X6", "1/400", "channel_busy_pct"),  # a smaller run ends before its cache is long full
+        ("D26P2", "1/1000", "wait_page_pct"),
     ],
 )
-def test_the_model_is_near_the_run_and_has_its_bottleneck(name, bottleneck):
+def test_the_model_is_near_the_run_and_has_its_bottleneck(name, scale, bottleneck):
     [case] = read_cases().chosen([name])
-    modelled = run_trial(trial_of(case, [("machine.scale", "1/1000")]))
+    modelled = run_trial(trial_of(case, [("machine.scale", scale)]))
     for figure in ("etr", "itr"):
         assert modelled[figure] == pytest.approx(case.measured[figure], rel=0.2), figure
     assert bool(modelled["structure_full"]) == bool(case.measured.get("structure_full"))

@@ -17,7 +17,8 @@ def test_a_seed_gives_the_same_samples_however_time_is_cut():
             for t in cuts:
                 source.advance(t)
                 source.sample()
-            return source.view().sample.tables["system"]
+            [system] = source.view().sample.tables["system"]
+        return {name: system[name] for name in system if "peak" not in name}  # each is of one cut
 
     assert last_totals(1, [2]) == last_totals(1, [0.3, 0.31, 1.7, 2]) != last_totals(2, [2])
 

@@ -27,7 +27,7 @@ def test_the_first_miss_and_its_cure_hold_when_the_planned_load_is_run(nucmon, r
         return record(f"{months}{len(changes)}", **{"workload.rate": rate(months)}, **changes)
 
     def rate(months):
-        return round(300 * 4 ** (months / 12))
+        return round(280 * 4 ** (months / 12))
 
     at(0)
     options = ["--growth", "300%", "--data-growth", "0", "--years", "0.5", "--json"]
@@ -39,7 +39,7 @@ def test_the_first_miss_and_its_cure_hold_when_the_planned_load_is_run(nucmon, r
     truth = at(month)["nucleus_busy_pct"]
     [period] = [each for each in plan["periods"] if not each["met"]]
     assert (period["months"], period["problem"]) == (month, "nucleus-saturated")
-    assert period["load"] == pytest.approx(rate(month) / 300, rel=0.01)
+    assert period["load"] == pytest.approx(rate(month) / rate(0), rel=0.01)
     found = period["ranges"]["nucleus_busy_pct"]
     assert truth > 78
     assert found["low"] < truth < found["high"]

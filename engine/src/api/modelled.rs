@@ -252,7 +252,8 @@ fn report_storage(engine: &Engine) {
     let cluster = engine.cluster();
     let pools = cluster.members().map(|(_, member)| &member.counters.pools);
     let private = pools.flat_map(|pools| pools.private.iter().chain([&pools.lbp]));
-    let private_bytes = private.map(|gauge| gauge.used()).sum();
+    // Pinned blocks can overfill a scaled pool, which they would not at full size.
+    let private_bytes = private.map(|gauge| gauge.used().min(gauge.size())).sum();
     let entry_bytes = cluster.config().cluster.map_or(0, |it| it.entry_bytes);
     let cache = &cluster.structure.lock().cache;
     let cache_bytes =

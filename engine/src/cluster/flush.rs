@@ -257,14 +257,20 @@ impl<M: Machine, D: Data> Cluster<M, D> {
         let mut rest = blocks.into_iter();
         while rest.len() > 0 {
             // Read afresh for each phase, so that a change of setting helps a flush under way.
-            let config = self.config().flush;
-            let (size, bytes) = self.phase_size(rest.as_slice(), config.lfiop_bytes);
-            flusher.io_pool_bytes.set(bytes);
-            lap(Some(format!("phase {}/{}", phases + 1, phases + rest.len().div_ceil(size))));
+            let Config { flush: config, merged_phase_bytes, .. } = *self.config();
+            let (size, bytes) =
+                self.phase_size(rest.as_slice(), config.lfiop_bytes.max(merged_phase_bytes));
+            let merged = match merged_phase_bytes > config.lfiop_bytes {
+                true => bytes.div_ceil(config.lfiop_bytes),
+                false => 1,
+            };
+            flusher.io_pool_bytes.set(bytes / merged);
+            let left = (rest.len() * merged as usize).div_ceil(size);
+            lap(Some(format!("phase {}/{}", phases + 1, phases + left)));
             let mut phase: Vec<_> = rest.by_ref().take(size).collect();
             for (block, _) in &phase {
                 let bytes = self.disks.device.block_bytes(*block);
-                self.machine.charge(Operation::CacheRead { bytes });
+                self.machine.charge(Operation::CastOut { bytes });
                 self.machine.spend(&flusher.meter).await;
             }
             self.disks.write_blocks(&self.data, &mut phase, config).await?;
@@ -273,9 +279,9 @@ impl<M: Machine, D: Data> Cluster<M, D> {
                 some.iter().for_each(|(block, _)| structure.cache.end_cast_out(*block));
                 flusher.room_generation.add(1);
             }
-            phases += 1;
+            phases += merged as usize;
             flusher.io_pool_bytes.set(0);
-            flusher.counters.flush_phases.add(flush_scale);
+            flusher.counters.flush_phases.add(flush_scale * merged);
             flusher.counters.blocks_flushed.add(size as u64);
         }
         lap(Some("sync".into()));

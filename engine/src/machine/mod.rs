@@ -48,6 +48,10 @@ pub enum Operation {
     CacheWrite {
         bytes: usize,
     },
+    /// A block that a flush takes from the shared cache, with others in the same request.
+    CastOut {
+        bytes: usize,
+    },
     /// A block moved within the nucleus's own memory.
     Copy {
         bytes: usize,

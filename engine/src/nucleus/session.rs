@@ -365,7 +365,7 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
         mut note: impl FnMut(&mut Ledger, T) -> Reply<()>,
     ) -> Reply<()> {
         let (nucleus, counters) = (self.nucleus, self.nucleus.counters());
-        let mut found_full = false;
+        let mut counted_until = None;
         loop {
             let value = self.read_blocks(|view, _| step(view)).await??;
             match nucleus.publish(|ledger| note(ledger, value))? {
@@ -377,15 +377,25 @@ impl<'a, M: Machine, D: Data> Session<'a, M, D> {
                 }
                 Publication::Redo => counters.rare.updates_redone.add(1),
                 Publication::Stalled(state, seen) => {
-                    if state == State::Full && !std::mem::replace(&mut found_full, true) {
-                        counters.work.structure_full.add(1);
-                    }
                     let cluster = nucleus.cluster;
+                    let flushes = || cluster.flusher.counters.flushes.get();
+                    if state == State::Full && counted_until.is_none() {
+                        counters.work.structure_full.add(1);
+                        counted_until = Some(flushes() + 1);
+                    }
                     let opening = cluster.flush_progress(|| {
                         cluster.flusher.room_generation.get() != seen
                             && cluster.structure.lock().cache.may_have_room()
                     });
                     Box::pin(self.wait(state, opening)).await?;
+                    // A scaled flush frees room for few of the writers that wait. At full size each
+                    // would have gone on, and another would have waited in the next flush.
+                    if let Some(until) = &mut counted_until
+                        && cluster.machine.scale() < 1.0
+                    {
+                        counters.work.structure_full.add(flushes().saturating_sub(*until));
+                        *until = flushes().max(*until);
+                    }
                 }
             }
         }

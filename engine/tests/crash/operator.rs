@@ -70,6 +70,7 @@ pub fn settings(rng: &mut Rng, label: Label) -> Config {
         }),
         dynamic_priorities: rng.bool(),
         flush_scale: 1,
+        merged_phase_bytes: 0,
         command_limit: None,
     }
 }

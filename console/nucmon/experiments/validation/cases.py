@@ -36,7 +36,13 @@ CHANGES = {
 LOG_WRITES = "log_writes"
 """The count of writes to WORK and PLOG."""
 
-MEASURES = (*(name for name in FIGURES if name != "commands"), HIT_RATE, *CHANGES, LOG_WRITES)
+LATCH_WAITS = "latch_waits"
+"""The count of waits for the shared cache's latch."""
+
+MEASURES = (
+    *(name for name in FIGURES if name != "commands"),
+    *(HIT_RATE, *CHANGES, LOG_WRITES, LATCH_WAITS),
+)
 
 _DESCRIBING = ("id", "study", "commands", "duration", "last_pct", "against", "settings")
 _STEADY_COMMANDS, _STEADY_PCT = 650_000_000, 33.3  # for a row that gives no length

@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from statistics import median
 
 from nucmon.experiments.trials.trial import Summary
-from nucmon.experiments.validation.cases import CHANGES, HIT_RATE, LOG_WRITES, MeasuredCase
+from nucmon.experiments.validation.cases import (
+    CHANGES,
+    HIT_RATE,
+    LATCH_WAITS,
+    LOG_WRITES,
+    MeasuredCase,
+)
 from nucmon.formats.text import AtLeast
 from nucmon.metrics.figures import percent
 
@@ -19,7 +25,7 @@ IN_POINTS = (HIT_RATE, "hit_rate_pct", *CHANGES, "interactive_pct", "cfint_pct",
 FULL_COUNT = "structure_full_count"
 """How often the structure was full, in a run where it was. `structure_full` says only whether."""
 
-IN_FACTORS = (FULL_COUNT, LOG_WRITES)
+IN_FACTORS = (FULL_COUNT, LOG_WRITES, LATCH_WAITS)
 """The errors of these counts are factors: 2 is twice as many, and -2 is half as many.
 
 The errors of all other figures are relative, in percent.

@@ -12,6 +12,7 @@ from nucmon.experiments.validation.cases import (
     COST,
     GAIN,
     HIT_RATE,
+    LATCH_WAITS,
     LOG_CHANNEL_CHANGE,
     LOG_WRITES,
     MeasuredCase,
@@ -38,6 +39,7 @@ _OWN = {
     HALVED: ("ETR at half scale", "per second"),
     FULL_COUNT: ("Structure-full count", "count"),
     LOG_WRITES: ("Log writes", "count"),
+    LATCH_WAITS: ("Latch waits", "count"),
 }
 _SHARES = {0.5: "median", 0.9: "9 in 10", 1.0: "all"}
 _PLOTTED = ("etr", "itr")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from nucmon.errors import InputError
 from nucmon.experiments.trials.trial import Heartbeat, Summary, Trial
-from nucmon.experiments.validation.cases import HIT_RATE, LOG_WRITES, MeasuredCase
+from nucmon.experiments.validation.cases import HIT_RATE, LATCH_WAITS, LOG_WRITES, MeasuredCase
 from nucmon.formats.mistakes import located
 from nucmon.live.clocks import VirtualClock
 from nucmon.live.pace import Pace
@@ -24,7 +24,7 @@ _LONGEST_IDLE_S = 3600
 
 @dataclass(frozen=True, slots=True)
 class CaseTrial(Trial):
-    """A trial whose summary adds LOG_WRITES.
+    """A trial whose summary adds LOG_WRITES and LATCH_WAITS.
 
     It also adds HIT_RATE, `modelled_commands` and `took_s`, which cover the whole run.
     """
@@ -60,6 +60,7 @@ class CaseTrial(Trial):
         return {
             **figures(measured),
             LOG_WRITES: sum(row["writes"] for row in log_disks(measured)),
+            LATCH_WAITS: measured.system[LATCH_WAITS],
             HIT_RATE: figures(Interval(tables, first, last))["hit_rate_pct"],
             "modelled_commands": round(_commands(last) * float(settings["machine.scale"] or 1)),
             "took_s": time.monotonic() - began_s,

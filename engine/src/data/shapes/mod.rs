@@ -5,6 +5,7 @@
 
 mod profile;
 
+use fastrand::Rng;
 pub use profile::{Profile, Verb};
 
 use super::{
@@ -38,6 +39,8 @@ pub struct Shape {
     pub records: u64,
     pub skew: f64,
     index: BlockRange,
+    /// The inverted lists of the descriptors that no transaction searches by.
+    other_indexes: BlockRange,
     data: BlockRange,
     growth: Rabn,
     new_records_a_block: u64,
@@ -58,6 +61,8 @@ pub struct Shapes {
     /// The volumes and the bytes of ASSO, and of DATA.
     pub containers: [(usize, u64); 2],
     upper_index_levels: u64,
+    /// How many blocks of its file's other inverted lists a change alters, on average.
+    index_changes: f64,
     /// Stands for a record's contents in WORK and PLOG.
     image: Vec<u8>,
     pub shapes: Vec<Shape>,
@@ -67,6 +72,8 @@ pub struct Shapes {
 impl Shapes {
     pub fn new(profile: &Profile, device: Device, scale: f64) -> Result<Self> {
         profile.check()?;
+        let layout = profile.layout;
+        let other_indexes = f64::from(*layout.index_changes > 0.0);
         let mut next = [1.0; 2];
         let mut allot = |container: usize, blocks: f64| {
             let first = next[container];
@@ -86,6 +93,7 @@ impl Shapes {
                 records,
                 skew: *size.skew,
                 index: extent(0, index_blocks),
+                other_indexes: extent(0, index_blocks * other_indexes),
                 data: extent(1, data_blocks),
                 growth: allot(1, GROWTH_BLOCKS as f64),
                 new_records_a_block: (records as f64 / data_blocks).ceil() as u64,
@@ -96,17 +104,18 @@ impl Shapes {
             let text = "the database has more blocks than a RABN can number; lower machine.scale";
             return Err(Error::Input(text.into()));
         }
-        let layout = profile.layout;
         let bytes = |gb: fn(&FileSize) -> f64| {
             (profile.files.values().map(gb).sum::<f64>() * GB * scale) as u64
         };
+        let asso_bytes = bytes(|size| *size.index_gb) * (1 + other_indexes as u64);
         let model = Self {
             device,
             containers: [
-                (layout.asso_volumes.get().into(), bytes(|size| *size.index_gb)),
+                (layout.asso_volumes.get().into(), asso_bytes),
                 (layout.data_volumes.get().into(), bytes(|size| *size.data_gb)),
             ],
             upper_index_levels: layout.upper_index_levels.into(),
+            index_changes: *layout.index_changes,
             image: vec![0; layout.image_bytes.into()],
             shapes,
             scripts: profile
@@ -148,6 +157,17 @@ impl Shapes {
 
     pub fn values(&self, key: u64) -> [Value<'_>; 2] {
         [Value::Int(key.cast_signed()), Value::Bytes(&self.image)]
+    }
+
+    /// Changes the blocks that hold a record's other descriptor values, which are unrelated to its
+    /// key. They follow from the ISN, so that every attempt at a command asks for the same blocks.
+    fn change_other_indexes(&self, view: &mut View<()>, shape: &Shape, isn: Isn) -> Step<()> {
+        let mut rng = Rng::with_seed(isn);
+        for _ in 0..(self.index_changes + rng.f64()) as u64 {
+            view.read_resident(self.upper_index_levels);
+            view.change(BlockId::asso(shape.other_indexes.rabn(rng.u64(1..=shape.records))))?;
+        }
+        Ok(())
     }
 }
 
@@ -221,6 +241,6 @@ impl Data for Shapes {
             }
             _ => drop(view.change(shape.data_block(change.isn))?),
         }
-        Ok(())
+        self.change_other_indexes(view, shape, change.isn)
     }
 }

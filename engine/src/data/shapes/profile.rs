@@ -14,6 +14,7 @@ use crate::quantity::{Amount, Positive};
 const MOST_VOLUMES: u16 = 4096;
 const MOST_RECORDS: u64 = 1 << 48;
 const MOST_COMMANDS_A_STEP: u32 = 10_000;
+const MOST_INDEX_CHANGES: f64 = 16.0;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,6 +30,8 @@ pub struct Layout {
     pub asso_volumes: NonZeroU16,
     pub data_volumes: NonZeroU16,
     pub upper_index_levels: u8,
+    #[serde(default)]
+    pub index_changes: Amount,
     #[serde(default = "usual_image_bytes")]
     pub image_bytes: u16,
 }
@@ -84,6 +87,9 @@ impl Profile {
         let refuse = |key: &str, problem: &str| Err(Error::Input(format!("{key}: {problem}")));
         if self.layout.asso_volumes.max(self.layout.data_volumes).get() > MOST_VOLUMES {
             return refuse("layout", &format!("a container has at most {MOST_VOLUMES} volumes"));
+        }
+        if *self.layout.index_changes > MOST_INDEX_CHANGES {
+            return refuse("layout.index_changes", &format!("at most {MOST_INDEX_CHANGES}"));
         }
         if !(1..=MAX_FILES).contains(&self.files.len()) {
             return refuse("files", &format!("a database has 1 to {MAX_FILES} files"));

@@ -1,4 +1,6 @@
 //! A machine profile's constants. The profile of the zEC12 explains each.
+//!
+//! A profile may leave out those that have a default, which turns their mechanism off.
 
 use std::num::NonZeroU16;
 
@@ -41,6 +43,8 @@ pub struct Processor {
 pub struct Io {
     pub start_us: Amount,
     pub zhpf_start_us: Amount,
+    #[serde(default = "one")]
+    pub chained_writes: NonZeroU16,
     pub interrupt_us: Amount,
     pub channels: NonZeroU16,
     pub connect_us: Amount,
@@ -49,6 +53,10 @@ pub struct Io {
     pub read_processors: NonZeroU16,
     pub read_us: Amount,
     pub write_us: Amount,
+    #[serde(default)]
+    pub write_work_us: Amount,
+    #[serde(default)]
+    pub destage_work_us: Amount,
     pub volume_paths: NonZeroU16,
     pub volume_writes: NonZeroU16,
     pub cache_gb: Amount,
@@ -56,7 +64,12 @@ pub struct Io {
     pub arm_us: Amount,
     pub destage_us: Amount,
     pub log_destage_us: Amount,
+    pub destage_pct: Option<Positive>,
     pub backlog_ms: Amount,
+}
+
+fn one() -> NonZeroU16 {
+    NonZeroU16::MIN
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -65,6 +78,7 @@ pub struct SharedMemory {
     pub access_us: Amount,
     pub lock_us: Amount,
     pub pages_us: ByPages,
+    pub latch_ns: Option<ByPages>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -88,6 +102,11 @@ pub struct Coupling {
 pub struct Paging {
     pub system_gb: Amount,
     pub fault_us: Amount,
+    #[serde(default)]
+    pub steal_us: Amount,
+    #[serde(default)]
+    pub user_pages: Amount,
+    pub paths: Option<NonZeroU16>,
     pub wait_us: ByDevice,
 }
 

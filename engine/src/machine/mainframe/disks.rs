@@ -1,4 +1,5 @@
-//! The way to the disks: a volume's queue, a channel, the controller's cache, and the arms.
+//! The way to the disks: a volume's queue, a channel, the controller's processors and cache, and
+//! the arms.
 
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ const ARRAY: usize = 8;
 pub struct Volume {
     index: usize,
     /// WORK and PLOG are written in sequence, and nothing reads them back.
-    is_log: bool,
+    pub is_log: bool,
     pub paths: Semaphore,
     pub writes: Semaphore,
 }
@@ -27,6 +28,8 @@ pub struct IoRequest<'a> {
     pub volume: &'a Volume,
     pub offset: u64,
     pub bytes: usize,
+    /// It is one of so many that share a start, a connection and an interrupt.
+    pub chained: f64,
 }
 
 impl IoRequest<'_> {
@@ -49,7 +52,11 @@ pub struct Controller {
     names: Vec<(String, Arc<Volume>)>,
     channels: Servers,
     log_channels: Servers,
-    readers: Servers,
+    processors: Servers,
+    /// The writes that the cache holds, as the arm time that they still need, and how much of that
+    /// it has room for.
+    destages: Servers,
+    room_ns: u64,
     arms: Vec<Servers>,
     rng: Rng,
     cache_bytes: u64,
@@ -70,7 +77,9 @@ impl Controller {
             names: Vec::new(),
             channels: Servers::default(),
             log_channels: Servers::default(),
-            readers: Servers::default(),
+            processors: Servers::default(),
+            destages: Servers::default(),
+            room_ns: ns(*constants.backlog_ms * 1000.0 * scale),
             arms: vec![Servers::default(); constants.arms.get().into()],
             rng: Rng::with_seed(0),
             cache_bytes,
@@ -104,7 +113,7 @@ impl Controller {
         let (asked_ns, read_ns) =
             (self.transfer(request, setup, now_ns), ns(*self.constants.read_us));
         let at_ns =
-            self.readers.book(asked_ns, read_ns, self.constants.read_processors.get()) + read_ns;
+            self.processors.book(asked_ns, read_ns, self.constants.read_processors.get()) + read_ns;
         if request.volume.is_log {
             return at_ns;
         }
@@ -133,26 +142,50 @@ impl Controller {
 
     /// Returns when the write ends, which is once the controller's cache has it. The arms follow.
     pub fn write(&mut self, request: &IoRequest, setup: &Setup, now_ns: u64) -> u64 {
-        let at_ns = self.transfer(request, setup, now_ns);
-        let (arm, mut written_ns) = (self.any_arm(), 0);
-        if request.volume.is_log {
-            written_ns = self.use_arm(arm, at_ns, ns(*self.constants.log_destage_us));
+        let asked_ns = self.transfer(request, setup, now_ns);
+        let at_ns = self.process_write(request, asked_ns);
+        let (arm, it) = (self.any_arm(), self.constants);
+        let arm_ns = if request.volume.is_log {
+            self.use_arm(arm, at_ns, ns(*it.log_destage_us));
+            ns(*it.log_destage_us)
         } else {
             self.stage(request);
-            // RAID-5 reads and writes both the block and its parity.
-            let (arms, steps) = match setup.raid {
-                Raid::None => (1, 1),
-                Raid::Mirror => (2, 1),
-                Raid::Parity | Raid::Exposed => (2, 2),
-            };
-            for arm in arm..arm + arms {
-                let spare = usize::from(setup.raid == Raid::Exposed && arm % ARRAY == 0);
-                let work_ns = steps * ns(*self.constants.destage_us);
-                written_ns = self.use_arm(arm + spare, at_ns, work_ns).max(written_ns);
-            }
+            self.destage(arm, setup.raid, at_ns)
+        };
+        let share = it.destage_pct.map_or(1.0, |pct| (*pct / 100.0).min(1.0));
+        let turn_ns = self.destages.book(asked_ns, (arm_ns as f64 / share) as u64, it.arms.get());
+        at_ns.max(turn_ns.saturating_sub(self.room_ns)) + ns(*it.write_us)
+    }
+
+    /// Returns when the processors have taken a write. They share their time among all requests, so
+    /// a write that needs less of it than a read also waits less. It does not wait for their work
+    /// on its destage.
+    fn process_write(&mut self, request: &IoRequest, now_ns: u64) -> u64 {
+        let Io { read_us, write_work_us, destage_work_us, read_processors, .. } = self.constants;
+        let later_us = if request.volume.is_log { 0.0 } else { *destage_work_us };
+        let work_ns = ns(*write_work_us + later_us);
+        if work_ns == 0 {
+            return now_ns;
         }
-        let room_at_ns = written_ns.saturating_sub(ns(*self.constants.backlog_ms * 1000.0));
-        at_ns.max(room_at_ns) + ns(*self.constants.write_us)
+        let queue_ns = self.processors.book(now_ns, work_ns, read_processors.get()) - now_ns;
+        let share = if *write_work_us < *read_us { *write_work_us / *read_us } else { 1.0 };
+        now_ns + (queue_ns as f64 * share) as u64 + ns(*write_work_us)
+    }
+
+    /// Gives the arms the work of writing a block, and returns how much that is.
+    fn destage(&mut self, first_arm: usize, raid: Raid, at_ns: u64) -> u64 {
+        // RAID-5 reads and writes both the block and its parity.
+        let (arms, steps) = match raid {
+            Raid::None => (1, 1),
+            Raid::Mirror => (2, 1),
+            Raid::Parity | Raid::Exposed => (2, 2),
+        };
+        let block_ns = steps * ns(*self.constants.destage_us);
+        for arm in first_arm..first_arm + arms {
+            let spare = usize::from(raid == Raid::Exposed && arm % ARRAY == 0);
+            self.use_arm(arm + spare, at_ns, block_ns);
+        }
+        arms as u64 * block_ns
     }
 
     pub fn channel_ns(&self, now_ns: u64) -> u64 {
@@ -166,7 +199,7 @@ impl Controller {
     fn transfer(&mut self, request: &IoRequest, setup: &Setup, now_ns: u64) -> u64 {
         let Io { connect_us, zhpf_connect_us, channel_mb_per_s, channels, .. } = self.constants;
         let connect_us = if setup.zhpf { zhpf_connect_us } else { connect_us };
-        let work_ns = ns(*connect_us + request.bytes as f64 / *channel_mb_per_s);
+        let work_ns = ns(*connect_us / request.chained + request.bytes as f64 / *channel_mb_per_s);
         self.arms_in_use.prune(now_ns);
         if request.volume.is_log && setup.log_channels > 0 {
             return self.log_channels.book(now_ns, work_ns, setup.log_channels) + work_ns;

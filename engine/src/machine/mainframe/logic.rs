@@ -41,7 +41,9 @@ impl Mainframe {
             place += 1;
             self.compute(place, Claimant::Server, server_ns, book).await;
         }
-        let user_us = commands * *self.constants.processor.user_us;
+        let faults = self.page_in_for_user().await;
+        let user_us = commands * *self.constants.processor.user_us
+            + faults as f64 * (*self.constants.paging.fault_us + *self.constants.paging.steal_us);
         let Some(job) = work.job else {
             let book = |state: &mut Hardware, ns| state.totals.users_ns += ns;
             return self.compute(place, Claimant::User, (user_us * ns_per_us) as u64, book).await;
@@ -56,6 +58,18 @@ impl Mainframe {
             self.govern(state, &job, ns);
         };
         self.compute(place, Claimant::Job(job.clone()), logic_ns, book).await;
+    }
+
+    /// Waits for those of a job's own pages that were stolen, and returns their number.
+    async fn page_in_for_user(&self) -> u64 {
+        let (faults, wait_ns) = {
+            let (Hardware { storage, setup, .. }, it) =
+                (&mut *self.state.lock(), &self.constants.paging);
+            let faults = storage.touch_pages(*it.user_pages);
+            (faults, storage.page_in(faults, setup, it, self.kernel.now_ns()))
+        };
+        self.kernel.sleep(wait_ns).await;
+        faults
     }
 
     /// Uses a processor for so long, giving way at each tick to whoever outranks the claimant.
@@ -133,10 +147,10 @@ impl Mainframe {
         }
     }
 
-    /// Notes the processor time that the end of an I/O request will take.
-    pub(super) fn owe_interrupt(&self, state: &mut Hardware) {
-        state.interrupts_due_ns +=
-            (*self.constants.io.interrupt_us * self.ns_per_us(&state.setup)) as u64;
+    /// Notes processor time that the operating system will take, to end an I/O request or to steal
+    /// a page.
+    pub(super) fn owe_interrupt(&self, state: &mut Hardware, us: f64) {
+        state.interrupts_due_ns += (us * self.ns_per_us(&state.setup)) as u64;
         if state.interrupts_due_ns >= LUMP_NS {
             let due_ns = std::mem::take(&mut state.interrupts_due_ns);
             self.interrupt(state.burst.system, due_ns, |state, ns| state.totals.interrupt_ns += ns);

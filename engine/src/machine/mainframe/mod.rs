@@ -7,6 +7,7 @@ mod dedicated;
 mod disks;
 mod dispatcher;
 mod governor;
+mod latch;
 mod logic;
 mod servers;
 mod setup;
@@ -33,6 +34,7 @@ use coupling::Facilities;
 use disks::{Controller, IoRequest, Volume};
 use dispatcher::Dispatcher;
 use governor::Governor;
+use latch::Latch;
 use servers::Servers;
 use setup::Sharing;
 use storage::RealStorage;
@@ -68,6 +70,7 @@ struct Hardware {
     dispatcher: Dispatcher,
     governor: Governor,
     storage: RealStorage,
+    latch: Latch,
     controller: Controller,
     facilities: Facilities,
     line: Servers,
@@ -103,6 +106,7 @@ impl Mainframe {
             dispatcher: Dispatcher::default(),
             governor: Governor::default(),
             storage: RealStorage::default(),
+            latch: Latch::default(),
             controller: Controller::new(constants.io, scale),
             facilities: Facilities::new(constants.coupling),
             line: Servers::default(),
@@ -192,8 +196,8 @@ impl Mainframe {
         let ends_ns = {
             let (state, io) = (&mut *self.state.lock(), &self.constants.io);
             let start_us = if state.setup.zhpf { io.zhpf_start_us } else { io.start_us };
-            self.work_for(state, None, *start_us);
-            self.owe_interrupt(state);
+            self.work_for(state, None, *start_us / request.chained);
+            self.owe_interrupt(state, *io.interrupt_us / request.chained);
             // Queues are joined by the kernel's clock, the only one that never runs backwards.
             start(&mut state.controller, &request, &state.setup, self.kernel.now_ns())
         };
@@ -260,6 +264,7 @@ impl Machine for Mainframe {
             ("line_us", totals.line_ns / 1000),
             ("knee_us", totals.knee_ns.iter().sum::<u64>() / 1000),
             ("pages", storage.faults),
+            ("latch_waits", state.latch.waits as u64),
             ("wait_page_us", totals.wait_page.total_ns(now_ns) / 1000),
             ("wait_rebuild_us", totals.wait_rebuild.total_ns(now_ns) / 1000),
             ("wait_processor_us", totals.wait_processor.total_ns(now_ns) / 1000),
@@ -301,14 +306,16 @@ impl Machine for Mainframe {
     }
 
     async fn read(&self, volume: &Self::File, offset: u64, bytes: usize) -> io::Result<Buffer> {
-        self.transfer(IoRequest { volume, offset, bytes }, Controller::read).await;
+        self.transfer(IoRequest { volume, offset, bytes, chained: 1.0 }, Controller::read).await;
         Ok(Buffer::size_only(bytes))
     }
 
     async fn write(&self, volume: &Self::File, extents: Vec<Extent>, _: bool) -> io::Result<()> {
+        let chained =
+            if volume.is_log { 1.0 } else { self.constants.io.chained_writes.get().into() };
         for (offset, buffer) in extents {
             let (_turn, bytes) = (volume.writes.acquire().await, buffer.size_bytes());
-            self.transfer(IoRequest { volume, offset, bytes }, Controller::write).await;
+            self.transfer(IoRequest { volume, offset, bytes, chained }, Controller::write).await;
         }
         Ok(())
     }

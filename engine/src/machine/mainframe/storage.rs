@@ -3,9 +3,10 @@
 //! Pages are taken to be stolen at random, so the share of those touched that must be paged in is
 //! the share that does not fit.
 
-use super::GB;
 use super::constants::Paging;
+use super::servers::Servers;
 use super::setup::Setup;
+use super::{GB, ns};
 
 const PAGE_BYTES: f64 = 4096.0;
 
@@ -19,6 +20,7 @@ pub struct RealStorage {
     /// Part of a fault, carried to the next touch.
     owed: f64,
     pub faults: u64,
+    device: Servers,
 }
 
 impl RealStorage {
@@ -46,8 +48,16 @@ impl RealStorage {
         self.touch_pages(self.private_share)
     }
 
+    /// Returns how long a task waits for so many pages. Each takes the place of a stolen page, whose
+    /// write the task does not wait for, but which keeps the device busy as well.
+    pub fn page_in(&mut self, faults: u64, setup: &Setup, it: &Paging, now_ns: u64) -> u64 {
+        let read_ns = faults * ns(*it.wait_us.of(setup.paging));
+        let Some(paths) = it.paths.filter(|_| faults > 0) else { return read_ns };
+        self.device.book(now_ns, 2 * read_ns, paths.get()) - now_ns + read_ns
+    }
+
     #[inline]
-    fn touch_pages(&mut self, pages: f64) -> u64 {
+    pub fn touch_pages(&mut self, pages: f64) -> u64 {
         self.owed += pages * self.absent_share;
         let faults = self.owed as u64;
         self.owed -= faults as f64;

@@ -9,10 +9,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Context, Poll, Wake, Waker};
 
-use super::coupling::StructureKind;
+use super::coupling::StructureKind::{self, Cache, Lock};
 use super::dispatcher::Claimant;
 use super::setup::Sharing;
-use super::{Hardware, Mainframe, ns};
+use super::{Hardware, Mainframe};
 use crate::machine::{Account, Meter, Operation};
 
 /// The burst under way.
@@ -22,8 +22,8 @@ pub struct Burst {
     pub system: usize,
     /// Nanoseconds for a microsecond of the profile, on this processor at this moment.
     ns_per_us: f64,
-    /// The time that it will stand still for pages, without a processor.
-    paging_ns: u64,
+    /// The pages that it will stand still for, without a processor.
+    faults: u64,
     /// The earliest time at which the task has asked to be woken.
     pub alarm_ns: Option<u64>,
 }
@@ -59,6 +59,13 @@ impl TaskWaker {
     }
 }
 
+/// [`f64::ceil`] is a call into the C library, which is too slow for every operation.
+#[inline]
+fn round_up(ns: f64) -> u64 {
+    let whole = ns as i64;
+    whole as u64 + u64::from((whole as f64) < ns)
+}
+
 impl Mainframe {
     pub(super) async fn run_task(
         &self,
@@ -73,15 +80,24 @@ impl Mainframe {
         let (mut meter, mut alarm_set_ns, mut slept) = (Some(meter), None, true);
         let count_nucleus = |change| {
             if is_nucleus {
-                self.state.lock().totals.nuclei.change(self.kernel.now_ns(), change);
+                let state = &mut *self.state.lock();
+                state.totals.nuclei.change(self.kernel.now_ns(), change);
+                state.latch.nuclei += change;
             }
         };
         count_nucleus(1);
+        // The other task is the flush, which is woken once for a chain of writes.
+        let chained = if is_nucleus { 1 } else { self.constants.io.chained_writes.get() };
+        let wake_us = *self.constants.processor.wake_us / f64::from(chained);
         loop {
             let system = self.claim_for_task(place, is_nucleus).await;
             let stall_until_ns = loop {
                 task_waker.woken.store(false, Relaxed);
-                self.begin_burst(system, meter.take(), std::mem::take(&mut slept));
+                self.begin_burst(
+                    system,
+                    meter.take(),
+                    std::mem::take(&mut slept).then_some(wake_us),
+                );
                 let ended = task.as_mut().poll(&mut Context::from_waker(&waker)).is_ready();
                 let (burst, ends_ns, stall_until_ns) = self.end_burst(is_nucleus);
                 meter = burst.meter;
@@ -129,14 +145,14 @@ impl Mainframe {
         system
     }
 
-    fn begin_burst(&self, system: usize, meter: Option<Arc<Meter>>, slept: bool) {
+    fn begin_burst(&self, system: usize, meter: Option<Arc<Meter>>, wake_us: Option<f64>) {
         let (state, it) = (&mut *self.state.lock(), &self.constants.processor);
         let others = state.dispatcher.busy(system).saturating_sub(1) as f64;
         let ns_per_us =
             self.ns_per_us(&state.setup) * (1.0 + others * *it.interference_pct / 100.0);
-        state.burst = Burst { meter, system, ns_per_us, paging_ns: 0, alarm_ns: None };
-        if slept {
-            self.work_for(state, Some(Account::DISPATCH), *it.wake_us);
+        state.burst = Burst { meter, system, ns_per_us, faults: 0, alarm_ns: None };
+        if let Some(wake_us) = wake_us {
+            self.work_for(state, Some(Account::DISPATCH), wake_us);
         }
     }
 
@@ -148,7 +164,8 @@ impl Mainframe {
         let (burst, ends_ns) = (std::mem::take(&mut state.burst), now_ns + self.ahead_ns.get());
         self.ahead_ns.set(0);
         let rebuilt_ns = std::mem::take(&mut state.facilities.stalled_until_ns);
-        let paged_ns = ends_ns + burst.paging_ns;
+        let paging = &self.constants.paging;
+        let paged_ns = ends_ns + state.storage.page_in(burst.faults, &state.setup, paging, now_ns);
         if is_nucleus && paged_ns > ends_ns {
             state.totals.wait_page.prune(now_ns);
             state.totals.wait_page.occupy(ends_ns, paged_ns);
@@ -172,33 +189,53 @@ impl Mainframe {
             }
             Operation::Update => self.work_for(state, None, *it.update_us),
             Operation::Copy { bytes } => self.copy(state, bytes),
-            Operation::CacheRead { bytes } => self.share(state, StructureKind::Cache, false, bytes),
-            Operation::CacheWrite { bytes } => self.share(state, StructureKind::Cache, true, bytes),
-            Operation::Lock => self.share(state, StructureKind::Lock, true, 0),
+            Operation::CacheRead { bytes } => self.share(state, Cache, false, bytes, 1.0),
+            Operation::CacheWrite { bytes } => self.share(state, Cache, true, bytes, 1.0),
+            Operation::CastOut { bytes } => {
+                let chained = f64::from(self.constants.io.chained_writes.get());
+                self.share(state, Cache, false, bytes, 1.0 / chained);
+            }
+            Operation::Lock => self.share(state, Lock, true, 0, 1.0),
         }
     }
 
-    fn share(&self, state: &mut Hardware, structure: StructureKind, changes: bool, bytes: usize) {
+    /// Prices an access to a shared structure, which takes this part of a request.
+    fn share(
+        &self,
+        state: &mut Hardware,
+        structure: StructureKind,
+        changes: bool,
+        bytes: usize,
+        part: f64,
+    ) {
         let memory = &self.constants.shared_memory;
         let (account, local_us) = match structure {
-            StructureKind::Cache => {
-                (Account::CACHE, *memory.access_us + *memory.pages_us.of(state.setup.pages))
-            }
-            StructureKind::Lock => (Account::LOCK, *memory.lock_us),
+            Cache => (Account::CACHE, *memory.access_us + *memory.pages_us.of(state.setup.pages)),
+            Lock => (Account::LOCK, *memory.lock_us),
         };
         match state.setup.cluster {
             Sharing::No => {}
             Sharing::Local => {
-                self.work_for(state, Some(account), local_us);
+                self.work_for(state, Some(account), local_us * part);
+                if structure == Cache {
+                    self.take_latch(state);
+                }
                 self.copy(state, bytes);
             }
             Sharing::Sysplex => {
-                self.work_for(state, Some(account), *self.constants.coupling.request_us);
+                self.work_for(state, Some(account), *self.constants.coupling.request_us * part);
                 let (setup, now_ns) = (&state.setup, self.kernel.now_ns());
                 let spin_ns = state.facilities.request(structure, changes, bytes, setup, now_ns);
                 self.occupy(state, Some(account), spin_ns);
             }
         }
+    }
+
+    fn take_latch(&self, state: &mut Hardware) {
+        let Some(latch_ns) = &self.constants.shared_memory.latch_ns else { return };
+        let hold_ns = *latch_ns.of(state.setup.pages) / 1000.0 * state.burst.ns_per_us;
+        let ns = state.latch.take(hold_ns, self.kernel.now_ns());
+        self.occupy(state, Some(Account::CACHE), round_up(ns));
     }
 
     fn copy(&self, state: &mut Hardware, bytes: usize) {
@@ -213,14 +250,15 @@ impl Mainframe {
         if faults > 0 {
             let it = &self.constants.paging;
             self.work_for(state, Some(Account::DISPATCH), faults as f64 * *it.fault_us);
-            state.burst.paging_ns += faults * ns(*it.wait_us.of(state.setup.paging));
+            self.owe_interrupt(state, faults as f64 * *it.steal_us);
+            state.burst.faults += faults;
         }
     }
 
     /// Charges `us` microseconds of the profile to `account`, or to the task's current account.
     #[inline]
     pub(super) fn work_for(&self, state: &mut Hardware, account: Option<Account>, us: f64) {
-        self.occupy(state, account, (us * state.burst.ns_per_us).ceil() as u64);
+        self.occupy(state, account, round_up(us * state.burst.ns_per_us));
     }
 
     #[inline]
