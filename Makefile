@@ -1,7 +1,7 @@
 # Every target sets up what it needs, from Python 3.11 or later and a C compiler.
 #
 #   make run [ARGS='--deck nucleus.jcl']   the console
-#   make test                              every check and test; CI adds wheel-check
+#   make test                              every check and test; CI adds ALSO=wheel-check
 #   make test-lowest                       the Python tests on the lowest declared versions
 #   make wheel-check                       build a wheel, install it elsewhere and try it
 #   make format                            reformat the Python and the Rust
@@ -31,22 +31,25 @@ export CARGO_HOME := $(CURDIR)/.rust/cargo
 export PATH := $(CARGO_HOME)/bin:$(PATH)
 endif
 
-.PHONY: run test lint lint-python lint-engine check-engine test-engine test-python
+.PHONY: run test lint lint-python lint-engine check-engine check-python test-engine test-python
 .PHONY: test-lowest wheel-check format reference install dev clean
 
 run: install
 	@exec $(BIN)/nucmon $(ARGS)
 
-# Much of this uses one core at a time, so the parts run side by side. Cargo counts cores itself.
+# Much of this waits or uses one core, so the parts run side by side. The Python tests take
+# longest, so the others give way to them. Cargo counts cores itself.
 unexport MAKEFLAGS
 test: | .venv/made $(RUST)
-	@$(MAKE) --no-print-directory --jobs 2 lint-python check-engine
-	@$(MAKE) --no-print-directory test-python
+	@$(MAKE) --no-print-directory --jobs 3 test-python check-engine check-python
 
 lint: lint-python lint-engine
 
-check-engine: test-engine
-	@$(MAKE) --no-print-directory lint-engine
+check-engine:
+	@nice $(MAKE) --no-print-directory test-engine lint-engine
+
+check-python: dev
+	@nice $(MAKE) --no-print-directory lint-python $(ALSO)
 
 lint-python: dev
 	$(BIN)/ruff check .
