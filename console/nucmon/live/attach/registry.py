@@ -55,9 +55,8 @@ class Claim:
             with _address(self.path) as address:
                 self.listener.bind(address)
             self.path.chmod(0o600)
-            self.listener.listen(
-                socket.SOMAXCONN
-            )  # each look for runs queues here during the start
+            # Until the run has started, every look for runs leaves a connection waiting here.
+            self.listener.listen(socket.SOMAXCONN)
             self._write_card(None)
 
     def publish(self, recording: Path) -> None:
