@@ -7,29 +7,27 @@ A `listing` case plans from only what a listing would show of one, so that it te
 import argparse
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nucmon.adabas.adarun import ADARUN
+from observing import observed, trial_of
+
 from nucmon.engine.source import EnginePreview
 from nucmon.experiments.plan.growth import Growth
 from nucmon.experiments.plan.objectives import parse_objectives
 from nucmon.experiments.plan.planner import PlanRequest, make_plan
 from nucmon.experiments.plan.result import Period, Plan
 from nucmon.experiments.trials.batch import run_in_order
-from nucmon.experiments.trials.trial import RATE, Trial, measure, run_trial
-from nucmon.experiments.whatif.evidence import READS, THREADS, Observed, observe, outcome
+from nucmon.experiments.trials.trial import RATE, Trial, run_trial
+from nucmon.experiments.whatif.evidence import READS, THREADS, outcome
 from nucmon.experiments.whatif.projection import PROJECTED
 from nucmon.experiments.whatif.stand_in import ARMS, typed, with_constants, with_more_data
-from nucmon.live.runs import open_run
-from nucmon.metrics.figures import Figures, cpu_time_us
+from nucmon.metrics.figures import Figures
 from nucmon.settings.parameter import Value
 
 FIGURES = ("etr", READS, "nucleus_busy_pct", THREADS, "response_mean_us", "response_p99_us")
@@ -80,68 +78,9 @@ CASES = (
     ),
 )
 
-LISTING = """The A d a b a s nucleus session
-Duration {duration} hours
-Cpu-time {cpu} hours
-         READS WRITES
-ASSO 0 0
-DATA {reads} {writes}
-WORK 0 {logged}
-Log. reads {logical}
-A d a b a s executed {commands} calls
-Thread Number
-{threads}
-"""
-
 
 def base_trial(case: Case) -> Trial:
-    pairs = dict(word.split("=") for word in f"{case.settings} {RATE}={case.rate}".split())
-    third_s = case.seconds / 3
-    return Trial(warm_up_s=third_s, duration_s=2 * third_s, drops_backlog=True).changed(pairs)
-
-
-def nucmon(*arguments: object) -> None:
-    command = [sys.executable, "-m", "nucmon", *map(str, arguments)]
-    subprocess.run(command, capture_output=True, check=True)
-
-
-def observed(case: Case, folder: Path) -> Observed:
-    path, trial = folder / f"{case.kind} {case.name}.duckdb", base_trial(case)
-    deck: Mapping[str, Value] = {}
-    if case.kind == "listing":
-        (text := path.with_suffix(".txt")).write_text(listing_of(trial))
-        nucmon("import", text, "--record", path)
-        deck = {n: v for n, v in trial.preview().settings().items() if n in ADARUN}
-    else:
-        options = [part for pair in trial.settings for part in ("--set", "=".join(pair))]
-        length = ("--duration", case.seconds, "--interval", case.seconds / 9)
-        nucmon("run", *options, *length, "--record", path)
-    with open_run(path) as timeline:
-        return observe(case.name, timeline, deck, {})
-
-
-def listing_of(trial: Trial) -> str:
-    """A session report of a modelled run. Its counts are multiplied, as it shows whole seconds."""
-    with closing(trial.open()) as source:
-        interval = measure(source, trial)
-    system, times = interval.system, 100
-
-    def clock(seconds: float) -> str:
-        whole = round(seconds * times)
-        return f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}"
-
-    work = (row["writes"] for row in interval.rows("disks") if row["container"] == "WORK")
-    threads = sorted((row["thread"], row["commands"]) for row in interval.rows("threads"))
-    return LISTING.format(
-        duration=clock(interval.seconds),
-        cpu=clock((cpu_time_us(system) or 0) / 1e6),
-        reads=times * system["physical_reads"],
-        writes=times * system["blocks_flushed"],
-        logged=times * sum(work),
-        logical=times * system["logical_reads"],
-        commands=times * system["commands"],
-        threads="\n".join(f"{thread} {times * commands}" for thread, commands in threads),
-    )
+    return trial_of(f"{case.settings} {RATE}={case.rate}", case.seconds)
 
 
 def truth(case: Case, period: Period, changes: Mapping[str, Value]) -> Figures:
@@ -192,7 +131,8 @@ def main() -> None:
     slowest_s = 0.0
     for case in (case for case in CASES if case.kind in kinds):
         with tempfile.TemporaryDirectory() as folder:
-            run = observed(case, Path(folder))
+            path = Path(folder, "run.duckdb")
+            run = observed(case.name, base_trial(case), path, case.kind == "listing")
         began_s, cpu_s = time.monotonic(), time.process_time()
         request = PlanRequest(run, Growth.of(case.load_pct, case.data_pct))
         plan = make_plan(request, lambda trials: run_in_order(trials, lambda: None))

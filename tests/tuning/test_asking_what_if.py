@@ -1,6 +1,7 @@
 """Predicting a change from a recorded or an imported run."""
 
 import json
+import math
 import shutil
 from pathlib import Path
 
@@ -9,12 +10,15 @@ import pytest
 
 from nucmon.adabas.decks.reader import read_deck
 from nucmon.engine.startup import plan_startup
+from nucmon.experiments.whatif.forecast import Estimate, Forecast
+from nucmon.experiments.whatif.margins import Margins, measured_margins
 from nucmon.experiments.whatif.profiles import Fit
 from nucmon.live.runs import find_recording
 from nucmon.source import Request
 
 TESTS = Path(__file__).parents[1]
 M = 1 << 20
+FEW_READS = ((" 9000000", "    9000"), ("21000000", "   21000"))
 
 
 @pytest.fixture
@@ -167,3 +171,44 @@ def test_a_question_without_an_answer_is_refused(nucmon, arguments, words):
 
 def test_a_listing_without_its_deck_asks_for_it(nucmon, imported):
     assert "Give its deck" in nucmon("whatif", imported("old"), "--set", "NT=8").err
+
+
+def test_a_range_reaches_beyond_its_cases_and_further_for_a_larger_change():
+    cases = [Estimate({"etr": 50}, {"etr": etr}) for etr in (50, 60)]
+    margins = Margins(figures={"etr": math.log(1.1)})
+    found = Forecast("any", "", cases, [], margins=margins).predicted("etr", {"etr": 100})
+    assert found == pytest.approx((100 / 1.1, 100, 120 * 1.1 ** (1 + math.log(1.2))))
+
+
+def test_every_method_has_margins_that_were_measured():
+    for methods in measured_margins().values():
+        for margins in methods.values():
+            assert margins.pairs >= 20
+            assert margins.figures["etr"] > 0
+
+
+def test_a_likely_value_lies_inside_its_range_and_not_at_an_edge(nucmon):
+    answer = nucmon("whatif", "healthy", "--set", "LBP=4M", "--json").json
+    for name in ("etr", "reads_per_command", "response_mean_us"):
+        low, likely, high = answer["predicted"][name].values()
+        assert low < likely < high
+    assert "nine true values in ten" in " ".join(answer["assumptions"])
+
+
+def test_a_wait_that_few_reads_must_explain_still_gives_a_model_that_runs(nucmon, imported):
+    seldom = imported("old", *FEW_READS)
+    ask = ["whatif", seldom, "--deck", TESTS / "settings" / "decks" / "nucleus.jcl"]
+    assert nucmon(*ask, "--load", "+10%", "--json").json["fit"]["etr"] == pytest.approx(1000, 0.1)
+
+
+def test_a_listing_without_reads_warns_that_it_cannot_judge_a_smaller_pool(nucmon, imported):
+    ask = ["whatif", imported("old", *FEW_READS), "--was", "LBP=64M", "--json"]
+    smaller, larger = (nucmon(*ask, "--set", f"LBP={size}").json for size in ("16M", "128M"))
+    assert "read almost nothing from disk" in " ".join(smaller["warnings"])
+    assert "read almost nothing from disk" not in " ".join(larger["warnings"])
+
+
+def test_a_margin_does_not_make_a_larger_pool_read_more():
+    cases = [Estimate({"reads": 1.0}, {"reads": reads}) for reads in (0.5, 0.9)]
+    forecast = Forecast("", "", cases, [], None, Margins(figures={"reads": 1}), {"reads": -1})
+    assert forecast.predicted("reads", {"reads": 1.0}).high == 1.0

@@ -23,7 +23,6 @@ _GUESSES = ((0.5, 100.0), (-0.5, _ENDLESS), (-0.7, 8.0))
 _EVENNESSES = (0.8, 0.0, -0.7)
 _SHARES_IN_USE = (1.0, 0.7, 0.5)
 _SPANS_IN_USE = (_ENDLESS, 8.0, 2.0)
-_DOUBT = 0.15  # of a point's value, for each doubling away from the run's own memory
 _SAME_SIZE = 1.15
 _CLIFF = 0.25  # of the logical reads; the others go to index blocks that never leave a pool
 _ALL_FITS = 0.05
@@ -47,9 +46,6 @@ class MissCurve:
         if memory_bytes == self.own.memory_bytes:
             return [self.own.reads] * 3
         low, middle, high = sorted(self._candidates(memory_bytes))
-        doubt = 1 + _DOUBT * abs(math.log2(memory_bytes / self.own.memory_bytes))
-        if len(self.points) > 1:
-            low, high = low / doubt, high * doubt
         if memory_bytes > self.own.memory_bytes:
             return [min(value, self.own.reads) for value in (high, middle, low)]
         # Below the smallest memory seen, a set of blocks in heavy use may cease to fit.
@@ -57,6 +53,9 @@ class MissCurve:
         lost = 1 - memory_bytes / min(least.memory_bytes, self.database_bytes or math.inf)
         if lost > 0:
             high = max(high, least.reads + self.cliff * lost)
+            # A curve is steep where nearly everything fits, but seldom stays so further down.
+            middle = min(middle, least.reads * math.sqrt(least.memory_bytes / memory_bytes))
+            low = min(low, middle)
             if self.database_bytes and least.reads < _ALL_FITS * self.cliff:
                 middle = max(middle, least.reads + self.cliff * lost / 2)
         return [max(value, self.own.reads) for value in (low, middle, high)]

@@ -16,6 +16,7 @@ from nucmon.experiments.whatif.fitting import (
     Users,
     first_fit,
     for_the_run,
+    plausible_io,
     scale_and_warm_up,
     with_errors_corrected,
 )
@@ -24,7 +25,6 @@ from nucmon.experiments.whatif.stand_in import (
     ARMS,
     SPEED,
     Conditions,
-    Doubt,
     Outlook,
     RunTrials,
     StandIn,
@@ -48,11 +48,6 @@ _FULL_SHARE = 0.9
 _PLENTY = 4096  # of arms or of reads at once, where nothing is known to limit them
 _QUEUES = ("NC", "NU", "NH", "NAB", "LWP", "LI", "LQ", "LCP", "LDEUQP", "LWKP2")
 _MODELLED_COMMAND_US, _MODELLED_READ_US = 6.0, 30.0  # processor time, for a first guess of speed
-
-_HOST_DOUBT = Doubt(growth=0.3, change=0.15, response=1.6)
-# The threads' shares understate their use if commands come in bursts. And a listing gives only the
-# mean time of a read, while the slowest commands are those whose reads missed the disks' cache.
-_LISTING_DOUBT = Doubt(0.2, 0.1, 1.3, higher={THREADS: 1.4, "response_p99_us": 3})
 
 # By outlook. A host's disk serves so many reads at once. Overhead for each command falls with this
 # power of the load, because a busier task sleeps less often and writes larger groups.
@@ -78,7 +73,6 @@ class FittedMachine(StandIn):
         self._curve = curve
         self._etr = run.figures["etr"] or 0.0
         self._host = run.kind == "host"
-        self.doubt = _HOST_DOUBT if self._host else _LISTING_DOUBT
         self._pools = [row for row in run.interval.rows("pools") if _is_queue(row, run.given)]
         self.settings = self._known_settings(arms)
         self._fits = [self._first_fit(outlook, memory_bytes) for outlook in Outlook]
@@ -276,8 +270,8 @@ class FittedMachine(StandIn):
             return False
         self._fits[outlook] = replace(
             with_errors_corrected(fit, itr, reads),
-            read_us=max(fit.read_us * _damped(reading), 1.0),
-            write_us=max(fit.write_us * _damped(logging), 1.0),
+            read_us=plausible_io(fit.read_us * _damped(reading)),
+            write_us=plausible_io(fit.write_us * _damped(logging)),
         )
         return True
 

@@ -24,12 +24,10 @@ _MEASURED_COMMANDS = 100_000
 _POOL_BLOCKS = 2000  # a large pool is scaled down to this, so that it warms up quickly
 _FILLS = 3
 _MOST_WARM_UP_COMMANDS = 600_000
-_USUAL_READ_US, _USUAL_WRITE_US, _LEAST_READ_US, _MOST_READ_US = 1000.0, 500.0, 20.0, 50_000.0
+_USUAL_READ_US, _USUAL_WRITE_US, _LEAST_IO_US, _MOST_IO_US = 1000.0, 500.0, 10.0, 50_000.0
 _SATURATED = 0.7
 _MANY, _SOME = 100, 4  # users for each command in progress
 _MOST_USERS = 2000
-_HOST_DOUBT = (0.3, 1.7)  # exponents that widen a change, as the model's disk is not the host's
-_HOST_SCATTER = 1.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +64,6 @@ class Fitting:
         changes = {n: v for n, v in self._after.items() if self._run.settings.get(n) != v}
         after = self._outcomes(self.fits, changes, "Predicting") if changes else before
         cases = list(map(Estimate, before, after))
-        if self._run.kind == "host":
-            cases += [_stretched(cases[0], power) for power in _HOST_DOUBT]
         explained = "the modelled nucleus, on a machine and a database fitted to the run"
         return Forecast("model", explained, cases, [*self._curve.basis, *self._assumptions()])
 
@@ -88,9 +84,8 @@ class Fitting:
         think_us = fit.think_us + cycle_us * (1 - etr)
         if load.think_us is None and think_us > 0:
             return replace(fit, think_us=think_us)
-        read_us = min(max(fit.read_us / etr / reads, _LEAST_READ_US), _MOST_READ_US)
-        think_us = load.think_us or 0.0
-        return replace(fit, think_us=think_us, read_us=read_us, write_us=fit.write_us / etr)
+        read_us, write_us = map(plausible_io, (fit.read_us / etr / reads, fit.write_us / etr))
+        return replace(fit, think_us=load.think_us or 0.0, read_us=read_us, write_us=write_us)
 
     def _outcomes(
         self, fits: Sequence[Fit], changes: Mapping[str, Any], title: str
@@ -125,7 +120,8 @@ class Fitting:
             found.append(
                 "A listing cannot show the offered load, so the range goes from users who ask for "
                 "no more when answers come sooner, to jobs that never pause. "
-                "--was workload.users=N narrows it."
+                "--was workload.users=N narrows it. Nor does it show how long commands wait for a "
+                "thread, so the response time of a busy nucleus can be far above its range."
             )
         source = "" if run.kind == "host" else ", judging by each thread's share of the commands"
         if run.busy_threads is None:
@@ -194,16 +190,6 @@ def scale_and_warm_up(
     return max(scale, 1e-4), max(warm_up, 30 * fit.users)
 
 
-def _stretched(case: Estimate, power: float) -> Estimate:
-    """Return the estimate with its change in throughput and response time damped or amplified."""
-    after = dict(case.after)
-    for name in ("etr", "itr", "response_mean_us"):
-        if (old := case.before[name]) and (change := ratio(after[name], old)):
-            outwards = (change > 1) == (power > 1)
-            after[name] = old * change**power * (_HOST_SCATTER if outwards else 1 / _HOST_SCATTER)
-    return Estimate(case.before, after)
-
-
 def _loads(run: Observed) -> Sequence[Users]:
     threads = run.settings["NT"] * run.settings["nuclei"]
     if "workload.users" in run.given:
@@ -231,7 +217,12 @@ def _disk_times_us(run: Observed) -> tuple[float, float]:
         return _USUAL_READ_US, _USUAL_WRITE_US
     in_thread_us = 1e6 * run.busy_threads / (run.figures["etr"] or 1)
     read_us = (in_thread_us - (run.cpu_us or 0) - logged * _USUAL_WRITE_US) / reads
-    return min(max(read_us, _LEAST_READ_US), _MOST_READ_US), _USUAL_WRITE_US
+    return plausible_io(read_us), _USUAL_WRITE_US
+
+
+def plausible_io(time_us: float) -> float:
+    """Keep the time of an I/O to what a disk could take, however few I/Os must explain a wait."""
+    return min(max(time_us, _LEAST_IO_US), _MOST_IO_US)
 
 
 def for_the_run(summary: Mapping[str, Any], split: int, logical_reads: float) -> Figures:

@@ -12,16 +12,19 @@ from nucmon.errors import InputError, NucmonError
 from nucmon.experiments.trials.batch import run_trials
 from nucmon.experiments.trials.trial import RATE, Trial
 from nucmon.experiments.whatif.curve import MissCurve, block_memory, miss_curve
-from nucmon.experiments.whatif.evidence import Observed, outcome
+from nucmon.experiments.whatif.evidence import READS, Observed, outcome
 from nucmon.experiments.whatif.fitting import Fitting
 from nucmon.experiments.whatif.forecast import Estimate, Forecast
+from nucmon.experiments.whatif.margins import margins_for
 from nucmon.experiments.whatif.profiles import Fit
-from nucmon.experiments.whatif.projection import Projector, stand_in_for
+from nucmon.experiments.whatif.projection import ARRIVALS, Projector, stand_in_for
 from nucmon.experiments.whatif.queueing import COVERS, by_queueing
 from nucmon.experiments.whatif.stand_in import SPEED, Conditions, Outlook, parse_load, typed
 from nucmon.formats.text import listed
 from nucmon.metrics.figures import Figures, ratio
 from nucmon.settings.parameter import Value
+
+FEW_READS = 0.005  # for each command
 
 _SEEDS = 3
 _PROCESSORS = ("machine.cps", SPEED)
@@ -43,6 +46,14 @@ class WhatIf:
         return {**counted, **self.run.given, **self.run.settings}
 
     @property
+    def is_blind(self) -> bool:
+        """Whether a pool shrinks that held all the data in use, of which nothing shows the size."""
+        run = self.run
+        if run.kind != "listing" or self.second or (reads := run.figures[READS]) is None:
+            return False
+        return reads < FEW_READS and block_memory(self.after) < block_memory(run.settings)
+
+    @property
     def after(self) -> Mapping[str, Any]:
         """The settings after the change. A listing's defaults are derived again, as for a deck."""
         if self.run.kind == "listing":
@@ -62,17 +73,28 @@ def predict(question: WhatIf, quiet: bool = False) -> Prediction:
     run, warnings = question.run, _checked(question)
     if _has_arrivals(question):
         return Prediction(question, _by_projection(question, quiet), warnings)
+    forecast, fit = _for_waiting_users(question, quiet)
+    if question.changes:
+        margins = margins_for(run.kind, forecast.method)
+        assumptions = [*forecast.assumptions, margins.explained(run.kind)]
+        forecast = replace(forecast, assumptions=assumptions, margins=margins)
+    if question.changes.keys() == {"LBP"}:
+        way = 1 if question.after["LBP"] > question.before["LBP"] else -1
+        forecast = replace(forecast, one_way={READS: -way, "buffer_efficiency": way})
+    return Prediction(question, forecast, warnings, fit)
+
+
+def _for_waiting_users(question: WhatIf, quiet: bool) -> tuple[Forecast, Fit | None]:
+    run = question.run
     if run.kind == "modelled":
         if question.second or question.database_bytes:
             raise InputError("a modelled run is simply run again, so it needs no more evidence")
-        return Prediction(question, _by_running_again(question, quiet), warnings)
+        return _by_running_again(question, quiet), None
     curve = miss_curve(run, question.second, question.database_bytes)
     if not run.figures["etr"]:
-        return Prediction(question, _by_curve_alone(question, curve), warnings)
+        return _by_curve_alone(question, curve), None
     if run.kind == "host" and not question.by_model and _is_plain(question):
-        return Prediction(
-            question, by_queueing(run, question.after, curve, question.second), warnings
-        )
+        return by_queueing(run, question.after, curve, question.second), None
     for name in question.changes:
         if name.startswith("workload") and not (name == "workload.users" and name in run.given):
             raise InputError(
@@ -80,7 +102,7 @@ def predict(question: WhatIf, quiet: bool = False) -> Prediction:
                 "Only workload.users can, if the run or --was gives it"
             )
     fitting = Fitting(run, question.after, curve, quiet)
-    return Prediction(question, fitting.forecast(), warnings, fitting.fits[0])
+    return fitting.forecast(), fitting.fits[0]
 
 
 def _checked(question: WhatIf) -> list[str]:
@@ -107,7 +129,14 @@ def _checked(question: WhatIf) -> list[str]:
     findings = Settings(after).findings(about=question.changes)
     if errors := [finding.message for finding in findings if finding.level == "error"]:
         raise InputError("\n".join(errors))
-    return [finding.message for finding in findings if finding.level == "warning"]
+    warnings = [finding.message for finding in findings if finding.level == "warning"]
+    if question.is_blind:
+        warnings.append(
+            f"{run.name} read almost nothing from disk, so it cannot show how small a pool is "
+            "enough. A smaller one may be far worse than this range. Give a run that had a smaller "
+            "pool with --second"
+        )
+    return warnings
 
 
 def _check_told(run: Observed, name: str) -> None:
@@ -148,7 +177,7 @@ def _by_projection(question: WhatIf, quiet: bool) -> Forecast:
     found = projector.project([(outlook, conditions) for outlook in Outlook])
     cases = [Estimate(dict(today), dict(each.figures)) for each in found]
     fit = projector.fitted[Outlook.LIKELY]
-    return Forecast("arrivals", stand_in.explained, cases, projector.assumptions(), fit)
+    return Forecast(ARRIVALS, stand_in.explained, cases, projector.assumptions(), fit)
 
 
 def _is_plain(question: WhatIf) -> bool:
@@ -178,8 +207,7 @@ def _by_running_again(question: WhatIf, quiet: bool) -> Forecast:
             raise summary
         found.append(outcome(summary))
     assumptions = [
-        f"The range is that of {_SEEDS} seeds. It leaves out the model's own error against a real "
-        "machine.",
+        f"The change is run with {_SEEDS} seeds, of which the run's own gives the likely value.",
         "The settings hold from the start. Earlier changes and commands are not repeated.",
     ]
     cases = [Estimate(found[0], after) for after in found[1:]]

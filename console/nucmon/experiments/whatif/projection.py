@@ -16,12 +16,14 @@ from nucmon.experiments.trials.trial import Summary, Trial
 from nucmon.experiments.whatif.curve import block_memory, miss_curve
 from nucmon.experiments.whatif.evidence import READS, THREADS, Observed
 from nucmon.experiments.whatif.fitted_machine import FittedMachine
+from nucmon.experiments.whatif.margins import margins_for
 from nucmon.experiments.whatif.same_machine import SameMachine
 from nucmon.experiments.whatif.stand_in import Conditions, Outlook, StandIn, command_effort
 from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.metrics.figures import Figures, ratio
 
 SERVED = "served_pct"
+ARRIVALS = "arrivals"  # the name of this method
 
 PROJECTED: Mapping[str, Figure] = {
     **{name: figure for name, figure in FIGURES.items() if not figure.grows},
@@ -31,7 +33,6 @@ PROJECTED: Mapping[str, Figure] = {
 }
 
 _FEWEST_COMMANDS = 1000
-_SCATTER = 0.03  # from one run to the next, as the arrivals are random
 _COMMANDS_AN_EFFORT = 100_000
 _FULL_PCT = 95  # what is this busy in the stand-in is saturated, however the two compared before
 _BUSY = ("cpu_busy_pct", "nucleus_busy_pct", "arm_busy_pct", "channel_busy_pct", THREADS)
@@ -88,9 +89,18 @@ def stand_in_for(
         if second or database_bytes:
             raise InputError("a modelled run is simply run again, so it needs no more evidence")
         return SameMachine(run)
-    # More data in the same memory misses as often as the same data in less memory.
-    memory_bytes = block_memory({**run.settings, **furthest.changes}) / furthest.data
-    return FittedMachine(run, miss_curve(run, second, database_bytes), memory_bytes, arms)
+    curve = miss_curve(run, second, database_bytes)
+    return FittedMachine(run, curve, memory_bytes(run, furthest), arms)
+
+
+def memory_bytes(run: Observed, conditions: Conditions) -> float:
+    """More data in the same memory misses as often as the same data in less memory."""
+    return block_memory({**run.settings, **conditions.changes}) / conditions.data
+
+
+def memory_change(run: Observed, conditions: Conditions) -> float:
+    """How far the conditions move along the miss curve, as the logarithm of a factor."""
+    return abs(math.log(memory_bytes(run, conditions) / memory_bytes(run, Conditions())))
 
 
 class Projector:
@@ -98,6 +108,7 @@ class Projector:
 
     def __init__(self, stand_in: StandIn, run: Callable[[Sequence[Trial]], list[Outcome]]) -> None:
         self.stand_in = stand_in
+        self.margins = margins_for(stand_in.run.kind, ARRIVALS)
         self._run_trials = run
         self.effort = 0.0  # the work done so far, in about tenths of a CPU second, but reproducible
         self.measured = stand_in.run.figures
@@ -105,35 +116,27 @@ class Projector:
         summaries = stand_in.reproduce(lambda trials: list(map(_succeeded, self._run(trials))))
         self.fitted = [self._figures(o, s) for o, s in zip(Outlook, summaries, strict=True)]
         self._paces = list(map(stand_in.throughput, Outlook, summaries))
-        self._ended |= {(o, Conditions()): s for o, s in zip(Outlook, summaries, strict=True)}
+        self._ended |= zip((self._tried(o, Conditions()) for o in Outlook), summaries, strict=True)
 
     def project(self, questions: Sequence[Question]) -> list[Projection]:
         return list(map(_succeeded, self.attempt(questions)))
 
     def attempt(self, questions: Sequence[Question]) -> list[Projection | NucmonError]:
         """As `project`, but a trial that cannot run gives its error as a value."""
-        felt = [(outlook, self.stand_in.felt(conditions)) for outlook, conditions in questions]
-        new = [each for each in dict.fromkeys(felt) if each not in self._ended]
-        trials = [self.stand_in.trial(o, replace(c, load=self._strain(o, c))) for o, c in new]
-        self._ended |= zip(new, self._run(trials), strict=True)
+        tried = [self._tried(*question) for question in questions]
+        new = [each for each in dict.fromkeys(tried) if each not in self._ended]
+        self._ended |= zip(new, self._run([self.stand_in.trial(*q) for q in new]), strict=True)
         return [
             ended if isinstance(ended, NucmonError) else self._projection(*question, ended)
-            for question, ended in zip(questions, map(self._ended.__getitem__, felt), strict=True)
+            for question, ended in zip(questions, map(self._ended.__getitem__, tried), strict=True)
         ]
 
     def assumptions(self) -> list[str]:
-        doubt = self.stand_in.doubt
         return [
             "Transactions of the same mix arrive at random, whether or not the last has ended. "
             "Response time includes the wait to start.",
             *self.stand_in.assumptions(),
-            f"In the best and the worst case, added load costs {doubt.growth:.0%} less or more "
-            f"than the model says, and so does all work by {doubt.change:.0%} after a change. "
-            f"Response times differ by a further factor of {doubt.response:g}.",
-            *(
-                f"The worst case has {factor:g} times the model's figure for {name}."
-                for name, factor in doubt.higher.items()
-            ),
+            self.margins.explained(self.stand_in.run.kind),
         ]
 
     def _run(self, trials: Sequence[Trial]) -> list[Outcome]:
@@ -145,11 +148,14 @@ class Projector:
                 self.effort += 1 + commands * command_effort(settings) / _COMMANDS_AN_EFFORT
         return outcomes
 
+    def _tried(self, outlook: Outlook, conditions: Conditions) -> Question:
+        felt = self.stand_in.felt(conditions)
+        return outlook, replace(felt, load=self._strain(outlook, conditions))
+
     def _strain(self, outlook: Outlook, conditions: Conditions) -> float:
         """The load to put on the stand-in. Work that may cost more is tried as more work."""
-        doubt = self.stand_in.doubt
-        leeway = doubt.growth * abs(math.log(conditions.load))
-        leeway += doubt.change * bool(self.stand_in.felt(conditions).changes)
+        leeway = self.margins.growth * abs(math.log(conditions.load))
+        leeway += self.margins.memory * memory_change(self.stand_in.run, conditions)
         # If the stand-in was slower than a run that it limited, it gets that much less to do.
         pace = self._paces[outlook] if self.stand_in.saturated else 1
         return pace * conditions.load * math.exp(outlook.lean * leeway)
@@ -176,11 +182,6 @@ class Projector:
         found = {name: value for name, value in modelled.items() if value is not None}
         if not stand_in.is_exact:
             found |= {n: self._anchored(outlook, n, found[n]) for n in found.keys() & _ANCHORED}
-        for name in found.keys() & _RESPONSES:
-            if not unchanged or self.measured[name] is None:
-                found[name] *= stand_in.doubt.response**outlook.lean
-        for name in found.keys() & stand_in.doubt.higher if outlook is Outlook.WORST else ():
-            found[name] *= stand_in.doubt.higher[name]
         found |= {name: min(found[name], 100.0) for name in found.keys() & _BUSY}
         served = stand_in.throughput(outlook, summary) / self._strain(outlook, conditions)
         if served >= LEAST_SERVED_SHARE:  # it differs from 1 only by the luck of the arrivals
@@ -188,11 +189,18 @@ class Projector:
         if "batch_pct" not in found:
             done = served * conditions.load * stand_in.demand / (self.measured["etr"] or 1)
             found |= {name: done * (self.measured[name] or 0) for name in found.keys() & _FLOWS}
-        for name in found.keys() & (*_FLOWS, READS, "reads_per_s") if not unchanged else ():
-            found[name] *= 1 + _SCATTER * outlook.lean
+        for name in found.keys() & self.margins.figures:
+            if not unchanged or self.measured.get(name) is None:
+                way = direction(outlook, name)
+                found[name] = self.margins.widened(name, found[name], self.measured.get(name), way)
         if queues := self.stand_in.queues(conditions, summary):
             found["queue_fill_pct"] = max(queues.values())
         return Projection({**found, SERVED: 100 * served}, queues, summary["findings"])
+
+
+def direction(outlook: Outlook, name: str) -> int:
+    """Which way an outlook moves a figure."""
+    return -outlook.lean if PROJECTED[name].better == "higher" else outlook.lean
 
 
 def _succeeded(outcome: _T | NucmonError) -> _T:

@@ -31,17 +31,17 @@ COVERS = frozenset(
 )
 
 # Requests in progress at which the disk takes twice as long: the likeliest, and the extremes.
-_DEPTHS = (6.0, 2.0, 30.0)
+_DEPTHS = (10.0, 2.0, 30.0)
 _ALL_DEPTHS = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 30.0, 60.0, 120.0)
-_DEPTH_DOUBT = 1.5
+_OTHER_LOAD = 1.5  # a second run says something about the disk if its load differs by this factor
 _WRITE_COST = 2.0  # processor time to log and flush a block, against that to read one
 _USUAL_READ_US = 150.0  # for a run that made none
 _MOST_READ_CPU_US = 30.0  # under a light load, most overhead is not for I/O at all
 _MOST_BUSY = 0.97
-_THREADS_SHORT = 0.7
-# The share by which service times may be wrong, and what each doubling of NT adds to it.
-_MARGIN, _MORE_MARGIN = 0.15, 0.03
-_SCATTER = 0.02  # of the reads, from one run to the next
+_LEAST_AT_DISK = 0.8  # of the busy threads
+# Overhead falls with this power of the requests in progress, as they start and end in batches.
+_ECONOMY = 0.35
+_THREADS_SHORT = 0.6  # above this mean use, queued commands wait for a thread
 
 
 def by_queueing(
@@ -49,10 +49,8 @@ def by_queueing(
 ) -> Forecast:
     least, likely, most = curve.reads(block_memory(after))
     depths, assumption = _depths(run, second)
-    margin = _MARGIN + _MORE_MARGIN * abs(math.log2(after["NT"] / run.settings["NT"]))
-    cases = [_case(run, after, likely, depths[0], 0.0)]
-    for reads in (min(least, most) * (1 - _SCATTER), max(least, most) * (1 + _SCATTER)):
-        cases += [_case(run, after, reads, d, m) for d in depths[1:] for m in (-margin, margin)]
+    cases = [_case(run, after, likely, depths[0])]
+    cases += [_case(run, after, reads, depth) for reads in (least, most) for depth in depths[1:]]
     assumptions = [
         *curve.basis,
         assumption,
@@ -61,18 +59,16 @@ def by_queueing(
     return Forecast("queueing", "a queueing calculation on the run's counters", cases, assumptions)
 
 
-def _case(
-    run: Observed, after: Mapping[str, Any], reads: float, depth: float, margin: float
-) -> Estimate:
+def _case(run: Observed, after: Mapping[str, Any], reads: float, depth: float) -> Estimate:
     network = _Network.fitted(run, depth)
     before = network.solve(run.settings, run.figures[READS] or 0.0)
-    return Estimate(before, network.solve(after, reads, 1 + margin))
+    return Estimate(before, network.solve(after, reads))
 
 
 def _depths(run: Observed, second: Observed | None) -> tuple[tuple[float, ...], str]:
     """Estimate how the disk slows under load, from a second run with another load if given."""
     load = ratio(second.busy_threads if second else None, run.busy_threads) or 1
-    if not second or second.kind != "host" or 1 / _DEPTH_DOUBT < load < _DEPTH_DOUBT:
+    if not second or second.kind != "host" or 1 / _OTHER_LOAD < load < _OTHER_LOAD:
         return _DEPTHS, (
             "One run cannot show how the disk behaves under another load. Its speed is assumed to "
             f"halve with {_DEPTHS[1]:.0f} to {_DEPTHS[2]:.0f} requests in progress. "
@@ -80,12 +76,13 @@ def _depths(run: Observed, second: Observed | None) -> tuple[tuple[float, ...], 
         )
 
     def misfit(depth: float) -> float:
-        before, after = _case(run, second.settings, second.figures[READS] or 0.0, depth, 0.0)
+        before, after = _case(run, second.settings, second.figures[READS] or 0.0, depth)
         change = ratio(second.figures["etr"], run.figures["etr"]) or 1
         return abs((ratio(after["etr"], before["etr"]) or 1) / change - 1)
 
     depth = min(_ALL_DEPTHS, key=misfit)
-    return (depth, depth / _DEPTH_DOUBT, depth * _DEPTH_DOUBT), (
+    at = _ALL_DEPTHS.index(depth)
+    return (depth, *_ALL_DEPTHS[max(at - 1, 0) : at + 2]), (
         f"In {second.name}, the disk's speed halves at about {depth:g} requests in progress."
     )
 
@@ -98,8 +95,10 @@ class _Network:
     depth: float
     read_us: float  # of one read
     write_wait_us: float
-    cpu_us: float  # of a command without reads
+    work_us: float  # processor time for the command itself
+    overhead_us: float  # processor time for all else, except reads
     read_cpu_us: float  # of one read
+    at_disk: float  # the commands that waited for the disk at any moment of the run
     nucleus_share: float  # of the processor time; the rest is for logs, flushes and I/O threads
 
     @classmethod
@@ -115,32 +114,42 @@ class _Network:
         # The waits were timed under load, and take in the wait for the processor afterwards.
         rate, nuclei = (run.figures["etr"] or 0.0) / 1e6, run.settings["nuclei"]
         used = min(rate * cpu_us * nucleus_share / nuclei, _MOST_BUSY)
-        at_disk = max(busy - nuclei * used / (1 - used), busy / 5)
+        at_disk = max(busy - nuclei * used / (1 - used), busy * _LEAST_AT_DISK)
         waits_us = [each("wait_read_us"), each("wait_log_us") + each("wait_flush_us")]
         waits_us[1] += each("wait_full_us")
         idle = at_disk / rate / (sum(waits_us) or 1) / (1 + at_disk / depth)
         read_us = run.rare_read_us or ratio(idle * waits_us[0], reads) or _USUAL_READ_US
-        plain_us = cpu_us - reads * read_cpu_us
-        return cls(run, depth, read_us, idle * waits_us[1], plain_us, read_cpu_us, nucleus_share)
+        return cls(
+            run,
+            depth,
+            read_us,
+            write_wait_us=idle * waits_us[1],
+            work_us=cpu_us - overhead_us,
+            overhead_us=overhead_us - reads * read_cpu_us,
+            read_cpu_us=read_cpu_us,
+            at_disk=at_disk,
+            nucleus_share=nucleus_share,
+        )
 
-    def solve(self, settings: Mapping[str, Any], reads: float, slowness: float = 1.0) -> Figures:
+    def solve(self, settings: Mapping[str, Any], reads: float) -> Figures:
         """Find the highest rate of commands that the threads and the users can sustain."""
         run, nuclei, users = self.run, settings["nuclei"], settings["workload.users"]
-        disk_us = slowness * (self.write_wait_us + reads * self.read_us)
-        cpu_us = slowness * (self.cpu_us + reads * self.read_cpu_us)
-        cpu_us /= settings.get("machine.speed", 1)
+        disk_us = self.write_wait_us + reads * self.read_us
+        overhead_us = self.overhead_us + reads * self.read_cpu_us
         processors = settings.get("machine.cps") or run.interval.system.get("processors") or nuclei
         servers = min(nuclei, processors)
-        server_us = max(cpu_us * self.nucleus_share / servers, cpu_us / processors)
+        share = max(self.nucleus_share / servers, 1 / processors) / settings.get("machine.speed", 1)
         think_us = 1e6 * settings["workload.think"] * run.each("transactions")
         outside_us = think_us + run.each("wait_hold_us")
         if (run.busy_threads or 0) < _THREADS_SHORT * run.settings["NT"] * run.settings["nuclei"]:
             outside_us += run.each("wait_queued_us")  # for the dispatcher, not for a thread
-        low, high = 0.0, 1 / max(server_us, disk_us / self.depth, 1e-3)
+        low, high = 0.0, 1 / max(share * self.work_us, disk_us / self.depth, 1e-3)
         for _ in range(50):
             rate = (low + high) / 2
-            in_threads = rate * disk_us / (1 - rate * disk_us / self.depth)
-            in_threads += servers * rate * server_us / (1 - rate * server_us)
+            at_disk = rate * disk_us / (1 - rate * disk_us / self.depth)
+            batching = (ratio(self.at_disk, at_disk) or 1) ** _ECONOMY
+            used = rate * share * (self.work_us + overhead_us * batching)
+            in_threads = at_disk + (servers * used / (1 - used) if used < 1 else math.inf)
             fits = in_threads <= min(nuclei * settings["NT"], users - rate * outside_us)
             low, high = (rate, high) if fits else (low, rate)
         return {

@@ -13,7 +13,6 @@ from nucmon.experiments.whatif.evidence import READS, THREADS, Observed, outcome
 from nucmon.experiments.whatif.stand_in import (
     ARMS,
     Conditions,
-    Doubt,
     Outlook,
     RunTrials,
     StandIn,
@@ -35,7 +34,6 @@ _QUEUES = ("NC", "NU", "NH")
 
 
 class SameMachine(StandIn):
-    doubt = Doubt(growth=0.15, change=0.05, response=1.2)
     explained = "the run's own modelled machine"
 
     def __init__(self, run: Observed) -> None:

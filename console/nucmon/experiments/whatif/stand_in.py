@@ -43,7 +43,7 @@ class Outlook(IntEnum):
 
     @property
     def lean(self) -> int:
-        """Which way a cost is moved by doubt."""
+        """Which way a cost is moved by its margin of error."""
         return (0, -1, 1)[self]
 
 
@@ -59,19 +59,8 @@ class Conditions:
         return hash((self.load, self.data, frozenset(self.changes.items())))
 
 
-@dataclass(frozen=True, slots=True)
-class Doubt:
-    """How far the best and the worst outlook lie from the likely one."""
-
-    growth: float  # the share by which the added load may cost more or less
-    change: float  # the share by which all work may cost more or less, once a setting has changed
-    response: float  # the factor by which response times may differ besides
-    higher: Mapping[str, float] = field(default_factory=dict)  # factors for the worst case alone
-
-
 class StandIn(ABC):
     settings: Mapping[str, Any]  # the run's, with only as much of its machine as is known
-    doubt: Doubt
     explained: str  # the method in words
     is_exact = False  # whether its figures are the run's own, apart from chance
 
