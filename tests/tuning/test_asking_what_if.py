@@ -212,3 +212,9 @@ def test_a_margin_does_not_make_a_larger_pool_read_more():
     cases = [Estimate({"reads": 1.0}, {"reads": reads}) for reads in (0.5, 0.9)]
     forecast = Forecast("", "", cases, [], None, Margins(figures={"reads": 1}), {"reads": -1})
     assert forecast.predicted("reads", {"reads": 1.0}).high == 1.0
+
+
+def test_a_listing_can_become_a_cluster_whose_cache_has_its_default_size(nucmon, imported):
+    ask = ["whatif", imported("old"), "--was", "LBP=64M", "--load", "+10%", "--json"]
+    found = nucmon(*ask, "--set", "CLUSTER=LOCAL", "--set", "nuclei=2").json["predicted"]
+    assert found["etr"]["likely"] == pytest.approx(1100, rel=0.01)

@@ -52,6 +52,12 @@ class Observed:
         given = {**self.given, **changes}
         return Settings.starting_with(given).values if self.kind == "listing" else given
 
+    def settings_after(self, changes: Mapping[str, Value]) -> Mapping[str, Any]:
+        """The settings after a change. A listing's defaults are derived again, as for a deck."""
+        if self.kind == "listing":
+            return {**changes, **self.settings_with(changes)}
+        return Settings(self.settings).changed(changes).values
+
     @cached_property
     def figures(self) -> Figures:
         found = outcome({**figures(self.interval), "settings": self.settings})

@@ -55,10 +55,7 @@ class WhatIf:
 
     @property
     def after(self) -> Mapping[str, Any]:
-        """The settings after the change. A listing's defaults are derived again, as for a deck."""
-        if self.run.kind == "listing":
-            return {**self.changes, **self.run.settings_with(self.changes)}
-        return Settings(self.run.settings).changed(self.changes).values
+        return self.run.settings_after(self.changes)
 
 
 @dataclass(frozen=True, slots=True)

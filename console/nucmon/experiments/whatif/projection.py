@@ -18,7 +18,7 @@ from nucmon.experiments.whatif.evidence import READS, THREADS, Observed
 from nucmon.experiments.whatif.fitted_machine import FittedMachine
 from nucmon.experiments.whatif.margins import margins_for
 from nucmon.experiments.whatif.same_machine import SameMachine
-from nucmon.experiments.whatif.stand_in import Conditions, Outlook, StandIn, command_effort
+from nucmon.experiments.whatif.stand_in import ARMS, Conditions, Outlook, StandIn, command_effort
 from nucmon.metrics.catalog import FIGURES, Figure
 from nucmon.metrics.figures import Figures, ratio
 
@@ -95,7 +95,8 @@ def stand_in_for(
 
 def memory_bytes(run: Observed, conditions: Conditions) -> float:
     """More data in the same memory misses as often as the same data in less memory."""
-    return block_memory({**run.settings, **conditions.changes}) / conditions.data
+    changes = {name: value for name, value in conditions.changes.items() if name != ARMS}
+    return block_memory(run.settings_after(changes)) / conditions.data
 
 
 def memory_change(run: Observed, conditions: Conditions) -> float:
