@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from nucmon.adabas.adarun import ADARUN
+from nucmon.adabas.nucleus.in_force import Settings
 from nucmon.experiments.trials.trial import RATE, Summary, Trial
 from nucmon.experiments.whatif.curve import MissCurve
 from nucmon.experiments.whatif.evidence import READS, THREADS, Observed, outcome
@@ -100,7 +101,7 @@ class FittedMachine(StandIn):
 
     def trial(self, outlook: Outlook, conditions: Conditions) -> Trial:
         fit, load = self._fits[outlook], conditions.load
-        after = {**fit.settings, **self.settings, **conditions.changes}
+        after = Settings({**fit.settings, **self.settings}).changed(conditions.changes).values
         inputs = with_constants(fit.inputs(), self._constants(outlook, load, after))
         users = fit.users if conditions == Conditions() else self._users(after, load)
         scale, warm_up = scale_and_warm_up(fit, self._curve, after, (after,))
