@@ -1,8 +1,9 @@
 """How often `nucmon test --baseline` fails identical runs, and how often it catches a 20% loss.
 
 Each run is a program that reads records through `nucmon.Database` without pause. To lose 20%, it
-computes for a quarter as long again after each batch of reads. The loss is therefore the same on
-any machine, and it is measured over all the rounds too.
+computes for a while after each batch of reads. A few runs at the start find out for how long, and
+the loss is measured over all the rounds too. The program and the engine share one processor, as
+the manual advises, unless --unpinned is given.
 
 Each round makes three groups of runs, one after the other: a baseline, the same again, and one with
 the loss. The last two are judged against the first by the gate of `nucmon test`, with its default
@@ -72,6 +73,12 @@ def group(runs: int, seconds: float, loss: float) -> Group:
     return Group(values, room.free_pct() or 100.0)
 
 
+def idle_share(seconds: float) -> float:
+    """The share of its time that the program must waste to lose `LOSS` of its reads."""
+    kept = median(run_etr(seconds, LOSS) / run_etr(seconds, 0) for _ in range(20))
+    return 1 - (1 - LOSS) ** 2 / kept
+
+
 def judged(before: Group, after: Group) -> Status:
     ratio = after.free_pct / before.free_pct
     return judge_shift(
@@ -84,10 +91,13 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--repeat", type=int, default=BASELINE_REPEATS, help="runs in a group")
     parser.add_argument("--seconds", type=float, default=0.25, help="measured in each run")
+    parser.add_argument("--unpinned", action="store_true", help="use every processor")
     options = parser.parse_args()
-    first_load, rounds = os.getloadavg()[0], []
+    if not options.unpinned:
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    first_load, rounds, idle = os.getloadavg()[0], [], idle_share(options.seconds)
     for number in range(options.rounds):
-        order = (0, 0, LOSS) if number % 2 else (0, LOSS, 0)
+        order = (0, 0, idle) if number % 2 else (0, idle, 0)
         base, second, third = (group(options.repeat, options.seconds, loss) for loss in order)
         rounds.append((base, second, third) if number % 2 else (base, third, second))
 
