@@ -84,6 +84,12 @@ ON_THE_MODELS = (
         "workload.rate=500 workload.rate=750 LBP=64M NT=32",
     ),
     Family(
+        "nearly saturated, at a rate",
+        f"{SLOW} LBP=512M NT=32 workload.rate=700",
+        180,
+        "workload.rate=850 workload.rate=980 workload.rate=1040",
+    ),
+    Family(
         "large, at a rate",
         f"{LARGE} workload.rate=500",
         3600,
