@@ -18,7 +18,7 @@ from nucmon.recording import database, files
 from nucmon.recording.heap import return_freed_memory
 from nucmon.recording.query import interrupted, run_query
 from nucmon.recording.schema import TOTALS
-from nucmon.recording.series import Packed, pack, unpack
+from nucmon.recording.series import Compact, Packed, pack, unpack
 from nucmon.recording.store import Store
 from nucmon.recording.timeline import Peaks, Problems, Rows, Run, evenly_spaced
 from nucmon.recording.writer import Writer
@@ -79,7 +79,7 @@ class Recorder:
 
     def add(self, sample: Sample) -> None:
         """Append a sample. It is durable on return, with every event and change before it."""
-        packed = pack(self.run.description.tables, sample)
+        packed = Compact(pack(self.run.description.tables, sample))
         with self._writing:
             self._remember(sample, packed)
             if writer := self._writer:
