@@ -9,7 +9,7 @@
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mimalloc::sys::mi_option_arena_purge_min_size as PURGE_UNIT_KB;
 use serde::Deserialize;
@@ -52,6 +52,25 @@ impl MemoryWatch {
 
     pub fn stop(&self) {
         self.0.send(()).ok();
+    }
+}
+
+/// Hands a thread's empty pages back to the allocator. Only the thread that owns a page can, and
+/// by itself it does so only after many allocations.
+pub struct Tidier {
+    due: Instant,
+}
+
+impl Tidier {
+    pub fn new() -> Self {
+        Self { due: Instant::now() + READING_GAP }
+    }
+
+    pub fn tidy_if_due(&mut self, now: Instant) {
+        if now >= self.due {
+            self.due = now + READING_GAP;
+            mimalloc::collect(false);
+        }
     }
 }
 

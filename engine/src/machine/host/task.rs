@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 
+use super::memory::Tidier;
 use super::profiler::Probe;
 use super::{ring, thread_cpu_ns};
 use crate::machine::Account;
@@ -77,12 +78,14 @@ pub fn run(future: impl Future<Output = ()>, pipe_waker: PipeWaker, probe: &Prob
     };
     // Recent time asleep minus recent time at work. Above 0, the task counts as mostly sleeping.
     let mut idle_balance_ns = MEMORY_NS;
+    let mut tidier = Tidier::new();
     loop {
         probe.meter.set_timing(METERED && idle_balance_ns > 0);
         let woke = Instant::now();
         probe.meter.enter(Account::DISPATCH);
         pipe_waker.state.swap(PipeWaker::AWAKE, SeqCst);
         let poll = future.as_mut().poll(&mut Context::from_waker(&waker));
+        tidier.tidy_if_due(woke);
         probe.meter.enter(Account::IO);
         ring::start_gathered();
         probe.meter.enter(Account::IDLE);

@@ -1,8 +1,10 @@
-//! Threads that make blocking system calls for the tasks, started as they are needed.
+//! Threads that make blocking system calls for the tasks. They are started as they are needed, and
+//! end after a while, because each keeps a stack and a share of the allocator's memory.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -10,6 +12,9 @@ use super::{start_thread, thread_cpu_ns};
 
 /// The most requests in progress at once: FMXIO's limit, and room for reads and logs beside it.
 const MAX_WORKERS: usize = 192;
+/// A worker of this age ends as soon as nothing waits. Time spent idle would be no guide, because
+/// the workers take turns, and a trickle of calls would keep them all.
+const LIFETIME: Duration = Duration::from_secs(5);
 
 type Call = Box<dyn FnOnce() + Send>;
 
@@ -70,10 +75,14 @@ impl Workers {
 impl WorkerPool {
     fn serve(&self) {
         let mut booked_ns = 0;
+        let retirement = Instant::now() + LIFETIME;
         let mut queue = self.queue.lock();
-        while !(queue.closed && queue.calls.is_empty()) {
+        loop {
             let Some(call) = queue.calls.pop_front() else {
-                self.work.wait(&mut queue);
+                if queue.closed || Instant::now() >= retirement {
+                    break;
+                }
+                self.work.wait_until(&mut queue, retirement);
                 continue;
             };
             queue.free -= 1;
@@ -87,5 +96,24 @@ impl WorkerPool {
         }
         queue.free -= 1;
         queue.workers -= 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_lite::future::block_on;
+
+    use super::*;
+
+    #[test]
+    fn a_worker_ends_when_it_is_old_and_a_new_one_takes_the_next_call() {
+        let workers = Workers::default();
+        let thread_id = || std::thread::current().id();
+        let first = block_on(workers.run(thread_id));
+        while workers.0.queue.lock().workers > 0 {
+            std::thread::sleep(LIFETIME / 10);
+        }
+        assert_ne!(block_on(workers.run(thread_id)), first);
+        workers.stop();
     }
 }
