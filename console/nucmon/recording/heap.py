@@ -7,16 +7,18 @@ import ctypes
 import platform
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from malloc.h
 _THRESHOLD_BYTES = 2**20
 
 
 def keep_heaps_small() -> None:
-    """Make each thread's heap shrink when its end is free. This changes the whole process.
+    """Make new threads share a heap, which shrinks when its end is free, in the whole process.
 
-    By default the thresholds rise with the largest buffer that was freed, to as much as 64 MB.
+    By default each thread may get a heap that keeps its own free memory, and the thresholds rise
+    with the largest buffer that was freed, to as much as 64 MB.
     """
     if _GLIBC:
+        _GLIBC.mallopt(_M_ARENA_MAX, 1)
         _GLIBC.mallopt(_M_TRIM_THRESHOLD, _THRESHOLD_BYTES)
         _GLIBC.mallopt(_M_MMAP_THRESHOLD, _THRESHOLD_BYTES)
 

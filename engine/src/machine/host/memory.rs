@@ -21,8 +21,6 @@ const READING_GAP: Duration = Duration::from_secs(1);
 const READINGS: usize = 15;
 /// This much of the peak, and a quarter of it, must be unused to be worth the loss of huge pages.
 const LEAST_WASTE_BYTES: i64 = 64 << 20;
-/// Each trim splits huge pages, so it waits until there is this much more to return.
-const LEAST_GAIN_BYTES: i64 = 16 << 20;
 /// The smallest unit in which the allocator can return memory.
 const SLICE_KB: std::ffi::c_long = 64;
 
@@ -111,25 +109,25 @@ struct Policy {
     recent_bytes: VecDeque<i64>,
     /// The most that was ever kept.
     peak_bytes: i64,
-    /// The least unused memory that was kept since the last trim. Another could not return it.
-    slack_bytes: i64,
+    /// The readings that must pass before another trim.
+    pause: usize,
 }
 
 impl Policy {
     fn decide(&mut self, Reading { used_bytes, kept_bytes }: Reading) -> Action {
         self.recent_bytes.push_back(used_bytes);
         self.peak_bytes = self.peak_bytes.max(kept_bytes);
-        self.slack_bytes = self.slack_bytes.min(kept_bytes - used_bytes);
+        self.pause = self.pause.saturating_sub(1);
         if self.recent_bytes.len() < READINGS {
             return Action::None;
         }
         let recent_bytes = self.recent_bytes.iter().copied().fold(0, i64::max);
         self.recent_bytes.pop_front();
         if self.peak_bytes - recent_bytes < LEAST_WASTE_BYTES.max(self.peak_bytes / 4) {
-            self.slack_bytes = 0;
             Action::AllowHugePages
-        } else if kept_bytes - recent_bytes > self.slack_bytes + LEAST_GAIN_BYTES {
-            self.slack_bytes = i64::MAX / 2;
+        } else if self.pause == 0 && kept_bytes - recent_bytes > LEAST_WASTE_BYTES {
+            // It is repeated, because one that falls in the midst of a change returns little.
+            self.pause = READINGS;
             Action::Trim
         } else {
             Action::None
@@ -193,12 +191,13 @@ mod tests {
     }
 
     #[test]
-    fn a_lasting_fall_is_trimmed_once_and_a_flush_is_not() {
+    fn a_lasting_fall_is_trimmed_until_little_is_wasted_and_a_flush_is_not() {
         let policy = &mut Policy::default();
         let flushing = |second: usize| if second % 10 == 3 { 400 } else { 200 };
         assert_eq!(round(policy, flushing, 450), [AllowHugePages]);
         assert_eq!(round(policy, flushing, 450), [AllowHugePages]);
         assert_eq!(round(policy, |_| 200, 450), [AllowHugePages, Trim]);
+        assert_eq!(round(policy, |_| 200, 350), [Trim]);
         assert_eq!(round(policy, |_| 200, 250), []);
         assert_eq!(round(policy, |_| 100, 250), [Trim]);
         assert_eq!(round(policy, |_| 380, 430), [AllowHugePages]);
