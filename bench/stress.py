@@ -184,7 +184,7 @@ class Caps(threading.Thread):
 
 
 def threads(process: psutil.Process) -> int:
-    """Count the threads, except the I/O workers, whose bounded pool never shrinks."""
+    """Count the threads, except the I/O workers, whose number follows the load."""
     names = []
     for task in Path(f"/proc/{process.pid}/task").glob("*/comm"):
         with suppress(OSError):

@@ -45,7 +45,7 @@ class Series(NamedTuple):
 
 
 class Compact(Packed):
-    """A packed sample that is kept for a while. As bytes, it takes a sixth of the memory."""
+    """A packed sample that is kept for a while. As bytes, it takes far less memory."""
 
     def __init__(self, packed: Packed) -> None:
         self._tables = {name: pickle.dumps(rows) for name, rows in packed.items()}
