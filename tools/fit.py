@@ -69,7 +69,7 @@ class Fit:
     def anchored(self, values: Values) -> "Fit":
         """Measure how far a small scale shifts each figure, so that the steps can allow for it."""
         small, usual = (
-            misfits(self.cases, fit.results(values), smooth=True)
+            misfits(self.cases, fit.results(values), sized=True)
             for fit in (self, replace(self, scale=None))
         )
         return replace(self, offsets={name: usual[name] - small[name] for name in small})
@@ -79,8 +79,8 @@ class Fit:
         base = self.results(values)
         nudged = {**values, constant: rounded(constant, values[constant] * math.exp(NUDGE))}
         moved = replace(self, cases=[it for it in self.cases if acts_on(constant, base[it.id])])
-        before = misfits(self.cases, base, smooth=True)
-        after = misfits(self.cases, {**base, **moved.results(nudged)}, smooth=True)
+        before = misfits(self.cases, base)
+        after = misfits(self.cases, {**base, **moved.results(nudged)})
         print(f"Found the slopes of {constant.key}", flush=True)
         return {name: (after[name] - before[name]) / NUDGE for name in before}
 
@@ -94,7 +94,7 @@ class Fit:
             slopes = corrected(slopes, values, tried, before, after)
             old, new = loss(values, before), loss(tried, after)
             print(f"Step {number}: loss {old:.1f} to {new:.1f}", flush=True)
-            values, restraint = (tried, restraint) if new < old else (values, 2 * restraint)
+            values, restraint = (tried, 0.8 * restraint) if new < old else (values, 2 * restraint)
         return values
 
 
@@ -189,6 +189,7 @@ def main() -> None:
     for it, factor in latitudes(values, slopes, fit.misfits(values)).items():
         bound = ", and at its bound" if values[it] in (it.bounds or ()) else ""
         print(f"{it.key} = {values[it]}  # to a factor of {factor:.2f}{bound}")
+    summarise("Errors at the fit's scale", cases, fit.results(values))
     if options.write:
         write(values)
 

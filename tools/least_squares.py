@@ -11,6 +11,7 @@ from scipy.optimize import lsq_linear
 from nucmon.experiments.validation.constants import Constant
 
 NUDGE = 0.25  # of a constant's logarithm, to find its slope
+_FEW = 20
 
 Array = NDArray[np.float64]
 Slopes = dict[str, dict[str, float]]  # how each misfit moves with the logarithm of each key
@@ -26,6 +27,19 @@ def stepped(values: Values, slopes: Slopes, misfit: Misfits, restraint: float) -
 
     `restraint` is the penalty, in units of misfit, for changing a constant by a factor of e.
     """
+    tried = _best(values, slopes, misfit, restraint)
+    # A small whole number moves far when it is rounded, so the others are solved again beside it.
+    whole = {it: value for it, value in tried.items() if isinstance(value, int) and value < _FEW}
+    moves = {it.key: math.log(value / values[it]) for it, value in whole.items()}
+    left = {
+        name: size + sum(slopes[key].get(name, 0.0) * move for key, move in moves.items())
+        for name, size in misfit.items()
+    }
+    others = {it: value for it, value in values.items() if it not in whole}
+    return {**tried, **_best(others, slopes, left, restraint)}
+
+
+def _best(values: Values, slopes: Slopes, misfit: Misfits, restraint: float) -> Values:
     matrix, sizes = _matrix(values, slopes, misfit), np.array(list(misfit.values()))
     off_centre, half = _off_centre(values)
     step = np.zeros(len(values))

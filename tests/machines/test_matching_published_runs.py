@@ -26,3 +26,17 @@ def test_the_model_is_near_the_run_and_has_its_bottleneck(name, scale, bottlenec
         assert modelled[figure] == pytest.approx(case.measured[figure], rel=0.2), figure
     assert bool(modelled["structure_full"]) == bool(case.measured.get("structure_full"))
     assert modelled[bottleneck] > 60
+
+
+def test_a_smaller_scale_does_not_make_nuclei_read_the_same_blocks_twice():
+    [case] = read_cases().chosen(["D27P3"])
+    runs = (run_trial(trial_of(case, [("machine.scale", it)])) for it in ("1/500", "1/2000"))
+    larger, smaller = (run["buffer_efficiency"] for run in runs)
+    assert smaller == pytest.approx(larger, rel=0.05)
+
+
+def test_faster_log_writes_gather_fewer_commits_and_slow_a_large_cluster():
+    cases = read_cases().chosen(["D15P1", "D20P1"])
+    on, off = (run_trial(trial_of(case, [("machine.scale", "1/800")])) for case in cases)
+    assert on["log_writes"] > 4 * off["log_writes"]
+    assert on["etr"] < off["etr"]

@@ -58,7 +58,7 @@ def test_it_counts_the_constants_that_were_set_from_runs_once_each(nucmon, tmp_p
         return count_constants({"machine": name, "database": "orders-2012"} for name in machines)
 
     ours = tmp_path / "ours.toml"
-    ours.write_text('based_on = "zec12"\n[io]\narm_us = 5000.0\narms = 64  # adjusted: by us\n')
+    ours.write_text('based_on = "zec12"\n[io]\nread_processors = 8\narms = 64  # adjusted: by us\n')
     base = counted("zec12")
     assert counted(str(ours)) == {
         **base,

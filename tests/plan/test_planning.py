@@ -6,16 +6,21 @@ import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 MACHINE = "machine=zec12 database=orders-small DEVICE=3390 CLUSTER=NO machine.scale=1/8"
-MACHINE += " LBP=512M LFIOP=2M NT=64 workload.users=200 machine.speed=0.06"
+RATE = 300
+MACHINE += f" LBP=512M LFIOP=2M NT=64 workload.users=200 machine.speed=0.06 workload.rate={RATE}"
 
 
 @pytest.fixture
 def record(nucmon):
-    """Records a modelled nucleus whose processor is the limit, and returns its steady figures."""
+    """Records a modelled nucleus whose processor is the limit, and returns its steady figures.
 
-    def run(name, **settings):
+    A load that has grown arrives once the pool is warm, as it does at a site.
+    """
+
+    def run(name, rate, **settings):
         words = [*MACHINE.split(), *(f"{name}={value}" for name, value in settings.items())]
         options = [part for word in words for part in ("--set", word)]
+        options += ["--at", f"60s workload.rate={rate}"] * (rate != RATE)
         nucmon("run", *options, "--duration", "240s", "--interval", "80s", "--record", name)
         return nucmon("report", name, "--from", "80s", "--json").json
 
@@ -24,10 +29,10 @@ def record(nucmon):
 
 def test_the_first_miss_and_its_cure_hold_when_the_planned_load_is_run(nucmon, record):
     def at(months, **changes):
-        return record(f"{months}{len(changes)}", **{"workload.rate": rate(months)}, **changes)
+        return record(f"{months}{len(changes)}", rate(months), **changes)
 
     def rate(months):
-        return round(280 * 4 ** (months / 12))
+        return round(RATE * 4 ** (months / 12))
 
     at(0)
     options = ["--growth", "300%", "--data-growth", "0", "--years", "0.5", "--json"]

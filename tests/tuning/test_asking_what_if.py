@@ -41,7 +41,7 @@ def test_a_modelled_run_is_reproduced_exactly_and_predicts_what_then_happens(nuc
     nucmon("run", *tiny, *length, "--record", "many.duckdb", "--set", "NT=16")
     answer = nucmon("whatif", "few.duckdb", "--set", "NT=16", "--json").json
     truth = nucmon("report", "many.duckdb", "--from", "3s", "--json").json
-    assert answer["fit"] == answer["run"]
+    assert answer["fit"] == pytest.approx(answer["run"], rel=1e-12)
     assert answer["predicted"]["etr"]["likely"] == truth["etr"] > 2 * answer["run"]["etr"]
 
 

@@ -17,8 +17,8 @@ pub trait Data: Send + Sync + 'static {
     type Image: Clone + Send + Sync + 'static;
 
     /// False for a model, whose blocks have no contents. There is then nothing to recover, so the
-    /// engine writes only what Adabas would: a log record for every ET, and no JOURNAL or
-    /// checkpoint.
+    /// engine writes only what Adabas would: a record in WORK for every ET, and no JOURNAL
+    /// or checkpoint.
     const HAS_BYTES: bool = true;
 
     fn device(&self) -> Device;

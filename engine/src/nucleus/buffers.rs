@@ -178,11 +178,28 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
         let Some(image) = image else {
             self.counters().cache_misses.add(1);
             self.buffers.reads.borrow_mut().insert(block, PendingRead::default());
+            self.share_early(block);
             return BlockSource::Disk;
         };
         self.counters().work.cache_hits.add(1);
         self.keep([(block, image)]);
         BlockSource::Memory(Pin::shared(block))
+    }
+
+    /// At a scale, other nuclei would often ask for a block while it is being read, and read it
+    /// again. At full size they hardly ever do. So a scaled block is shared as its read begins.
+    fn share_early(&self, block: BlockId) {
+        if self.cluster.machine.scale() < 1.0
+            && let Some((image, _)) = self.cluster.data.decode(block, &[])
+        {
+            self.with_cache(|structure| self.offer(structure, block, &image));
+        }
+    }
+
+    fn offer(&self, structure: &mut CacheStructure<D::Image>, block: BlockId, image: &D::Image) {
+        if structure.cache.offer(block, image) {
+            self.cluster.machine.charge(Operation::CacheWrite { bytes: self.bytes_of(block) });
+        }
     }
 
     fn bytes_of(&self, block: BlockId) -> usize {
@@ -198,10 +215,8 @@ impl<M: Machine, D: Data> Nucleus<'_, M, D> {
             slot.and_then(|slot| self.cluster.data.decode(block, &slot).ok_or(damaged(block)));
         let read = self.with_cache(|structure| {
             let read = self.buffers.reads.borrow_mut().remove(&block).unwrap_or_default();
-            if let (false, Ok((image, _))) = (read.stale, &image)
-                && structure.cache.offer(block, image)
-            {
-                self.cluster.machine.charge(Operation::CacheWrite { bytes: self.bytes_of(block) });
+            if let (false, Ok((image, _))) = (read.stale, &image) {
+                self.offer(structure, block, image);
             }
             read
         });

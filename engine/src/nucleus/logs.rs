@@ -107,6 +107,8 @@ impl<'a, M: Machine, D: Data> Nucleus<'a, M, D> {
         let work = append(&self.work, limits.nwork1buffers, encode_for_work);
         let plog = match limits.nplog {
             0 => 0,
+            // A model logs every ET to WORK, but the archive needs only changes.
+            _ if changes.is_empty() && !D::HAS_BYTES => 0,
             _ => append(&self.plog, limits.nplogbuffers, encode_for_plog),
         };
         poll_fn(move |_| match self.work.outcome(work)? {

@@ -27,9 +27,13 @@ pub struct Processor {
     pub command_us: Positive,
     pub queue_scan_ns: Amount,
     pub update_us: Amount,
+    #[serde(default)]
+    pub log_us: Amount,
     pub wake_us: Amount,
     pub copy_ns_per_kb: Amount,
     pub interference_pct: Amount,
+    #[serde(default)]
+    pub sharing_pct: Amount,
     pub user_us: Amount,
     pub interactive_job_ms: Amount,
     pub batch_job_ms: Amount,
@@ -64,7 +68,9 @@ pub struct Io {
     pub arm_us: Amount,
     pub destage_us: Amount,
     pub log_destage_us: Amount,
-    pub destage_pct: Option<Positive>,
+    pub destages_per_arm: Option<Positive>,
+    #[serde(default)]
+    pub keeps_room_for_logs: bool,
     pub backlog_ms: Amount,
 }
 

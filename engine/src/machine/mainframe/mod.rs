@@ -1,6 +1,7 @@
 //! A mainframe in virtual time: processors, real storage, disks, a coupling facility and lines,
 //! each a queue with service times from a profile. It keeps no data.
 
+mod arms;
 mod constants;
 mod coupling;
 mod dedicated;
@@ -13,6 +14,7 @@ mod servers;
 mod setup;
 mod storage;
 mod tasks;
+mod write_cache;
 
 use std::future::poll_fn;
 use std::io;
@@ -196,7 +198,8 @@ impl Mainframe {
         let ends_ns = {
             let (state, io) = (&mut *self.state.lock(), &self.constants.io);
             let start_us = if state.setup.zhpf { io.zhpf_start_us } else { io.start_us };
-            self.work_for(state, None, *start_us / request.chained);
+            let log_us = if request.volume.is_log { *self.constants.processor.log_us } else { 0.0 };
+            self.work_for(state, None, *start_us / request.chained + log_us);
             self.owe_interrupt(state, *io.interrupt_us / request.chained);
             // Queues are joined by the kernel's clock, the only one that never runs backwards.
             start(&mut state.controller, &request, &state.setup, self.kernel.now_ns())
@@ -259,6 +262,7 @@ impl Machine for Mainframe {
     fn settle(&self) -> MachineUsage {
         let (state, now_ns) = (&mut *self.state.lock(), self.kernel.now_ns());
         let Hardware { totals, controller, facilities, storage, setup, .. } = state;
+        controller.destage(setup.raid, now_ns);
         let mut columns = vec![
             ("users_us", totals.users_ns / 1000),
             ("line_us", totals.line_ns / 1000),
@@ -272,7 +276,7 @@ impl Machine for Mainframe {
             ("cf_requests", facilities.requests),
             ("channel_us", controller.channel_ns(now_ns) / 1000),
             ("log_channel_us", controller.log_channel_ns(setup, now_ns) / 1000),
-            ("arm_us", controller.arms_in_use.total_ns(now_ns) / 1000),
+            ("arm_us", controller.arms.in_use.total_ns(now_ns) / 1000),
             ("processors_us", totals.processors.total_ns(now_ns) / 1000),
             ("nuclei_us", totals.nuclei.total_ns(now_ns) / 1000),
             ("controller_reads", controller.reads),

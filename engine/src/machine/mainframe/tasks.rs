@@ -213,6 +213,8 @@ impl Mainframe {
             Cache => (Account::CACHE, *memory.access_us + *memory.pages_us.of(state.setup.pages)),
             Lock => (Account::LOCK, *memory.lock_us),
         };
+        let others = (state.latch.nuclei - 1).max(0) as f64;
+        let part = part * (1.0 + others * *self.constants.processor.sharing_pct / 100.0);
         match state.setup.cluster {
             Sharing::No => {}
             Sharing::Local => {
