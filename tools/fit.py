@@ -17,7 +17,7 @@ from functools import cache
 from pathlib import Path
 
 from calibration import Runner, Values
-from least_squares import NUDGE, Slopes, centred, corrected, latitudes, loss, rounded, stepped
+from least_squares import NUDGE, Slopes, corrected, latitudes, loss, rounded, stepped
 from misfit import Misfits, Results, misfits, summarise
 
 from nucmon.engine.model.profile import Kind
@@ -133,7 +133,7 @@ def write(values: Values) -> None:
 
 
 def cross_validate(
-    fit: Fit, start: Values, slopes: Slopes, steps: int, sizes: Sequence[str]
+    fit: Fit, values: Values, slopes: Slopes, steps: int, sizes: Sequence[str]
 ) -> None:
     """Refit without each cluster size in turn, and then run the cases of that size."""
     results: dict[str, Summary] = {}
@@ -142,6 +142,9 @@ def cross_validate(
         if not left_out:
             raise SystemExit(f"--leave-out: no run has {size} nuclei")
         kept = replace(fit, cases=[it for it in fit.cases if it not in left_out])
+        # `values` were fitted to the runs that are left out too. A step with no restraint forgets
+        # them: it goes where the other runs and the ranges point, whether that is better or not.
+        start = stepped(values, slopes, kept.misfits(values), restraint=0.0)
         results |= Fit(fit.runner, left_out, None).results(kept.improve(start, slopes, steps))
         summarise(f"Left out: {size} nuclei", left_out, results)
     summarise("Left out: all", [it for it in fit.cases if it.id in results], results)
@@ -182,8 +185,7 @@ def main() -> None:
     if options.anchor:
         fit = fit.anchored(values)
     if options.leave_out:
-        # The profile's own values were fitted to the runs that are left out, so no fold sees them.
-        cross_validate(fit, centred(values), slopes, options.steps, options.leave_out)
+        cross_validate(fit, values, slopes, options.steps, options.leave_out)
         return
     values = fit.improve(values, slopes, options.steps)
     for it, factor in latitudes(values, slopes, fit.misfits(values)).items():

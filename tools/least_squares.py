@@ -74,11 +74,6 @@ def latitudes(values: Values, slopes: Slopes, misfit: Misfits) -> dict[Constant,
     return dict(zip(values, np.exp(np.sqrt(variances)), strict=True))
 
 
-def centred(values: Values) -> Values:
-    """Each constant at the geometric middle of its range."""
-    return {it: rounded(it, math.sqrt(math.prod(it.bounds or ()))) for it in values}
-
-
 def rounded(constant: Constant, value: float) -> float:
     """To three digits, or to a whole number if the profile has one."""
     return float(f"{value:.3g}") if "." in constant.value else round(value)

@@ -6,7 +6,7 @@ from model_driver import DATA, measured, planned, running, stretch
 from nucmon.errors import InputError
 
 MACHINE, DATABASE = DATA / "machine-v1.toml", DATA / "database-v1.toml"
-FULL_CACHE = "destages_per_arm = 0.005\nbacklog_ms = 0.1"
+FULL_CACHE = "destages_per_arm = 0.005\nbacklog_ms = 10.0"
 
 
 @pytest.fixture
@@ -70,6 +70,13 @@ def test_writes_make_other_requests_wait(changed, io, container, kind):
 def test_a_cache_that_is_full_of_blocks_still_takes_log_writes(changed):
     full = changed(MACHINE, f"[io]\n{FULL_CACHE}")
     assert response_us(full, "WORK", "write") < 1.1 * response_us(MACHINE, "WORK", "write")
+
+
+def test_logs_cannot_go_on_being_written_faster_than_their_arms_take_them(changed):
+    machine = changed("zec12", "[io]\narms = 2\nlog_destage_us = 2000.0\nbacklog_ms = 100.0")
+    line = f"machine={machine} database=orders-small workload.users=20 machine.scale=1"
+    interval = interval_of(line, 2, 3)
+    assert 0 < sum(total(interval, log, "writes") for log in ("WORK", "PLOG")) / 2 < 1100
 
 
 def test_a_flush_gets_less_of_the_arms_the_more_reads_wait_for_them(changed):

@@ -19,7 +19,7 @@ ORIGINS = {
 
 _HEADING = re.compile(r"\[(.+)\]")
 _NOTED = re.compile(
-    rf"(?P<name>\S+) = (?P<value>[\d._]+) +# (?P<origin>{'|'.join(ORIGINS)})\b"
+    rf"(?P<name>\S+) = (?P<value>[\d._]+|true|false) +# (?P<origin>{'|'.join(ORIGINS)})\b"
     r"(?: within (?P<least>[\d.]+) to (?P<most>[\d.]*\d))?"
 )
 

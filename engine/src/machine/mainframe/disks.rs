@@ -116,8 +116,9 @@ impl Controller {
             self.stage(request);
             self.write_cache.take(ArmWork::of_block(&io, setup.raid), now_ns)
         } else if io.keeps_room_for_logs {
-            self.arms.write(setup.raid, at_ns, ArmWork::of_log(&io));
-            now_ns
+            // It waits only if its own arm is too far behind.
+            let stay_ns = self.arms.write(setup.raid, at_ns, ArmWork::of_log(&io));
+            at_ns + stay_ns.saturating_sub(ns(*io.backlog_ms * 1000.0))
         } else {
             self.write_cache.take(ArmWork::of_log(&io), now_ns)
         };
