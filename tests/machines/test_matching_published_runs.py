@@ -1,6 +1,7 @@
 """Published runs with different bottlenecks, at a scale that takes about a second each.
 
-So small a scale adds errors of its own, so the limits are wider than those of `nucmon validate`.
+They keep the limit that `nucmon validate` sets for the worst ETR, though so small a scale adds
+errors of its own.
 """
 
 import pytest
@@ -15,7 +16,9 @@ from nucmon.experiments.validation.running import trial_of
     [
         ("D15P9", "1/1000", "nucleus_busy_pct"),
         ("D13X3", "1/1000", "wait_read_pct"),
-        ("D19X6", "1/400", "channel_busy_pct"),  # a smaller run ends before its cache is long full
+        ("D19X8", "1/400", "channel_busy_pct"),  # a smaller run ends before its cache is long full
+        ("D19X6", "1/400", "channel_busy_pct"),
+        ("P1ZH", "1/500", "wait_read_pct"),
         ("D26P2", "1/1000", "wait_page_pct"),
     ],
 )
@@ -23,8 +26,8 @@ def test_the_model_is_near_the_run_and_has_its_bottleneck(name, scale, bottlenec
     [case] = read_cases().chosen([name])
     modelled = run_trial(trial_of(case, [("machine.scale", scale)]))
     for figure in ("etr", "itr"):
-        assert modelled[figure] == pytest.approx(case.measured[figure], rel=0.2), figure
-    assert bool(modelled["structure_full"]) == bool(case.measured.get("structure_full"))
+        assert modelled[figure] == pytest.approx(case.measured[figure], rel=0.15), figure
+    assert bool(modelled["structure_full"]) == (name in ("D19X8", "D19X6"))
     assert modelled[bottleneck] > 60
 
 
