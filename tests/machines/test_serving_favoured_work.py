@@ -60,3 +60,16 @@ def test_any_governed_machine_becomes_dedicated_and_back_while_it_runs():
 def test_a_rating_that_cannot_be_is_refused(line, refusal):
     with pytest.raises(InputError, match=refusal):
         planned(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "note"),
+    [
+        (f"{DEDICATED} workload.favoured_pct=30 workload.batch_pct=8", "Other work is near its"),
+        ("machine=as400 workload.interactive_pct=25", "Interactive work is near the knee"),
+    ],
+)
+def test_the_verdict_warns_of_a_charge_that_is_near(nucmon, line, note):
+    options = [part for setting in line.split() for part in ("--set", setting)]
+    said = nucmon("run", *options, "--duration", "40s").out
+    assert f"Verdict: Nothing is wrong. Note: {note}" in " ".join(said.split())

@@ -90,3 +90,11 @@ async def test_the_machines_own_figures_stand_beside_the_engines():
             await operator.enter("@30")
             await operator.press("0")
             assert "its largest part is" in operator.body
+
+
+async def test_no_volume_is_more_than_fully_busy():
+    """A modelled task runs a little ahead of the sample's clock, and so does its time."""
+    with open_run("sysplex-structure-full") as timeline:
+        async with operating(paused_at(replay_console(timeline), 40), MEDIUM) as operator:
+            await operator.press("4")
+            assert max(map(float, re.findall(r"([\d.]+)% [■·]", operator.body))) == 100

@@ -64,6 +64,7 @@ class Advice:
     command: str = ""  # an operator command that cures it, where no setting does
     culprit: Culprit | None = None
     age_s: float = 0.0  # if the figures tell: how long it had lasted at the end of this stretch
+    imminent: bool = False  # a note that trouble is near, which a one-line verdict mentions
 
 
 Rule = Callable[[Case], Iterable[Advice]]

@@ -59,9 +59,9 @@ class Diagnosis:
             return f"{self.title}." if self.problem == UNKNOWN else headline(self.top)
         if self.suspects:
             return f"{self.suspects[0].advice.title}, perhaps. It has only just shown."
-        limits = (each.advice for each in self.findings if each.advice.cost_s and each.lasting)
-        limit = next(limits, None)
-        return f"{self.title}. Note: {limit.title}." if limit else f"{self.title}."
+        notes = (each.advice for each in self.findings if each.lasting)
+        note = next((each for each in notes if each.cost_s or each.imminent), None)
+        return f"{self.title}. Note: {note.title}." if note else f"{self.title}."
 
     def verdict(self) -> dict[str, Any]:
         """The `verdict` in the JSON of run, report, import and advise."""

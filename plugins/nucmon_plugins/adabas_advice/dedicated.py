@@ -35,6 +35,7 @@ def judge(load: Load) -> Iterator[Advice]:
         "favoured work is busy, or move it to another machine.",
         _less_batch(load, rating_pct),
         None if near else load.case.command_time_s * load.figure("cfint_pct") / 100,
+        imminent=near,
     )
 
 

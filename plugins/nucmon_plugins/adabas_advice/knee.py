@@ -33,7 +33,7 @@ def judge(load: Load) -> Iterator[Advice]:
         yield Advice("knee", "warning", name, title, evidence, f"{cause} {advice}", values, cost_s)
     else:
         title = "Interactive work is near the knee"
-        yield Advice("knee", "info", name, title, evidence, advice, values)
+        yield Advice("knee", "info", name, title, evidence, advice, values, imminent=True)
 
 
 def _less_demand(load: Load) -> Values:

@@ -11,6 +11,7 @@ from nucmon.formats.text import (
     format_percent,
 )
 from nucmon.metrics.figures import buffer_efficiency, cpu_time_us, percent, ratio
+from nucmon.metrics.figures import share as share_of
 from nucmon.metrics.schema import Row
 from nucmon.ui.draw.lines import Line
 from nucmon.ui.keys import Action
@@ -199,8 +200,8 @@ def _nuclei(frame: Frame) -> list[Row]:
         worked_out = {
             "itr": ratio(commands, ratio(cpu_us, 1e6)),
             "response_us": ratio(row.get("response_us"), commands),
-            "cpu_pct": percent(cpu_us, interval.seconds * 1e6),
-            "overhead_pct": percent(overhead_us, interval.seconds * 1e6),
+            "cpu_pct": share_of(cpu_us, interval.seconds * 1e6),
+            "overhead_pct": share_of(overhead_us, interval.seconds * 1e6),
             "in_use": f"{in_use}/{row['threads']}" if row.get("threads") else None,
             "efficiency": buffer_efficiency(row.get("logical_reads"), reads),
         }

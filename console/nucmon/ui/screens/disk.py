@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nucmon.formats.text import format_latency, format_size
-from nucmon.metrics.figures import percent, ratio
+from nucmon.metrics.figures import ratio, share
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Row
 from nucmon.ui.keys import Action
@@ -175,7 +175,7 @@ def _known(rows: Sequence[Row], key: str) -> bool:
 
 
 def _with_rates(interval: Interval, row: Row) -> Row:
-    worked_out = {"busy_pct": percent(row.get("busy_us"), interval.seconds * 1e6)}
+    worked_out = {"busy_pct": share(row.get("busy_us"), interval.seconds * 1e6)}
     for way in ("read", "write"):
         requests, size_bytes = row.get(f"{way}s"), row.get(f"{way}_bytes")
         worked_out |= {
