@@ -1,6 +1,7 @@
 """Writing an expectation or a condition."""
 
 import re
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from nucmon.metrics.declaring import gauge, reading
 from nucmon.metrics.interval import Interval
 from nucmon.metrics.schema import Sample, Table
 from nucmon.metrics.tables import STANDARD
+from nucmon.recording.recorder import Recorder
 from nucmon.source import Description
 
 ENGINE = Description("engine", "", False, STANDARD, tuple(PARAMETERS.values()), ())
@@ -157,6 +159,14 @@ def test_percentiles_extremes_commands_files_and_the_verdict_are_measured(stall,
 )
 def test_a_value_shows_its_unit_unless_its_name_does(stall, text, unit):
     assert measured(stall, text)[1].partition(" = ")[2].lstrip("0123456789,.") == unit
+
+
+def test_a_range_whose_last_sample_came_late_was_still_reached(stall, tmp_path):
+    with closing(Recorder(tmp_path / "late.duckdb", stall.run)) as late:
+        for t in (0.0, 1.0, 2.0, 7.0):
+            late.add(Sample(t, {"system": [{"commands": round(100 * t)}]}))
+        assert measured(late, "commands[1s..3s]")[0] == 600
+        assert measured(late, "commands[1s..8s]")[0] is None
 
 
 def test_a_misspelt_file_is_unknown_and_not_idle(stall):

@@ -1,7 +1,7 @@
 """Gives the names in an expression their values, over an interval or a range of a run."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -76,8 +76,11 @@ class Measures:
         context: Context | None = None,
     ) -> Self:
         """Measures a range of a run. If the run has not covered the range, all is unknown."""
-        interval = Span.between(timeline, start_s, end_s).interval()
+        span = Span.between(timeline, start_s, end_s)
+        interval = span.interval()
         short = end_s is not None and interval.after.t < end_s - timeline.run.interval_s / 2
+        if short and span.last + 1 < len(timeline):  # the sample that was due then came late
+            interval, short = replace(span, last=span.last + 1).interval(), False
         return cls(timeline, None if short or interval.seconds <= 0 else interval, context)
 
     def __call__(self, reference: Reference) -> Result:
